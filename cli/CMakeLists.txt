@@ -1,0 +1,18 @@
+orrery_require(CLI11 libcli11-dev)
+orrery_require(nlohmann_json nlohmann-json3-dev)
+
+add_executable(orrery
+  main.cpp
+  command.cpp
+  table.cpp
+)
+orrery_configure(orrery)
+target_compile_definitions(orrery PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(orrery PRIVATE
+  orrery_support
+  orrery_scenarios
+  CLI11::CLI11
+  nlohmann_json::nlohmann_json
+)
+set_target_properties(orrery PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS orrery)

@@ -1,0 +1,85 @@
+#include "cli/command.hpp"
+
+#include <cstdio>
+#include <iostream>
+#include <type_traits>
+
+#include <CLI/CLI.hpp>
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+namespace orrery::cli {
+
+Option Option::required() const { return Option(option_->required()); }
+
+Option Option::one_of(const std::vector<std::string>& choices) const {
+  return Option(option_->transform(CLI::IsMember(choices, CLI::ignore_case)));
+}
+
+Option Option::within(double lowest, double highest) const {
+  return Option(option_->check(CLI::Range(lowest, highest).description("")));
+}
+
+Option Option::shown_as(const std::string& name) const { return Option(option_->type_name(name)); }
+
+Command Command::subcommand(const std::string& name, const std::string& description) const {
+  app_->require_subcommand(1);
+  return Command(app_->add_subcommand(name, description)->require_subcommand(0));
+}
+
+template <class Value>
+Option Command::option(const std::string& name, Value& value, const std::string& help) const {
+  CLI::Option* added = app_->add_option(name, value, help);
+  if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
+    if (name.starts_with('-')) added->allow_extra_args(false);
+  } else if (value != Value{}) {
+    added->capture_default_str();
+  }
+  return Option(added);
+}
+
+template Option Command::option(const std::string&, std::string&, const std::string&) const;
+template Option Command::option(const std::string&, int&, const std::string&) const;
+template Option Command::option(const std::string&, long&, const std::string&) const;
+template Option Command::option(const std::string&, double&, const std::string&) const;
+template Option Command::option(const std::string&, std::optional<int>&, const std::string&) const;
+template Option Command::option(const std::string&, std::optional<double>&,
+                                const std::string&) const;
+template Option Command::option(const std::string&, std::vector<std::string>&,
+                                const std::string&) const;
+
+Option Command::flag(const std::string& name, bool& value, const std::string& help) const {
+  return Option(app_->add_flag(name, value, help));
+}
+
+void Command::footer(const std::string& text) const { app_->footer(text); }
+
+void Command::on_run(std::function<void()> action) const { app_->callback(std::move(action)); }
+
+void Command::on_run_with_words(std::function<void(const std::vector<std::string>&)> action) const {
+  app_->allow_extras();
+  app_->callback([app = app_, run = std::move(action)] { run(app->remaining()); });
+}
+
+int run_command_line(int argc, char** argv, const std::function<void(Command)>& add_subcommands) {
+  CLI::App app("Predicts how a job runs on nodes that you do not have, and says how sure it is.",
+               "orrery");
+  try {
+    app.set_version_flag("--version", "orrery " ORRERY_VERSION);
+    add_subcommands(Command(&app));
+    app.parse(argc, argv);
+    checked(std::fflush(stdout), "write the result");
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  } catch (const InputError& error) {
+    std::cerr << "error: " << error.what() << '\n';
+    return 2;
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+    return 1;
+  }
+}
+
+}  // namespace orrery::cli

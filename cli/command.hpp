@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+class Option;
+}  // namespace CLI
+
+namespace orrery::cli {
+
+/// CLI11 takes seconds to compile, so only command.cpp includes it and subcommands see this view.
+class Option {
+ public:
+  explicit Option(CLI::Option* option) : option_(option) {}
+
+  Option required() const;
+  Option one_of(const std::vector<std::string>& choices) const;
+  Option within(double lowest, double highest) const;
+  /// What --help calls the value, such as FILE.
+  Option shown_as(const std::string& name) const;
+
+ private:
+  CLI::Option* option_;
+};
+
+class Command {
+ public:
+  explicit Command(CLI::App* app) : app_(app) {}
+
+  Command subcommand(const std::string& name, const std::string& description) const;
+
+  /// A name without dashes is positional. A list with dashes takes one value each time it is given.
+  /// Value is std::string, int, long, double, std::optional of a number, or a vector of strings.
+  template <class Value>
+  Option option(const std::string& name, Value& value, const std::string& help) const;
+  Option flag(const std::string& name, bool& value, const std::string& help) const;
+
+  /// Text below the options in --help, such as an example.
+  void footer(const std::string& text) const;
+
+  /// What the command does once its options are read. It fails by throwing.
+  void on_run(std::function<void()> action) const;
+
+  /// The same for a command with a syntax of its own: it gets every word that is not an option.
+  void on_run_with_words(std::function<void(const std::vector<std::string>&)> action) const;
+
+ private:
+  CLI::App* app_;
+};
+
+/// Builds the command with `add_subcommands`, runs it, and returns the exit code.
+int run_command_line(int argc, char** argv, const std::function<void(Command)>& add_subcommands);
+
+}  // namespace orrery::cli

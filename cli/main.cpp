@@ -1,0 +1,11 @@
+#include <csignal>
+
+#include "cli/subcommands.hpp"
+
+int main(int argc, char** argv) {
+  using namespace orrery::cli;
+  // A closed pipe is reported like any other failure to write.
+  std::signal(SIGPIPE, SIG_IGN);
+  return run_command_line(argc, argv, []([[maybe_unused]] Command orrery) {
+  });
+}

@@ -1,0 +1,68 @@
+# How every library, program and test of the project is declared.
+
+set(ORRERY_WARNINGS -Wall -Wextra -Wshadow $<$<BOOL:${ORRERY_WERROR}>:-Werror>)
+
+# The programs that `orrery` launches lie here, in the build tree as in an installation.
+set(ORRERY_PROGRAM_DIR libexec/orrery)
+
+# Like find_package(... REQUIRED), but the error names the Debian package.
+macro(orrery_require package debian_package)
+  find_package(${package} ${ARGN} QUIET)
+  if(NOT ${package}_FOUND)
+    message(FATAL_ERROR "${package} is missing: install ${debian_package}, "
+                        "or add its prefix to CMAKE_PREFIX_PATH")
+  endif()
+endmacro()
+
+# The same for a library without CMake files. Defines the imported target `target`.
+function(orrery_require_library target library header debian_package)
+  find_library(${target}_LIBRARY ${library})
+  find_path(${target}_INCLUDE_DIR ${header})
+  if(NOT ${target}_LIBRARY OR NOT ${target}_INCLUDE_DIR)
+    message(FATAL_ERROR "lib${library} is missing: install ${debian_package}, "
+                        "or add its prefix to CMAKE_PREFIX_PATH")
+  endif()
+  add_library(${target} UNKNOWN IMPORTED GLOBAL)
+  set_target_properties(${target} PROPERTIES
+    IMPORTED_LOCATION ${${target}_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${${target}_INCLUDE_DIR})
+endfunction()
+
+function(orrery_configure target)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${ORRERY_WARNINGS}>")
+endfunction()
+
+# orrery_library(name SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
+function(orrery_library name)
+  cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(${name} STATIC ${arg_SOURCES})
+  orrery_configure(${name})
+  target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# orrery_program(name SOURCES ... LINK libraries...): a program that `orrery` launches.
+function(orrery_program name)
+  cmake_parse_arguments(arg "" "" "SOURCES;LINK" ${ARGN})
+  add_executable(${name} ${arg_SOURCES})
+  orrery_configure(${name})
+  target_link_libraries(${name} PRIVATE ${arg_LINK})
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${ORRERY_PROGRAM_DIR})
+  install(TARGETS ${name} RUNTIME DESTINATION ${ORRERY_PROGRAM_DIR})
+endfunction()
+
+# orrery_test(name SOURCES ... LINK libraries...): a GoogleTest program, labelled with its name.
+function(orrery_test name)
+  if(NOT ORRERY_TESTS)
+    return()
+  endif()
+  cmake_parse_arguments(arg "" "" "SOURCES;LINK" ${ARGN})
+  add_executable(${name} ${arg_SOURCES})
+  orrery_configure(${name})
+  # Optimising test bodies costs more time than it saves.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE ${arg_LINK} orrery_test_support GTest::gtest_main)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES LABELS ${name} TIMEOUT 900)
+endfunction()

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace orrery::platforms {
+
+/// The most nodes that a platform may have or grow to.
+inline constexpr int max_nodes = 65536;
+
+/// A link inside a node, which the XML describes with <prop>.
+struct InnerLink {
+  double bytes_per_second = 0;
+  double latency_seconds = 0;
+};
+
+/// One SimGrid host. A property that the XML leaves out has its documented default here.
+struct Node {
+  std::string host;
+  int cores = 1;
+  double core_flops_per_second = 0;
+  int gpus = 0;
+  /// Of one GPU. Never zero, even without GPUs.
+  double gpu_flops_per_second = 0;
+  /// Between two ranks, through shared memory.
+  InnerLink memory;
+  /// Between the host and one GPU.
+  InnerLink host_to_gpu;
+  /// Between two GPUs.
+  InnerLink gpu_to_gpu;
+};
+
+/// A checked platform. Immutable, and cheap to copy.
+class Platform {
+ public:
+  /// Both throw an InputError that lists every problem, each with file, line, cause and remedy.
+  static Platform read(const std::filesystem::path& path);
+  static Platform parse(std::string xml, const std::string& file_name);
+
+  /// The user's text, with comments and layout, mended so that stock SimGrid loads it.
+  const std::string& xml() const;
+
+  /// The nodes in use, in the order in which a job gets them.
+  const std::vector<Node>& nodes() const;
+
+  /// What is accepted but doubtful, each with file and line.
+  const std::vector<std::string>& warnings() const;
+
+  /// The keys that `with` takes.
+  static std::span<const std::string_view> keys();
+
+  /// A copy with one setting changed, such as ("bandwidth", "200Gbps").
+  Platform with(std::string_view key, std::string_view value) const;
+
+  /// A copy with at least `node_count` nodes and the same links and oversubscription. Throws
+  /// InputError if that takes growing a platform that cannot grow.
+  Platform grown_to(int node_count) const;
+
+  struct Content;
+
+ private:
+  explicit Platform(std::shared_ptr<const Content> content) : content_(std::move(content)) {}
+
+  std::shared_ptr<const Content> content_;
+};
+
+}  // namespace orrery::platforms

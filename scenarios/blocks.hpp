@@ -1,0 +1,30 @@
+#pragma once
+
+#include <algorithm>
+
+namespace orrery::scenarios {
+
+/// The items from `first` up to but without `end`.
+struct Range {
+  long first = 0;
+  long end = 0;
+
+  long size() const { return std::max(0L, end - first); }
+  bool contains(long item) const { return first <= item && item < end; }
+  Range clipped_to(Range other) const {
+    return {std::max(first, other.first), std::min(end, other.end)};
+  }
+  bool operator==(const Range&) const = default;
+};
+
+/// The items of owner `index` when `items` are split as evenly as possible. May be empty.
+inline Range block_of(long index, long owners, long items) {
+  return {index * items / owners, (index + 1) * items / owners};
+}
+
+/// The inverse of block_of.
+inline long owner_of(long item, long owners, long items) {
+  return ((item + 1) * owners - 1) / items;
+}
+
+}  // namespace orrery::scenarios

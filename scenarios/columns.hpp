@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scenarios/run.hpp"
+
+namespace orrery::scenarios {
+
+/// The names of Run's columns, in the order in which tables are written.
+std::span<const std::string_view> run_columns();
+
+bool is_run_column(std::string_view name);
+bool is_numeric_column(std::string_view name);
+
+/// Sets one column from text; empty text sets its default. Throws InputError for an unknown
+/// column or a bad value.
+void set_column(Run& run, std::string_view column, std::string_view text);
+void set_column(Run& run, std::size_t column_index, std::string_view text);
+
+/// The column's value, or nothing where it does not apply to this run.
+std::string column_text(const Run& run, std::string_view column);
+
+/// KEY=VALUE for the workload and each column that differs from its default: a real program's
+/// command line.
+std::vector<std::string> to_settings(const Run& run);
+
+/// The completed run for such settings.
+Run from_settings(std::span<const std::string> settings);
+
+/// The settings on one line, for messages. Equal for equal runs, so also a key for repetitions.
+std::string describe(const Run& run);
+
+}  // namespace orrery::scenarios

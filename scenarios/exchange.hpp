@@ -1,0 +1,54 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "scenarios/blocks.hpp"
+#include "scenarios/run.hpp"
+
+// What the real programs and their models must agree on about bodies and buffers.
+
+namespace orrery::scenarios {
+
+/// Position and mass. A reaction under symmetric forces is the same size.
+inline long body_bytes(const Run& run) { return run.precision == Precision::fp64 ? 32 : 16; }
+
+/// How many of a rank's bodies its CPU computes while the GPUs do the rest.
+inline long cpu_targets(const Run& run, long bodies_of_rank) {
+  return std::lround(run.cpu_share * static_cast<double>(bodies_of_rank));
+}
+
+/// Blocks that visit each rank after its own, one a round. Symmetric forces go half way round.
+inline long ring_rounds(const Run& run) {
+  return run.forces == Forces::symmetric ? run.ranks() / 2 : run.ranks() - 1;
+}
+
+/// The messages that a GPU buffer travels in. Chunk i is block_of(i, chunks, bytes).
+inline long transfer_chunks(const Run& run, long bytes) {
+  constexpr long least_chunk_bytes = 512L << 10;
+  constexpr long most_chunks = 8;
+  if (!run.on_gpu() || run.transfer != Transfer::pipelined) return 1;
+  return std::clamp(bytes / least_chunk_bytes, 1L, most_chunks);
+}
+
+/// The messages that a buffer travels in under MPP.
+inline constexpr long fragment_bytes = 16L << 20;
+inline long fragments(long bytes) {
+  return std::max(1L, (bytes + fragment_bytes - 1) / fragment_bytes);
+}
+
+/// Messages that the stream probe keeps in flight, as osu_bw does.
+inline constexpr long stream_window = 64;
+
+/// What a run did in its timed steps, over all ranks.
+struct Counts {
+  /// A graph's tasks, or an N-body's force computations (one for each worker and source block).
+  long tasks = 0;
+  /// Messages of workload data between ranks; control messages and barriers are left out.
+  long messages = 0;
+  long message_bytes = 0;
+
+  bool operator==(const Counts&) const = default;
+};
+
+}  // namespace orrery::scenarios

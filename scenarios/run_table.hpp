@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scenarios/run.hpp"
+
+namespace orrery::scenarios {
+
+inline constexpr long run_table_format = 1;
+inline constexpr std::size_t max_table_bytes = std::size_t{512} << 20;
+inline constexpr std::size_t max_table_rows = 2'000'000;
+
+struct Row {
+  Run run;
+  Origin origin = Origin::measured;
+  std::optional<double> seconds{};
+  std::size_t line = 0;
+  /// As typed, one for each of the table's columns. Only with Cells::keep.
+  std::vector<std::string> cells{};
+};
+
+struct RunTable {
+  std::string file_name;
+  /// Known columns as Orrery spells them, others as typed.
+  std::vector<std::string> columns{};
+  std::vector<Row> rows{};
+  std::vector<std::string> warnings{};
+};
+
+enum class Cells : std::uint8_t { drop, keep };
+
+/// Every run is completed. Both throw InputError with file, line, cause and remedy.
+RunTable read_run_table(const std::filesystem::path& path, Cells cells = Cells::drop);
+RunTable parse_run_table(std::string_view text, const std::string& file_name,
+                         Cells cells = Cells::drop);
+
+/// Columns that say more about a measurement and that no prediction depends on: setup_seconds,
+/// tasks, messages, message_bytes, hardware, libraries, source.
+std::span<const std::string_view> note_columns();
+
+/// Columns that `predict` and `validate` add.
+std::span<const std::string_view> answer_columns();
+
+struct Measurement {
+  Run run;
+  double seconds = 0;
+  /// By the names in note_columns().
+  std::map<std::string, std::string> notes{};
+};
+
+/// Adds rows to a table, making it if need be, and keeping its own columns, order and separator.
+/// The file is locked and replaced in one step, so jobs can share it and a kill tears no row.
+void append_measurements(const std::filesystem::path& path,
+                         std::span<const Measurement> measurements);
+
+}  // namespace orrery::scenarios

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+
+namespace orrery {
+
+/// Something that the user gave is wrong; the command exits with 2. The message says the cause,
+/// then the remedy. Every other exception means exit 1.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+
+  InputError(const std::string& file, std::size_t line, const std::string& message)
+      : std::runtime_error(file + ":" + std::to_string(line) + ": " + message) {}
+};
+
+}  // namespace orrery

@@ -1,0 +1,192 @@
+#include "support/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <cstring>
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+namespace orrery {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int poll_milliseconds = 100;
+/// A launcher needs this long after SIGTERM to take its ranks down with it.
+constexpr std::chrono::seconds grace(3);
+
+struct Pipe {
+  Descriptor read_end;
+  Descriptor write_end;
+};
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  checked(::pipe2(ends.data(), O_CLOEXEC), "make a pipe");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+/// A forked process whose two output streams are collected.
+class Child {
+ public:
+  explicit Child(const std::function<std::string()>& work)
+      : pid_(static_cast<pid_t>(checked(::fork(), "start a process"))) {
+    if (pid_ == 0) ::_exit(run_as_child(work));
+    ::setpgid(pid_, pid_);  // Both sides do this; whichever is second may fail harmlessly.
+    output_.write_end.close();
+    errors_.write_end.close();
+  }
+
+  ~Child() {
+    if (ended_) return;
+    signal_group(SIGKILL);
+    ::waitpid(pid_, nullptr, 0);
+  }
+
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+
+  void signal_group(int signal) const { ::kill(-pid_, signal); }
+
+  void add_streams(std::vector<pollfd>& streams) const {
+    for (const Pipe* pipe : {&output_, &errors_}) {
+      if (pipe->read_end.number() >= 0) streams.push_back({pipe->read_end.number(), POLLIN, 0});
+    }
+  }
+
+  /// Collects what is ready, and says whether the process has ended.
+  bool collect() {
+    int status = 0;
+    ended_ = checked(::waitpid(pid_, &status, WNOHANG), "wait for a process") == pid_;
+    drain(output_.read_end, result.output);
+    drain(errors_.read_end, result.errors);
+    if (ended_) {
+      result.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+      signal_group(SIGKILL);
+    }
+    return ended_;
+  }
+
+  ProcessResult result;
+
+ private:
+  static void drain(Descriptor& stream, std::string& text) {
+    // Bounded, so that a process that prints without end still meets its timeout.
+    for (int block = 0; block < 64 && stream.number() >= 0; ++block) {
+      pollfd ready{stream.number(), POLLIN, 0};
+      if (::poll(&ready, 1, 0) <= 0) return;
+      if (!stream.read_some(text)) stream.close();
+    }
+  }
+
+  int run_as_child(const std::function<std::string()>& work) const noexcept {
+    const auto fail = [](const std::exception& error, int exit_code) {
+      return ::write(STDERR_FILENO, error.what(), std::strlen(error.what())) < 0 ? 1 : exit_code;
+    };
+    try {
+      ::setpgid(0, 0);
+      checked(::prctl(PR_SET_PDEATHSIG, SIGTERM), "follow the parent");
+      checked(::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO), "redirect input");
+      checked(::dup2(output_.write_end.number(), STDOUT_FILENO), "redirect output");
+      checked(::dup2(errors_.write_end.number(), STDERR_FILENO), "redirect errors");
+      output_.write_end.write_all(work());
+      return 0;
+    } catch (const InputError& error) {
+      return fail(error, 2);
+    } catch (const std::exception& error) {
+      return fail(error, 1);
+    }
+  }
+
+  Pipe output_ = make_pipe();
+  Pipe errors_ = make_pipe();
+  pid_t pid_;
+  bool ended_ = false;
+};
+
+void wait_for_output(std::vector<pollfd> streams, std::size_t children) {
+  // A child that has closed its streams is about to end, and no descriptor will say when.
+  const int milliseconds = streams.size() < 2 * children ? 1 : poll_milliseconds;
+  checked(TEMP_FAILURE_RETRY(::poll(streams.data(), streams.size(), milliseconds)), "poll");
+}
+
+[[noreturn]] void become(const ProcessRequest& request) {
+  for (const auto& [name, value] : request.environment) {
+    checked(::setenv(name.c_str(), value.c_str(), 1), "set " + name);
+  }
+  std::vector<std::string> arguments = request.arguments;
+  std::vector<char*> pointers;
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  std::signal(SIGPIPE, SIG_DFL);
+  ::execvp(pointers.front(), pointers.data());
+  const std::string message = "cannot run " + arguments.front() + ": " + std::strerror(errno);
+  Descriptor(STDERR_FILENO).write_all(message);
+  ::_exit(127);
+}
+
+}  // namespace
+
+ProcessResult run_process(const ProcessRequest& request) {
+  Child child([&]() -> std::string { become(request); });
+  const auto start = Clock::now();
+  std::optional<Clock::time_point> asked_to_stop;
+  while (!child.collect()) {
+    const std::chrono::duration<double> elapsed = Clock::now() - start;
+    const bool late = request.timeout_seconds && elapsed.count() > *request.timeout_seconds;
+    if (!asked_to_stop && (late || (request.should_stop && request.should_stop()))) {
+      child.result.timed_out = late;
+      child.signal_group(SIGTERM);
+      asked_to_stop = Clock::now();
+    }
+    if (asked_to_stop && Clock::now() > *asked_to_stop + grace) child.signal_group(SIGKILL);
+    std::vector<pollfd> streams;
+    child.add_streams(streams);
+    wait_for_output(std::move(streams), 1);
+  }
+  return std::move(child.result);
+}
+
+void run_forked(std::size_t count, std::size_t at_once,
+                const std::function<std::string(std::size_t)>& work,
+                const std::function<void(std::size_t, ProcessResult)>& finished) {
+  std::map<std::size_t, Child> running;
+  for (std::size_t next = 0; next < count || !running.empty();) {
+    for (; next < count && running.size() < at_once; ++next) {
+      running.try_emplace(next, [&] { return work(next); });
+    }
+    std::vector<pollfd> streams;
+    for (const auto& [index, child] : running) child.add_streams(streams);
+    wait_for_output(std::move(streams), running.size());
+    for (auto entry = running.begin(); entry != running.end();) {
+      const bool ended = entry->second.collect();
+      if (ended) finished(entry->first, std::move(entry->second.result));
+      entry = ended ? running.erase(entry) : std::next(entry);
+    }
+  }
+}
+
+ProcessResult run_forked(const std::function<std::string()>& work) {
+  ProcessResult result;
+  run_forked(
+      1, 1, [&](std::size_t) { return work(); },
+      [&](std::size_t, ProcessResult finished) { result = std::move(finished); });
+  return result;
+}
+
+std::size_t usable_cores() {
+  cpu_set_t cores;
+  checked(::sched_getaffinity(0, sizeof cores, &cores), "count the cores");
+  return CPU_COUNT(&cores);
+}
+
+}  // namespace orrery

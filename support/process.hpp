@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace orrery {
+
+struct ProcessRequest {
+  /// The program, looked up in PATH, and its arguments. No shell sees them.
+  std::vector<std::string> arguments{};
+  /// Added to this process's environment.
+  std::map<std::string, std::string> environment{};
+  std::optional<double> timeout_seconds{};
+  /// Asked a few times a second; the process is stopped once it answers true.
+  std::function<bool()> should_stop{};
+};
+
+struct ProcessResult {
+  /// 128 + the signal's number if a signal ended it; 127 if it could not be started.
+  int exit_code = 0;
+  bool timed_out = false;
+  std::string output;
+  std::string errors;
+};
+
+/// Runs a program in a process group of its own, which is killed when it overstays. The program
+/// gets SIGTERM if the caller dies.
+ProcessResult run_process(const ProcessRequest& request);
+
+/// Runs `work` in a forked copy of this process, so that an abort in a library cannot end the
+/// caller. What it returns is the result's output. An exception becomes the result's errors,
+/// with exit code 2 for an InputError and 1 otherwise.
+ProcessResult run_forked(const std::function<std::string()>& work);
+
+/// The same for `count` pieces of work, started in order, `at_once` at a time. `finished` gets
+/// each result as it arrives.
+void run_forked(std::size_t count, std::size_t at_once,
+                const std::function<std::string(std::size_t)>& work,
+                const std::function<void(std::size_t, ProcessResult)>& finished);
+
+/// The cores that this process may run on.
+std::size_t usable_cores();
+
+}  // namespace orrery

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace orrery {
+
+/// Prints "warning: ..." on standard error.
+void warn(std::string_view message);
+
+/// A bar on standard error for work that turns out to be long. Where that is not a terminal, a
+/// plain line now and then.
+class Progress {
+ public:
+  Progress(std::string title, std::size_t total);
+  ~Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+
+  void advance(std::size_t count = 1, std::string_view detail = {});
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::string title_;
+  std::size_t total_;
+  std::size_t done_ = 0;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point last_shown_ = start_;
+};
+
+}  // namespace orrery

@@ -1,0 +1,102 @@
+#include "support/text.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "support/error.hpp"
+
+namespace orrery {
+namespace {
+
+/// Insertions, deletions, substitutions and swaps of neighbours that turn one text into the other.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector distance(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+  for (std::size_t i = 0; i <= a.size(); ++i) {
+    for (std::size_t j = 0; j <= b.size(); ++j) {
+      std::size_t& best = distance[i][j] = i + j;
+      if (i == 0 || j == 0) continue;
+      best = std::min({distance[i - 1][j] + 1, distance[i][j - 1] + 1,
+                       distance[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        best = std::min(best, distance[i - 2][j - 2] + 1);
+      }
+    }
+  }
+  return distance.back().back();
+}
+
+}  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(blanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (;;) {
+    const std::size_t end = text.find(separator);
+    parts.emplace_back(text.substr(0, end));
+    if (end == std::string_view::npos) return parts;
+    text.remove_prefix(end + 1);
+  }
+}
+
+std::string normalized_name(std::string_view typed) {
+  std::string name(trimmed(typed));
+  for (char& letter : name) {
+    letter = letter == ' ' || letter == '-'
+                 ? '_'
+                 : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  return name;
+}
+
+std::optional<double> to_number(std::string_view text) {
+  text = trimmed(text);
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+std::pair<std::string, std::string> split_setting(std::string_view setting) {
+  const std::size_t equals = setting.find('=');
+  if (equals == std::string_view::npos) {
+    throw InputError(fmt::format("'{}' has no value; write KEY=VALUE", setting));
+  }
+  return {std::string(trimmed(setting.substr(0, equals))),
+          std::string(trimmed(setting.substr(equals + 1)))};
+}
+
+std::optional<std::string_view> closest_name(std::string_view typed,
+                                             std::span<const std::string_view> known) {
+  const std::string name = normalized_name(typed);
+  std::optional<std::string_view> closest;
+  std::size_t too_far = name.size() <= 5 ? 2 : 3;
+  for (const std::string_view candidate : known) {
+    if (name.size() >= candidate.size() + too_far) continue;
+    const std::size_t distance = edit_distance(name, normalized_name(candidate));
+    if (distance < too_far) {
+      too_far = distance;
+      closest = candidate;
+    }
+  }
+  return closest;
+}
+
+std::string suggestion(std::string_view typed, std::span<const std::string_view> known) {
+  if (const auto closest = closest_name(typed, known)) {
+    return fmt::format("did you mean '{}'?", *closest);
+  }
+  return fmt::format("use one of {}", fmt::join(known, ", "));
+}
+
+}  // namespace orrery

@@ -1,0 +1,1 @@
+orrery_test(support_test SOURCES support_test.cpp)
