@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+#include "real/launches.hpp"
+#include "scenarios/run.hpp"
+
+namespace orrery::real {
+
+/// A run computed something wrong. It must end as an error, never as a row.
+class WrongAnswer : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// `host` is pinned, and is what MPI may be given when it cannot read a GPU's memory.
+enum class Memory : std::uint8_t { device, host };
+
+/// Work in one queue runs in order, and the queues overlap. Kernels go to `compute`.
+enum class Queue : std::uint8_t { compute, transfer };
+
+/// All the work that had been put in a queue when the mark was made. The default is no work.
+struct Mark {
+  Queue queue = Queue::compute;
+  long serial = 0;
+};
+
+/// One GPU, or some CPU cores. A call may return before its work is done, as on a GPU, or do it at
+/// once, as on a CPU: runtimes must be right either way. They never read or write what they
+/// allocate except through these calls and MPI, because a simulated device has no contents.
+///
+/// Several threads may use one device if each queue has one thread at a time.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// Such as "NVIDIA H100 80GB HBM3", and the library that drives it, such as "CUDA 13.0".
+  virtual std::string name() const = 0;
+  virtual std::string library() const = 0;
+
+  /// True for a CPU, whose "device" memory any MPI can send with no staging.
+  virtual bool shares_host_memory() const = 0;
+
+  /// False when simulated: then nothing is loaded into buffers and no answer is checked.
+  virtual bool computes() const { return true; }
+
+  /// Use Buffer instead.
+  virtual std::byte* allocate(Memory memory, long bytes) = 0;
+  virtual void release(Memory memory, std::byte* data) noexcept = 0;
+
+  /// `between_devices` is within this device, or to or from another one of this process.
+  virtual void copy(std::byte* to, const std::byte* from, long bytes,
+                    scenarios::Direction direction, Queue queue) = 0;
+
+  /// Any count may be zero.
+  virtual void launch(const ForceLaunch& forces) = 0;
+  virtual void launch(const IntegrateLaunch& integration) = 0;
+  virtual void launch(const AddLaunch& addition) = 0;
+
+  /// Independent tasks: one after another on a GPU, in blocks over the threads of a CPU.
+  virtual void launch(std::span<const GraphTask> tasks) = 0;
+
+  /// A kernel that does nothing.
+  virtual void launch_empty() = 0;
+
+  virtual Mark mark(Queue queue) = 0;
+  virtual bool reached(Mark mark) = 0;
+  virtual void wait(Mark mark) = 0;
+
+  /// Holds back what is put in `queue` from now on until `mark`, of this device, is reached.
+  virtual void order_after(Queue queue, Mark mark) = 0;
+
+  virtual void synchronize(Queue queue) = 0;
+
+  /// Throws WrongAnswer if a finished task saw a wrong input. A CPU throws from the launch instead.
+  virtual void check_tasks() = 0;
+
+  void synchronize_all() {
+    synchronize(Queue::transfer);
+    synchronize(Queue::compute);
+  }
+};
+
+/// Memory that is released with the object, which must not outlive its device.
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Device& device, Memory memory, long bytes)
+      : data_(bytes > 0 ? device.allocate(memory, bytes) : nullptr, {&device, memory}) {}
+
+  std::byte* data() const { return data_.get(); }
+  std::byte* at(long offset_bytes) const { return data_.get() + offset_bytes; }
+
+ private:
+  struct Release {
+    Device* device;
+    Memory memory;
+    void operator()(std::byte* data) const { device->release(memory, data); }
+  };
+
+  std::unique_ptr<std::byte, Release> data_;
+};
+
+}  // namespace orrery::real

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "real/clock.hpp"
+#include "real/device.hpp"
+#include "scenarios/run.hpp"
+
+namespace orrery::real {
+
+/// What a process runs on: the one place where runtimes get a clock and devices.
+class Machine {
+ public:
+  virtual ~Machine() = default;
+
+  virtual const Clock& clock() const = 0;
+
+  /// True when every process is a coroutine of one simulation: no threads, no binding to cores.
+  virtual bool simulated() const = 0;
+
+  /// The processor's name, and how many cores this process may use.
+  virtual std::string cpu_name() const = 0;
+  virtual long cores() const = 0;
+
+  /// The GPUs that this process sees through the run's `api`. Throws InputError if that is not
+  /// built in.
+  virtual long gpu_count(const scenarios::Run& run) const = 0;
+
+  virtual std::unique_ptr<Device> open_cpu(const scenarios::Run& run, long threads) = 0;
+  virtual std::unique_ptr<Device> open_gpu(const scenarios::Run& run, long index) = 0;
+};
+
+/// Defined by the library that a program links: orrery_real_machine for this computer's hardware,
+/// another for a simulation or a test.
+Machine& this_machine();
+
+using Devices = std::vector<std::unique_ptr<Device>>;
+
+/// What the rank with this number on its node drives: its GPUs, or one CPU device with a thread
+/// for each of its workers. Throws InputError if the node has too few GPUs.
+Devices open_devices(const scenarios::Run& run, long rank_on_node);
+
+}  // namespace orrery::real

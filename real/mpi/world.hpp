@@ -1,0 +1,38 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <string>
+#include <vector>
+
+#include "real/program.hpp"
+#include "real/trace.hpp"
+#include "real/workloads/bodies.hpp"
+
+// What every program that uses MPI needs, whatever its runtime.
+
+namespace orrery::real::mpi {
+
+/// Throws with the library's message unless `code` is MPI_SUCCESS.
+void check(int code);
+
+int rank_in(MPI_Comm communicator);
+int size_of(MPI_Comm communicator);
+
+/// run_program between MPI's start and end. A failure on one rank is reported and ends them all.
+int run_mpi_program(int argc, char** argv, int thread_level, const Measure& measure);
+
+/// Throws InputError unless the job has this many ranks.
+void require_ranks(long ranks);
+
+/// Such as "Open MPI v4.1.4".
+std::string library_version();
+
+/// Makes each rank's result into the job's, on `root`: the longest times, the sum of the counts,
+/// and all spans. Other fields stay the root's own. Returns nothing on the other ranks.
+std::optional<Result> combined(Result own, MPI_Comm communicator, int root = 0);
+
+/// Every rank's bodies in the order of the ranks, on `root`; none on the others.
+HostBodies gathered(const HostBodies& own, MPI_Comm communicator, int root = 0);
+
+}  // namespace orrery::real::mpi

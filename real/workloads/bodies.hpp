@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "real/device.hpp"
+#include "scenarios/blocks.hpp"
+#include "scenarios/run.hpp"
+
+// The N-body problem that every runtime solves, and the check of its answer. A runtime loads the
+// bodies, warms up with one step, loads them again, and times `steps` steps of forces and
+// integration.
+
+namespace orrery::real {
+
+inline constexpr double softening_length = 0.05;
+inline constexpr double time_step = 0.01;
+
+/// Some consecutive bodies in ordinary memory, scenarios::body_bytes() each in every array.
+struct HostBodies {
+  std::vector<std::byte> positions{};
+  std::vector<std::byte> velocities{};
+  /// Those of the last step; empty at the start.
+  std::vector<std::byte> accelerations{};
+};
+
+/// These of the run's seeded bodies, the same on every rank. Not for a simulated machine.
+HostBodies initial_bodies(const scenarios::Run& run, scenarios::Range range);
+
+/// Puts initial bodies into a device's memory and waits; `velocities` may be null. Does nothing if
+/// the device does not compute.
+void load_bodies(Device& device, const scenarios::Run& run, scenarios::Range range,
+                 std::byte* positions, std::byte* velocities);
+
+/// Appends `count` bodies from a device's memory to `bodies`, unless the device does not compute.
+void fetch_bodies(Device& device, const scenarios::Run& run, long count, const std::byte* positions,
+                  const std::byte* velocities, const std::byte* accelerations, HostBodies& bodies);
+
+/// Takes all bodies as the last integration left them. Throws WrongAnswer unless sampled forces
+/// match a double-precision sum and momentum is conserved. Returns the Result's `answer`.
+double check_bodies(const scenarios::Run& run, const HostBodies& bodies);
+
+}  // namespace orrery::real

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+// Shared by the tasks of every kind of device, so it holds nothing that a GPU compiler rejects.
+
+namespace orrery::real {
+
+/// A task's output is as many copies of this as fit.
+struct Stamp {
+  long step;
+  long graph_and_point;
+};
+
+/// A stamp's graph_and_point is graph * stamp_points + point.
+inline constexpr long stamp_points = 1L << 40;
+
+/// The message of a WrongAnswer: the task `reader` found something else where it expected `wanted`.
+std::string wrong_input_message(Stamp reader, Stamp wanted, Stamp found);
+
+}  // namespace orrery::real

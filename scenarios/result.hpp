@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scenarios/exchange.hpp"
+#include "scenarios/run.hpp"
+
+// What `orrery` and the programs that it launches say to each other.
+
+namespace orrery::scenarios {
+
+/// One thing for a program to measure.
+struct Request {
+  Run run;
+  /// Graphs of other shapes that run at the same time, as with Task Bench's -and. MPI only.
+  std::vector<Run> companions{};
+  bool trace = false;
+};
+
+/// The words of a command line: KEY=VALUE..., with --and between requests, --with before each
+/// companion, and --trace in a request that wants spans.
+std::vector<std::string> to_arguments(const std::vector<Request>& requests);
+std::vector<Request> from_arguments(const std::vector<std::string>& arguments);
+
+/// A stretch of one rank's time, counted from the start of the timed steps.
+struct MeasuredSpan {
+  long rank = 0;
+  /// One of the rank's workers or threads.
+  long lane = 0;
+  /// "compute", "exchange", "copy", "wait" or "runtime".
+  std::string activity;
+  double start_seconds = 0;
+  double end_seconds = 0;
+};
+
+struct Result {
+  double seconds = 0;
+  double setup_seconds = 0;
+  Counts counts{};
+  /// An N-body's final moment of inertia plus kinetic energy, for comparing runtimes.
+  std::optional<double> answer{};
+  /// An N-body's total energy at the start, summed by the run's `reduction`.
+  std::optional<double> energy{};
+  std::string hardware{};
+  std::string libraries{};
+  std::vector<MeasuredSpan> spans{};
+};
+
+/// Lines of tab-separated fields: one for each span, then one for the result.
+std::string to_lines(const Result& result);
+
+/// The line by which a program says why it is about to fail.
+std::string failure_line(std::string_view message, bool bad_input);
+
+/// Picks those lines out of a launcher's output, as it arrives in pieces.
+class ResultReader {
+ public:
+  struct Failure {
+    std::string message;
+    bool bad_input = false;
+  };
+
+  /// The results that this piece completes, in the order of the requests.
+  std::vector<Result> read(std::string_view piece);
+
+  /// The first that was reported.
+  const std::optional<Failure>& failure() const { return failure_; }
+
+ private:
+  std::optional<Result> read_line(std::string_view line);
+
+  std::string unfinished_line_;
+  std::vector<MeasuredSpan> spans_;
+  std::optional<Failure> failure_;
+};
+
+}  // namespace orrery::scenarios
