@@ -1,5 +1,4 @@
 orrery_require(CLI11 libcli11-dev)
-orrery_require(nlohmann_json nlohmann-json3-dev)
 
 add_executable(orrery
   main.cpp

@@ -20,6 +20,12 @@ bool is_numeric_column(std::string_view name);
 void set_column(Run& run, std::string_view column, std::string_view text);
 void set_column(Run& run, std::size_t column_index, std::string_view text);
 
+/// Whether the column means anything for this run's workload, runtime and device.
+bool applies(const Run& run, std::string_view column);
+
+/// Refuses, by name, a column that is set although it does not apply.
+void refuse_stray_columns(const Run& run);
+
 /// The column's value, or nothing where it does not apply to this run.
 std::string column_text(const Run& run, std::string_view column);
 

@@ -14,6 +14,6 @@ void read_csv(std::string_view text, char separator, const std::string& file_nam
 
 /// One record with its line end. Text that a spreadsheet would run as a formula gets a leading
 /// apostrophe, which `read_csv` removes.
-std::string csv_line(std::span<const std::string> fields);
+std::string csv_line(std::span<const std::string> fields, char separator = ',');
 
 }  // namespace orrery::scenarios

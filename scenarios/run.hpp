@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -70,7 +71,7 @@ struct Run {
   std::string program{};
   Workload workload = Workload::nbody;
   Runtime runtime = Runtime::mpi;
-  /// Set in every run that went through `completed`.
+  /// Set by `completed`, except for probes.
   std::optional<Variant> variant{};
   DeviceKind device = DeviceKind::cpu;
   std::optional<Api> api{};
@@ -124,6 +125,9 @@ struct Run {
 
   bool operator==(const Run&) const = default;
 };
+
+/// The two variants that a runtime has for a workload, the default first.
+std::array<Variant, 2> variants_of(Runtime runtime, Workload workload);
 
 /// Fills the defaults that depend on other columns, and refuses a combination that makes no sense
 /// with an InputError that names it.

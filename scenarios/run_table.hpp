@@ -31,6 +31,9 @@ struct RunTable {
   std::vector<std::string> columns{};
   std::vector<Row> rows{};
   std::vector<std::string> warnings{};
+  char separator = ',';
+  std::size_t header_line = 1;
+  bool decimal_comma = false;
 };
 
 enum class Cells : std::uint8_t { drop, keep };
@@ -43,6 +46,9 @@ RunTable parse_run_table(std::string_view text, const std::string& file_name,
 /// Columns that say more about a measurement and that no prediction depends on: setup_seconds,
 /// tasks, messages, message_bytes, hardware, libraries, source.
 std::span<const std::string_view> note_columns();
+
+/// Throws InputError if a file of this `kind` states a format that this release cannot read.
+void check_format(std::string_view kind, std::string_view stated, long newest);
 
 /// Columns that `predict` and `validate` add.
 std::span<const std::string_view> answer_columns();

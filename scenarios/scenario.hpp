@@ -5,13 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "scenarios/run_table.hpp"
+#include "scenarios/sweep.hpp"
 
 namespace orrery::scenarios {
 
 inline constexpr long scenario_format = 1;
 inline constexpr std::size_t max_scenario_bytes = std::size_t{256} << 10;
-inline constexpr std::size_t max_sweep_points = 10'000;
+inline constexpr std::size_t max_sweep_blocks = 100;
 
 /// A TOML file whose keys are columns of the run table and whose lists are sweep axes.
 struct Scenario {

@@ -16,4 +16,14 @@ class InputError : public std::runtime_error {
       : std::runtime_error(file + ":" + std::to_string(line) + ": " + message) {}
 };
 
+/// Runs `action`, and puts the place in front of any InputError that it throws.
+template <class Action>
+void at_line(const std::string& file, std::size_t line, const Action& action) {
+  try {
+    action();
+  } catch (const InputError& error) {
+    throw InputError(file, line, error.what());
+  }
+}
+
 }  // namespace orrery

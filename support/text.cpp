@@ -58,6 +58,12 @@ std::string normalized_name(std::string_view typed) {
   return name;
 }
 
+std::string bare_name(std::string_view typed) {
+  std::string name = normalized_name(typed);
+  std::erase(name, '_');
+  return name;
+}
+
 std::optional<double> to_number(std::string_view text) {
   text = trimmed(text);
   if (text.starts_with('+')) text.remove_prefix(1);

@@ -15,6 +15,9 @@ std::vector<std::string> split(std::string_view text, char separator);
 /// A name as Orrery spells it: lower case, with underscores for spaces and hyphens.
 std::string normalized_name(std::string_view typed);
 
+/// The same without underscores, so that nBody, N-body and nbody compare equal.
+std::string bare_name(std::string_view typed);
+
 /// The number if the whole text is one, in the C locale. May be infinite or NaN.
 std::optional<double> to_number(std::string_view text);
 

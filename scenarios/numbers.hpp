@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+// Numbers as people and spreadsheets type them. `what` names the column in an InputError.
+
+namespace orrery::scenarios {
+
+/// Takes 1048576, 1,048,576, 1 048 576, 1048576.0, 1e6 and 2^20.
+long parse_count(std::string_view what, std::string_view text, long lowest, long highest);
+
+/// Takes 0.25, 0,25, 2.5e-1, 25% and 1,234.5. Refuses 1,234 unless the comma is known to be the
+/// decimal mark.
+double parse_real(std::string_view what, std::string_view text, bool decimal_comma = false);
+
+/// Whether the mark in this number could as well set off thousands, as in 1,234 or 12.500.
+bool could_be_thousands(std::string_view text, char mark);
+
+}  // namespace orrery::scenarios

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace orrery {
+
+/// A stretch of time that a rank, device or thread spent on one thing.
+struct Span {
+  std::string lane;
+  std::string name;
+  double start_seconds = 0;
+  double end_seconds = 0;
+};
+
+struct Timeline {
+  /// Says what ran, and whether it was measured or predicted.
+  std::string title;
+  std::vector<Span> spans;
+};
+
+/// In order of time. Spans that overlap in a lane are moved to numbered lanes beside it.
+Timeline without_overlaps(Timeline timeline);
+
+/// Paje if the name ends in .paje or .trace, and otherwise the JSON that Perfetto opens.
+void write_timeline(const std::filesystem::path& path, const Timeline& timeline);
+
+}  // namespace orrery
