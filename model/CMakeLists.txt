@@ -2,5 +2,5 @@ orrery_require(SimGrid libsimgrid-dev)
 
 orrery_library(orrery_network
   SOURCES network.cpp
-  PUBLIC orrery_platforms
+  PUBLIC orrery_support
   PRIVATE SimGrid::SimGrid)

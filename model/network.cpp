@@ -6,13 +6,14 @@
 #include <mutex>
 #include <unordered_map>
 
-#include <simgrid/version.h>
 #include <simgrid/s4u/Actor.hpp>
 #include <simgrid/s4u/Comm.hpp>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
 #include <simgrid/s4u/Link.hpp>
 #include <simgrid/s4u/Semaphore.hpp>
+
+#include <simgrid/version.h>  // Needs the macros of the headers above.
 
 #include "support/files.hpp"
 

@@ -55,8 +55,7 @@ std::string paje_text(std::string text) {
 
 std::string as_paje(const Timeline& timeline) {
   std::string text = "# " + paje_text(timeline.title) + "\n";
-  const auto define = [&, id = 0](const char* event,
-                                  const std::vector<const char*>& fields) mutable {
+  auto define = [&, id = 0](const char* event, const std::vector<const char*>& fields) mutable {
     text += fmt::format("%EventDef {} {}\n", event, id++);
     for (const std::string field : fields) {
       text += fmt::format("% {} {}\n", field, field == "Time" ? "date" : "string");
