@@ -18,6 +18,8 @@ option(ORRERY_WERROR "Treat warnings as errors" OFF)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(OrreryTargets)
+include(OrreryGpu)
+include(OrreryOpenmpTarget)
 
 add_subdirectory(support)
 

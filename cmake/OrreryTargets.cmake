@@ -66,3 +66,17 @@ function(orrery_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES LABELS ${name} TIMEOUT 900)
 endfunction()
+
+# orrery_foreign_object(target source result compiler...): compiles a source with a device compiler
+# that CMake does not drive, and sets `result` to the object file.
+function(orrery_foreign_object target source result)
+  cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE source_file)
+  string(MAKE_C_IDENTIFIER "${target}/${source}" name)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+  add_custom_command(OUTPUT ${object} DEPENDS ${source_file} DEPFILE ${object}.d
+    COMMAND ${ARGN} -std=c++20 -O3 -I${PROJECT_SOURCE_DIR} -MD -MF ${object}.d
+            -c ${source_file} -o ${object}
+    COMMENT "Building device code ${source}" COMMAND_EXPAND_LISTS VERBATIM)
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+  set(${result} ${object} PARENT_SCOPE)
+endfunction()
