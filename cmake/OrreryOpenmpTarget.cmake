@@ -11,12 +11,17 @@ if(ORRERY_CLANG)
   cmake_path(SET orrery_llvm_lib NORMALIZE ${orrery_llvm_bin}/../lib)
   find_library(ORRERY_LIBOMP omp HINTS ${orrery_llvm_lib} NO_DEFAULT_PATH)
   find_library(ORRERY_LIBOMPTARGET omptarget HINTS ${orrery_llvm_lib} NO_DEFAULT_PATH)
+  find_program(ORRERY_LINKER_WRAPPER clang-linker-wrapper HINTS ${orrery_llvm_bin} NO_DEFAULT_PATH)
+  find_program(ORRERY_OBJCOPY llvm-objcopy HINTS ${orrery_llvm_bin})
+  if(ORRERY_LIBOMPTARGET AND ORRERY_LINKER_WRAPPER AND ORRERY_OBJCOPY)
+    set(orrery_can_offload TRUE)
+  endif()
 endif()
 
 set(ORRERY_OPENMP_BACKEND ${ORRERY_OPENMP_TARGET})
 if(ORRERY_OPENMP_TARGET STREQUAL "auto")
   set(ORRERY_OPENMP_BACKEND none)
-  if(ORRERY_LIBOMPTARGET)
+  if(orrery_can_offload)
     set(ORRERY_OPENMP_BACKEND host)
   endif()
 endif()
@@ -35,10 +40,10 @@ elseif(NOT ORRERY_OPENMP_BACKEND STREQUAL "none")
 endif()
 
 string(COMPARE NOTEQUAL ${ORRERY_OPENMP_BACKEND} none ORRERY_WITH_OPENMP_TARGET)
-if(ORRERY_WITH_OPENMP_TARGET AND NOT ORRERY_LIBOMPTARGET)
-  message(FATAL_ERROR "ORRERY_OPENMP_TARGET=${ORRERY_OPENMP_TARGET}, but Clang's offload runtime "
-                      "is missing: install clang-19, clang-tools-19 and libomp-19-dev, or set "
-                      "ORRERY_CLANG")
+if(ORRERY_WITH_OPENMP_TARGET AND NOT orrery_can_offload)
+  message(FATAL_ERROR "ORRERY_OPENMP_TARGET=${ORRERY_OPENMP_TARGET}, but Clang's offload tools "
+                      "are missing: install clang-19, clang-tools-19, llvm-19 and libomp-19-dev, "
+                      "or set ORRERY_CLANG")
 endif()
 message(STATUS "OpenMP offload: ${ORRERY_OPENMP_BACKEND}")
 

@@ -25,6 +25,22 @@ constexpr Vec4<Real> advanced(const Vec4<Real>& value, const Vec4<Real>& rate, R
 }
 
 template <class Real>
+constexpr Real squared_length(const Vec4<Real>& vector) {
+  return vector.x * vector.x + vector.y * vector.y + vector.z * vector.z;
+}
+
+template <class To, class From>
+constexpr Vec4<To> converted(const Vec4<From>& vector) {
+  return {static_cast<To>(vector.x), static_cast<To>(vector.y), static_cast<To>(vector.z),
+          static_cast<To>(vector.mass)};
+}
+
+template <class Real>
+constexpr Vec4<double> widened(const Vec4<Real>& vector) {
+  return converted<double>(vector);
+}
+
+template <class Real>
 struct Bodies {
   std::vector<Vec4<Real>> positions{};
   std::vector<Vec4<Real>> velocities{};

@@ -20,23 +20,30 @@ void OpenmpKernels::run(const ForceJob<Real>& job) const {
     // Lets a GPU use its reciprocal square root instruction.
 #pragma float_control(precise, off)
     const Vec4<Real> target = targets[i];
-    Real x = 0;
-    Real y = 0;
-    Real z = 0;
-    for (long j = 0; j < source_count; ++j) {
-      const Vec4<Real> source = sources[j];
-      const Real dx = source.x - target.x;
-      const Real dy = source.y - target.y;
-      const Real dz = source.z - target.z;
-      const Real inverse =
-          1 / __builtin_elementwise_sqrt(softening_squared + dx * dx + dy * dy + dz * dz);
-      const Real pull = source.mass * inverse * inverse * inverse;
-      x += pull * dx;
-      y += pull * dy;
-      z += pull * dz;
+    Vec4<Real> total = accumulate ? accelerations[i] : Vec4<Real>{};
+    // Summing in tiles keeps rounding errors small.
+    constexpr long tile = 4096;
+    for (long first = 0; first < source_count; first += tile) {
+      const int count = static_cast<int>(source_count - first < tile ? source_count - first : tile);
+      Real x = 0;
+      Real y = 0;
+      Real z = 0;
+#pragma clang loop unroll_count(8)
+      for (int j = 0; j < count; ++j) {
+        const Vec4<Real> source = sources[first + j];
+        const Real dx = source.x - target.x;
+        const Real dy = source.y - target.y;
+        const Real dz = source.z - target.z;
+        const Real inverse =
+            1 / __builtin_elementwise_sqrt(softening_squared + dx * dx + dy * dy + dz * dz);
+        const Real pull = source.mass * inverse * inverse * inverse;
+        x += pull * dx;
+        y += pull * dy;
+        z += pull * dz;
+      }
+      total = advanced(total, {x, y, z, 0}, Real{1});
     }
-    const Vec4<Real> before = accumulate ? accelerations[i] : Vec4<Real>{};
-    accelerations[i] = {before.x + x, before.y + y, before.z + z, 0};
+    accelerations[i] = total;
   }
 }
 
