@@ -3,6 +3,8 @@ orrery_require(CLI11 libcli11-dev)
 add_executable(orrery
   main.cpp
   command.cpp
+  platform.cpp
+  platform_routes.cpp
   table.cpp
 )
 orrery_configure(orrery)
@@ -10,6 +12,8 @@ target_compile_definitions(orrery PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery PRIVATE
   orrery_support
   orrery_scenarios
+  orrery_platforms
+  orrery_network
   CLI11::CLI11
   nlohmann_json::nlohmann_json
 )

@@ -7,5 +7,6 @@ int main(int argc, char** argv) {
   // A closed pipe is reported like any other failure to write.
   std::signal(SIGPIPE, SIG_IGN);
   return run_command_line(argc, argv, []([[maybe_unused]] Command orrery) {
+    add_platform(orrery);
   });
 }

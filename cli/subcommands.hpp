@@ -5,5 +5,6 @@
 namespace orrery::cli {
 
 // Each is defined in the file of its name.
+void add_platform(Command orrery);
 
 }  // namespace orrery::cli

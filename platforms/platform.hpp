@@ -47,13 +47,20 @@ class Platform {
   /// The nodes in use, in the order in which a job gets them.
   const std::vector<Node>& nodes() const;
 
+  /// For messages.
+  const std::string& file_name() const;
+
+  /// False if some pair of nodes has no route, which is one of the warnings.
+  bool has_all_routes() const;
+
   /// What is accepted but doubtful, each with file and line.
   const std::vector<std::string>& warnings() const;
 
   /// The keys that `with` takes.
   static std::span<const std::string_view> keys();
 
-  /// A copy with one setting changed, such as ("bandwidth", "200Gbps").
+  /// A copy with one setting changed, such as ("bandwidth", "200Gbps"). A number may be a factor,
+  /// such as "2x". "ID.key" changes only the cluster, zone, host or link with that id.
   Platform with(std::string_view key, std::string_view value) const;
 
   /// A copy with at least `node_count` nodes and the same links and oversubscription. Throws
@@ -61,6 +68,7 @@ class Platform {
   Platform grown_to(int node_count) const;
 
   struct Content;
+  const Content& content() const { return *content_; }
 
  private:
   explicit Platform(std::shared_ptr<const Content> content) : content_(std::move(content)) {}

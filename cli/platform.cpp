@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <map>
+#include <memory>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "cli/platform_routes.hpp"
+#include "cli/subcommands.hpp"
+#include "cli/table.hpp"
+#include "platforms/description.hpp"
+#include "platforms/generate.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/progress.hpp"
+#include "support/text.hpp"
+
+namespace orrery::cli {
+namespace {
+
+using platforms::Platform;
+
+struct Options {
+  std::string file;
+  std::string other_file;
+  std::string out;
+  std::string format;
+  std::vector<std::string> settings;
+  std::map<std::string, std::string> values;
+  std::string from;
+  std::string to;
+  bool fix = false;
+  bool draw = false;
+};
+
+Platform read_and_warn(const std::string& file) {
+  Platform platform = Platform::read(file);
+  for (const std::string& warning : platform.warnings()) warn(warning);
+  return platform;
+}
+
+void write(const Platform& platform, const std::string& file) {
+  if (file.empty()) return fmt::print("{}", platform.xml());
+  write_file(file, platform.xml());
+}
+
+void print_differences(const Platform& first, const Platform& second, Table table,
+                       const std::string& format) {
+  for (const auto& [name, in_first, in_second] : platforms::differences(first, second)) {
+    table.rows.push_back({name, in_first, in_second});
+  }
+  if (table.rows.empty() && format == "table") return fmt::print("They mean the same.\n");
+  print(table, format);
+}
+
+void add_new(Command command) {
+  const auto options = std::make_shared<Options>();
+  const auto value = [&](const std::string& flag, const std::string& key, const std::string& shown,
+                         const std::string& help) {
+    return command.option(flag, options->values[key], help).shown_as(shown);
+  };
+  std::vector<std::string_view> presets;
+  for (const auto& preset : platforms::gpu_presets()) presets.push_back(preset.name);
+  value("--nodes", "nodes", "N", "Nodes; the topology is rounded up to hold them").required();
+  value("--cores", "cores", "C", "Cores of a node (default 1)");
+  value("--speed", "speed", "S", "Speed of one core (default 50Gf)");
+  value("--gpus", "gpus", "G", "GPUs of a node (default 0, or 1 with --gpu-model)");
+  value("--gpu-model", "gpu_model", "NAME", fmt::format("A preset: {}", fmt::join(presets, ", ")));
+  value("--topology", "topology", "NAME", "flat (default), fat-tree, dragonfly or torus");
+  value("--bandwidth", "bandwidth", "B", "Of one link: 100Gbps (default) is 12.5GBps");
+  value("--latency", "latency", "L", "Of one link (default 1us); a route has at least two");
+  value("--oversubscription", "oversubscription", "R", "Such as 2 or 2:1 (default 1)");
+  command.option("--set", options->settings, "Any other key of `platform set`")
+      .shown_as("KEY=VALUE");
+  command.option("--out", options->out, "The file to write (default: standard output)")
+      .shown_as("FILE");
+  command.footer(
+      "Example:\n  orrery platform new --nodes 256 --cores 64 --gpus 4 --gpu-model mi210 \\\n"
+      "    --topology fat-tree --bandwidth 200Gbps --latency 0.5us --out cluster.xml");
+  command.on_run([options] {
+    std::map<std::string, std::string> settings = options->values;
+    std::erase_if(settings, [](const auto& setting) { return setting.second.empty(); });
+    for (const std::string& setting : options->settings) {
+      const auto [key, text] = split_setting(setting);
+      settings[normalized_name(key)] = text;
+    }
+    if (settings.contains("gpu_model")) settings.emplace("gpus", "1");
+    const Platform platform = platforms::new_platform(settings);
+    for (const std::string& warning : platform.warnings()) warn(warning);
+    write(platform, options->out);
+  });
+}
+
+void add_check(Command command) {
+  const auto options = std::make_shared<Options>();
+  command.option("file", options->file, "SimGrid XML").required();
+  command.flag("--fix", options->fix, "Rewrite the spellings that stock SimGrid would not accept");
+  command.option("--out", options->out, "Write the rewritten platform here instead")
+      .shown_as("FILE");
+  command.on_run([options] {
+    Platform platform = read_and_warn(options->file);
+    check_in_simgrid(platform);
+    if (options->fix || !options->out.empty()) {
+      write(platform, options->out.empty() ? options->file : options->out);
+    }
+    fmt::print("ok: {} node{}\n", platform.nodes().size(), platform.nodes().size() == 1 ? "" : "s");
+  });
+}
+
+long position_of(const Platform& platform, const std::string& host, long otherwise) {
+  if (host.empty()) return otherwise;
+  const auto& nodes = platform.nodes();
+  const auto found = std::ranges::find(nodes, host, &platforms::Node::host);
+  if (found != nodes.end()) return found - nodes.begin();
+  throw InputError(fmt::format("no node in use is named '{}'; they run from {} to {}", host,
+                               nodes.front().host, nodes.back().host));
+}
+
+void add_show(Command command) {
+  const auto options = std::make_shared<Options>();
+  command.option("file", options->file, "SimGrid XML").required();
+  command.option("--from", options->from, "Where the route starts (default: the first node)")
+      .shown_as("HOST");
+  command.option("--to", options->to, "Where it ends (default: the last node)").shown_as("HOST");
+  command.flag("--draw", options->draw, "Draw the topology as a tree instead");
+  add_format_option(command, options->format);
+  command.on_run([options] {
+    const Platform platform = read_and_warn(options->file);
+    if (options->draw) return fmt::print("{}", platforms::drawing_of(platform));
+    std::vector<platforms::Fact> facts = platforms::summary_of(platform);
+    std::ranges::move(
+        route_facts(platform, position_of(platform, options->from, 0),
+                    position_of(platform, options->to, std::ssize(platform.nodes()) - 1)),
+        std::back_inserter(facts));
+    Table table{{"property", "value"}};
+    const bool for_programs = options->format != "table";
+    if (for_programs) table.columns.emplace_back("number");
+    for (const auto& [name, text, number] : facts) {
+      auto& row = table.rows.emplace_back(std::vector<Cell>{name, text});
+      row.resize(table.columns.size());
+      if (for_programs && number) row.back() = *number;
+    }
+    print(table, options->format);
+  });
+}
+
+void add_set(Command command) {
+  const auto options = std::make_shared<Options>();
+  command.option("file", options->file, "SimGrid XML").required();
+  command.option("settings", options->settings, "Applied in order")
+      .required()
+      .shown_as("KEY=VALUE");
+  command.option("--out", options->out, "Write here, and leave the file as it is").shown_as("FILE");
+  add_format_option(command, options->format);
+  command.footer(fmt::format(
+      "Keys:\n  {}\nA number may be a factor, and ID.KEY changes one cluster, zone, host or link:\n"
+      "  orrery platform set cluster.xml nodes=512 bandwidth=2x\n"
+      "  orrery platform set hybrid.xml accelerated.gpus=8",
+      fmt::join(Platform::keys(), "\n  ")));
+  command.on_run([options] {
+    const Platform before = Platform::read(options->file);
+    Platform after = before;
+    for (const std::string& setting : options->settings) {
+      const auto [key, value] = split_setting(setting);
+      after = after.with(key, value);
+    }
+    for (const std::string& warning : after.warnings()) warn(warning);
+    write(after, options->out.empty() ? options->file : options->out);
+    print_differences(before, after, {{"property", "before", "after"}}, options->format);
+  });
+}
+
+void add_diff(Command command) {
+  const auto options = std::make_shared<Options>();
+  command.option("first", options->file, "SimGrid XML").required();
+  command.option("second", options->other_file, "SimGrid XML").required();
+  add_format_option(command, options->format);
+  command.on_run([options] {
+    const Platform first = read_and_warn(options->file);
+    print_differences(first, read_and_warn(options->other_file), {{"property", "first", "second"}},
+                      options->format);
+  });
+}
+
+}  // namespace
+
+void add_platform(Command orrery) {
+  const Command platform = orrery.subcommand("platform", "Write, check and edit SimGrid platforms");
+  add_new(platform.subcommand("new", "Write a cluster of any size"));
+  add_check(platform.subcommand("check", "Report every problem, and load the file in SimGrid"));
+  add_show(platform.subcommand("show", "Nodes, GPUs, bisection bandwidth and a route"));
+  add_set(platform.subcommand("set", "Change values, keeping comments and layout"));
+  add_diff(platform.subcommand("diff", "Compare what two platforms mean"));
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "platforms/platform.hpp"
+#include "platforms/topology.hpp"
+#include "platforms/xml_text.hpp"
+
+// What the files of this folder share about a platform. Others see platform.hpp.
+
+namespace orrery::platforms {
+
+/// The equal nodes of one <cluster>, <cabinet>, <host> or <peer>.
+struct NodeGroup {
+  const Element* element = nullptr;
+  /// The <prop>s that apply to it, its own and those of the zones around it, innermost last.
+  std::vector<const Element*> props{};
+  /// Its first node. Its hosts are also those that only round the topology up.
+  Node node{};
+  std::vector<std::string> hosts{};
+  std::vector<int> radicals{};
+  int nodes_in_use = 1;
+  Topology topology{};
+
+  bool is_cluster() const { return element->name == "cluster"; }
+  std::string_view id() const { return element->value("id"); }
+  std::string_view property(std::string_view id, std::string_view otherwise) const;
+  /// Of a checked attribute; 0 if it is absent or empty.
+  double quantity(std::string_view attribute) const;
+  /// Of a cluster; counts a flat one's backbone.
+  std::optional<double> oversubscription() const;
+};
+
+struct Platform::Content {
+  std::string file_name;
+  std::string xml;
+  Element root;
+  /// They point into `root`.
+  std::vector<NodeGroup> groups;
+  std::vector<Node> nodes;
+  bool has_all_routes = true;
+  std::vector<std::string> warnings;
+};
+
+/// Checks that names are unique and known, and that the nodes can reach each other. False if
+/// only some pairs can.
+bool check_routing(const Platform::Content& content, Findings& findings);
+
+/// <route>, <zoneRoute> and their older and bypassing kin.
+inline bool is_route(const Element& element) {
+  return element.name.ends_with("route") || element.name.ends_with("Route");
+}
+
+/// Calls `visit` for the element and all inside it, in the order of the file.
+void for_each_element(const Element& element, const std::function<void(const Element&)>& visit);
+
+}  // namespace orrery::platforms

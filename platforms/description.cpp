@@ -1,0 +1,228 @@
+#include "platforms/description.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "platforms/content.hpp"
+#include "platforms/schema.hpp"
+#include "support/text.hpp"
+
+namespace orrery::platforms {
+namespace {
+
+Fact count_fact(std::string name, double count) {
+  return {std::move(name), fmt::format("{:.10g}", count), count};
+}
+
+Fact speed_fact(std::string name, double flops_per_second) {
+  return {std::move(name), quantity_text(flops_per_second, Dimension::speed), flops_per_second};
+}
+
+void add_network(const NodeGroup& group, std::vector<Fact>& facts) {
+  const Element& element = *group.element;
+  if (group.is_cluster()) {
+    facts.push_back({"topology", std::string(name_of(group.topology))});
+    if (const std::string shape = parameters_attribute(group.topology); !shape.empty()) {
+      facts.push_back({"topo_parameters", shape});
+    }
+    if (const auto ratio = group.oversubscription()) {
+      facts.push_back({"oversubscription", fmt::format("{:.4g}", *ratio), *ratio});
+    }
+  }
+  using Names = std::pair<const char*, const char*>;
+  for (const auto& [attribute, name] : {Names{"bw", "bandwidth"},
+                                        {"bw_in", "bandwidth_in"},
+                                        {"bw_out", "bandwidth_out"},
+                                        {"lat", "latency"},
+                                        {"bb_bw", "backbone_bandwidth"},
+                                        {"bb_lat", "backbone_latency"},
+                                        {"limiter_link", "limiter_bandwidth"},
+                                        {"loopback_bw", "loopback_bandwidth"},
+                                        {"loopback_lat", "loopback_latency"}}) {
+    const double value = group.quantity(attribute);
+    if (value == 0 && (attribute != std::string_view("lat") || element.name == "host")) continue;
+    facts.push_back(dimension_of(element, attribute) == Dimension::latency
+                        ? latency_fact(name, value)
+                        : bandwidth_fact(name, value));
+  }
+  if (!element.value("sharing_policy", "DUPLEX").ends_with("DUPLEX")) {
+    facts.push_back({"sharing_policy", std::string(element.value("sharing_policy"))});
+  }
+  if (element.value("bb_sharing_policy") == "FATPIPE") {
+    facts.push_back({"backbone_sharing_policy", "FATPIPE"});
+  }
+  if (!element.value("coordinates").empty()) {
+    facts.push_back({"coordinates", std::string(element.value("coordinates"))});
+  }
+}
+
+/// What each node of the group is and has.
+std::vector<Fact> facts_of(const NodeGroup& group) {
+  const Node& node = group.node;
+  std::vector<Fact> facts{count_fact("cores", node.cores),
+                          speed_fact("speed", node.core_flops_per_second),
+                          count_fact("gpus", node.gpus)};
+  const auto add_link = [&](const std::string& name, const InnerLink& link) {
+    facts.push_back(bandwidth_fact(name + "_bandwidth", link.bytes_per_second));
+    facts.push_back(latency_fact(name + "_latency", link.latency_seconds));
+  };
+  if (node.gpus > 0) {
+    if (const auto model = group.property("gpu_model", ""); !model.empty()) {
+      facts.push_back({"gpu_model", std::string(model)});
+    }
+    facts.push_back(speed_fact("gpu_speed", node.gpu_flops_per_second));
+    add_link("host_to_gpu", node.host_to_gpu);
+    add_link("gpu_to_gpu", node.gpu_to_gpu);
+  }
+  add_link("memory", node.memory);
+  add_network(group, facts);
+  return facts;
+}
+
+std::string links_of(const Element& route, bool reversed) {
+  std::vector<std::string> links;
+  for (const Element& use : route.children) {
+    const std::string_view direction = use.value("direction", "NONE");
+    links.push_back(fmt::format("{}{}", use.value("id"),
+                                direction == "NONE"               ? ""
+                                : (direction == "UP") != reversed ? " (up)"
+                                                                  : " (down)"));
+  }
+  if (reversed) std::ranges::reverse(links);
+  if (route.find("gw_src") != nullptr) {
+    links.emplace(links.begin(), route.value(reversed ? "gw_dst" : "gw_src"));
+    links.emplace_back(route.value(reversed ? "gw_src" : "gw_dst"));
+  }
+  return fmt::format("{}", fmt::join(links, ", "));
+}
+
+void add_wiring(const Element& element, std::map<std::string, std::string>& meaning) {
+  const std::string id(element.value("id"));
+  if (element.is_zone() && element.children.size() > 1) {
+    meaning[id + ".routing"] = element.value("routing");
+  } else if (element.name == "host_link") {
+    meaning[id + ".links"] = fmt::format("{}, {}", element.value("up"), element.value("down"));
+  } else if (element.name == "link" || element.name == "backbone") {
+    std::vector<std::string> rates = split(element.value("bandwidth"), ',');
+    for (std::string& rate : rates) {
+      rate = bandwidth_fact("", parse_quantity(rate, Dimension::bandwidth).value).text;
+    }
+    meaning[id + ".bandwidth"] = fmt::format("{}", fmt::join(rates, ", "));
+    meaning[id + ".latency"] =
+        latency_fact("", parse_quantity(element.value("latency", "0"), Dimension::latency).value)
+            .text;
+    meaning[id + ".sharing_policy"] = element.value("sharing_policy", "SHARED");
+  } else if (is_route(element)) {
+    const bool bypass = element.name.starts_with("bypass");
+    const auto name = [&](std::string_view from, std::string_view to) {
+      return fmt::format("{} {} to {}", bypass ? "bypass" : "route", element.value(from),
+                         element.value(to));
+    };
+    if (!bypass && normalized_name(element.value("symmetrical")) != "no") {
+      meaning[name("dst", "src")] = links_of(element, true);
+    }
+    meaning[name("src", "dst")] = links_of(element, false);
+  }
+}
+
+std::map<std::string, std::string> meaning_of(const Platform& platform) {
+  const auto& groups = platform.content().groups;
+  std::map<std::string, std::string> meaning{{"nodes", std::to_string(platform.nodes().size())}};
+  std::vector<std::string_view> order;
+  for (const NodeGroup& group : groups) {
+    const std::string prefix = groups.size() > 1 ? fmt::format("{}.", group.id()) : "";
+    if (!group.radicals.empty()) meaning[prefix + "nodes"] = std::to_string(group.nodes_in_use);
+    for (const Fact& fact : facts_of(group)) meaning[prefix + fact.name] = fact.text;
+    order.push_back(group.id());
+  }
+  if (groups.size() > 1) meaning["order of nodes"] = fmt::format("{}", fmt::join(order, ", "));
+  for_each_element(platform.content().root,
+                   [&](const Element& element) { add_wiring(element, meaning); });
+  return meaning;
+}
+
+}  // namespace
+
+Fact bandwidth_fact(std::string name, double bytes_per_second) {
+  return {std::move(name),
+          fmt::format("{} ({})", quantity_text(bytes_per_second, Dimension::bandwidth, "bps"),
+                      quantity_text(bytes_per_second, Dimension::bandwidth)),
+          bytes_per_second};
+}
+
+Fact latency_fact(std::string name, double seconds) {
+  return {std::move(name), quantity_text(seconds, Dimension::latency), seconds};
+}
+
+std::vector<Fact> summary_of(const Platform& platform) {
+  struct Kind {
+    std::string_view first_id;
+    std::vector<Fact> facts;
+    long nodes = 0;
+  };
+  std::vector<Kind> kinds;
+  std::map<std::string, std::size_t> kind_by_text;
+  double cores = 0;
+  double gpus = 0;
+  for (const NodeGroup& group : platform.content().groups) {
+    const std::vector<Fact> facts = facts_of(group);
+    std::string text;
+    for (const Fact& fact : facts) text += fact.name + fact.text;
+    const auto [kind, is_new] = kind_by_text.emplace(text, kinds.size());
+    if (is_new) kinds.push_back({group.id(), facts});
+    kinds[kind->second].nodes += group.nodes_in_use;
+    cores += 1.0 * group.nodes_in_use * group.node.cores;
+    gpus += 1.0 * group.nodes_in_use * group.node.gpus;
+  }
+  const auto& nodes = platform.nodes();
+  std::vector<Fact> summary{
+      count_fact("nodes", static_cast<double>(nodes.size())),
+      {"hosts",
+       nodes.size() == 1 ? nodes.front().host : nodes.front().host + " to " + nodes.back().host},
+      count_fact("total_cores", cores),
+      count_fact("total_gpus", gpus)};
+  for (Kind& kind : kinds) {
+    const std::string prefix = kinds.size() > 1 ? fmt::format("{}.", kind.first_id) : "";
+    if (kinds.size() > 1) {
+      summary.push_back(count_fact(prefix + "nodes", static_cast<double>(kind.nodes)));
+    }
+    for (const Fact& fact : kind.facts) {
+      summary.push_back({prefix + fact.name, fact.text, fact.number});
+    }
+  }
+  return summary;
+}
+
+std::optional<double> bisection_bytes_per_second(const Platform& platform) {
+  const auto& groups = platform.content().groups;
+  if (groups.size() > 1 || !groups.front().is_cluster()) return std::nullopt;
+  const NodeGroup& cluster = groups.front();
+  if (cluster.quantity("limiter_link") > 0 ||
+      !cluster.element->value("sharing_policy", "DUPLEX").ends_with("DUPLEX")) {
+    return std::nullopt;
+  }
+  const double links = bisection_links(cluster.topology, cluster.nodes_in_use);
+  const double backbone = cluster.quantity("bb_bw");
+  if (!std::holds_alternative<Flat>(cluster.topology) || backbone == 0) {
+    return links * cluster.quantity("bw");
+  }
+  // Both directions share a backbone, unless it is a fat pipe, which limits each flow alone.
+  const bool fat_pipe = cluster.element->value("bb_sharing_policy") == "FATPIPE";
+  return std::min(links * cluster.quantity("bw"), fat_pipe ? links * backbone : backbone / 2);
+}
+
+std::vector<Difference> differences(const Platform& first, const Platform& second) {
+  std::map<std::string, Difference> all;
+  for (const auto& [name, text] : meaning_of(first)) all[name].first = text;
+  for (const auto& [name, text] : meaning_of(second)) all[name].second = text;
+  std::vector<Difference> found;
+  for (const auto& [name, texts] : all) {
+    if (texts.first != texts.second) found.push_back({name, texts.first, texts.second});
+  }
+  return found;
+}
+
+}  // namespace orrery::platforms

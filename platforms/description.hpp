@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "platforms/platform.hpp"
+
+namespace orrery::platforms {
+
+/// One thing that a platform means, the same however the file spells it.
+struct Fact {
+  std::string name;
+  std::string text;
+  /// In bytes, flops and seconds, where the fact is one number.
+  std::optional<double> number{};
+};
+
+Fact bandwidth_fact(std::string name, double bytes_per_second);
+Fact latency_fact(std::string name, double seconds);
+
+/// Totals, then each kind of node with its network.
+std::vector<Fact> summary_of(const Platform& platform);
+
+/// In one direction, between two halves of the nodes. Only for a platform that is one cluster.
+std::optional<double> bisection_bytes_per_second(const Platform& platform);
+
+struct Difference {
+  std::string name;
+  /// Empty where that platform lacks it.
+  std::string first;
+  std::string second;
+};
+
+std::vector<Difference> differences(const Platform& first, const Platform& second);
+
+/// Zones, switches and nodes as an indented tree, with long runs of equal parts left out.
+std::string drawing_of(const Platform& platform);
+
+}  // namespace orrery::platforms

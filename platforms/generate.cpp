@@ -1,0 +1,79 @@
+#include "platforms/generate.hpp"
+
+#include <array>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "platforms/schema.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace orrery::platforms {
+namespace {
+
+constexpr std::array<GpuPreset, 8> presets{{
+    {"mi210", "22.6Tf", "32GBps", "50GBps"},
+    // One of the two dies, which is what software sees as a GPU.
+    {"mi250x", "23.9Tf", "36GBps", "50GBps"},
+    {"mi300x", "163.4Tf", "64GBps", "64GBps"},
+    {"p100", "9.3Tf", "16GBps", "16GBps"},
+    {"a100", "19.5Tf", "32GBps", "300GBps"},
+    {"l4", "30.3Tf", "32GBps", "32GBps"},
+    {"h100", "67Tf", "64GBps", "450GBps"},
+    {"h200", "67Tf", "64GBps", "450GBps"},
+}};
+
+constexpr std::string_view cluster_template = R"(<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">
+  <!-- speed is that of one core, and bw and lat those of one link. Gbps is bits, GBps is bytes.
+       Edit any value and run `orrery platform check`; to change the number of nodes or the
+       topology, use `orrery platform set`, which keeps the attributes consistent. -->
+  <cluster id="cluster" prefix="node-" suffix="" radical="0" core="1" speed="50Gf"
+           bw="100Gbps" lat="1us" topology="FLAT">
+    <prop id="orrery_format" value="{}"/>
+    <!-- Inside a node. memory is the path between two ranks. -->
+    <prop id="gpus" value="0"/>
+{}  </cluster>
+</platform>
+)";
+
+}  // namespace
+
+std::span<const GpuPreset> gpu_presets() { return presets; }
+
+const GpuPreset& gpu_preset(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const GpuPreset& preset : presets) {
+    if (preset.name == normalized_name(name)) return preset;
+    names.push_back(preset.name);
+  }
+  throw InputError(fmt::format("there is no preset for that GPU; set gpu_speed, or use one of {}",
+                               fmt::join(names, ", ")));
+}
+
+Platform new_platform(const std::map<std::string, std::string>& settings) {
+  std::string props;
+  for (const NodeProperty& property : node_properties) {
+    props +=
+        fmt::format("    <prop id=\"{}\" value=\"{}\"/>\n", property.id, property.default_value);
+  }
+  Platform platform =
+      Platform::parse(fmt::format(cluster_template, platform_format, props), "new platform");
+  // A preset must not undo a setting, and the shape depends on all the others.
+  const auto stage = [](const std::string& key) {
+    return key == "gpu_model"          ? 0
+           : key == "nodes"            ? 2
+           : key == "topology"         ? 3
+           : key == "oversubscription" ? 4
+                                       : 1;
+  };
+  std::multimap<int, std::pair<std::string, std::string>> in_order;
+  for (const auto& setting : settings) in_order.emplace(stage(setting.first), setting);
+  for (const auto& [rank, setting] : in_order)
+    platform = platform.with(setting.first, setting.second);
+  return platform;
+}
+
+}  // namespace orrery::platforms

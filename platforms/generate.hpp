@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "platforms/platform.hpp"
+
+namespace orrery::platforms {
+
+/// A GPU as its maker's data sheet gives it: single-precision vector peak, and one direction of
+/// each link. What a kernel reaches of that is for `fit` to find.
+struct GpuPreset {
+  std::string_view name;
+  std::string_view speed;
+  std::string_view host_bandwidth;
+  std::string_view peer_bandwidth;
+};
+
+std::span<const GpuPreset> gpu_presets();
+
+/// Throws InputError with a suggestion.
+const GpuPreset& gpu_preset(std::string_view name);
+
+/// A commented cluster with these of Platform::keys() set. By default it is one node of one core
+/// on a flat network of 100 Gbit/s and 1 µs a link.
+Platform new_platform(const std::map<std::string, std::string>& settings);
+
+}  // namespace orrery::platforms

@@ -1,0 +1,243 @@
+#include "platforms/platform.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "platforms/content.hpp"
+#include "platforms/schema.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace orrery::platforms {
+namespace {
+
+/// Leaves room for the hosts that round a topology up.
+constexpr long max_hosts = 2L * max_nodes;
+
+std::vector<int> parse_radical(std::string_view radical, long most) {
+  std::vector<int> numbers;
+  for (const std::string& range : split(radical, ',')) {
+    const std::vector<std::string> ends = split(range, '-');
+    if (ends.size() > 2 || range.find_first_not_of("0123456789- ") != std::string::npos ||
+        trimmed(ends.front()).empty() || trimmed(ends.back()).empty()) {
+      throw InputError("this is not a list of ranges; write it like \"0-31\" or \"0-7,16-23\"");
+    }
+    const int first = parse_count(ends.front(), 0, 1'000'000'000);
+    const int last = parse_count(ends.back(), 0, 1'000'000'000);
+    if (last < first) {
+      throw InputError(fmt::format("the range is empty; write {}-{}", last, first));
+    }
+    if (std::ssize(numbers) + last - first >= most) {
+      throw InputError(
+          fmt::format("that is more than the limit of {} nodes; use fewer", max_nodes));
+    }
+    for (int number = first; number <= last; ++number) numbers.push_back(number);
+  }
+  return numbers;
+}
+
+class GroupReader {
+ public:
+  GroupReader(Platform::Content& content, Findings& findings)
+      : content_(content), findings_(findings) {}
+
+  void read(const Element& element, std::vector<const Element*> props) {
+    for (const Element& child : element.children) {
+      if (child.name == "prop" && is_node_property(child.value("id"))) props.push_back(&child);
+    }
+    if (element.is_zone() || element.name == "platform") {
+      for (const Element& child : element.children) read(child, props);
+    } else if (element.name == "cluster" || element.name == "cabinet" || element.name == "host" ||
+               element.name == "peer") {
+      add({.element = &element, .props = std::move(props)});
+    } else if (element.name == "config" && !element.children.empty()) {
+      findings_.warning(element.line,
+                        "Orrery configures SimGrid itself, and <config> may upset "
+                        "its models; remove it");
+    }
+  }
+
+ private:
+  static bool is_node_property(std::string_view id) {
+    return id == "gpus" || id == "gpu_model" ||
+           std::ranges::find(node_properties, id, &NodeProperty::id) != node_properties.end();
+  }
+
+  void add(NodeGroup group) {
+    name_hosts(group);
+    group.nodes_in_use = static_cast<int>(group.hosts.size());
+    if (group.is_cluster() && !group.hosts.empty()) read_cluster(group);
+    read_node(group);
+    hosts_ += std::ssize(group.hosts);
+    if (std::ssize(content_.nodes) + group.nodes_in_use > max_nodes) {
+      findings_.problem(group.element->line, fmt::format("the platform has more than the limit of "
+                                                         "{} nodes; use fewer",
+                                                         max_nodes));
+      findings_.throw_problems();
+    }
+    for (int index = 0; index < group.nodes_in_use; ++index) {
+      content_.nodes.emplace_back(group.node).host = group.hosts[index];
+    }
+    content_.groups.push_back(std::move(group));
+  }
+
+  void name_hosts(NodeGroup& group) {
+    const Element& element = *group.element;
+    if (element.name == "host" || element.name == "peer") {
+      group.hosts.emplace_back(group.id());
+    } else if (const Attribute* radical = element.find("radical")) {
+      findings_.attempt(radical->line, radical->quoted(), [&] {
+        group.radicals = parse_radical(radical->value, max_hosts - hosts_);
+      });
+      for (const int number : group.radicals) {
+        group.hosts.push_back(
+            fmt::format("{}{}{}", element.value("prefix"), number, element.value("suffix")));
+      }
+    }
+  }
+
+  void read_cluster(NodeGroup& group) {
+    const Element& cluster = *group.element;
+    const long hosts = std::ssize(group.hosts);
+    const Attribute* kind = cluster.find("topology");
+    if (kind != nullptr && kind->refused) return;
+    const Attribute* parameters = cluster.find("topo_parameters");
+    findings_.attempt(parameters ? parameters->line : cluster.line,
+                      parameters ? parameters->quoted() : "topo_parameters is missing", [&] {
+                        group.topology = parse_topology(cluster.value("topology", "FLAT"),
+                                                        cluster.value("topo_parameters"), hosts);
+                      });
+    check_optional_links(group);
+    const Attribute* in_use = cluster.find_prop("nodes");
+    if (in_use == nullptr || in_use->refused) return;
+    findings_.attempt(in_use->line, "property nodes, the hosts of the radical that are in use",
+                      [&] { group.nodes_in_use = parse_count(in_use->value, 1, hosts); });
+    if (host_count(resized(group.topology, group.nodes_in_use)) < hosts) {
+      findings_.warning(in_use->line,
+                        fmt::format("only {} of the cluster's {} hosts are in use; change the "
+                                    "property nodes if that is not meant",
+                                    group.nodes_in_use, hosts));
+    }
+  }
+
+  void check_optional_links(const NodeGroup& group) {
+    const Element& cluster = *group.element;
+    const auto given = [&](std::string_view name) {
+      return cluster.find(name) != nullptr &&
+             (cluster.find(name)->refused || group.quantity(name) > 0);
+    };
+    if (cluster.value("topology", "FLAT") != "FLAT" && (given("bb_bw") || given("bb_lat"))) {
+      findings_.warning(cluster.line,
+                        "only a flat cluster has a backbone, so SimGrid ignores "
+                        "bb_bw and bb_lat; remove them");
+    } else if (given("bb_lat") && !given("bb_bw")) {
+      findings_.problem(cluster.line, "bb_lat alone makes a backbone of no bandwidth; add bb_bw");
+    }
+    if (given("loopback_lat") && !given("loopback_bw")) {
+      findings_.problem(cluster.line,
+                        "loopback_lat alone makes a link of no bandwidth; add loopback_bw");
+    }
+  }
+
+  void read_node(NodeGroup& group) {
+    const Element& element = *group.element;
+    const auto property = [&](std::string_view id) {
+      const NodeProperty& rule = *std::ranges::find(node_properties, id, &NodeProperty::id);
+      return parse_quantity(group.property(id, rule.default_value), rule.dimension).value;
+    };
+    const std::vector<std::string> speeds = split(element.value("speed", "1f"), ',');
+    int state = 0;
+    if (const Attribute* pstate = element.find("pstate")) {
+      findings_.attempt(pstate->line, pstate->quoted(), [&] {
+        state = parse_count(pstate->value, 0, static_cast<int>(speeds.size()) - 1);
+      });
+    }
+    group.node = {
+        .host = group.hosts.empty() ? "" : group.hosts.front(),
+        .cores = group.is_cluster() || element.name == "host"
+                     ? parse_count(element.value("core", "1"), 1, max_cores)
+                     : 1,
+        .core_flops_per_second = parse_quantity(speeds[state], Dimension::speed).value,
+        .gpus = parse_count(group.property("gpus", "0"), 0, max_gpus),
+        .gpu_flops_per_second = property("gpu_speed"),
+        .memory = {property("memory_bandwidth"), property("memory_latency")},
+        .host_to_gpu = {property("host_to_gpu_bandwidth"), property("host_to_gpu_latency")},
+        .gpu_to_gpu = {property("gpu_to_gpu_bandwidth"), property("gpu_to_gpu_latency")}};
+  }
+
+  Platform::Content& content_;
+  Findings& findings_;
+  long hosts_ = 0;
+};
+
+}  // namespace
+
+std::string_view NodeGroup::property(std::string_view id, std::string_view otherwise) const {
+  for (const Element* prop : props) {
+    if (prop->value("id") == id) otherwise = prop->value("value", otherwise);
+  }
+  return otherwise;
+}
+
+double NodeGroup::quantity(std::string_view attribute) const {
+  const std::string_view text = element->value(attribute);
+  return text.empty() ? 0 : parse_quantity(text, *dimension_of(*element, attribute)).value;
+}
+
+std::optional<double> NodeGroup::oversubscription() const {
+  if (!std::holds_alternative<Flat>(topology) || quantity("bb_bw") == 0 ||
+      element->value("bb_sharing_policy") == "FATPIPE") {
+    return oversubscription_of(topology);
+  }
+  return nodes_in_use * quantity("bw") / quantity("bb_bw");
+}
+
+void for_each_element(const Element& element, const std::function<void(const Element&)>& visit) {
+  visit(element);
+  for (const Element& child : element.children) for_each_element(child, visit);
+}
+
+Platform Platform::read(const std::filesystem::path& path) {
+  return parse(read_file(path, max_platform_bytes), path.string());
+}
+
+Platform Platform::parse(std::string xml, const std::string& file_name) {
+  if (xml.size() > max_platform_bytes) {
+    throw InputError(file_name, 1,
+                     fmt::format("the platform is larger than the limit of {} MiB; "
+                                 "describe equal hosts as a <cluster>",
+                                 max_platform_bytes >> 20));
+  }
+  Findings findings(file_name);
+  auto content = std::make_shared<Content>();
+  content->file_name = file_name;
+  content->xml = utf8_text(std::move(xml), findings);
+  Edits mends(content->xml);
+  content->root = parse_xml(content->xml, findings, mends);
+  check_schema(content->root, findings, mends);
+  GroupReader(*content, findings).read(content->root, {});
+  content->has_all_routes = check_routing(*content, findings);
+  findings.throw_problems();
+  if (!mends.empty()) {
+    // Positions have moved, so the mended text is read afresh. Warnings cite the user's lines.
+    content->xml = mends.result();
+    Findings repeated(file_name);
+    Edits none(content->xml);
+    content->root = parse_xml(content->xml, repeated, none);
+    content->groups.clear();
+    content->nodes.clear();
+    GroupReader(*content, repeated).read(content->root, {});
+  }
+  content->warnings = findings.warnings();
+  return Platform(std::move(content));
+}
+
+const std::string& Platform::file_name() const { return content_->file_name; }
+bool Platform::has_all_routes() const { return content_->has_all_routes; }
+const std::string& Platform::xml() const { return content_->xml; }
+const std::vector<Node>& Platform::nodes() const { return content_->nodes; }
+const std::vector<std::string>& Platform::warnings() const { return content_->warnings; }
+
+}  // namespace orrery::platforms

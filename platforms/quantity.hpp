@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace orrery::platforms {
+
+/// In bytes a second, seconds, and flops a second.
+enum class Dimension : std::uint8_t { bandwidth, latency, speed };
+
+struct Quantity {
+  double value = 0;
+  /// The same number and unit as stock SimGrid spells them.
+  std::string spelling;
+};
+
+/// Reads what people type, such as "100 Gbit/s" or "1µs". Throws InputError for a value that is
+/// ambiguous, negative, or zero where that makes no sense.
+Quantity parse_quantity(std::string_view typed, Dimension dimension);
+
+/// In SimGrid's spelling. A bandwidth is in bits if `like` is.
+std::string quantity_text(double value, Dimension dimension, std::string_view like = {});
+
+/// Why real hardware is unlikely to have this value, or nothing.
+std::string_view doubt_about(double value, Dimension dimension);
+
+/// A whole number within the bounds. Throws InputError otherwise.
+int parse_count(std::string_view typed, int lowest, int highest);
+
+}  // namespace orrery::platforms

@@ -1,0 +1,285 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "platforms/content.hpp"
+#include "support/text.hpp"
+
+namespace orrery::platforms {
+namespace {
+
+using Pair = std::pair<std::string_view, std::string_view>;
+
+/// Names that must be unique, each with the element that declares it.
+using Declarations = std::unordered_map<std::string, const Element*>;
+
+bool is_split_duplex(const Element& link) {
+  return link.value("sharing_policy").ends_with("DUPLEX");
+}
+
+class RoutingChecker {
+ public:
+  RoutingChecker(const Platform::Content& content, Findings& findings)
+      : content_(content), findings_(findings) {}
+
+  bool check() {
+    const Element& root = content_.root;
+    if (content_.groups.empty()) {
+      findings_.problem(root.line,
+                        "the platform has no nodes; add a <cluster>, or start from "
+                        "`orrery platform new`");
+    }
+    for (const NodeGroup& group : content_.groups) declare_hosts(group);
+    declare(root);
+    bool has_top = false;
+    for (const Element& child : root.children) {
+      if (child.name == "config" || child.name.empty()) continue;
+      if (std::exchange(has_top, true)) {
+        findings_.problem(child.line,
+                          "SimGrid takes one zone or cluster at the top; put them in "
+                          "a <zone> and join them with a <zoneRoute>");
+      } else if (child.name == "cabinet" || child.name == "peer") {
+        findings_.problem(child.line, fmt::format("<{}> needs a zone; put it in one", child.name));
+      }
+    }
+    for_each_element(root, [&](const Element& element) {
+      if (element.is_zone()) check_zone(element);
+    });
+    return has_all_routes_;
+  }
+
+ private:
+  bool declare(Declarations& names, std::string_view name, const Element& element) {
+    if (name.empty()) return true;
+    const auto [first, is_new] = names.emplace(name, &element);
+    if (!is_new) {
+      findings_.problem(element.line,
+                        fmt::format("the name '{}' is already taken on line {}; rename or remove "
+                                    "one of them",
+                                    name, first->second->line));
+    }
+    return is_new;
+  }
+
+  void declare_hosts(const NodeGroup& group) {
+    const Element& element = *group.element;
+    for (const std::string& host : group.hosts) {
+      if (!declare(places_, host, element)) break;
+    }
+    if (!group.is_cluster()) return;
+    const std::string_view router = element.value("router_id");
+    if (element.value("topology", "FLAT") == "FLAT") {
+      declare(places_,
+              !router.empty() ? std::string(router)
+                              : fmt::format("{}{}_router{}", element.value("prefix"), group.id(),
+                                            element.value("suffix")),
+              element);
+    }
+  }
+
+  /// Whether the element has nodes.
+  bool declare(const Element& element) {
+    const std::string_view name = element.name;
+    if (element.is_zone() || name == "cluster" || name == "router") {
+      declare(places_, element.value("id"), element);
+    } else if (name == "link" || name == "backbone") {
+      declare(links_, element.value("id"), element);
+    }
+    bool has_nodes = name == "host" || name == "cluster" || name == "cabinet" || name == "peer";
+    for (const Element& child : element.children) {
+      parents_[&child] = &element;
+      has_nodes |= declare(child);
+    }
+    if (has_nodes) with_nodes_.insert(&element);
+    return has_nodes;
+  }
+
+  const Element* declared(const Declarations& names, const Element& user,
+                          std::string_view attribute, std::string_view what) {
+    const std::string name(user.value(attribute));
+    if (const auto found = names.find(name); found != names.end()) return found->second;
+    if (user.find(attribute) == nullptr) return nullptr;
+    std::vector<std::string_view> known;
+    for (const auto& entry : names) {
+      if (known.size() < 1000) known.push_back(entry.first);
+    }
+    std::ranges::sort(known);
+    const auto meant = closest_name(name, known);
+    findings_.problem(user.line, fmt::format("there is no {} '{}'; {}", what, name,
+                                             meant ? fmt::format("did you mean '{}'?", *meant)
+                                                   : "declare it, or correct the name"));
+    return nullptr;
+  }
+
+  bool is_inside(const Element* inner, const Element* outer) const {
+    while (inner != outer && parents_.contains(inner)) inner = parents_.at(inner);
+    return inner == outer;
+  }
+
+  void check_link_use(const Element& use) {
+    const std::string id(use.value("id"));
+    // Clusters and split links declare further names of their own, which SimGrid checks.
+    const bool derived = id.ends_with("_UP") || id.ends_with("_DOWN") ||
+                         id.ends_with("_backbone") || id.find("link_") != std::string::npos;
+    if (derived && !links_.contains(id)) return;
+    const Element* link = declared(links_, use, "id", "link");
+    if (link == nullptr) return;
+    const bool directed = use.value("direction", "NONE") != "NONE";
+    if (is_split_duplex(*link) && !directed) {
+      findings_.problem(use.line, fmt::format("link '{}' has two directions; add direction=\"UP\" "
+                                              "or \"DOWN\"",
+                                              id));
+    } else if (!is_split_duplex(*link) && directed) {
+      findings_.problem(use.line, fmt::format("link '{}' has no directions; remove direction, or "
+                                              "give the link sharing_policy=\"SPLITDUPLEX\"",
+                                              id));
+    }
+  }
+
+  void check_route(const Element& zone, const Element& route) {
+    const bool joins_zones = route.name != "route" && route.name != "bypassRoute";
+    for (const std::string end : {"src", "dst"}) {
+      const Element* place = declared(places_, route, end, joins_zones ? "zone" : "host or router");
+      const Element* gateway =
+          joins_zones ? declared(places_, route, "gw_" + end, "host or router") : nullptr;
+      if (place == nullptr || route.name.starts_with("bypass")) continue;
+      const bool is_zone =
+          place->is_zone() || (place->name == "cluster" && place->value("id") == route.value(end));
+      if (parents_.at(place) != &zone || is_zone != joins_zones ||
+          (!is_zone && place->name == "cluster")) {
+        findings_.problem(route.line,
+                          fmt::format("'{}' cannot end this <{}>; a <route> joins hosts or routers "
+                                      "of its own zone, and a <zoneRoute> the zones in it",
+                                      route.value(end), route.name));
+      } else if (gateway != nullptr && !is_inside(gateway, place)) {
+        findings_.problem(route.line, fmt::format("gw_{} is not in '{}'; name a host or router of "
+                                                  "that zone",
+                                                  end, route.value(end)));
+      }
+    }
+    if (route.children.empty()) {
+      findings_.problem(route.line, "the route has no links; add a <link_ctn id=\"...\"/>");
+    }
+    for (const Element& use : route.children) {
+      if (use.name == "link_ctn") check_link_use(use);
+    }
+  }
+
+  std::set<Pair> checked_routes(const Element& zone) {
+    std::set<Pair> routes;
+    for (const Element& route : zone.children) {
+      if (!is_route(route)) continue;
+      check_route(zone, route);
+      if (route.name.starts_with("bypass")) continue;
+      const Pair ends{route.value("src"), route.value("dst")};
+      bool is_new = routes.insert(ends).second;
+      if (normalized_name(route.value("symmetrical")) != "no" && ends.first != ends.second) {
+        is_new &= routes.emplace(ends.second, ends.first).second;
+      }
+      if (!is_new) {
+        findings_.problem(route.line,
+                          fmt::format("'{}' and '{}' already have a route, and routes go both "
+                                      "ways; remove one, or give both symmetrical=\"NO\"",
+                                      ends.first, ends.second));
+      }
+    }
+    return routes;
+  }
+
+  void report_no_route(const Element& zone, const Element& from, const Element& to) {
+    findings_.problem(to.line,
+                      fmt::format("there is no route between '{0}' and '{1}'; add <{2} src=\"{0}\" "
+                                  "dst=\"{1}\"> with its links to zone '{3}'",
+                                  from.value("id"), to.value("id"),
+                                  to.name == "host" ? "route" : "zoneRoute", zone.value("id")));
+  }
+
+  void check_connected(const Element& zone, const std::vector<const Element*>& members,
+                       const std::set<Pair>& routes) {
+    std::multimap<std::string_view, std::string_view> neighbours;
+    for (const auto& [from, to] : routes) neighbours.insert({{from, to}, {to, from}});
+    std::vector<std::string_view> pending{members.front()->value("id")};
+    std::set<std::string_view> reached{pending.front()};
+    while (!pending.empty()) {
+      const auto [first, end] = neighbours.equal_range(pending.back());
+      pending.pop_back();
+      for (auto edge = first; edge != end; ++edge) {
+        if (reached.insert(edge->second).second) pending.push_back(edge->second);
+      }
+    }
+    for (const Element* member : members) {
+      if (!reached.contains(member->value("id"))) report_no_route(zone, *members.front(), *member);
+    }
+  }
+
+  /// Every pair that is tried before the first gap has a route, so this is linear in the file.
+  void check_complete(const std::vector<const Element*>& members, const std::set<Pair>& routes) {
+    for (const Element* from : members) {
+      for (const Element* to : members) {
+        if (from == to || routes.contains({from->value("id"), to->value("id")})) continue;
+        has_all_routes_ = false;
+        return findings_.warning(
+            to->line, fmt::format("there is no route from '{}' to '{}', so no job can use both; "
+                                  "add one, or use routing=\"Floyd\"",
+                                  from->value("id"), to->value("id")));
+      }
+    }
+  }
+
+  void check_zone(const Element& zone) {
+    std::vector<const Element*> members;
+    std::set<std::string_view> linked_hosts;
+    const Element* inner_zone = nullptr;
+    const Element* host = nullptr;
+    for (const Element& child : zone.children) {
+      if (with_nodes_.contains(&child)) members.push_back(&child);
+      if (child.name == "host_link") linked_hosts.insert(child.value("id"));
+      if (child.is_zone() || child.name == "cluster") inner_zone = &child;
+      if (child.name == "host" || child.name == "router") host = &child;
+    }
+    if (host != nullptr && inner_zone != nullptr) {
+      return findings_.problem(host->line, fmt::format("a zone holds either hosts and routers, or "
+                                                       "zones and clusters; put '{}' in a <zone> "
+                                                       "of its own",
+                                                       host->value("id")));
+    }
+    const std::set<Pair> routes = checked_routes(zone);
+    if (members.size() < 2) return;
+    const std::string_view routing = zone.value("routing");
+    if (routing == "None") {
+      findings_.problem(zone.line,
+                        "nothing can be sent under routing=\"None\"; use \"Full\" or "
+                        "\"Floyd\", and add routes");
+    } else if (routing == "Cluster") {
+      for (const Element* member : members) {
+        if (member->name != "host" || linked_hosts.contains(member->value("id"))) continue;
+        findings_.problem(member->line, fmt::format("there is no route to '{}'; add a <host_link> "
+                                                    "for it",
+                                                    member->value("id")));
+      }
+    } else if (routing == "Full" || routing == "Floyd" || routing.starts_with("Dijkstra")) {
+      check_connected(zone, members, routes);
+      if (routing == "Full") check_complete(members, routes);
+    }
+  }
+
+  const Platform::Content& content_;
+  Findings& findings_;
+  Declarations places_;
+  Declarations links_;
+  std::unordered_map<const Element*, const Element*> parents_;
+  std::set<const Element*> with_nodes_;
+  bool has_all_routes_ = true;
+};
+
+}  // namespace
+
+bool check_routing(const Platform::Content& content, Findings& findings) {
+  return RoutingChecker(content, findings).check();
+}
+
+}  // namespace orrery::platforms

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "platforms/findings.hpp"
+
+// XML whose parts know where they stand in the text, so that an edit touches nothing else.
+
+namespace orrery::platforms {
+
+inline constexpr std::size_t max_platform_bytes = std::size_t{16} << 20;
+inline constexpr int max_nesting = 32;
+
+struct Attribute {
+  std::string name;
+  std::string value;
+  std::size_t line = 0;
+  std::size_t name_offset = 0;
+  /// Between the quotes.
+  std::size_t value_offset = 0;
+  std::size_t value_end = 0;
+  /// The value has been reported as wrong, and means nothing.
+  bool refused = false;
+
+  /// name="value", for messages.
+  std::string quoted() const;
+};
+
+struct Element {
+  std::string name;
+  std::size_t line = 0;
+  /// Of the '<' and the '>' of the start tag.
+  std::size_t offset = 0;
+  std::size_t start_tag_end = 0;
+  std::vector<Attribute> attributes{};
+  std::vector<Element> children{};
+
+  const Attribute* find(std::string_view attribute) const;
+  /// `otherwise` if the attribute is absent or refused.
+  std::string_view value(std::string_view attribute, std::string_view otherwise = {}) const;
+  /// The value attribute of the child <prop> with this id.
+  const Attribute* find_prop(std::string_view id) const;
+  bool is_zone() const { return name == "zone" || name == "AS"; }
+};
+
+/// Changes to one text, applied together. They must not overlap.
+class Edits {
+ public:
+  explicit Edits(std::string_view text) : text_(text) {}
+
+  void replace(std::size_t offset, std::size_t end, std::string replacement);
+  void set(const Attribute& attribute, std::string_view value);
+  /// Adds the attribute if the element lacks it.
+  void set(const Element& element, std::string_view attribute, std::string_view value);
+  void remove(const Element& element, std::string_view attribute);
+  /// Adds the <prop> if the element lacks it: one at most for each element.
+  void set_prop(const Element& element, std::string_view id, std::string_view value);
+
+  bool empty() const { return changes_.empty(); }
+  std::string result() const;
+
+ private:
+  struct Change {
+    std::size_t offset;
+    std::size_t end;
+    std::string replacement;
+  };
+
+  std::string_view text_;
+  std::vector<Change> changes_;
+};
+
+/// The text in UTF-8, without a byte-order mark.
+std::string utf8_text(std::string bytes, Findings& findings);
+
+/// The root element. Throws if the text is not XML. What only stock SimGrid would stumble over,
+/// outside the elements, is mended.
+Element parse_xml(const std::string& text, Findings& findings, Edits& mends);
+
+/// Warns that stock SimGrid would not accept `what`.
+void warn_of_spelling(Findings& findings, std::size_t line, std::string_view what);
+
+}  // namespace orrery::platforms
