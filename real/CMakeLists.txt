@@ -1,0 +1,40 @@
+set(ORRERY_MPI auto CACHE STRING "The programs that need MPI: ON, OFF, or auto where it is found")
+if(ORRERY_MPI STREQUAL "auto")
+  find_package(MPI QUIET COMPONENTS C GLOBAL)
+elseif(ORRERY_MPI)
+  orrery_require(MPI libopenmpi-dev COMPONENTS C GLOBAL)
+endif()
+set(ORRERY_WITH_MPI ${MPI_C_FOUND} CACHE INTERNAL "")
+message(STATUS "MPI library: ${MPI_C_LIBRARIES}")
+
+# What every runtime shares. A program adds a library that defines this_machine().
+orrery_library(orrery_real
+  SOURCES machine.cpp program.cpp workloads/bodies.cpp workloads/graph.cpp
+  PUBLIC orrery_workloads orrery_nbody)
+
+orrery_library(orrery_real_cpu
+  SOURCES devices/cpu.cpp devices/cpu_task.cpp
+  PUBLIC orrery_real)
+set_source_files_properties(devices/cpu_task.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+
+orrery_library(orrery_real_machine SOURCES devices/this_machine.cpp PUBLIC orrery_real_cpu)
+orrery_hip_sources(orrery_real_machine devices/hip.hip devices/hip_task.hip)
+if(ORRERY_WITH_HIP)
+  target_link_libraries(orrery_real_machine PUBLIC orrery_nbody_gpu)
+endif()
+
+# The emulator compiles these again, against SMPI.
+set(ORRERY_WORLD_SOURCES mpi/world.cpp)
+set(ORRERY_MPI_RUNTIME_SOURCES
+  mpi/allgather.cpp mpi/energy.cpp mpi/exchange.cpp mpi/graph_plan.cpp mpi/graphs.cpp mpi/nbody.cpp
+  mpi/parcel.cpp mpi/placement.cpp mpi/probes.cpp mpi/runtime.cpp mpi/team.cpp)
+
+if(ORRERY_WITH_MPI)
+  orrery_library(orrery_real_world SOURCES ${ORRERY_WORLD_SOURCES} PUBLIC orrery_real MPI::MPI_C)
+  target_compile_definitions(orrery_real_world PUBLIC MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
+
+  orrery_library(orrery_real_mpi SOURCES ${ORRERY_MPI_RUNTIME_SOURCES} PUBLIC orrery_real_world)
+
+  orrery_program(orrery-mpi SOURCES mpi/main.cpp LINK orrery_real_mpi orrery_real_machine)
+  target_compile_definitions(orrery-mpi PRIVATE ORRERY_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+endif()

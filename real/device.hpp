@@ -49,6 +49,9 @@ class Device {
   /// False when simulated: then nothing is loaded into buffers and no answer is checked.
   virtual bool computes() const { return true; }
 
+  /// False for a real GPU, whose memory only a GPU-aware MPI can be given.
+  virtual bool readable_by_any_mpi() const { return shares_host_memory() || !computes(); }
+
   /// Use Buffer instead.
   virtual std::byte* allocate(Memory memory, long bytes) = 0;
   virtual void release(Memory memory, std::byte* data) noexcept = 0;

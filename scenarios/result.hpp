@@ -18,10 +18,15 @@ struct Request {
   /// Graphs of other shapes that run at the same time, as with Task Bench's -and. MPI only.
   std::vector<Run> companions{};
   bool trace = false;
+  /// Ranks that the launcher left on the same cores divide them among themselves.
+  bool bind = true;
 };
 
+/// Throws InputError for a setting that only the models have.
+void refuse_model_only(const Run& run);
+
 /// The words of a command line: KEY=VALUE..., with --and between requests, --with before each
-/// companion, and --trace in a request that wants spans.
+/// companion, and --trace or --no-bind in a request that wants them.
 std::vector<std::string> to_arguments(const std::vector<Request>& requests);
 std::vector<Request> from_arguments(const std::vector<std::string>& arguments);
 

@@ -11,6 +11,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <utility>
 
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -140,7 +141,10 @@ ProcessResult run_process(const ProcessRequest& request) {
   Child child([&]() -> std::string { become(request); });
   const auto start = Clock::now();
   std::optional<Clock::time_point> asked_to_stop;
-  while (!child.collect()) {
+  while (true) {
+    const bool ended = child.collect();
+    if (request.on_output) request.on_output(std::exchange(child.result.output, {}));
+    if (ended) break;
     const std::chrono::duration<double> elapsed = Clock::now() - start;
     const bool late = request.timeout_seconds && elapsed.count() > *request.timeout_seconds;
     if (!asked_to_stop && (late || (request.should_stop && request.should_stop()))) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace orrery {
@@ -16,6 +17,8 @@ struct ProcessRequest {
   std::optional<double> timeout_seconds{};
   /// Asked a few times a second; the process is stopped once it answers true.
   std::function<bool()> should_stop{};
+  /// Takes standard output piece by piece as it comes, instead of the result.
+  std::function<void(std::string_view)> on_output{};
 };
 
 struct ProcessResult {

@@ -16,8 +16,22 @@ namespace orrery::real::mpi {
 /// Throws with the library's message unless `code` is MPI_SUCCESS.
 void check(int code);
 
+/// MPI counts in int. Throws InputError for a larger message.
+int to_count(long count);
+
 int rank_in(MPI_Comm communicator);
 int size_of(MPI_Comm communicator);
+
+/// Requests that are freed with the object, if they are persistent.
+class Requests {
+ public:
+  Requests() = default;
+  ~Requests();
+  Requests(Requests&&) = default;
+  Requests& operator=(Requests&&) = delete;
+
+  std::vector<MPI_Request> handles;
+};
 
 /// run_program between MPI's start and end. A failure on one rank is reported and ends them all.
 int run_mpi_program(int argc, char** argv, int thread_level, const Measure& measure);

@@ -27,6 +27,10 @@ struct HostBodies {
 /// These of the run's seeded bodies, the same on every rank. Not for a simulated machine.
 HostBodies initial_bodies(const scenarios::Run& run, scenarios::Range range);
 
+/// Their energies at the start, with the same bits whatever the range. The potential of more than
+/// 2,048 bodies is estimated from a sample. Not for a simulated machine.
+std::vector<double> initial_energies(const scenarios::Run& run, scenarios::Range range);
+
 /// Puts initial bodies into a device's memory and waits; `velocities` may be null. Does nothing if
 /// the device does not compute.
 void load_bodies(Device& device, const scenarios::Run& run, scenarios::Range range,
@@ -35,6 +39,10 @@ void load_bodies(Device& device, const scenarios::Run& run, scenarios::Range ran
 /// Appends `count` bodies from a device's memory to `bodies`, unless the device does not compute.
 void fetch_bodies(Device& device, const scenarios::Run& run, long count, const std::byte* positions,
                   const std::byte* velocities, const std::byte* accelerations, HostBodies& bodies);
+
+/// Throws WrongAnswer unless a finished launch, which did not accumulate, gave the right forces.
+/// Does nothing if the device does not compute.
+void check_forces(Device& device, const ForceLaunch& forces);
 
 /// Takes all bodies as the last integration left them. Throws WrongAnswer unless sampled forces
 /// match a double-precision sum and momentum is conserved. Returns the Result's `answer`.

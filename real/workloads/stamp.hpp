@@ -15,6 +15,11 @@ struct Stamp {
 /// A stamp's graph_and_point is graph * stamp_points + point.
 inline constexpr long stamp_points = 1L << 40;
 
+/// Where the memory kernel starts: it goes round the samples from step to step.
+constexpr long first_sample(long step, long iterations, long samples) {
+  return step % samples * (iterations % samples) % samples;
+}
+
 /// The message of a WrongAnswer: the task `reader` found something else where it expected `wanted`.
 std::string wrong_input_message(Stamp reader, Stamp wanted, Stamp found);
 

@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstring>
+#include <thread>
+
+#include "real/devices/cpu.hpp"
+#include "real/workloads/stamp.hpp"
+
+// Task Bench's kernels are defined on 256-bit vectors with fused multiply-add, where there are any.
+#ifdef __x86_64__
+#define ORRERY_VECTOR_CLONES __attribute__((target_clones("fma", "default")))
+#else
+#define ORRERY_VECTOR_CLONES
+#endif
+
+namespace orrery::real {
+namespace {
+
+using scenarios::Kernel;
+using Four = double __attribute__((vector_size(4 * sizeof(double))));
+
+/// Makes the compiler compute a value that nothing reads, and forget what it knew about it.
+template <class Value>
+void keep(Value& value) {
+  asm volatile("" : "+m"(value));
+}
+
+void busy_wait(long iterations) {
+  long state = 113;
+  for (long done = 0; done < iterations; ++done) state = state * 139 % 2147483647;
+  keep(state);
+}
+
+/// 64 independent multiply-adds an iteration. From -1/2 they creep towards 0 and stay normal.
+ORRERY_VECTOR_CLONES void compute_bound(long iterations) {
+  std::array<Four, 16> values;
+  values.fill(Four{} - 0.5);
+  keep(values);
+  for (long done = 0; done < iterations; ++done) {
+#pragma GCC unroll 16
+    for (Four& value : values) value = value * value + value;
+  }
+  keep(values);
+}
+
+/// 32 independent multiply-adds an iteration.
+ORRERY_VECTOR_CLONES void compute_bound2(long iterations) {
+  std::array<Four, 8> sums;
+  sums.fill(Four{});
+  std::array factors{Four{} + 1.25, Four{} + 1.01};
+  keep(sums);
+  keep(factors);
+  for (long done = 0; done < iterations; ++done) {
+#pragma GCC unroll 8
+    for (Four& sum : sums) sum = factors[0] * factors[1] + sum;
+  }
+  keep(sums);
+}
+
+/// An iteration copies one half of a sample of the scratch space onto the other.
+void memory_bound(const GraphTask& task) {
+  const long sample_bytes = task.scratch_bytes / task.samples;
+  long sample = first_sample(task.step, task.iterations, task.samples);
+  for (long done = 0; done < task.iterations; ++done, sample = (sample + 1) % task.samples) {
+    std::byte* first = task.scratch + sample * sample_bytes;
+    std::memcpy(first + sample_bytes / 2, first, sample_bytes / 2);
+  }
+}
+
+void run_kernel(const GraphTask& task) {
+  switch (task.kernel) {
+    case Kernel::empty:
+      return;
+    case Kernel::busy_wait:
+      return busy_wait(task.iterations);
+    case Kernel::compute_bound:
+    case Kernel::load_imbalance:
+      return compute_bound(task.iterations);
+    case Kernel::compute_bound2:
+      return compute_bound2(task.iterations);
+    case Kernel::memory_bound:
+      return memory_bound(task);
+    case Kernel::sleep:
+      return std::this_thread::sleep_for(std::chrono::microseconds(task.iterations));
+  }
+}
+
+}  // namespace
+
+void run_on_cpu(const GraphTask& task) {
+  const long stamps = task.output_bytes / static_cast<long>(sizeof(Stamp));
+  const Stamp own{task.step, task.graph * stamp_points + task.point};
+  for (const TaskInput& input : task.inputs) {
+    const Stamp wanted{task.step - 1, task.graph * stamp_points + input.point};
+    for (const Stamp& found : std::span(reinterpret_cast<const Stamp*>(input.data), stamps)) {
+      if (found.step != wanted.step || found.graph_and_point != wanted.graph_and_point) {
+        throw WrongAnswer(wrong_input_message(own, wanted, found));
+      }
+    }
+  }
+  run_kernel(task);
+  std::fill_n(reinterpret_cast<Stamp*>(task.output), stamps, own);
+}
+
+}  // namespace orrery::real

@@ -1,0 +1,32 @@
+#include "real/machine.hpp"
+
+#include <fmt/format.h>
+
+#include "scenarios/blocks.hpp"
+#include "support/error.hpp"
+
+namespace orrery::real {
+
+Devices open_devices(const scenarios::Run& run, long rank_on_node) {
+  Machine& machine = this_machine();
+  Devices devices;
+  if (!run.on_gpu()) {
+    devices.push_back(machine.open_cpu(run, run.workers_per_rank()));
+    return devices;
+  }
+  const long visible = machine.gpu_count(run);
+  if (visible < run.workers_per_node) {
+    throw InputError(fmt::format(
+        "workers_per_node={} with device=gpu needs that many GPUs, and a rank sees {}; ask for "
+        "fewer or for device=cpu, or let every rank see all the GPUs of its node",
+        run.workers_per_node, visible));
+  }
+  const long first =
+      scenarios::block_of(rank_on_node, run.ranks_per_node, run.workers_per_node).first;
+  for (long offset = 0; offset < run.workers_per_rank(); ++offset) {
+    devices.push_back(machine.open_gpu(run, first + offset));
+  }
+  return devices;
+}
+
+}  // namespace orrery::real

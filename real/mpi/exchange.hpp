@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "real/mpi/parcel.hpp"
+#include "real/mpi/world.hpp"
+#include "scenarios/exchange.hpp"
+
+namespace orrery::real::mpi {
+
+/// Messages that travel together, again and again, by the run's mode and transfer. Two ranks must
+/// list the parcels between them in the same order, and run their exchanges in the same order.
+class Exchange {
+ public:
+  Exchange(const scenarios::Run& run, const std::vector<Parcel>& sends,
+           const std::vector<Parcel>& receives);
+
+  /// What is sent must be complete. In blocking mode nothing happens until `finish`.
+  void start();
+
+  /// Afterwards every mirror has what was received, and what was sent may change.
+  void finish();
+
+  /// Adds the messages that this rank sends in one exchange.
+  void count(scenarios::Counts& counts) const;
+
+ private:
+  /// One MPI_Sendrecv. Either side may be absent.
+  struct Turn {
+    Parcel* send = nullptr;
+    int destination = MPI_PROC_NULL;
+    Parcel* receive = nullptr;
+  };
+
+  void make_persistent_requests();
+  void plan_turns();
+  void take_turns();
+  void deliver_as_received();
+
+  scenarios::Mode mode_;
+  /// One for each chunk.
+  std::vector<Parcel> sends_;
+  std::vector<Parcel> receives_;
+  bool delivers_ = false;
+  scenarios::Counts sent_;
+  /// The receives, then the sends.
+  Requests requests_;
+  std::vector<Turn> turns_;
+};
+
+}  // namespace orrery::real::mpi

@@ -1,0 +1,132 @@
+#include <algorithm>
+
+#include "real/mpi/exchange.hpp"
+#include "real/mpi/runtime.hpp"
+
+namespace orrery::real::mpi {
+namespace {
+
+using scenarios::Direction;
+using scenarios::Run;
+using scenarios::Workload;
+
+/// Times `count` operations, after a tenth as many to warm up.
+template <class Operation>
+void repeat(long count, Timing& timing, Operation&& operation) {
+  timing.end_setup();
+  for (long done = 0; done <= count / 10; ++done) operation();
+  timing.time([&] {
+    for (long done = 0; done < count; ++done) operation();
+  });
+}
+
+void complete(Exchange& exchange) {
+  exchange.start();
+  exchange.finish();
+}
+
+void pingpong(const Run& run, Device& device, Timing& timing) {
+  const int rank = rank_in(MPI_COMM_WORLD);
+  const Mailbox out(run, device, run.bytes);
+  const Mailbox in(run, device, run.bytes);
+  Exchange send(run, {out.to(1 - rank, run.bytes)}, {});
+  Exchange receive(run, {}, {in.from(1 - rank, run.bytes)});
+  repeat(run.steps, timing, [&] {
+    complete(rank == 0 ? send : receive);
+    complete(rank == 0 ? receive : send);
+    if (rank == 0) send.count(timing.result.counts);
+  });
+  timing.result.seconds /= 2;
+}
+
+void stream(const Run& run, Device& device, Timing& timing) {
+  const int rank = rank_in(MPI_COMM_WORLD);
+  const long window = std::min(run.steps, scenarios::stream_window);
+  const long windows = (run.steps + window - 1) / window;
+  // As in osu_bw, the messages of a window share one buffer, and an empty reply ends it.
+  const Mailbox box(run, device, run.bytes);
+  const std::vector<Parcel> reply{{.peers = {1 - rank}}};
+  Exchange messages = rank == 0 ? Exchange(run, std::vector(window, box.to(1, run.bytes)), {})
+                                : Exchange(run, {}, std::vector(window, box.from(0, run.bytes)));
+  Exchange acknowledgement = rank == 0 ? Exchange(run, {}, reply) : Exchange(run, reply, {});
+  repeat(windows, timing, [&] {
+    complete(messages);
+    complete(acknowledgement);
+    messages.count(timing.result.counts);
+  });
+  timing.result.seconds *= static_cast<double>(run.steps) / static_cast<double>(windows * window);
+}
+
+void flows(const Run& run, Device& device, Timing& timing) {
+  const int ranks = size_of(MPI_COMM_WORLD);
+  const int peer = (rank_in(MPI_COMM_WORLD) + ranks / 2) % ranks;
+  const Mailbox out(run, device, run.bytes);
+  const Mailbox in(run, device, run.bytes);
+  Exchange exchange(run, {out.to(peer, run.bytes)}, {in.from(peer, run.bytes)});
+  repeat(run.steps, timing, [&] {
+    complete(exchange);
+    exchange.count(timing.result.counts);
+  });
+}
+
+void force_kernel(const Run& run, Device& device, Timing& timing) {
+  const long size = scenarios::body_bytes(run);
+  const bool two_blocks = run.forces == scenarios::Forces::symmetric && run.targets != run.bodies;
+  const long first_target = two_blocks ? run.bodies : 0;
+  Run problem = run;
+  problem.bodies = std::max(run.bodies, first_target + run.targets);
+  const Buffer positions(device, Memory::device, problem.bodies * size);
+  const Buffer accelerations(device, Memory::device, run.targets * size);
+  const Buffer reactions(device, Memory::device, two_blocks ? run.bodies * size : 0);
+  load_bodies(device, problem, {0, problem.bodies}, positions.data(), nullptr);
+  const ForceLaunch forces{.precision = run.precision,
+                           .targets = positions.at(first_target * size),
+                           .target_count = run.targets,
+                           .sources = positions.data(),
+                           .source_count = run.bodies,
+                           .accelerations = accelerations.data(),
+                           .forces = run.forces,
+                           .reactions = reactions.data()};
+  repeat(run.steps, timing, [&] {
+    device.launch(forces);
+    device.synchronize(Queue::compute);
+    ++timing.result.counts.tasks;
+  });
+  check_forces(device, forces);
+}
+
+void copy(const Run& run, const Devices& devices, Timing& timing) {
+  Device& device = *devices.front();
+  const bool between = run.direction == Direction::between_devices;
+  const Buffer near(device, Memory::device, run.bytes);
+  const Buffer far(between ? *devices.back() : device, between ? Memory::device : Memory::host,
+                   run.bytes);
+  const bool outward = run.direction != Direction::to_device;
+  repeat(run.steps, timing, [&] {
+    device.copy((outward ? far : near).data(), (outward ? near : far).data(), run.bytes,
+                run.direction, Queue::transfer);
+    device.synchronize(Queue::transfer);
+  });
+}
+
+void launch(const Run& run, Device& device, Timing& timing) {
+  repeat(run.steps, timing, [&] {
+    device.launch_empty();
+    device.synchronize(Queue::compute);
+  });
+}
+
+}  // namespace
+
+void measure_probe(const Request& request, const Devices& devices, Timing& timing) {
+  const Run& run = request.run;
+  Device& device = *devices.front();
+  if (run.workload == Workload::pingpong) pingpong(run, device, timing);
+  if (run.workload == Workload::stream) stream(run, device, timing);
+  if (run.workload == Workload::flows) flows(run, device, timing);
+  if (run.workload == Workload::force_kernel) force_kernel(run, device, timing);
+  if (run.workload == Workload::copy) copy(run, devices, timing);
+  if (run.workload == Workload::launch) launch(run, device, timing);
+}
+
+}  // namespace orrery::real::mpi

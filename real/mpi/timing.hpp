@@ -1,0 +1,40 @@
+#pragma once
+
+#include "real/machine.hpp"
+#include "real/mpi/world.hpp"
+#include "real/trace.hpp"
+
+namespace orrery::real::mpi {
+
+/// One rank's measurement of one request, from the start of its set-up.
+class Timing {
+ public:
+  explicit Timing(const Request& request)
+      : trace(this_machine().clock(), rank_in(MPI_COMM_WORLD)), traced_(request.trace) {}
+
+  void end_setup() { result.setup_seconds = clock_.seconds() - start_seconds_; }
+
+  /// Times `steps` from a barrier. They must leave the devices idle.
+  template <class Steps>
+  void time(Steps&& steps) {
+    result.counts = {};
+    check(MPI_Barrier(MPI_COMM_WORLD));
+    const double start_seconds = clock_.seconds();
+    if (traced_) trace.start(start_seconds);
+    steps();
+    result.seconds = clock_.seconds() - start_seconds;
+    result.spans = trace.spans();
+    // Whatever comes next must not take the network or a shared device from slower ranks.
+    check(MPI_Barrier(MPI_COMM_WORLD));
+  }
+
+  Result result;
+  Trace trace;
+
+ private:
+  bool traced_;
+  const Clock& clock_ = this_machine().clock();
+  double start_seconds_ = clock_.seconds();
+};
+
+}  // namespace orrery::real::mpi

@@ -1,0 +1,56 @@
+#include "real/workloads/graph.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "real/workloads/stamp.hpp"
+
+namespace orrery::real {
+
+using scenarios::TaskGraph;
+
+std::vector<TaskGraph> graphs_of(const scenarios::Request& request) {
+  std::vector<TaskGraph> graphs;
+  const auto add = [&](const scenarios::Run& run) {
+    for (long copy = 0; copy < run.graphs; ++copy) graphs.emplace_back(run, std::ssize(graphs));
+  };
+  add(request.run);
+  std::ranges::for_each(request.companions, add);
+  return graphs;
+}
+
+GraphTask task_at(const TaskGraph& graph, long step, long point) {
+  const scenarios::Run& run = graph.run();
+  return {.graph = graph.index(),
+          .step = step,
+          .point = point,
+          .kernel = run.kernel,
+          .iterations = graph.iterations(step, point),
+          .samples = run.samples,
+          .output_bytes = run.output_bytes,
+          .scratch_bytes = run.scratch_bytes};
+}
+
+long warm_up_steps(const TaskGraph& graph) {
+  constexpr long most_steps = 32;
+  return std::min({graph.steps(), 1 + graph.period() + graph.transient_steps(), most_steps});
+}
+
+GraphTask warm_up_task_at(const TaskGraph& graph, long step, long point) {
+  GraphTask task = task_at(graph, step, point);
+  // Enough for the memory kernel to touch all its pages.
+  task.iterations = std::min(task.iterations, std::max(task.samples, 16L));
+  return task;
+}
+
+std::string wrong_input_message(Stamp reader, Stamp wanted, Stamp found) {
+  const auto name = [](Stamp task) {
+    return fmt::format("graph {}, step {}, point {}", task.graph_and_point / stamp_points,
+                       task.step, task.graph_and_point % stamp_points);
+  };
+  return fmt::format("wrong answer: the task at {} expected the output of {}, and read that of {}",
+                     name(reader), name(wanted), name(found));
+}
+
+}  // namespace orrery::real
