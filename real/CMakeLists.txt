@@ -38,3 +38,11 @@ if(ORRERY_WITH_MPI)
   orrery_program(orrery-mpi SOURCES mpi/main.cpp LINK orrery_real_mpi orrery_real_machine)
   target_compile_definitions(orrery-mpi PRIVATE ORRERY_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 endif()
+
+if(ORRERY_WITH_OPENMP_TARGET)
+  orrery_openmp_sources(orrery_real_machine devices/openmp.cpp devices/openmp_task.cpp)
+  target_link_libraries(orrery_real_machine PUBLIC orrery_nbody_openmp)
+endif()
+
+add_subdirectory(mpp)
+add_subdirectory(starpu)

@@ -1,9 +1,11 @@
+#include <atomic>
 #include <chrono>
 #include <fstream>
 #include <thread>
 
 #include "real/devices/cpu.hpp"
 #include "real/devices/hip.hpp"
+#include "real/devices/openmp.hpp"
 #include "real/machine.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
@@ -26,12 +28,25 @@ class SteadyClock : public Clock {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-void require_hip(const Run& run) {
-  if (run.api == scenarios::Api::openmp) {
+#ifdef ORRERY_WITH_OPENMP_TARGET
+long count_openmp(const Run& run) { return openmp_device_count(run.device); }
+
+std::unique_ptr<Device> open_openmp(const Run& run, long index, long threads) {
+  if (count_openmp(run) == 0) {
     throw InputError(
-        "api=openmp is not built in; install clang-19 and libomp-19-dev, and build Orrery again");
+        "api=openmp with device=cpu needs Clang's host devices; use device=gpu, or build Orrery "
+        "with -DORRERY_OPENMP_TARGET=host");
   }
+  return make_openmp_device(index % count_openmp(run), threads);
 }
+#else
+[[noreturn]] long count_openmp(const Run&) {
+  throw InputError(
+      "api=openmp is not built in; install clang-19 and libomp-19-dev, and build Orrery again");
+}
+
+std::unique_ptr<Device> open_openmp(const Run& run, long, long) { count_openmp(run); }
+#endif
 
 class Hardware : public Machine {
  public:
@@ -48,12 +63,14 @@ class Hardware : public Machine {
   }
 
   std::unique_ptr<Device> open_cpu(const Run& run, long threads) override {
-    if (!run.on_gpu()) require_hip(run);
+    if (!run.on_gpu() && run.api == scenarios::Api::openmp) {
+      return open_openmp(run, host_devices_opened_++, threads);
+    }
     return make_cpu_device(threads);
   }
 
   long gpu_count(const Run& run) const override {
-    require_hip(run);
+    if (run.api == scenarios::Api::openmp) return count_openmp(run);
 #ifdef ORRERY_WITH_HIP
     return hip_device_count();
 #else
@@ -65,6 +82,7 @@ class Hardware : public Machine {
 
   std::unique_ptr<Device> open_gpu(const Run& run, long index) override {
     if (index >= gpu_count(run)) throw InputError("there is no GPU " + std::to_string(index));
+    if (run.api == scenarios::Api::openmp) return open_openmp(run, index, 1);
 #ifdef ORRERY_WITH_HIP
     return make_hip_device(index);
 #else
@@ -74,6 +92,7 @@ class Hardware : public Machine {
 
  private:
   SteadyClock clock_;
+  std::atomic<long> host_devices_opened_ = 0;
 };
 
 }  // namespace

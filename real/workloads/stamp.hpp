@@ -15,6 +15,16 @@ struct Stamp {
 /// A stamp's graph_and_point is graph * stamp_points + point.
 inline constexpr long stamp_points = 1L << 40;
 
+/// The first wrong input that any task saw. It is in device memory, and starts as zeros.
+struct TaskFault {
+  int happened;
+  Stamp reader;
+  Stamp wanted;
+  Stamp found;
+  /// Takes the kernels' results, so that the compiler keeps their work.
+  double sink;
+};
+
 /// Where the memory kernel starts: it goes round the samples from step to step.
 constexpr long first_sample(long step, long iterations, long samples) {
   return step % samples * (iterations % samples) % samples;

@@ -1,0 +1,52 @@
+#include "real/devices/openmp_task.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "real/devices/device_task.hpp"
+
+namespace orrery::real {
+namespace {
+
+/// On a CPU one thread takes all of a kernel's independent values, so that they vectorise.
+template <long values_a_thread>
+void run_part(const DeviceTask& task, long thread, long threads, TaskFault* fault) {
+  check_inputs(task, thread, threads, fault, [](int* happened) {
+    int before = 0;
+#pragma omp atomic capture
+    {
+      before = *happened;
+      *happened = 1;
+    }
+    return before == 0;
+  });
+  if (task.output != nullptr) do_work<values_a_thread>(task, thread, threads, fault);
+}
+
+}  // namespace
+
+void run_openmp_task(const GraphTask& task, TaskFault* fault, int device_number, bool on_gpu) {
+  if (task.kernel == scenarios::Kernel::sleep && !on_gpu) {
+    std::this_thread::sleep_for(std::chrono::microseconds(task.iterations));
+  }
+  for_each_launch(task, on_gpu, [&](DeviceTask packed, int blocks) {
+    if (!on_gpu) {
+#pragma omp target device(device_number) firstprivate(packed) is_device_ptr(fault)
+      run_part<most_values>(packed, 0, 1, fault);
+      return;
+    }
+    const long threads = static_cast<long>(blocks) * block_threads;
+#pragma omp target teams distribute parallel for device(device_number) num_teams(blocks) \
+    thread_limit(block_threads) map(to : packed) is_device_ptr(fault)
+    for (long thread = 0; thread < threads; ++thread) run_part<1>(packed, thread, threads, fault);
+  });
+}
+
+void run_empty_openmp_region(int device_number) {
+#pragma omp target device(device_number)
+  {
+  }
+}
+
+}  // namespace orrery::real

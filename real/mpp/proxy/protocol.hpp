@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "real/launches.hpp"
+#include "scenarios/exchange.hpp"
+
+// What the head and its proxies say to each other. An event is a notice, then one message for each
+// argument under the event's own tag, then one reply. The counts are those of LLVM's plugin.
+
+namespace orrery::real::mpp {
+
+inline constexpr int notice_tag = 0;
+inline constexpr int reply_tag = 1;
+inline constexpr int first_event_tag = 2;
+
+/// With the arguments that follow the notice.
+enum class EventKind : std::uint8_t {
+  describe,           ///< none
+  allocate,           ///< bytes, memory
+  release,            ///< address, memory
+  copy_to_device,     ///< address, bytes, queue, fragments
+  copy_from_device,   ///< address, bytes, queue; answered by an acceptance and fragments
+  copy_inside,        ///< address, bytes, queue, source device, source address
+  send_to_peer,       ///< address, bytes, queue, peer
+  receive_from_peer,  ///< address, bytes, queue, peer
+  launch,             ///< kernel, size of scalars, count of inputs, scalars, addresses, points
+  synchronize,        ///< queue; answered by an acceptance
+  exit                ///< none, and no reply
+};
+
+struct Notice {
+  EventKind kind = EventKind::exit;
+  int tag = 0;
+  /// Among the proxy's own.
+  int device = 0;
+};
+
+enum class Outcome : std::uint8_t { done, bad_input, failed };
+
+struct Reply {
+  int tag = 0;
+  Outcome outcome = Outcome::done;
+  std::byte* address = nullptr;
+  /// A description or an error, ended by a null. What follows the null does not travel.
+  std::array<char, 1000> text{};
+};
+
+/// The scalars of the two kernels are a GraphTask and a BodyStep.
+enum class KernelName : std::uint8_t { graph_task, body_step };
+
+struct BodyStep {
+  ForceLaunch forces;
+  IntegrateLaunch integration;
+};
+
+inline scenarios::Range fragment_of(long index, long bytes) {
+  return scenarios::block_of(index, scenarios::fragments(bytes), bytes);
+}
+
+}  // namespace orrery::real::mpp

@@ -1,0 +1,68 @@
+#include "real/mpp/proxy/runtime.hpp"
+
+#include <cstdlib>
+
+#include "real/machine.hpp"
+#include "real/mpp/proxy/proxy.hpp"
+#include "real/mpp/proxy/workloads.hpp"
+#include "scenarios/names.hpp"
+#include "support/error.hpp"
+
+namespace orrery::real::mpp {
+namespace {
+
+std::unique_ptr<Handlers> chosen_handlers() {
+  constexpr const char* variable = "ORRERY_PROXY_EXECUTOR";
+  constexpr auto executors = scenarios::name_list("pools", "single_threaded");
+  const char* asked = std::getenv(variable);
+  const bool single_threaded =
+      this_machine().simulated() ||
+      (asked != nullptr && scenarios::index_of_name(variable, asked, executors) == 1);
+  return single_threaded ? make_inline_handlers() : make_handler_pools(this_machine().clock());
+}
+
+Event lead(Head& head, const Request& request) {
+  co_await head.connect();
+  Event workload = request.run.workload == scenarios::Workload::nbody ? drive_nbody(head, request)
+                                                                      : drive_graphs(head, request);
+  co_await workload;
+  co_await head.dismiss();
+}
+
+/// A row must not claim more nodes than it had.
+void require_a_node_each(bool is_head) {
+  MPI_Comm node = MPI_COMM_NULL;
+  mpi::check(MPI_Comm_split_type(MPI_COMM_WORLD, is_head ? MPI_UNDEFINED : MPI_COMM_TYPE_SHARED, 0,
+                                 MPI_INFO_NULL, &node));
+  if (is_head) return;
+  const int proxies = mpi::size_of(node);
+  mpi::check(MPI_Comm_free(&node));
+  if (proxies > 1 && std::getenv("ORRERY_PROXIES_SHARE_NODES") == nullptr) {
+    throw InputError(std::to_string(proxies) +
+                     " proxies are on one node; make the launcher start one a node, or for a test "
+                     "set ORRERY_PROXIES_SHARE_NODES=1");
+  }
+}
+
+}  // namespace
+
+std::optional<Result> measure(const Request& request) {
+  const scenarios::Run& run = request.run;
+  if (run.variant != scenarios::Variant::proxy) {
+    throw InputError("this program runs variant=proxy only; `orrery measure` picks the right one");
+  }
+  mpi::require_ranks(run.nodes + 1);
+  const int head_rank = static_cast<int>(run.nodes);
+  const bool is_head = mpi::rank_in(MPI_COMM_WORLD) == head_rank;
+  if (!this_machine().simulated()) require_a_node_each(is_head);
+  Executor executor(this_machine().clock(), chosen_handlers());
+  if (!is_head) {
+    serve_head(executor, run, head_rank);
+    return std::nullopt;
+  }
+  Head head(executor, run, this_machine().clock());
+  executor.run(lead(head, request));
+  return std::move(head.result());
+}
+
+}  // namespace orrery::real::mpp

@@ -1,0 +1,78 @@
+#include <cstdlib>
+
+#include "real/mpi/placement.hpp"
+#include "real/mpi/world.hpp"
+#include "real/starpu/workloads.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+namespace orrery::real::starpu {
+namespace {
+
+void set_variable(const char* name, const std::string& value, bool overrule_user) {
+  checked(setenv(name, value.c_str(), overrule_user ? 1 : 0), std::string("setting ") + name);
+}
+
+/// What StarPU takes only from its environment.
+void prepare_environment(const std::filesystem::path& sampling, bool bind) {
+  set_variable("STARPU_HOME", sampling, true);
+  set_variable("STARPU_PERF_MODEL_DIR", sampling, true);
+  set_variable("STARPU_PERF_MODEL_PATH", sampling, true);
+  // The bus is measured once a launch, but one request's times are no guide to the next one's.
+  std::filesystem::remove_all(sampling / "codelets");
+  set_variable("STARPU_MPI_CACHE", "1", true);
+  set_variable("STARPU_CALIBRATE_MINIMUM", "1", false);
+  set_variable("STARPU_SILENT", "1", false);
+  set_variable("STARPU_WORKERS_GETBIND", "1", false);
+  set_variable("STARPU_WORKERS_NOBIND", bind ? "0" : "1", true);
+  set_variable("STARPU_MPI_NOBIND", bind ? "0" : "1", true);
+  // Bounds the memory of a long run.
+  set_variable("STARPU_LIMIT_MAX_SUBMITTED_TASKS", "100000", false);
+  set_variable("STARPU_LIMIT_MIN_SUBMITTED_TASKS", "90000", false);
+}
+
+std::optional<Result> measure(const Request& request, const TemporaryFolder& sampling) {
+  const scenarios::Run& run = request.run;
+  if (run.runtime != scenarios::Runtime::starpu) {
+    throw InputError("this program runs runtime=starpu only; `orrery measure` picks the right one");
+  }
+  mpi::require_ranks(run.ranks());
+  // Beside its workers a rank has a thread that inserts and one that communicates.
+  static const long cores = this_machine().cores();
+  const bool crowded = cores < run.ranks_per_node * (run.workers_per_rank() + 2);
+  mpi::take_place_on_node(request);
+  prepare_environment(sampling.path(), request.bind && !crowded);
+
+  const bool nbody = run.workload == scenarios::Workload::nbody;
+  Result own;
+  HostBodies bodies;
+  {
+    Session session(request, crowded);
+    if (nbody) {
+      bodies = run_nbody(session);
+    } else {
+      run_graphs(session);
+    }
+    own = std::move(session.result);
+  }
+  own.libraries = mpi::library_version() + "; " + own.libraries;
+  if (nbody) bodies = mpi::gathered(bodies, MPI_COMM_WORLD);
+  std::optional<Result> result = mpi::combined(std::move(own), MPI_COMM_WORLD);
+  if (result && nbody) result->answer = check_bodies(run, bodies);
+  return result;
+}
+
+}  // namespace
+}  // namespace orrery::real::starpu
+
+int main(int argc, char** argv) {
+  using namespace orrery;
+  std::unique_ptr<TemporaryFolder> sampling;
+  return real::mpi::run_mpi_program(argc, argv, MPI_THREAD_SERIALIZED, [&](const auto& request) {
+    // Held here meanwhile, so that a failure removes it before the job is aborted.
+    auto folder = sampling ? std::move(sampling) : std::make_unique<TemporaryFolder>();
+    auto result = real::starpu::measure(request, *folder);
+    sampling = std::move(folder);
+    return result;
+  });
+}

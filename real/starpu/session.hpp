@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "real/machine.hpp"
+#include "real/starpu/library.hpp"
+#include "scenarios/result.hpp"
+
+namespace orrery::real::starpu {
+
+/// StarPU and StarPU-MPI, started for one request. No other MPI call may be made meanwhile.
+class Session {
+ public:
+  /// `crowded` means that the node has fewer cores than threads that poll.
+  Session(const scenarios::Request& request, bool crowded);
+  ~Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  const scenarios::Request& request() const { return request_; }
+  int rank() const { return rank_; }
+  bool inserts_everything() const {
+    return request_.run.variant == scenarios::Variant::implicit_insertion;
+  }
+
+  /// The session's one codelet, for the kind of worker that the run has. Its performance model
+  /// keeps a history of times for each footprint.
+  starpu_codelet& codelet(starpu_cpu_func_t function, const char* model_name,
+                          std::uint32_t (*footprint)(starpu_task*));
+
+  /// For a codelet's function: calls `work` with the calling worker's device. An exception is
+  /// reported and ends the process, since it cannot pass through StarPU.
+  template <class Work>
+  void on_worker(Work&& work) noexcept {
+    try {
+      work(*devices_[starpu_worker_get_id()]);
+    } catch (const std::exception& error) {
+      fail(error);
+    }
+  }
+
+  /// Under implicit insertion every rank calls it for every task, and StarPU sends what `owner`
+  /// needs. Under explicit insertion only the owner does, after send() and receive().
+  template <class Arguments>
+  void insert(starpu_codelet& codelet, int owner, std::span<starpu_data_descr> buffers,
+              Arguments& arguments) {
+    insert(codelet, owner, buffers, &arguments, sizeof arguments);
+  }
+
+  static void send(const Data& data, int to_rank);
+  void receive(const Data& data);
+
+  /// Waits until this rank's tasks and messages have ended.
+  static void wait();
+
+  /// Ends the set-up, and times `insert_steps` from a barrier until wait() returns.
+  void time(const std::function<void()>& insert_steps);
+
+  scenarios::Result result;
+
+  /// Told of each insertion, with its buffers and whether this rank runs the task.
+  std::function<void(long buffers, bool own)> on_insertion;
+
+ private:
+  [[noreturn]] static void fail(const std::exception& error);
+  static void record_span(void* session);
+
+  void insert(starpu_codelet& codelet, int owner, std::span<starpu_data_descr> buffers,
+              void* arguments, std::size_t argument_bytes);
+  void count_message(starpu_data_handle_t handle);
+  void on_each_worker(const std::function<void(std::unique_ptr<Device>&)>& work);
+
+  const scenarios::Request& request_;
+  double created_seconds_ = this_machine().clock().seconds();
+  int rank_ = 0;
+  int yield_hook_ = -1;
+  Devices devices_;
+  starpu_perfmodel model_{};
+  starpu_codelet codelet_{};
+  bool tracing_ = false;
+  double trace_origin_microseconds_ = 0;
+  std::mutex spans_mutex_;
+};
+
+}  // namespace orrery::real::starpu

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+#include "real/device.hpp"
+#include "real/starpu/library.hpp"
+
+// All that differs between CPU, HIP and CUDA workers.
+
+namespace orrery::real::starpu {
+
+/// STARPU_CPU, STARPU_HIP or STARPU_CUDA. Throws InputError if this StarPU lacks it.
+std::uint32_t worker_kind(const scenarios::Run& run);
+
+/// Asks for this rank's workers and no others.
+void choose_workers(starpu_conf& settings, const scenarios::Run& run);
+
+void set_function(starpu_codelet& codelet, starpu_cpu_func_t function, const scenarios::Run& run);
+
+/// On a worker's own thread: the device that runs its codelets, in its stream.
+std::unique_ptr<Device> open_worker_device(const scenarios::Run& run);
+
+}  // namespace orrery::real::starpu
