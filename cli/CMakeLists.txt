@@ -2,7 +2,11 @@ orrery_require(CLI11 libcli11-dev)
 
 add_executable(orrery
   main.cpp
+  campaign_options.cpp
   command.cpp
+  measure.cpp
+  taskbench.cpp
+  taskbench_report.cpp
   platform.cpp
   platform_routes.cpp
   table.cpp
@@ -12,6 +16,8 @@ target_compile_definitions(orrery PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery PRIVATE
   orrery_support
   orrery_scenarios
+  orrery_campaign
+  orrery_timeline
   orrery_platforms
   orrery_network
   CLI11::CLI11

@@ -7,6 +7,8 @@ int main(int argc, char** argv) {
   // A closed pipe is reported like any other failure to write.
   std::signal(SIGPIPE, SIG_IGN);
   return run_command_line(argc, argv, []([[maybe_unused]] Command orrery) {
+    add_measure(orrery);
+    add_taskbench(orrery);
     add_platform(orrery);
   });
 }

@@ -5,6 +5,8 @@
 namespace orrery::cli {
 
 // Each is defined in the file of its name.
+void add_measure(Command orrery);
+void add_taskbench(Command orrery);
 void add_platform(Command orrery);
 
 }  // namespace orrery::cli

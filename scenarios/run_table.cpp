@@ -196,7 +196,7 @@ bool times_have_decimal_commas(std::string_view text, const RunTable& table) {
 
 std::span<const std::string_view> note_columns() {
   static constexpr auto all = name_list("setup_seconds", "tasks", "messages", "message_bytes",
-                                        "hardware", "libraries", "source");
+                                        "energy", "hardware", "libraries", "source");
   return all;
 }
 

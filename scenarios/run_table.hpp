@@ -44,7 +44,7 @@ RunTable parse_run_table(std::string_view text, const std::string& file_name,
                          Cells cells = Cells::drop);
 
 /// Columns that say more about a measurement and that no prediction depends on: setup_seconds,
-/// tasks, messages, message_bytes, hardware, libraries, source.
+/// tasks, messages, message_bytes, energy, hardware, libraries, source.
 std::span<const std::string_view> note_columns();
 
 /// Throws InputError if a file of this `kind` states a format that this release cannot read.

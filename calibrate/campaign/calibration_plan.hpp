@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "calibrate/campaign/campaign.hpp"
+#include "calibrate/campaign/duration.hpp"
+#include "platforms/platform.hpp"
+
+namespace orrery::calibrate {
+
+/// What a calibration may use.
+struct Resources {
+  long nodes = 1;
+  long cores = 1;
+  long gpus = 0;
+  /// One run for each runtime that is built, with its runtime, variant and api.
+  std::vector<scenarios::Run> runtimes{};
+};
+
+/// A few short runs that are the same on every machine, and tell how long to make the others.
+std::vector<scenarios::Run> pilot_runs(const Resources& resources);
+
+/// From the first row of each pilot run, so that a resumed calibration makes the same plan.
+Speeds speeds_from(const std::vector<Point>& pilots);
+
+struct CalibrationPlan {
+  /// Probes, and small whole runs under every runtime.
+  std::vector<scenarios::Run> fitted;
+  /// Whole runs of sizes that are not among those.
+  std::vector<scenarios::Run> held_out;
+};
+
+/// Each run gets the steps that last about `run_seconds`.
+CalibrationPlan plan_calibration(const Resources& resources, const Speeds& speeds,
+                                 double run_seconds);
+
+/// A flat cluster of such nodes, with the network that the pilots saw if there were two nodes.
+/// `hardware` is the run table's note, and picks the GPU's preset.
+platforms::Platform platform_for(const Resources& resources, const Speeds& speeds,
+                                 const std::string& hardware);
+
+}  // namespace orrery::calibrate

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "calibrate/campaign/launcher.hpp"
+#include "scenarios/run_table.hpp"
+
+namespace orrery::calibrate {
+
+struct CampaignOptions {
+  /// Fills the runs' `machine`; empty for the allocation's name.
+  std::string machine{};
+  /// Measure anew, instead of counting the rows that the table has.
+  bool again = false;
+  /// Repeat a point further until the relative standard error of its median is below this,
+  /// it has `most_repetitions` rows, or the campaign has lasted `budget_seconds`.
+  std::optional<double> noise{};
+  long most_repetitions = 20;
+  std::optional<double> budget_seconds{};
+  std::optional<double> timeout_seconds{};
+  long seed = 1;
+};
+
+/// One distinct run of a campaign.
+struct Point {
+  scenarios::Run run;
+  long repetitions = 0;
+  /// Its rows in the table.
+  std::vector<double> seconds{};
+  /// Why it is not tried again.
+  std::optional<scenarios::ResultReader::Failure> failure{};
+
+  long missing() const { return std::max(0L, repetitions - std::ssize(seconds)); }
+};
+
+/// Measures runs into a table. The table is its only state, so whatever ends it, the same campaign
+/// continues where it stopped.
+class Campaign {
+ public:
+  /// A run that is listed twice gets twice the repetitions.
+  Campaign(const Launcher& launcher, std::span<const scenarios::Run> runs, long repetitions,
+           std::filesystem::path table, CampaignOptions options);
+
+  const std::vector<Point>& points() const { return points_; }
+
+  /// Of the missing rows, with launches and warm-up: from the table where it has the point, and
+  /// otherwise from assumed speeds.
+  double expected_seconds() const;
+  static double expected_seconds(const Point& point);
+
+  /// Warns of each failed point and carries on. Throws if it is interrupted.
+  void run(const std::string& title);
+
+  /// Throws if any point failed: InputError if all of those were refused.
+  void throw_if_failed() const;
+
+ private:
+  using Batch = std::vector<Point*>;
+  struct Pass;
+
+  void measure_once(const std::function<bool(const Point&)>& wanted, Pass& pass);
+  void measure_batch(Batch batch, Pass& pass);
+
+  const Launcher& launcher_;
+  std::filesystem::path table_;
+  CampaignOptions options_;
+  std::vector<Point> points_;
+};
+
+/// The run as `measure` records it, with its labels and api filled in.
+scenarios::Run as_measured(scenarios::Run run, const std::string& machine);
+
+double median_of(std::vector<double> values);
+
+/// The relative standard error of the median, from the median absolute deviation. Infinite for
+/// fewer than three values.
+double noise_of(const std::vector<double>& values);
+
+}  // namespace orrery::calibrate

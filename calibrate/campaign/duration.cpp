@@ -1,0 +1,92 @@
+#include "calibrate/campaign/duration.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "scenarios/exchange.hpp"
+
+namespace orrery::calibrate {
+namespace {
+
+using scenarios::Kernel;
+using scenarios::Pattern;
+using scenarios::Run;
+using scenarios::Workload;
+
+constexpr double gpu_call_seconds = 1e-5;
+constexpr double copied_bytes_per_second = 1e10;
+constexpr double iteration_seconds = 5e-9;
+
+double copy_seconds(const Run& run, double bytes) {
+  return (run.on_gpu() ? gpu_call_seconds : 1e-7) + bytes / copied_bytes_per_second;
+}
+
+double message_seconds(const Run& run, const Speeds& speeds, double bytes) {
+  if (run.ranks() == 1) return 0;
+  const Speeds::Link link = run.nodes > 1 ? speeds.between_nodes : speeds.inside_node;
+  const double sharing = run.nodes > 1 ? run.ranks_per_node : 1;
+  return link.latency_seconds + sharing * bytes / link.bytes_per_second +
+         (run.on_gpu() ? 2 * copy_seconds(run, bytes) : 0);
+}
+
+/// What the runtime adds to each task.
+double overhead_seconds(const Run& run, const Speeds& speeds) {
+  const double launch = run.on_gpu() ? gpu_call_seconds : 1e-7;
+  if (run.runtime == scenarios::Runtime::mpi) return launch;
+  const double events = run.runtime == scenarios::Runtime::mpp ? 4.0 * run.nodes : 0;
+  return launch + 3e-5 + events * message_seconds(run, speeds, 0);
+}
+
+double force_seconds(const Run& run, const Speeds& speeds, double pairs) {
+  const double rate = run.on_gpu() ? speeds.gpu_pairs_per_second : speeds.core_pairs_per_second;
+  const double slowdown = run.precision == scenarios::Precision::fp64 ? 3 : 1;
+  const double on_cpu = run.cpu_share * pairs / speeds.core_pairs_per_second;
+  return slowdown * std::max(pairs / rate, on_cpu) / run.workers_per_node + 2e-6;
+}
+
+double task_seconds(const Run& run) {
+  const auto iterations = static_cast<double>(run.iterations);
+  if (run.kernel == Kernel::empty) return 0;
+  if (run.kernel == Kernel::sleep) return iterations * 1e-6;
+  if (run.kernel != Kernel::memory_bound) return iterations * iteration_seconds;
+  return iterations * run.scratch_bytes / run.samples / copied_bytes_per_second;
+}
+
+double graph_step_seconds(const Run& run, const Speeds& speeds) {
+  const double tasks = static_cast<double>(run.width) * run.graphs;
+  const double workers = static_cast<double>(run.nodes) * run.workers_per_node;
+  const bool talks = run.pattern != Pattern::trivial && run.pattern != Pattern::no_comm;
+  const double messages = run.pattern == Pattern::all_to_all ? tasks : 2.0 * run.graphs;
+  return std::ceil(tasks / workers) *
+             (task_seconds(run) + run.output_bytes / copied_bytes_per_second) +
+         tasks / run.ranks() * overhead_seconds(run, speeds) +
+         (talks ? messages * message_seconds(run, speeds, run.output_bytes) : 0);
+}
+
+double step_seconds(const Run& run, const Speeds& speeds) {
+  const auto bodies = static_cast<double>(run.bodies);
+  switch (run.workload) {
+    case Workload::nbody:
+      return force_seconds(run, speeds, bodies * bodies / run.nodes) +
+             2 * overhead_seconds(run, speeds) +
+             (run.ranks() - 1) *
+                 message_seconds(run, speeds, bodies * scenarios::body_bytes(run) / run.ranks());
+    case Workload::taskgraph:
+      return graph_step_seconds(run, speeds);
+    case Workload::force_kernel:
+      return force_seconds(run, speeds, bodies * run.targets) + overhead_seconds(run, speeds);
+    case Workload::launch:
+    case Workload::copy:
+      return copy_seconds(run, run.bytes);
+    default:
+      return message_seconds(run, speeds, run.bytes);
+  }
+}
+
+}  // namespace
+
+double rough_seconds(const Run& run, const Speeds& speeds) {
+  return run.steps * step_seconds(run, speeds);
+}
+
+}  // namespace orrery::calibrate

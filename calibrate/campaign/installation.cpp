@@ -1,0 +1,76 @@
+#include "calibrate/campaign/installation.hpp"
+
+#include <unistd.h>
+
+#include <fmt/format.h>
+
+#include "calibrate/campaign/allocation.hpp"
+#include "support/error.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+namespace orrery::calibrate {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Program {
+  const char* name;
+  const char* packages;
+};
+
+Program program_of(const scenarios::Run& run) {
+  if (run.variant == scenarios::Variant::llvm) return {"orrery-llvm", "clang-19 and libomp-19-dev"};
+  if (run.runtime == scenarios::Runtime::starpu) return {"orrery-starpu", "libstarpu-dev"};
+  return {run.runtime == scenarios::Runtime::mpp ? "orrery-proxy" : "orrery-mpi", "libopenmpi-dev"};
+}
+
+fs::path own_programs() {
+  // `orrery` is at the top of a build tree, or in the bin/ of an installation.
+  const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path built = here / ORRERY_PROGRAM_DIR;
+  return fs::exists(built) ? built : here.parent_path() / ORRERY_PROGRAM_DIR;
+}
+
+}  // namespace
+
+Installation::Installation(const fs::path& folder)
+    : folder_(folder.empty() ? own_programs() : fs::absolute(folder)) {}
+
+const Installation::Facts& Installation::facts() const {
+  if (facts_) return *facts_;
+  Facts& facts = facts_.emplace();
+  const ProcessResult described = run_process(
+      {.arguments = {(folder_ / "orrery-mpi").string(), "--describe"}, .timeout_seconds = 60});
+  for (const std::string& line : split(described.output, '\n')) {
+    if (line.find('=') == std::string::npos) continue;
+    const auto [key, value] = split_setting(line);
+    if (key == "mpi_library") facts.mpi_library = value;
+    if (key == "mpiexec") facts.mpiexec = value;
+    if (key == "gpus") facts.gpus = static_cast<long>(to_number(value).value_or(0));
+  }
+  return facts;
+}
+
+bool Installation::has_program_for(const scenarios::Run& run) const {
+  return fs::exists(folder_ / program_of(run).name);
+}
+
+fs::path Installation::program_for(const scenarios::Run& run) const {
+  const auto [name, packages] = program_of(run);
+  if (!has_program_for(run)) {
+    throw InputError(fmt::format("{} is not in {}; install {} and build Orrery again", name,
+                                 folder_.string(), packages));
+  }
+  return folder_ / name;
+}
+
+std::optional<fs::path> find_in_path(const std::string& name) {
+  for (const std::string& folder : split(environment_text("PATH"), ':')) {
+    const fs::path candidate = fs::path(folder) / name;
+    if (::access(candidate.c_str(), X_OK) == 0) return candidate;
+  }
+  return std::nullopt;
+}
+
+}  // namespace orrery::calibrate

@@ -1,0 +1,159 @@
+#include "cli/campaign_options.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include "calibrate/campaign/sbatch.hpp"
+#include "cli/table.hpp"
+#include "scenarios/columns.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace orrery::cli {
+namespace {
+
+using calibrate::Campaign;
+using calibrate::Point;
+
+/// A row for each point, with the workload and the columns in which the points differ.
+Table table_of(const std::vector<Point>& points) {
+  Table table;
+  table.rows.resize(points.size());
+  for (const std::string_view column : scenarios::run_columns()) {
+    std::vector<std::string> texts;
+    for (const Point& point : points) texts.push_back(scenarios::column_text(point.run, column));
+    const bool varies = std::ranges::adjacent_find(texts, std::not_equal_to()) != texts.end();
+    if (!varies && column != "workload") continue;
+    table.columns.emplace_back(column);
+    for (std::size_t row = 0; row < points.size(); ++row) {
+      const auto number =
+          scenarios::is_numeric_column(column) ? to_number(texts[row]) : std::nullopt;
+      table.rows[row].push_back(number               ? Cell(TypedNumber{texts[row], *number})
+                                : texts[row].empty() ? Cell()
+                                                     : Cell(texts[row]));
+    }
+  }
+  return table;
+}
+
+/// This process's command line, without the options that only plan.
+std::vector<std::string> command_to_run() {
+  std::string line = read_file("/proc/self/cmdline", std::size_t{16} << 20);
+  line.pop_back();
+  const std::vector<std::string> typed = split(line, '\0');
+  std::vector<std::string> words{std::filesystem::read_symlink("/proc/self/exe").string()};
+  for (std::size_t index = 1; index < typed.size(); ++index) {
+    if (typed[index] == "--sbatch") {
+      ++index;
+    } else if (typed[index] != "--dry-run" && !typed[index].starts_with("--sbatch=")) {
+      words.push_back(typed[index]);
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+void add_launcher_options(Command command, calibrate::LauncherOptions& options,
+                          std::optional<double>& timeout_seconds) {
+  command
+      .option("--launcher", options.launcher,
+              "auto, openmpi, mpich, srun, or a shell command with {program} and any of {ranks}, "
+              "{nodes}, {ranks_per_node} and {hosts}")
+      .shown_as("HOW");
+  command
+      .option("--launcher-arg", options.arguments,
+              "One more word for the launcher, as in --launcher-arg=--mpi=pmix")
+      .shown_as("WORD");
+  command
+      .option("--hosts", options.hosts, "Hosts between commas, instead of the Slurm or PBS job's")
+      .shown_as("LIST");
+  command.option("--programs", options.program_folder, "The folder of orrery-mpi and the others")
+      .shown_as("DIR");
+  command.flag("--no-bind", options.unbound,
+               "Leave ranks on the cores that the launcher gives them");
+  command
+      .option(
+          "--timeout", timeout_seconds,
+          "Stop a run that gives no result in this time (default: 5 minutes or more, by its size)")
+      .shown_as("SECONDS")
+      .within(0.1, 1e7);
+}
+
+void add_measuring_options(Command command, MeasuringOptions& options) {
+  calibrate::CampaignOptions& campaign = options.campaign;
+  add_launcher_options(command, options.launcher, campaign.timeout_seconds);
+  command.option("--machine", campaign.machine, "The rows' label (default: the cluster or host)")
+      .shown_as("NAME");
+  command
+      .option("--noise", campaign.noise,
+              "Repeat a run until the relative error of its median is below this, such as 0.02")
+      .shown_as("SHARE")
+      .within(0, 1);
+  command.option("--max-repetitions", campaign.most_repetitions, "The most that --noise asks for")
+      .shown_as("N")
+      .within(1, 1e4);
+  command
+      .option("--budget", campaign.budget_seconds,
+              "Stop repeating for --noise once the measuring has lasted this long")
+      .shown_as("SECONDS")
+      .within(0, 1e7);
+  command.option("--seed", campaign.seed, "Of the order in which runs are measured").shown_as("N");
+  command.flag("--dry-run", options.dry_run, "Print the plan and its duration, and run nothing");
+  command
+      .option("--sbatch", options.sbatch, "Write a Slurm script for this command, and run nothing")
+      .shown_as("FILE");
+  add_format_option(command, options.format);
+}
+
+void show_plan(const std::vector<const Campaign*>& campaigns, const MeasuringOptions& options) {
+  calibrate::BatchJob job;
+  std::vector<Point> points;
+  for (const Campaign* campaign : campaigns) {
+    points.insert(points.end(), campaign->points().begin(), campaign->points().end());
+    job.expected_seconds += campaign->expected_seconds();
+  }
+  Table table = table_of(points);
+  table.columns.insert(table.columns.end(), {"rows_to_measure", "expected_seconds", "basis"});
+  long rows = 0;
+  for (std::size_t row = 0; row < points.size(); ++row) {
+    const Point& point = points[row];
+    table.rows[row].insert(table.rows[row].end(),
+                           {point.missing(), Campaign::expected_seconds(point),
+                            point.seconds.empty() ? "assumed" : "measured"});
+    rows += point.missing();
+    job.nodes = std::max(job.nodes, calibrate::nodes_needed(point.run));
+    if (point.run.on_gpu())
+      job.gpus_per_node = std::max(job.gpus_per_node, point.run.workers_per_node);
+  }
+  if (options.dry_run) print(table, options.format);
+  fmt::print(stderr, "{} rows to measure on up to {} node(s), in roughly {:.0f} s\n", rows,
+             job.nodes, std::ceil(job.expected_seconds));
+  if (options.sbatch.empty()) return;
+  if (options.campaign.noise) {
+    job.expected_seconds =
+        std::max(job.expected_seconds, options.campaign.budget_seconds.value_or(0));
+  }
+  job.command = command_to_run();
+  write_file(options.sbatch, calibrate::sbatch_script(job));
+  fmt::print(stderr, "Submit it with: sbatch {}\n", calibrate::shell_words({options.sbatch}));
+}
+
+void print_points(const std::vector<Point>& points, const std::string& format) {
+  Table table = table_of(points);
+  table.columns.insert(table.columns.end(), {"rows", "median_seconds", "noise"});
+  for (std::size_t row = 0; row < points.size(); ++row) {
+    const std::vector<double>& seconds = points[row].seconds;
+    const double noise = calibrate::noise_of(seconds);
+    table.rows[row].insert(
+        table.rows[row].end(),
+        {std::ssize(seconds), seconds.empty() ? Cell() : Cell(calibrate::median_of(seconds)),
+         std::isfinite(noise) ? Cell(noise) : Cell()});
+  }
+  print(table, format);
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,120 @@
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "calibrate/campaign/launch.hpp"
+#include "cli/campaign_options.hpp"
+#include "cli/subcommands.hpp"
+#include "scenarios/columns.hpp"
+#include "scenarios/scenario.hpp"
+#include "support/error.hpp"
+#include "support/progress.hpp"
+#include "support/timeline.hpp"
+
+namespace orrery::cli {
+namespace {
+
+struct Options {
+  std::string scenario;
+  std::string runs;
+  std::string out;
+  std::vector<std::string> settings;
+  std::optional<int> repetitions;
+  std::string trace;
+  MeasuringOptions measuring;
+};
+
+scenarios::Scenario read_question(const Options& options) {
+  if (options.scenario.empty() == options.runs.empty()) {
+    throw InputError("say what to measure: either a scenario file, or --runs FILE");
+  }
+  if (!options.scenario.empty())
+    return scenarios::read_scenario(options.scenario, options.settings);
+  if (!options.settings.empty()) {
+    throw InputError("--set changes a scenario; with --runs, edit the table instead");
+  }
+  // In a table, repeated rows are the repetitions.
+  scenarios::Scenario question{"", 1, scenarios::read_run_table(options.runs)};
+  for (scenarios::Row& row : question.runs.rows) {
+    if (!row.seconds) continue;
+    // Those labels say where that time came from, not where this one will.
+    row.run.machine.clear();
+    row.run.program.clear();
+  }
+  return question;
+}
+
+/// Recording spans takes time, so the traced run is one more and gives no row.
+void write_trace(const calibrate::Launcher& launcher, const scenarios::Run& run,
+                 const Options& options) {
+  const scenarios::Result result = calibrate::launch_one(
+      launcher, {.run = run, .trace = true}, options.measuring.campaign.timeout_seconds);
+  Timeline timeline{"measured: " + scenarios::describe(run), {}};
+  for (const scenarios::MeasuredSpan& span : result.spans) {
+    const std::string lane = span.lane == 0 ? "" : fmt::format(" lane {}", span.lane);
+    timeline.spans.push_back({fmt::format("rank {}{}", span.rank, lane), span.activity,
+                              span.start_seconds, span.end_seconds});
+  }
+  write_timeline(options.trace, without_overlaps(std::move(timeline)));
+}
+
+void measure(const Options& options) {
+  const scenarios::Scenario question = read_question(options);
+  for (const std::string& warning : question.runs.warnings) warn(warning);
+  const calibrate::Launcher launcher(options.measuring.launcher);
+  std::vector<scenarios::Run> runs;
+  for (const scenarios::Row& row : question.runs.rows) {
+    at_line(question.runs.file_name, row.line, [&] {
+      scenarios::refuse_model_only(row.run);
+      if (!options.measuring.plans_only()) launcher.check(row.run);
+    });
+    runs.push_back(row.run);
+  }
+  if (runs.empty()) throw InputError(question.runs.file_name + " has no runs; add a row");
+
+  calibrate::Campaign campaign(launcher, runs, options.repetitions.value_or(question.repetitions),
+                               options.out, options.measuring.campaign);
+  const std::vector<calibrate::Point>& points = campaign.points();
+  if (!options.trace.empty() && (points.size() > 1 || points.front().run.is_probe())) {
+    throw InputError("--trace shows one run of nbody or taskgraph; pick one with --set KEY=VALUE");
+  }
+  if (options.measuring.plans_only()) return show_plan({&campaign}, options.measuring);
+  if (campaign.expected_seconds() == 0) {
+    fmt::print(stderr, "{} has all these rows already; --again adds more\n", options.out);
+  }
+  campaign.run("measuring");
+  print_points(points, options.measuring.format);
+  campaign.throw_if_failed();
+  if (!options.trace.empty()) write_trace(launcher, points.front().run, options);
+}
+
+}  // namespace
+
+void add_measure(Command orrery) {
+  const auto options = std::make_shared<Options>();
+  const Command command =
+      orrery.subcommand("measure", "Run the real programs, and append a row for each repetition");
+  command.option("scenario", options->scenario, "A TOML file of runs").shown_as("SCENARIO");
+  command.option("--runs", options->runs, "A run table instead of a scenario").shown_as("FILE");
+  command.option("--out", options->out, "The run table to add to").shown_as("FILE").required();
+  command.option("--set", options->settings, "Replace a key of the scenario; A,B,C is an axis")
+      .shown_as("KEY=VALUE");
+  command
+      .option("--repetitions", options->repetitions, "Rows for each run (default: the scenario's)")
+      .shown_as("N")
+      .within(1, 1e4);
+  command.flag("--again", options->measuring.campaign.again,
+               "Add the repetitions to those that the table has");
+  command
+      .option("--trace", options->trace,
+              "Run once more and write its timeline: JSON for Perfetto, or Paje for .paje")
+      .shown_as("FILE");
+  add_measuring_options(command, options->measuring);
+  command.footer(
+      "Rows that the table already has are not measured again, so after Ctrl-C or a crash the\n"
+      "same command continues. Example:\n"
+      "  orrery measure strong.toml --set nodes=1,2 --noise 0.02 --out runs.csv");
+  command.on_run([options] { measure(*options); });
+}
+
+}  // namespace orrery::cli
