@@ -7,6 +7,11 @@ add_executable(orrery
   measure.cpp
   taskbench.cpp
   taskbench_report.cpp
+  fit.cpp
+  predict.cpp
+  question.cpp
+  summaries.cpp
+  validate.cpp
   platform.cpp
   platform_routes.cpp
   table.cpp
@@ -15,6 +20,7 @@ orrery_configure(orrery)
 target_compile_definitions(orrery PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery PRIVATE
   orrery_support
+  orrery_fitting
   orrery_scenarios
   orrery_campaign
   orrery_timeline

@@ -9,6 +9,10 @@ int main(int argc, char** argv) {
   return run_command_line(argc, argv, []([[maybe_unused]] Command orrery) {
     add_measure(orrery);
     add_taskbench(orrery);
+  return run_command_line(argc, argv, [](Command orrery) {
+    add_fit(orrery);
+    add_predict(orrery);
+    add_validate(orrery);
     add_platform(orrery);
   });
 }

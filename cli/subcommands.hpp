@@ -7,6 +7,9 @@ namespace orrery::cli {
 // Each is defined in the file of its name.
 void add_measure(Command orrery);
 void add_taskbench(Command orrery);
+void add_fit(Command orrery);
+void add_predict(Command orrery);
+void add_validate(Command orrery);
 void add_platform(Command orrery);
 
 }  // namespace orrery::cli

@@ -3,7 +3,7 @@ orrery_require_library(orrery_libcsv csv csv.h libcsv-dev)
 
 # What the real programs need, without the file readers.
 orrery_library(orrery_workloads
-  SOURCES columns.cpp numbers.cpp result.cpp run.cpp task_graph.cpp
+  SOURCES columns.cpp numbers.cpp result.cpp run.cpp scaling.cpp task_graph.cpp
   PUBLIC orrery_support)
 
 orrery_library(orrery_scenarios

@@ -124,6 +124,12 @@ long TaskGraph::memory_bytes() const {
   return static_cast<long>(std::min<__int128>(bytes, std::numeric_limits<long>::max()));
 }
 
+std::vector<TaskGraph> graphs_of(const Run& run) {
+  std::vector<TaskGraph> graphs;
+  for (long index = 0; index < run.graphs; ++index) graphs.emplace_back(run, index);
+  return graphs;
+}
+
 GraphTotals totals_of(const TaskGraph& graph) {
   GraphTotals totals;
   std::vector<long> inputs;

@@ -48,6 +48,9 @@ class TaskGraph {
   long index_;
 };
 
+/// The run's `graphs` graphs.
+std::vector<TaskGraph> graphs_of(const Run& run);
+
 /// What Task Bench's report counts.
 struct GraphTotals {
   long tasks = 0;

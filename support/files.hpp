@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace orrery {
 
@@ -13,6 +14,9 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit_bytes
 /// Replaces the file in one step, keeping its permissions and any link to it, so that a failure
 /// leaves the old content. Makes missing folders.
 void write_file(const std::filesystem::path& path, std::string_view content);
+
+/// Throws InputError if `output` is one of the files that it is made from.
+void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs);
 
 /// A fresh folder that is removed with the object.
 class TemporaryFolder {

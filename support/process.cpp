@@ -187,6 +187,13 @@ ProcessResult run_forked(const std::function<std::string()>& work) {
   return result;
 }
 
+const std::string& output_of(const ProcessResult& result, const std::string& what) {
+  if (result.exit_code == 0) return result.output;
+  if (result.exit_code == 2) throw InputError(result.errors);
+  throw std::runtime_error(what + " failed with code " + std::to_string(result.exit_code) + ": " +
+                           result.errors.substr(0, 1000));
+}
+
 std::size_t usable_cores() {
   cpu_set_t cores;
   checked(::sched_getaffinity(0, sizeof cores, &cores), "count the cores");

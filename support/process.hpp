@@ -44,6 +44,9 @@ void run_forked(std::size_t count, std::size_t at_once,
                 const std::function<std::string(std::size_t)>& work,
                 const std::function<void(std::size_t, ProcessResult)>& finished);
 
+/// What forked work returned. Throws what it threw, or says how `what` died.
+const std::string& output_of(const ProcessResult& result, const std::string& what);
+
 /// The cores that this process may run on.
 std::size_t usable_cores();
 

@@ -1,0 +1,134 @@
+#include "calibrate/fit.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "calibrate/refinement.hpp"
+#include "calibrate/structure.hpp"
+#include "model/predict.hpp"
+#include "scenarios/columns.hpp"
+#include "support/error.hpp"
+#include "support/process.hpp"
+#include "support/progress.hpp"
+#include "support/statistics.hpp"
+
+namespace orrery::calibrate {
+namespace {
+
+using scenarios::Api;
+
+template <class Key>
+Key most_common(const std::map<Key, long>& counts, Key otherwise) {
+  if (counts.empty()) return otherwise;
+  return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })
+      ->first;
+}
+
+/// Settles what an empty `machine`, `program` or `api` means.
+void choose_defaults(const std::vector<Observation>& observations, model::Model& model) {
+  std::map<std::string, long> machines;
+  std::map<std::string, long> programs;
+  std::map<Api, long> apis;
+  bool only_llvm = true;
+  for (const Observation& observation : observations) {
+    const scenarios::Run& run = observation.run;
+    if (!run.machine.empty()) ++machines[run.machine];
+    if (applies(run, "bytes")) continue;
+    ++programs[run.program];
+    if (run.api) ++apis[*run.api];
+    only_llvm = only_llvm && run.variant == scenarios::Variant::llvm;
+  }
+  model.machine = most_common<std::string>(machines, "");
+  model.costs.program = most_common<std::string>(programs, "");
+  model.costs.api =
+      apis.contains(Api::hip)
+          ? Api::hip
+          : most_common(apis, only_llvm && !programs.empty() ? Api::openmp : Api::hip);
+}
+
+/// Fits again without the largest runs, and sees how far off they come out.
+void learn_growth(Refinement refinement, model::Network& network, model::Model& model) {
+  long most_nodes = 0;
+  for (const model::Anchor& anchor : model.anchors) {
+    if (!anchor.run.is_probe()) most_nodes = std::max(most_nodes, anchor.run.nodes);
+  }
+  // A run on one node says nothing about the network, so extrapolating from it is no fair trial.
+  const long kept_nodes = std::max(2L, most_nodes / 3);
+  const auto is_kept = [&](const model::Anchor& anchor) { return anchor.run.nodes <= kept_nodes; };
+  if (most_nodes <= kept_nodes || std::ranges::none_of(model.anchors, is_kept)) return;
+  refinement.keep_up_to(kept_nodes);
+  refinement.descend(6);
+  model::Model smaller = model;
+  refinement.store_in(smaller);
+  model::Residuals residuals(smaller);
+  std::vector<model::Anchor> larger = model.anchors;
+  std::erase_if(larger, is_kept);
+  std::vector<model::Deviation> errors;
+  for (const model::Anchor& anchor : thinned(std::move(larger), 100)) {
+    const model::Outcome outcome = simulate(smaller.costs, network, anchor.run, {});
+    const model::Evidence evidence = residuals.about(anchor.run, outcome.steady_share);
+    if (evidence.measured_nodes == 0) continue;
+    const double error =
+        std::log(anchor.median_seconds() / outcome.seconds) - evidence.log_correction;
+    errors.push_back({error / model::growth_multiple(anchor.run.nodes, evidence.measured_nodes),
+                      outcome.steady_share});
+  }
+  if (errors.size() < 4) return;
+  // Runs that went well so far do not rule out a mechanism that only sets in later.
+  const model::Spread seen = spread_of(errors, model.growth);
+  model.growth = {std::max(seen.steady, model.growth.steady),
+                  std::max(seen.other, model.growth.other / 2)};
+  model.growth_is_fitted = true;
+}
+
+}  // namespace
+
+model::Model fit(std::vector<Observation> observations, const platforms::Platform& platform) {
+  if (observations.size() < 2) {
+    throw InputError(
+        fmt::format("too little data to fit: {} distinct run(s); measure at least two that differ "
+                    "in size or node count",
+                    observations.size()));
+  }
+  if (observations.size() > max_fitted_runs) {
+    warn(fmt::format("fitting {} of the {} distinct runs, evenly spaced", max_fitted_runs,
+                     observations.size()));
+  }
+  observations = thinned(std::move(observations), max_fitted_runs);
+  long most_nodes = 0;
+  for (Observation& observation : observations) {
+    observation.measured_seconds =
+        thinned(std::move(observation.measured_seconds), max_fitted_repetitions);
+    most_nodes = std::max(most_nodes, model::nodes_needed(observation.run));
+  }
+  const platforms::Platform grown = platform.grown_to(static_cast<int>(most_nodes));
+  if (most_nodes > std::ssize(platform.nodes())) {
+    warn(fmt::format("the platform has {} node(s) and was grown to {}", platform.nodes().size(),
+                     most_nodes));
+  }
+  const ProcessResult result = run_forked([&] {
+    model::Model model{.platform = platform};
+    choose_defaults(observations, model);
+    std::vector<Observation> resolved = observations;
+    const bool apis_apart = std::ranges::any_of(
+        resolved, [](const Observation& seen) { return seen.run.api == Api::openmp; });
+    for (Observation& observation : resolved) {
+      if (apis_apart && observation.run.variant == scenarios::Variant::llvm)
+        observation.run.api = Api::openmp;
+    }
+    find_message_breaks(resolved, model.costs);
+    find_kernel_tiles(resolved, model.costs);
+    model::Network network(grown);
+    Refinement refinement(model.costs, network, std::move(resolved));
+    refinement.search();
+    refinement.hold_unidentified();
+    refinement.store_in(model);
+    learn_growth(refinement, network, model);
+    return model_text(model);
+  });
+  return model::parse_model(output_of(result, "the fit"), "the fitted model");
+}
+
+}  // namespace orrery::calibrate

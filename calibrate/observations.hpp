@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/model.hpp"
+#include "scenarios/run_table.hpp"
+
+namespace orrery::calibrate {
+
+/// A run and its repetitions; the simulated fields are still empty.
+using Observation = model::Anchor;
+
+/// Groups the repetitions of the measured rows, in order of first appearance. Other rows are left
+/// out with a warning. Refuses, with its line, a row without a time or one that the platform cannot
+/// hold, and rows from several machines unless they may be mixed.
+std::vector<Observation> observations_of(std::span<const scenarios::RunTable> tables,
+                                         const platforms::Platform& platform,
+                                         bool mix_machines = false);
+
+}  // namespace orrery::calibrate

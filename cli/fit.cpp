@@ -1,0 +1,53 @@
+#include "calibrate/fit.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/measurements.hpp"
+#include "cli/subcommands.hpp"
+#include "cli/summaries.hpp"
+#include "support/files.hpp"
+
+namespace orrery::cli {
+namespace {
+
+struct Options {
+  MeasurementOptions measurements;
+  std::string model_file;
+  std::string description;
+  bool residuals = false;
+  std::string format;
+};
+
+void run(const Options& options) {
+  std::vector<std::string> inputs = options.measurements.run_files;
+  inputs.push_back(options.measurements.platform_file);
+  refuse_overwriting(options.model_file, inputs);
+  const platforms::Platform platform = read_platform(options.measurements.platform_file);
+  model::Model model = calibrate::fit(options.measurements.observations(platform), platform);
+  model.description = options.description;
+  write_file(options.model_file, model_text(model));
+  print(options.residuals ? residual_table(model) : parameter_table(model), options.format);
+  if (options.format != "table" || options.residuals) return;
+  fmt::print("\nResiduals of the simulation on the runs that it was fitted to:\n");
+  print(residual_summary(model), options.format);
+}
+
+}  // namespace
+
+void add_fit(Command orrery) {
+  const auto options = std::make_shared<Options>();
+  const Command command = orrery.subcommand("fit", "Fit cost models to measured runs and probes");
+  options->measurements.add_to(command);
+  command.option("--out", options->model_file, "The model to write; it includes the platform")
+      .required()
+      .shown_as("FILE");
+  command.option("--description", options->description,
+                 "Words to keep in the model, which reports show");
+  command.flag("--residuals", options->residuals,
+               "Print each run's residual in place of the parameters");
+  add_format_option(command, options->format);
+  command.footer("Example: orrery fit runs.csv --platform cluster.xml --out model.json");
+  command.on_run([options] { run(*options); });
+}
+
+}  // namespace orrery::cli

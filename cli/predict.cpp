@@ -1,0 +1,82 @@
+#include "cli/question.hpp"
+#include "cli/subcommands.hpp"
+#include "scenarios/scaling.hpp"
+#include "support/error.hpp"
+
+namespace orrery::cli {
+namespace {
+
+struct Options {
+  QuestionOptions question;
+  std::string engine = "model";
+  std::string trace_file;
+  std::string format;
+};
+
+/// Replaces each simulated time by that of the real program, run inside SimGrid.
+void emulate(const Question& /*question*/, std::vector<model::Prediction>& /*predictions*/) {
+  throw InputError("this build has no emulation engine");
+}
+
+void run(const Options& options) {
+  Question question = read_question(options.question, options.engine == "exact");
+  question.effort.with_timeline = !options.trace_file.empty();
+  if (question.effort.with_timeline && question.runs.size() > 1) {
+    throw InputError("--trace draws one run; choose it with --set, such as --set nodes=8");
+  }
+  std::vector<model::Prediction> predictions =
+      predict(question.model, question.platform, question.runs, question.effort);
+  const bool emulated = options.engine == "emulate";
+  if (emulated) emulate(question, predictions);
+  print_warnings(predictions);
+  if (question.effort.with_timeline)
+    write_timeline(options.trace_file, predictions.front().outcome.timeline);
+
+  const std::vector<std::size_t> references = scaling_references(question.runs);
+  // People read what differs between rows; programs get every column back.
+  Table table =
+      options.format == "table" ? distinguishing_columns(question.runs) : echo(question.table);
+  extend(table,
+         {"origin", "predicted_seconds", "low_seconds", "high_seconds", "speedup", "efficiency",
+          "correction", "basis", "method"},
+         [&](std::size_t row) -> std::vector<Cell> {
+           const model::Prediction& answer = predictions[row];
+           const scenarios::Scaling scaling =
+               scaling_of(question.runs[row], answer.seconds, question.runs[references[row]],
+                          predictions[references[row]].seconds);
+           return {emulated ? "emulated" : "predicted",
+                   answer.seconds,
+                   answer.low_seconds,
+                   answer.high_seconds,
+                   scaling.speedup,
+                   scaling.efficiency,
+                   answer.correction,
+                   std::string(model::basis_names[static_cast<std::size_t>(answer.basis)]),
+                   answer.outcome.method};
+         });
+  print(table, options.format);
+}
+
+}  // namespace
+
+void add_predict(Command orrery) {
+  const auto options = std::make_shared<Options>();
+  const Command command = orrery.subcommand("predict", "Predict runs, each with a 90% interval");
+  options->question.add_to(command);
+  command
+      .option("--engine", options->engine,
+              "model folds what repeats; exact folds nothing; emulate runs the real programs "
+              "inside SimGrid")
+      .one_of({"model", "exact", "emulate"});
+  command
+      .option("--trace", options->trace_file,
+              "Write the run's timeline: .json for Perfetto, or .paje")
+      .shown_as("FILE");
+  add_format_option(command, options->format);
+  command.footer(
+      "Example: orrery predict --model model.json strong.toml --set nodes=16,64,256 --set "
+      "bandwidth=400Gbps");
+  command.on_run([options] { run(*options); });
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,159 @@
+#include "cli/question.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "scenarios/columns.hpp"
+#include "scenarios/names.hpp"
+#include "scenarios/scenario.hpp"
+#include "support/error.hpp"
+#include "support/progress.hpp"
+#include "support/text.hpp"
+
+namespace orrery::cli {
+namespace {
+
+using namespace scenarios;
+
+/// Applies the settings that are the platform's, and returns the runs'. `nodes` is the runs'.
+std::vector<std::string> apply_to_platform(const std::vector<std::string>& settings,
+                                           platforms::Platform& platform) {
+  std::vector<std::string_view> keys(sweep_keys().begin(), sweep_keys().end());
+  keys.insert(keys.end(), platforms::Platform::keys().begin(), platforms::Platform::keys().end());
+  std::vector<std::string> remaining;
+  for (const std::string& setting : settings) {
+    const auto [key, value] = split_setting(setting);
+    const std::size_t index = index_of_name("key", key, keys);
+    if (index < sweep_keys().size()) {
+      remaining.push_back(setting);
+    } else {
+      platform = platform.with(keys[index], value);
+    }
+  }
+  return remaining;
+}
+
+Cell cell_of(std::string_view column, const std::string& text) {
+  if (text.empty()) return {};
+  const auto number =
+      is_numeric_column(column) || column == "seconds" ? to_number(text) : std::nullopt;
+  return number ? Cell(TypedNumber{text, *number}) : Cell(text);
+}
+
+}  // namespace
+
+void QuestionOptions::add_to(Command command) {
+  command.option("scenario", scenario_file, "A scenario (TOML) with the runs to ask about")
+      .shown_as("FILE");
+  command.option("--runs", runs_file, "A run table (CSV) in place of a scenario").shown_as("FILE");
+  command.option("--model", model_file, "A model that fit or calibrate wrote")
+      .required()
+      .shown_as("FILE");
+  command.option("--platform", platform_file, "A platform in place of the model's")
+      .shown_as("FILE");
+  command
+      .option("--set", settings,
+              "Change a column of the runs (nodes=8,16,32 sweeps it) or a key of the platform "
+              "(bandwidth=2x)")
+      .shown_as("KEY=VALUE");
+  command.option("--seed", seed, "Of the simulated noise").within(0, 1e9);
+  command.flag("--no-noise", without_noise, "Simulate without jitter or slow nodes");
+}
+
+platforms::Platform read_platform(const std::string& file) {
+  platforms::Platform platform = platforms::Platform::read(file);
+  for (const std::string& warning : platform.warnings()) warn(warning);
+  return platform;
+}
+
+std::vector<RunTable> read_tables(const std::vector<std::string>& files) {
+  std::vector<RunTable> tables;
+  for (const std::string& file : files) {
+    for (const std::string& warning : tables.emplace_back(read_run_table(file)).warnings)
+      warn(warning);
+  }
+  return tables;
+}
+
+Question read_question(const QuestionOptions& options, bool exact) {
+  if (options.scenario_file.empty() == options.runs_file.empty()) {
+    throw InputError("give either a scenario or --runs FILE");
+  }
+  const model::Model model = model::read_model(options.model_file);
+  Question question{
+      model, options.platform_file.empty() ? model.platform : read_platform(options.platform_file),
+      {},    {},
+      {},    {}};
+  const std::vector<std::string> settings = apply_to_platform(options.settings, question.platform);
+  if (options.runs_file.empty()) {
+    Scenario scenario = read_scenario(options.scenario_file, settings);
+    question.table = std::move(scenario.runs);
+    question.title = scenario.title;
+  } else {
+    question.table = with_settings(read_run_table(options.runs_file, Cells::keep), settings);
+  }
+  const RunTable& table = question.table;
+  for (const std::string& warning : table.warnings) warn(warning);
+  if (table.rows.empty() || table.rows.size() > max_sweep_points) {
+    throw InputError(fmt::format("{} has {} runs; ask about 1 to the limit of {} at once",
+                                 table.file_name, table.rows.size(), max_sweep_points));
+  }
+  const auto seed = options.without_noise ? std::nullopt : std::optional(options.seed);
+  question.effort = exact ? model::Effort::exact(seed) : model::Effort{.seed = seed};
+  for (const Row& row : table.rows) {
+    at_line(table.file_name, row.line,
+            [&] { check_question(model, question.platform, row.run, question.effort); });
+    question.runs.push_back(row.run);
+  }
+  return question;
+}
+
+void print_warnings(const std::vector<model::Prediction>& predictions) {
+  std::map<std::string, long> counts;
+  for (const model::Prediction& prediction : predictions) {
+    for (const std::string& warning : prediction.warnings) ++counts[warning];
+  }
+  for (const auto& [warning, count] : counts)
+    warn(fmt::format("{} of {} runs: {}", count, predictions.size(), warning));
+}
+
+Table echo(const RunTable& table) {
+  Table echoed{.columns = {}, .rows = std::vector<std::vector<Cell>>(table.rows.size())};
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    const std::string& column = table.columns[i];
+    if (column.empty() || column == "origin" || std::ranges::count(answer_columns(), column) > 0)
+      continue;
+    extend(echoed, {column},
+           [&](std::size_t row) { return std::vector{cell_of(column, table.rows[row].cells[i])}; });
+  }
+  return echoed;
+}
+
+Table distinguishing_columns(const std::vector<Run>& runs) {
+  Table table{.columns = {}, .rows = std::vector<std::vector<Cell>>(runs.size())};
+  for (const std::string_view column : run_columns()) {
+    std::string seen;
+    const bool differs = std::ranges::any_of(runs, [&](const Run& run) {
+      const std::string text = column_text(run, column);
+      if (seen.empty()) seen = text;
+      return !text.empty() && text != seen;
+    });
+    if (!differs && column != "nodes") continue;
+    extend(table, {std::string(column)}, [&](std::size_t row) {
+      return std::vector{cell_of(column, column_text(runs[row], column))};
+    });
+  }
+  return table;
+}
+
+void extend(Table& table, const std::vector<std::string>& columns,
+            const std::function<std::vector<Cell>(std::size_t)>& cells_of) {
+  table.columns.insert(table.columns.end(), columns.begin(), columns.end());
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    for (Cell& cell : cells_of(row)) table.rows[row].push_back(std::move(cell));
+  }
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/table.hpp"
+#include "model/predict.hpp"
+#include "scenarios/run_table.hpp"
+
+namespace orrery::cli {
+
+/// The options of every command that asks a model about runs.
+struct QuestionOptions {
+  std::string model_file;
+  std::string scenario_file;
+  std::string runs_file;
+  std::string platform_file;
+  std::vector<std::string> settings;
+  long seed = 1;
+  bool without_noise = false;
+
+  void add_to(Command command);
+};
+
+struct Question {
+  model::Model model;
+  /// The model's or the one that was given, with the settings applied.
+  platforms::Platform platform;
+  scenarios::RunTable table;
+  std::vector<scenarios::Run> runs;
+  model::Effort effort;
+  std::string title;
+};
+
+/// Reads the files, and refuses with its line a run that cannot be predicted.
+Question read_question(const QuestionOptions& options, bool exact = false);
+
+/// Reads a platform, and prints its warnings.
+platforms::Platform read_platform(const std::string& file);
+
+/// Reads run tables, and prints their warnings.
+std::vector<scenarios::RunTable> read_tables(const std::vector<std::string>& files);
+
+/// Prints each different warning once, with the number of runs that it is about.
+void print_warnings(const std::vector<model::Prediction>& predictions);
+
+/// The runs' columns as they were typed, less any answers of an earlier prediction.
+Table echo(const scenarios::RunTable& table);
+
+/// The columns in which runs differ; at least `nodes`.
+Table distinguishing_columns(const std::vector<scenarios::Run>& runs);
+
+/// Adds columns on the right; `cells_of` gives a row's.
+void extend(Table& table, const std::vector<std::string>& columns,
+            const std::function<std::vector<Cell>(std::size_t)>& cells_of);
+
+}  // namespace orrery::cli

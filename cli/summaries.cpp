@@ -1,0 +1,95 @@
+#include "cli/summaries.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "cli/question.hpp"
+#include "scenarios/names.hpp"
+#include "support/statistics.hpp"
+
+namespace orrery::cli {
+namespace {
+
+double percent(double share) { return std::round(1e4 * share) / 100 + 0.0; }
+
+Cell optional_percent(std::optional<double> share) {
+  return share ? Cell(percent(*share)) : Cell();
+}
+
+}  // namespace
+
+Table parameter_table(const model::Model& model) {
+  Table table{.columns = {"parameter", "value", "unit", "low", "high", "origin"}};
+  for (const model::Parameter& parameter : model.costs.parameters.all()) {
+    const double factor = std::exp(model::interval_deviations * parameter.log_sd);
+    table.rows.push_back({parameter.name, parameter.value, parameter.unit, parameter.value / factor,
+                          parameter.value * factor, parameter.fitted ? "fitted" : "assumed"});
+  }
+  return table;
+}
+
+Table residual_table(const model::Model& model) {
+  std::vector<scenarios::Run> runs;
+  for (const model::Anchor& anchor : model.anchors) runs.push_back(anchor.run);
+  Table table = distinguishing_columns(runs);
+  extend(table, {"measured_seconds", "fitted_seconds", "residual_percent"},
+         [&](std::size_t row) -> std::vector<Cell> {
+           const model::Anchor& anchor = model.anchors[row];
+           return {anchor.median_seconds(), anchor.simulated_seconds,
+                   percent(std::expm1(-anchor.log_residual()))};
+         });
+  return table;
+}
+
+Table residual_summary(const model::Model& model) {
+  std::map<std::tuple<scenarios::Workload, scenarios::Runtime, long>, std::vector<double>> groups;
+  for (const model::Anchor& anchor : model.anchors) {
+    groups[{anchor.run.workload, anchor.run.runtime, anchor.run.nodes}].push_back(
+        std::expm1(std::abs(anchor.log_residual())));
+  }
+  Table table{.columns = {"workload", "runtime", "nodes", "runs", "median_residual_percent",
+                          "worst_residual_percent"}};
+  for (const auto& [group, residuals] : groups) {
+    const auto [workload, runtime, nodes] = group;
+    table.rows.push_back({std::string(name_of(workload)), std::string(name_of(runtime)), nodes,
+                          std::ssize(residuals), percent(median(residuals)),
+                          percent(std::ranges::max(residuals))});
+  }
+  return table;
+}
+
+Table comparison_table(const std::vector<calibrate::Comparison>& comparisons) {
+  std::vector<scenarios::Run> runs;
+  for (const calibrate::Comparison& comparison : comparisons)
+    runs.push_back(comparison.observed.run);
+  Table table = distinguishing_columns(runs);
+  extend(table,
+         {"measured_seconds", "predicted_seconds", "low_seconds", "high_seconds", "error_percent"},
+         [&](std::size_t row) -> std::vector<Cell> {
+           const auto& [observed, predicted, ideal] = comparisons[row];
+           return {observed.median_seconds(), predicted.seconds, predicted.low_seconds,
+                   predicted.high_seconds, percent(comparisons[row].error())};
+         });
+  return table;
+}
+
+Table accuracy_table(const std::vector<calibrate::Comparison>& comparisons) {
+  Table table{.columns = {"nodes", "runs", "mean_error_percent", "median_error_percent",
+                          "worst_error_percent", "coverage_percent", "high_over_low",
+                          "ideal_error_percent"}};
+  const auto add = [&](Cell nodes, const std::vector<calibrate::Comparison>& group) {
+    const calibrate::Accuracy accuracy = accuracy_of(group);
+    table.rows.push_back({std::move(nodes), accuracy.runs, percent(accuracy.mean_error),
+                          percent(accuracy.median_error), percent(accuracy.worst_error),
+                          percent(accuracy.coverage), accuracy.interval_ratio,
+                          optional_percent(accuracy.ideal_error)});
+  };
+  std::map<long, std::vector<calibrate::Comparison>> by_nodes;
+  for (const calibrate::Comparison& comparison : comparisons)
+    by_nodes[comparison.observed.run.nodes].push_back(comparison);
+  for (const auto& [nodes, group] : by_nodes) add(nodes, group);
+  add("all", comparisons);
+  return table;
+}
+
+}  // namespace orrery::cli

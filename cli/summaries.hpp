@@ -1,0 +1,25 @@
+#pragma once
+
+#include "calibrate/validate.hpp"
+#include "cli/table.hpp"
+
+// Tables about fits and comparisons, which several commands and the report show.
+
+namespace orrery::cli {
+
+/// Each parameter with its unit, 90% range and origin.
+Table parameter_table(const model::Model& model);
+
+/// Each fitted run, measured and simulated.
+Table residual_table(const model::Model& model);
+
+/// The same, summed up for each workload, runtime and node count.
+Table residual_summary(const model::Model& model);
+
+/// Each run that was held out, measured and predicted.
+Table comparison_table(const std::vector<calibrate::Comparison>& comparisons);
+
+/// Error and coverage for each node count and for all, beside those of ideal scaling.
+Table accuracy_table(const std::vector<calibrate::Comparison>& comparisons);
+
+}  // namespace orrery::cli

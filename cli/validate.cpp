@@ -1,0 +1,69 @@
+#include "calibrate/validate.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/measurements.hpp"
+#include "cli/subcommands.hpp"
+#include "cli/summaries.hpp"
+
+namespace orrery::cli {
+namespace {
+
+struct Options {
+  MeasurementOptions measurements;
+  std::string hold_out;
+  std::optional<double> max_error_percent;
+  std::optional<double> min_coverage_percent;
+  bool each = false;
+  std::string format;
+};
+
+void run(const Options& options) {
+  const calibrate::Condition hold_out(options.hold_out);
+  const platforms::Platform platform = read_platform(options.measurements.platform_file);
+  const auto comparisons =
+      validate(options.measurements.observations(platform), platform, hold_out).comparisons;
+  std::vector<model::Prediction> predictions;
+  for (const calibrate::Comparison& comparison : comparisons)
+    predictions.push_back(comparison.predicted);
+  print_warnings(predictions);
+  print(options.each ? comparison_table(comparisons) : accuracy_table(comparisons), options.format);
+
+  const calibrate::Accuracy accuracy = accuracy_of(comparisons);
+  if (options.max_error_percent && 100 * accuracy.mean_error > *options.max_error_percent) {
+    throw std::runtime_error(fmt::format("the mean error is {:.2f}%, above --max-error {}",
+                                         100 * accuracy.mean_error, *options.max_error_percent));
+  }
+  if (options.min_coverage_percent && 100 * accuracy.coverage < *options.min_coverage_percent) {
+    throw std::runtime_error(fmt::format("the coverage is {:.1f}%, below --min-coverage {}",
+                                         100 * accuracy.coverage, *options.min_coverage_percent));
+  }
+}
+
+}  // namespace
+
+void add_validate(Command orrery) {
+  const auto options = std::make_shared<Options>();
+  const Command command = orrery.subcommand(
+      "validate", "Fit without some measured runs, then predict and compare them");
+  options->measurements.add_to(command);
+  command
+      .option("--hold-out", options->hold_out,
+              "The runs to keep from the fit, such as 'nodes>16' or 'bodies=65536'")
+      .required()
+      .shown_as("CONDITION");
+  command.option("--max-error", options->max_error_percent, "Exit with 1 above this mean error")
+      .within(0, 1e6)
+      .shown_as("PERCENT");
+  command.option("--min-coverage", options->min_coverage_percent, "Exit with 1 below this coverage")
+      .within(0, 100)
+      .shown_as("PERCENT");
+  command.flag("--each", options->each, "Print each run in place of the summary by node count");
+  add_format_option(command, options->format);
+  command.footer(
+      "Example: orrery validate runs.csv --platform cluster.xml --hold-out 'nodes>16' --max-error "
+      "15");
+  command.on_run([options] { run(*options); });
+}
+
+}  // namespace orrery::cli

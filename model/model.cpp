@@ -1,0 +1,224 @@
+#include "model/model.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "scenarios/columns.hpp"
+#include "scenarios/names.hpp"
+#include "scenarios/run_table.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/statistics.hpp"
+
+namespace orrery::model {
+namespace {
+
+// Reading sorts the members, since keeping their order takes quadratic time.
+using Json = nlohmann::json;
+using OrderedJson = nlohmann::ordered_json;
+
+constexpr auto kind_names = scenarios::name_list("cost", "bottleneck", "efficiency", "size");
+constexpr auto origin_names = scenarios::name_list("assumed", "fitted");
+constexpr int max_nesting = 8;
+
+/// A place in the document, so that an error can name it.
+class Field {
+ public:
+  Field(const Json& json, std::string path) : json_(json), path_(std::move(path)) {}
+
+  Field operator[](const std::string& key) const {
+    if (!json_.is_object() || !json_.contains(key))
+      refuse(fmt::format("an object with \"{}\"", key));
+    return {json_[key], path_ + "/" + key};
+  }
+
+  std::vector<Field> items() const {
+    if (!json_.is_array()) refuse("a list");
+    std::vector<Field> fields;
+    for (const Json& item : json_)
+      fields.emplace_back(item, fmt::format("{}/{}", path_, fields.size()));
+    return fields;
+  }
+
+  std::string text() const {
+    if (!json_.is_string()) refuse("text");
+    return json_.get<std::string>();
+  }
+
+  double number(double lowest, double highest) const {
+    if (json_.is_number() && json_ >= lowest && json_ <= highest) return json_.get<double>();
+    refuse(fmt::format("a number from {:g} to {:g}", lowest, highest));
+  }
+
+  double positive() const { return number(1e-30, 1e15); }
+
+  std::size_t choice(std::span<const std::string_view> names) const {
+    return scenarios::index_of_name(path_, text(), names);
+  }
+
+  [[noreturn]] void refuse(const std::string& expected) const {
+    throw InputError(fmt::format("{} must be {}; correct it, or run orrery fit again",
+                                 path_.empty() ? "a model" : path_, expected));
+  }
+
+ private:
+  const Json& json_;
+  std::string path_;
+};
+
+std::vector<long> breaks_of(const Field& list) {
+  std::vector<long> breaks;
+  for (const Field& item : list.items()) {
+    breaks.push_back(static_cast<long>(item.number(breaks.empty() ? 1 : breaks.back() + 1, 1e15)));
+    if (breaks.size() > 64) list.refuse("at most 64 sizes");
+  }
+  return breaks;
+}
+
+Parameter parameter_of(const Field& field) {
+  const auto kind = static_cast<ParameterKind>(field["kind"].choice(kind_names));
+  const double lowest = kind == ParameterKind::size         ? 1
+                        : kind == ParameterKind::efficiency ? 1e-12
+                                                            : 0;
+  return {field["name"].text(),
+          field["unit"].text(),
+          field["value"].number(lowest, 1e15),
+          field["log_sd"].number(0, 20),
+          kind,
+          field["origin"].choice(origin_names) == 1};
+}
+
+Anchor anchor_of(const Field& field) {
+  std::vector<std::string> settings;
+  for (const Field& setting : field["run"].items()) settings.push_back(setting.text());
+  Anchor anchor{.run = scenarios::from_settings(settings),
+                .simulated_seconds = field["simulated_seconds"].positive(),
+                .steady_share = field["steady_share"].number(0, 1)};
+  for (const Field& seconds : field["measured_seconds"].items())
+    anchor.measured_seconds.push_back(seconds.positive());
+  if (anchor.measured_seconds.empty()) field["measured_seconds"].refuse("at least one time");
+  return anchor;
+}
+
+Covariance covariance_of(const Field& field) {
+  Covariance covariance;
+  for (const Field& name : field["names"].items()) covariance.names.push_back(name.text());
+  for (const Field& value : field["values"].items())
+    covariance.values.push_back(value.number(-400, 400));
+  if (covariance.values.size() != covariance.names.size() * covariance.names.size()) {
+    field["values"].refuse("a square matrix over the names");
+  }
+  return covariance;
+}
+
+Model model_of(const Field& root) {
+  scenarios::check_format("model", fmt::to_string(root["format"].number(1, 1e6)), model_format);
+  Model model{.platform = platforms::Platform::parse(root["platform"].text(), "its platform")};
+  model.machine = root["machine"].text();
+  model.description = root["description"].text();
+  model.costs.program = root["program"].text();
+  model.costs.api =
+      static_cast<scenarios::Api>(root["api"].choice(scenarios::names<scenarios::Api>));
+  model.costs.core_flops_per_second = root["core_flops_per_second"].number(1e-3, 1e30);
+  model.costs.gpu_flops_per_second = root["gpu_flops_per_second"].number(1e-3, 1e30);
+  model.costs.network_breaks_bytes = breaks_of(root["network_breaks_bytes"]);
+  model.costs.memory_breaks_bytes = breaks_of(root["memory_breaks_bytes"]);
+  for (const Field& field : root["parameters"].items())
+    model.costs.parameters.set(parameter_of(field));
+  for (const Field& field : root["runs"].items()) model.anchors.push_back(anchor_of(field));
+  model.covariance = covariance_of(root["covariance"]);
+  model.growth = {root["growth"]["steady"].number(0, 20), root["growth"]["other"].number(0, 20)};
+  model.growth_is_fitted = root["growth"]["origin"].choice(origin_names) == 1;
+  return model;
+}
+
+std::string compact(const OrderedJson& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// One line for each member, and for each object in a list, so that models diff and edit well.
+std::string laid_out(const OrderedJson& document) {
+  std::string text;
+  for (const auto& [key, value] : document.items()) {
+    text += fmt::format("{}\n  \"{}\": ", text.empty() ? "{" : ",", key);
+    if (!value.is_array() || value.empty() || !value.front().is_object()) {
+      text += compact(value);
+      continue;
+    }
+    for (const auto& item : value)
+      text += (&item == &value.front() ? "[\n    " : ",\n    ") + compact(item);
+    text += "\n  ]";
+  }
+  return text + "\n}\n";
+}
+
+}  // namespace
+
+double Anchor::median_seconds() const { return median(measured_seconds); }
+
+Model parse_model(std::string_view text, const std::string& file_name) {
+  try {
+    const auto limit_nesting = [](int depth, Json::parse_event_t, const Json&) {
+      if (depth <= max_nesting) return true;
+      throw InputError(fmt::format(
+          "nested deeper than the limit of {}; give a file that orrery fit wrote", max_nesting));
+    };
+    return model_of(Field(Json::parse(text, limit_nesting, true, true), ""));
+  } catch (const Json::parse_error& error) {
+    const auto line = 1 + std::ranges::count(text.substr(0, error.byte), '\n');
+    throw InputError(
+        file_name, line,
+        fmt::format("not a model's JSON ({:.200}); give a UTF-8 file that orrery fit wrote",
+                    error.what()));
+  } catch (const Json::exception& error) {
+    throw InputError(
+        fmt::format("{}: {:.200}; correct it, or run orrery fit again", file_name, error.what()));
+  } catch (const InputError& error) {
+    throw InputError(file_name + ": " + error.what());
+  }
+}
+
+Model read_model(const std::filesystem::path& path) {
+  return parse_model(read_file(path, max_model_bytes), path.string());
+}
+
+std::string model_text(const Model& model) {
+  auto parameters = OrderedJson::array();
+  for (const Parameter& parameter : model.costs.parameters.all()) {
+    parameters.push_back({{"name", parameter.name},
+                          {"value", parameter.value},
+                          {"unit", parameter.unit},
+                          {"log_sd", parameter.log_sd},
+                          {"kind", kind_names[static_cast<std::size_t>(parameter.kind)]},
+                          {"origin", origin_names[parameter.fitted ? 1 : 0]}});
+  }
+  auto runs = OrderedJson::array();
+  for (const Anchor& anchor : model.anchors) {
+    runs.push_back({{"run", scenarios::to_settings(anchor.run)},
+                    {"measured_seconds", anchor.measured_seconds},
+                    {"simulated_seconds", anchor.simulated_seconds},
+                    {"steady_share", anchor.steady_share}});
+  }
+  return laid_out(
+      {{"format", model_format},
+       {"description", model.description},
+       {"machine", model.machine},
+       {"program", model.costs.program},
+       {"api", scenarios::name_of(model.costs.api)},
+       {"core_flops_per_second", model.costs.core_flops_per_second},
+       {"gpu_flops_per_second", model.costs.gpu_flops_per_second},
+       {"network_breaks_bytes", model.costs.network_breaks_bytes},
+       {"memory_breaks_bytes", model.costs.memory_breaks_bytes},
+       {"parameters", parameters},
+       {"growth",
+        {{"steady", model.growth.steady},
+         {"other", model.growth.other},
+         {"origin", origin_names[model.growth_is_fitted ? 1 : 0]}}},
+       {"platform", model.platform.xml()},
+       {"covariance", {{"names", model.covariance.names}, {"values", model.covariance.values}}},
+       {"runs", runs}});
+}
+
+}  // namespace orrery::model

@@ -1,0 +1,111 @@
+#include "model/mpp/head.hpp"
+
+#include "scenarios/exchange.hpp"
+
+namespace orrery::model::mpp {
+namespace {
+
+using scenarios::Direction;
+using enum ParameterKind;
+
+/// The protocol's messages for an event: from the head, and back to it.
+struct Messages {
+  double orders;
+  double replies;
+};
+
+constexpr Messages launch_messages{7, 1};
+constexpr Messages synchronise_messages{2, 2};
+constexpr Messages local_copy_messages{6, 1};
+constexpr Messages remote_copy_messages{10, 2};
+
+bool is_upstream(const Job& job) { return job.run.variant == scenarios::Variant::llvm; }
+
+}  // namespace
+
+Head::Head(Job& job)
+    : job_(job),
+      prefix_(is_upstream(job) ? "mpp.llvm." : "mpp.proxy."),
+      head_node_(job.run.head == scenarios::Head::own ? job.run.nodes : 0),
+      head_message_(
+          job.overhead(prefix_ + "head_message", is_upstream(job) ? 2e-6 : 0.5e-6, bottleneck)),
+      poll_(job.overhead(prefix_ + "poll", is_upstream(job) ? 0.5e-6 : 0.01e-6, bottleneck)),
+      proxy_message_(job.overhead(prefix_ + "proxy_message", 0.5e-6)),
+      data_event_(job.overhead(prefix_ + "data_event", 5e-6)),
+      wake_(job.overhead(prefix_ + "wake", 10e-6)),
+      head_(job.schedule.add_resource()) {
+  const auto handlers =
+      static_cast<long>(job.parameter_value({prefix_ + "data_handlers", "threads", 2, 0, size}));
+  for (long node = 0; node < job.run.nodes; ++node) {
+    proxies_.push_back(
+        {job.schedule.add_resource(), job.schedule.add_resource(std::clamp(handlers, 1L, 64L))});
+  }
+}
+
+Op Head::on_head(double messages, After after, double copies) {
+  const Cost cost = (messages * head_message_).add(poll_, static_cast<double>(job_.run.nodes));
+  return job_.schedule.add(copies * cost, after, {Lane::head, 0}, head_);
+}
+
+Op Head::order(long node, double messages, Op issued, double copies) {
+  const Op arrived = job_.schedule.add(job_.signal(head_node_, node) + wake_, {issued});
+  return job_.schedule.add(copies * messages * proxy_message_, {arrived},
+                           {Lane::proxy, static_cast<std::int32_t>(node)}, proxies_[node].poller);
+}
+
+Op Head::reply(long node, Op done) {
+  return job_.schedule.add(job_.signal(node, head_node_), {done});
+}
+
+Op Head::handle_data(long node, const Cost& cost, After after) {
+  return job_.schedule.add(cost, after, {Lane::proxy, static_cast<std::int32_t>(node)},
+                           proxies_[node].data_handlers);
+}
+
+Op Head::launch(Worker device, const Cost& kernel, After after) {
+  const long node = job_.node_of_worker(device);
+  const Processor& processor = job_.processor(node);
+  Messages messages = launch_messages;
+  if (is_upstream(job_)) {
+    messages = {messages.orders + synchronise_messages.orders,
+                messages.replies + synchronise_messages.replies};
+  }
+  job_.schedule.amounts.tasks += 1;
+  const Op ordered = order(node, messages.orders, on_head(messages.orders, after, 1), 1);
+  const Op done =
+      job_.compute(device, kernel + job_.kernels(processor).launch(processor), {ordered});
+  return on_head(messages.replies, {reply(node, done)}, 1);
+}
+
+Op Head::copy(Worker from, Worker to, long bytes, After after, double copies) {
+  const long source = job_.node_of_worker(from);
+  const long destination = job_.node_of_worker(to);
+  const auto moving = [&](long node, Direction direction) {
+    if (job_.has_own_gpu(node))
+      return data_event_ + job_.transfers.copy(job_.hardware(node), direction, bytes);
+    return source == destination
+               ? data_event_ + job_.transfers.through_memory(job_.hardware(node), bytes)
+               : data_event_;
+  };
+  const Messages messages = source == destination ? local_copy_messages : remote_copy_messages;
+  const Op ordered =
+      order(source, messages.orders, on_head(messages.orders, after, copies), copies);
+  Op done = no_op;
+  if (source == destination) {
+    done = handle_data(source, copies * moving(source, Direction::between_devices), {ordered});
+  } else {
+    const long fragments = scenarios::fragments(bytes);
+    job_.schedule.amounts.messages += copies * static_cast<double>(fragments - 1);
+    job_.count_message(bytes, copies);
+    const Op read = handle_data(source, copies * moving(source, Direction::to_host), {ordered});
+    const Op arrived = job_.transfer(source, destination, bytes, {read}, copies);
+    done = handle_data(destination, copies * moving(destination, Direction::to_device), {arrived});
+  }
+  return on_head(messages.replies, {reply(destination, done)}, copies);
+}
+
+Op Head::wait_for_step(After after) {
+  return job_.schedule.add(job_.overhead(prefix_ + "step_wait", 100e-6), after, {Lane::head, 0});
+}
+
+}  // namespace orrery::model::mpp

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "model/job.hpp"
+
+namespace orrery::model::mpp {
+
+/// MPP's head and its proxies. Every event starts and ends on the head's one thread, which is what
+/// limits scaling.
+class Head {
+ public:
+  explicit Head(Job& job);
+
+  /// Runs a kernel on a device. Ends when the head knows that it has finished.
+  Op launch(Worker device, const Cost& kernel, After after);
+
+  /// Copies between two devices, in the same way. It stands for `copies`.
+  Op copy(Worker from, Worker to, long bytes, After after, double copies = 1);
+
+  /// The upstream plugin is driven by OpenMP tasks, which take a while to notice that all are done.
+  Op wait_for_step(After after);
+
+ private:
+  struct Proxy {
+    Resource poller;
+    Resource data_handlers;
+  };
+
+  /// The head's work for some messages, after it has polled its way to them.
+  Op on_head(double messages, After after, double copies);
+  Op order(long node, double messages, Op issued, double copies);
+  Op reply(long node, Op done);
+  Op handle_data(long node, const Cost& cost, After after);
+
+  Job& job_;
+  std::string prefix_;
+  long head_node_;
+  Cost head_message_, poll_, proxy_message_, data_event_, wake_;
+  Resource head_;
+  std::vector<Proxy> proxies_;
+};
+
+}  // namespace orrery::model::mpp

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace orrery::model {
+
+enum class ParameterKind : std::uint8_t {
+  /// Time grows with it.
+  cost,
+  /// A cost that shows only once it exceeds another, such as a floor or a serial thread's.
+  bottleneck,
+  /// A share of the platform's bandwidth: time falls with it.
+  efficiency,
+  /// A size that switches behaviour. It is not refined with the costs.
+  size
+};
+
+struct Parameter {
+  std::string name;
+  std::string unit;
+  double value = 0;
+  /// The standard deviation of its logarithm: 0.1 is about 10%.
+  double log_sd = 0;
+  ParameterKind kind = ParameterKind::cost;
+  /// Otherwise assumed.
+  bool fitted = false;
+
+  /// d log(time) / d log(value) for the time that it causes.
+  double exponent() const { return kind == ParameterKind::efficiency ? -1 : 1; }
+};
+
+using ParameterId = std::uint16_t;
+
+/// The parameters that a model holds, and the defaults that a simulation had to add.
+class Parameters {
+ public:
+  /// The parameter of that name, which is added as given if it is missing.
+  ParameterId obtain(Parameter assumed);
+
+  /// Adds or replaces.
+  void set(Parameter parameter);
+
+  const Parameter* find(std::string_view name) const;
+  const Parameter& operator[](ParameterId id) const { return list_[id]; }
+  const std::vector<Parameter>& all() const { return list_; }
+
+ private:
+  std::vector<Parameter> list_;
+  std::map<std::string, ParameterId, std::less<>> ids_;
+};
+
+}  // namespace orrery::model

@@ -1,0 +1,171 @@
+#include "model/simulate.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "model/folding.hpp"
+#include "model/runtimes.hpp"
+#include "model/tally.hpp"
+#include "scenarios/columns.hpp"
+#include "scenarios/exchange.hpp"
+#include "scenarios/names.hpp"
+
+namespace orrery::model {
+namespace {
+
+using namespace scenarios;
+
+/// SimGrid takes any number up to the first of these, and up to the second if links are contended.
+/// Its time grows with the square of the transfers that share links.
+constexpr std::size_t few_transfers = 1'000;
+constexpr std::size_t many_transfers = 20'000;
+
+/// A wait for a link that is shorter than this share of a step cannot matter.
+constexpr double negligible_queue = 1e-3;
+
+Folding folding_for(const Run& run, const Effort& effort) {
+  return effort.operations ? folded(run, *effort.operations) : unfolded(run);
+}
+
+void fill_schedule(Job& job, long rounds) {
+  const Runtime runtime = job.run.runtime;
+  if (job.run.is_probe()) return mpi::schedule_probe(job);
+  if (job.run.workload == Workload::nbody) {
+    constexpr std::array by_runtime{mpi::schedule_nbody, starpu::schedule_nbody,
+                                    mpp::schedule_nbody};
+    return by_runtime[static_cast<std::size_t>(runtime)](job, rounds);
+  }
+  constexpr std::array by_runtime{mpi::schedule_graphs, starpu::schedule_graphs,
+                                  mpp::schedule_graphs};
+  by_runtime[static_cast<std::size_t>(runtime)](job);
+}
+
+class Simulation {
+ public:
+  Simulation(CostModel model, Network& network, const Run& run, const Effort& effort)
+      : model_(std::move(model)),
+        network_(network),
+        run_(model_.resolved(run)),
+        effort_(effort),
+        folding_(folding_for(run_, effort)) {}
+
+  Outcome run() && {
+    Tally total = whole_run(folding_.rounds);
+    if (run_.runtime == Runtime::mpi && folding_.rounds < folding_.all_rounds) {
+      const long fewer = folding_.rounds / 2;
+      const Tally difference = Tally(total).add(whole_run(fewer), -1);
+      total.add(difference, static_cast<double>(folding_.all_rounds - folding_.rounds) /
+                                static_cast<double>(folding_.rounds - fewer));
+    }
+    if (run_.workload == Workload::stream) total = Tally().add(total, 1.0 / stream_window);
+    if (!run_.is_probe()) add_start(total);
+    describe_tally(total);
+    outcome_.method = effort_.sharing == Sharing::link_queues ? "link queues" : outcome_.method;
+    if (folding_.steps < run_.steps)
+      outcome_.method += fmt::format("; {} of {} steps", folding_.steps, run_.steps);
+    if (folding_.rounds < folding_.all_rounds) {
+      outcome_.method += fmt::format("; {} of {} rounds", folding_.rounds, folding_.all_rounds);
+    }
+    outcome_.timeline.title = fmt::format("predicted ({}): {}", outcome_.method, describe(run_));
+    return std::move(outcome_);
+  }
+
+ private:
+  Execution execute(const Schedule& schedule) {
+    const std::size_t transfers = schedule.transfers().size();
+    // Two schedules that are subtracted must be timed the same way.
+    if (effort_.sharing == Sharing::automatic && transfers > few_transfers) {
+      Execution queued = execute_with_link_queues(schedule);
+      const double seconds = std::ranges::max(queued.timings, {}, &Timing::end_seconds).end_seconds;
+      const double rounds = static_cast<double>(folding_.steps * (folding_.rounds + 1));
+      if (transfers > many_transfers ||
+          queued.longest_queue_seconds < negligible_queue * seconds / rounds) {
+        effort_.sharing = Sharing::link_queues;
+        return queued;
+      }
+    }
+    if (effort_.sharing == Sharing::link_queues) return execute_with_link_queues(schedule);
+    effort_.sharing = Sharing::simgrid;
+    outcome_.method = "simgrid";
+    return execute_on_simgrid(schedule, network_);
+  }
+
+  Tally whole_run(long rounds) {
+    Run shortened = run_;
+    shortened.steps = folding_.steps;
+    Job job(model_, network_, shortened, effort_.seed);
+    fill_schedule(job, rounds);
+    const Execution execution = execute(job.schedule);
+    if (effort_.with_timeline && rounds == folding_.rounds)
+      outcome_.timeline = timeline_of(job.schedule, execution);
+    devices_ = job.devices();
+    Tally total = tally_until(folding_.steps, job.schedule, execution);
+    if (folding_.steps == run_.steps) return total;
+    const Tally typical =
+        tally_until(folding_.end_typical_step, job.schedule, execution)
+            .add(tally_until(folding_.first_typical_step, job.schedule, execution), -1);
+    return total.add(
+        typical, static_cast<double>(run_.steps - folding_.steps) /
+                     static_cast<double>(folding_.end_typical_step - folding_.first_typical_step));
+  }
+
+  /// What a run pays once: ranks leaving the barrier apart, first contacts, the last wait.
+  void add_start(Tally& total) {
+    const double default_seconds = run_.runtime == Runtime::mpi ? 2e-6 : 50e-6;
+    const ParameterId id = model_.parameters.obtain(
+        {fmt::format("{}.start", name_of(run_.runtime)), "s", default_seconds, 2});
+    total.seconds += model_.parameters[id].value;
+    total.add({id, Part::overhead, static_cast<float>(model_.parameters[id].value)});
+  }
+
+  void describe_tally(Tally total) {
+    outcome_.seconds = total.seconds;
+    outcome_.amounts = total.amounts;
+    total.parameter_seconds.resize(model_.parameters.all().size());
+    for (std::size_t id = 0; id < total.parameter_seconds.size(); ++id) {
+      const bool idle = std::abs(total.parameter_seconds[id]) < 1e-7 * total.seconds;
+      if (idle && !effort_.with_idle_parameters) continue;
+      outcome_.influences.push_back({model_.parameters.all()[id], total.parameter_seconds[id]});
+    }
+    auto& parts = outcome_.part_seconds = total.part_seconds;
+    // While the busiest worker computes more than the average one, the others wait.
+    double& kernel = parts[static_cast<std::size_t>(Part::kernel)];
+    const double surplus =
+        std::max(0.0, kernel - total.amounts.kernel_seconds / static_cast<double>(devices_));
+    kernel -= surplus;
+    parts[static_cast<std::size_t>(Part::waiting)] += surplus;
+    outcome_.steady_share = (kernel + surplus + parts[static_cast<std::size_t>(Part::underfill)] +
+                             parts[static_cast<std::size_t>(Part::bandwidth)]) /
+                            total.seconds;
+    outcome_.steady_share = std::clamp(outcome_.steady_share, 0.0, 1.0);
+    // Subtracting two paths can leave a small part just below zero.
+    for (double& part : parts) part = std::max(part, 0.0);
+    const double sum = std::accumulate(parts.begin(), parts.end(), 0.0);
+    for (double& part : parts) part *= total.seconds / sum;
+  }
+
+  CostModel model_;
+  Network& network_;
+  Run run_;
+  Effort effort_;
+  Folding folding_;
+  long devices_ = 1;
+  Outcome outcome_;
+};
+
+}  // namespace
+
+long nodes_needed(const Run& run) { return run.nodes + (run.head == Head::own ? 1 : 0); }
+
+void check_simulable(const Run& run, const platforms::Platform& platform, const Effort& effort) {
+  check_fits(run, platform);
+  folding_for(run, effort);
+}
+
+Outcome simulate(CostModel model, Network& network, const Run& run, const Effort& effort) {
+  return Simulation(std::move(model), network, run, effort).run();
+}
+
+}  // namespace orrery::model

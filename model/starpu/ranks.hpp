@@ -1,0 +1,48 @@
+#pragma once
+
+#include <utility>
+
+#include "model/job.hpp"
+
+namespace orrery::model::starpu {
+
+/// StarPU on each rank: a thread that inserts tasks, one that communicates, and a pool of workers.
+class Ranks {
+ public:
+  explicit Ranks(Job& job);
+
+  /// Inserts a task of the rank's own, with the requests for its inputs from other ranks and as
+  /// many for what others need of it.
+  Op insert(long rank, long inputs, double remote_inputs);
+
+  /// Under implicit insertion, walks past other ranks' tasks.
+  void skip(long rank, double tasks, double inputs_each);
+
+  /// The last thing that the rank's insertion thread has been given.
+  Op inserted(long rank) const { return inserted_[rank]; }
+
+  /// The insertion thread has no core of its own, so workers lose a share of the time it took.
+  void begin_step(long rank) {
+    step_insertion_seconds_[rank] = std::exchange(insertion_seconds_[rank], 0);
+  }
+
+  /// Makes a replica on another rank, which later readers there share. It stands for `copies`.
+  Op send(long from_rank, long to_rank, long bytes, Op written, Op requested, double copies = 1);
+
+  /// Runs a task on whichever of the rank's workers is free. `slot` tells a step's tasks apart.
+  Op run(long rank, long slot, const Cost& kernel, long inputs, After after);
+
+ private:
+  void add_insertion(long rank, const Cost& cost);
+
+  Job& job_;
+  Cost insert_task_, insert_input_, insert_request_, skip_task_, skip_input_;
+  Cost task_, input_, message_, wake_, interference_;
+  std::vector<Op> inserted_;
+  std::vector<double> insertion_seconds_;
+  std::vector<double> step_insertion_seconds_;
+  std::vector<Resource> communicators_;
+  std::vector<Resource> pools_;
+};
+
+}  // namespace orrery::model::starpu

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+namespace orrery {
+
+/// Of at least one value.
+inline double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+/// At most `count` of the items, evenly spaced.
+template <class Item>
+std::vector<Item> thinned(std::vector<Item> items, std::size_t count) {
+  if (items.size() <= count) return items;
+  std::vector<Item> kept;
+  for (std::size_t i = 0; i < count; ++i)
+    kept.push_back(std::move(items[i * items.size() / count]));
+  return kept;
+}
+
+}  // namespace orrery
