@@ -1,0 +1,5 @@
+
+if(ORRERY_TESTS AND ORRERY_WITH_MPI)
+  orrery_test(campaign_test SOURCES campaign_test.cpp LINK orrery_campaign)
+  add_dependencies(campaign_test orrery orrery-mpi)
+endif()
