@@ -9,3 +9,14 @@ if(ORRERY_WITH_OPENMP_TARGET)
   orrery_library(orrery_nbody_openmp)
   orrery_openmp_sources(orrery_nbody_openmp openmp/kernels.cpp)
 endif()
+
+if(ORRERY_WITH_HIP)
+  if(ORRERY_GPU_BACKEND STREQUAL "nvidia")
+    # At this level ptxas keeps the source's order, in which neighbouring instructions share
+    # operands. Its own order is slower; see docs/nbody.md.
+    set_source_files_properties(gpu/symmetric.hip PROPERTIES COMPILE_OPTIONS -Xptxas=-O1)
+  endif()
+  orrery_library(orrery_nbody_gpu SOURCES gpu/tuning.cpp PUBLIC orrery_nbody PRIVATE orrery_support)
+  orrery_hip_sources(orrery_nbody_gpu
+    gpu/energy.hip gpu/kernels.hip gpu/memory.hip gpu/one_sided.hip gpu/symmetric.hip)
+endif()

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "nbody/jobs.hpp"
+
+// The launch shapes that the force kernels are compiled for, and the text that chooses among them.
+
+namespace orrery::nbody {
+
+struct CompiledShape {
+  /// Targets in each lane.
+  int held;
+  int threads;
+  const void* kernel;
+
+  std::string name() const { return std::to_string(held) + "x" + std::to_string(threads); }
+};
+
+/// In order of preference.
+template <class Real>
+std::vector<CompiledShape> one_sided_shapes();
+template <class Real>
+std::vector<CompiledShape> symmetric_shapes();
+template <>
+std::vector<CompiledShape> one_sided_shapes<float>();
+template <>
+std::vector<CompiledShape> one_sided_shapes<double>();
+template <>
+std::vector<CompiledShape> symmetric_shapes<float>();
+template <>
+std::vector<CompiledShape> symmetric_shapes<double>();
+
+template <class Real>
+std::vector<CompiledShape> compiled_shapes(bool symmetric) {
+  return symmetric ? symmetric_shapes<Real>() : one_sided_shapes<Real>();
+}
+
+/// As in "symmetric_single=8x256". Commas join several such choices.
+template <class Real>
+std::string shape_choice(bool symmetric, const CompiledShape& shape) {
+  return std::string(symmetric ? "symmetric" : "one_sided") +
+         (sizeof(Real) == sizeof(float) ? "_single=" : "_double=") + shape.name();
+}
+
+/// How many such blocks the current GPU holds at once; 0 if one is too large for it.
+long resident_blocks(const CompiledShape& shape);
+
+}  // namespace orrery::nbody
