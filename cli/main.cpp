@@ -6,10 +6,9 @@ int main(int argc, char** argv) {
   using namespace orrery::cli;
   // A closed pipe is reported like any other failure to write.
   std::signal(SIGPIPE, SIG_IGN);
-  return run_command_line(argc, argv, []([[maybe_unused]] Command orrery) {
+  return run_command_line(argc, argv, [](Command orrery) {
     add_measure(orrery);
     add_taskbench(orrery);
-  return run_command_line(argc, argv, [](Command orrery) {
     add_fit(orrery);
     add_predict(orrery);
     add_validate(orrery);
