@@ -5,3 +5,4 @@ orrery_library(orrery_fitting
     validate.cpp
   PUBLIC orrery_model
   PRIVATE Eigen3::Eigen Threads::Threads)
+add_subdirectory(import)

@@ -12,6 +12,7 @@ add_executable(orrery
   question.cpp
   summaries.cpp
   validate.cpp
+  import.cpp
   platform.cpp
   platform_routes.cpp
   table.cpp
@@ -24,6 +25,7 @@ target_link_libraries(orrery PRIVATE
   orrery_scenarios
   orrery_campaign
   orrery_timeline
+  orrery_import
   orrery_platforms
   orrery_network
   CLI11::CLI11

@@ -10,6 +10,7 @@ void add_taskbench(Command orrery);
 void add_fit(Command orrery);
 void add_predict(Command orrery);
 void add_validate(Command orrery);
+void add_import(Command orrery);
 void add_platform(Command orrery);
 
 }  // namespace orrery::cli

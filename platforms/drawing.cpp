@@ -25,13 +25,16 @@ struct Tier {
   std::string wiring;
 };
 
+std::string counted(long count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string hosts_label(const NodeGroup& group, long first, long end) {
-  const std::string gpus = group.node.gpus > 0 ? fmt::format(", {} GPUs", group.node.gpus) : "";
-  if (end - first == 1) {
-    return fmt::format("{}: {} cores{}", group.hosts[first], group.node.cores, gpus);
-  }
-  return fmt::format("{} to {}: {} nodes of {} cores{}", group.hosts[first], group.hosts[end - 1],
-                     end - first, group.node.cores, gpus);
+  std::string parts = counted(group.node.cores, "core");
+  if (group.node.gpus > 0) parts += " and " + counted(group.node.gpus, "GPU");
+  if (end - first == 1) return fmt::format("{}: {}", group.hosts[first], parts);
+  return fmt::format("{} to {}: {} nodes of {}", group.hosts[first], group.hosts[end - 1],
+                     end - first, parts);
 }
 
 /// From the outermost inwards.
@@ -42,7 +45,8 @@ std::vector<Tier> tiers_of(const Topology& topology) {
     long switches = 1;
     for (const FatTree::Level& level : tree->levels) {
       if (!tiers.empty()) {
-        tiers.back().wiring += fmt::format(", each with {} up", level.parents * level.cables);
+        tiers.back().wiring +=
+            fmt::format(", {} up from each", counted(level.parents * level.cables, "link"));
       }
       hosts *= level.children;
       switches *= level.parents;

@@ -42,6 +42,7 @@ class Setting {
   std::string quantity(std::string_view present, Dimension dimension) const {
     std::vector<std::string> parts = split(present.empty() ? "0" : present, ',');
     for (std::string& part : parts) {
+      if (trimmed(part) == host_is_off) continue;
       if (factor_) {
         const Quantity old = parse_quantity(part, dimension);
         part = quantity_text(old.value * *factor_, dimension, old.spelling);

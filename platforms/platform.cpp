@@ -148,18 +148,18 @@ class GroupReader {
       return parse_quantity(group.property(id, rule.default_value), rule.dimension).value;
     };
     const std::vector<std::string> speeds = split(element.value("speed", "1f"), ',');
-    int state = 0;
-    if (const Attribute* pstate = element.find("pstate")) {
-      findings_.attempt(pstate->line, pstate->quoted(), [&] {
-        state = parse_count(pstate->value, 0, static_cast<int>(speeds.size()) - 1);
-      });
-    }
+    double speed = 0;
+    findings_.attempt(element.line, "the speed of its pstate", [&] {
+      const int last = static_cast<int>(speeds.size()) - 1;
+      const int state = parse_count(element.value("pstate", "0"), 0, last);
+      speed = parse_quantity(speeds[state], Dimension::speed).value;
+    });
     group.node = {
         .host = group.hosts.empty() ? "" : group.hosts.front(),
         .cores = group.is_cluster() || element.name == "host"
                      ? parse_count(element.value("core", "1"), 1, max_cores)
                      : 1,
-        .core_flops_per_second = parse_quantity(speeds[state], Dimension::speed).value,
+        .core_flops_per_second = speed,
         .gpus = parse_count(group.property("gpus", "0"), 0, max_gpus),
         .gpu_flops_per_second = property("gpu_speed"),
         .memory = {property("memory_bandwidth"), property("memory_latency")},

@@ -152,7 +152,10 @@ class Checker {
     attribute.refused =
         !findings_.attempt(attribute.line, subject, [&] { spelling = spelling_of(); });
     if (attribute.refused || spelling == attribute.value) return;
-    warn_of_spelling(findings_, attribute.line, fmt::format("{} for \"{}\"", subject, spelling));
+    // Of all choices, SimGrid takes only this one in any letter case.
+    if (attribute.name != "routing" || attribute.value.size() != spelling.size()) {
+      warn_of_spelling(findings_, attribute.line, fmt::format("{} for \"{}\"", subject, spelling));
+    }
     mends_.set(attribute, spelling);
     attribute.value = spelling;
   }
@@ -173,6 +176,8 @@ class Checker {
     if (to_number(parts.front())) return quantity(attribute.value, dimension, attribute.line);
     bool respelt = false;
     for (std::string& part : parts) {
+      if (dimension == Dimension::speed && parts.size() > 1 && trimmed(part) == host_is_off)
+        continue;
       const std::string spelling = quantity(part, dimension, attribute.line);
       respelt |= spelling != trimmed(part);
       part = spelling;

@@ -13,6 +13,9 @@ inline constexpr int platform_format = 1;
 inline constexpr int max_cores = 65536;
 inline constexpr int max_gpus = 1024;
 
+/// Among the speeds of a host's power states.
+inline constexpr std::string_view host_is_off = "0f";
+
 /// A quantity inside a node, given by a <prop> of the node or of a zone around it.
 struct NodeProperty {
   std::string_view id;

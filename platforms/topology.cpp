@@ -103,6 +103,9 @@ Torus parse_torus(std::span<const std::vector<long>> lists) {
   if (lists.size() != 1 || lists[0].size() > max_dimensions) {
     throw InputError("a torus needs the length of each side; write it like \"4,4,2\"");
   }
+  if (std::ranges::count(lists[0], 1) > 1) {
+    throw InputError("SimGrid aborts on more than one side of length 1; leave those sides out");
+  }
   auto links = static_cast<double>(lists[0].size());
   for (const long side : lists[0]) links *= static_cast<double>(side);
   check_size(links);
@@ -148,11 +151,10 @@ Dragonfly at_full_width(Dragonfly fly) {
 
 Dragonfly resized_dragonfly(const Dragonfly& old, long nodes) {
   Dragonfly fly = old;
-  if (old.groups == 1) {
-    if (old.chassis == 1) fly.routers = std::max(old.routers, xc_group.routers);
-    fly.chassis = std::min(std::max(old.chassis, xc_group.chassis),
-                           divided_up(nodes, fly.routers * fly.nodes_per_router));
-  }
+  // Only the outermost level in use is taken to have room for more.
+  if (old.groups == 1) fly.chassis = std::max(old.chassis, xc_group.chassis);
+  if (old.groups == 1 && old.chassis == 1) fly.routers = std::max(old.routers, xc_group.routers);
+  fly.chassis = std::min(fly.chassis, divided_up(nodes, fly.routers * fly.nodes_per_router));
   while ((fly.groups = divided_up(nodes, group_nodes(fly))) > fly.routers) {
     if (fly.routers < xc_group.routers) {
       ++fly.routers;
@@ -171,7 +173,7 @@ Dragonfly resized_dragonfly(const Dragonfly& old, long nodes) {
 }
 
 Torus resized_torus(std::size_t dimensions, long nodes) {
-  Torus torus{std::vector<long>(dimensions, 1)};
+  Torus torus{std::vector<long>(dimensions, 2)};
   // Doubling wastes nothing on the powers of two that most jobs use.
   while (host_count(torus) < nodes) *std::ranges::min_element(torus.sides) *= 2;
   long& longest = torus.sides.front();

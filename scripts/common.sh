@@ -15,7 +15,7 @@ step() {
 # Under sudo, what was built goes back to the user.
 give_back_build() {
   if ((EUID == 0)) && [[ ${SUDO_UID:-} && -d build ]]; then
-    chown -R --no-dereference "$SUDO_UID:$SUDO_GID" build
+    chown -R --no-dereference "$SUDO_UID:${SUDO_GID:-}" build
   fi
 }
 trap give_back_build EXIT

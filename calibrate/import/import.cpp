@@ -1,0 +1,157 @@
+#include "calibrate/import/import.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "calibrate/import/log.hpp"
+#include "scenarios/columns.hpp"
+#include "support/error.hpp"
+
+namespace orrery::calibrate {
+namespace {
+
+using scenarios::Run;
+using scenarios::Workload;
+
+bool is_layout(const std::string& column) {
+  return column == "nodes" || column == "ranks_per_node" || column == "workers_per_node";
+}
+
+/// Completes what one log says with the options, and says what it had to assume.
+class RunBuilder {
+ public:
+  RunBuilder(Log& log, const Columns& options) : log_(log), options_(options) {
+    for (const auto& [column, value] : options) scenarios::set_column(asked_, column, value);
+    for (const Sample& sample : log.samples()) {
+      if (sample.columns.contains("width")) widths_.insert(sample.columns.at("width"));
+    }
+  }
+
+  /// Nothing for a run that Orrery cannot describe.
+  std::optional<Run> run_of(const Sample& sample) {
+    Run run;
+    try {
+      for (const auto& [column, value] : sample.columns) scenarios::set_column(run, column, value);
+    } catch (const InputError& error) {
+      log_.skip(sample.line, error.what());
+      return std::nullopt;
+    }
+    at_line(log_.file_name(), sample.line, [&] {
+      apply_options(run, sample);
+      if (run.workload == Workload::taskgraph) {
+        complete_graph(run, sample);
+      } else if (run.workload == Workload::force_kernel) {
+        complete_kernel(run, sample);
+      } else {
+        complete_pair(run, sample);
+      }
+      run = scenarios::completed(run);
+    });
+    return run;
+  }
+
+ private:
+  bool given(const char* column) const { return options_.contains(column); }
+
+  /// One command may import logs of several kinds, so each option goes only where it has a meaning.
+  void apply_options(Run& run, const Sample& sample) const {
+    // The table's order puts a column before those that depend on it.
+    for (const std::string_view name : scenarios::run_columns()) {
+      const auto option = options_.find(std::string(name));
+      if (option == options_.end() || !scenarios::applies(run, name)) continue;
+      const auto& [column, value] = *option;
+      if (run.is_probe() && (is_layout(column) || column == "runtime")) continue;
+      const Run said = run;
+      scenarios::set_column(run, column, value);
+      if (run != said && sample.columns.contains(column)) {
+        throw InputError(fmt::format("the log says that {} is {}, not {}; leave that option out",
+                                     column, sample.columns.at(column), value));
+      }
+    }
+  }
+
+  void complete_graph(Run& run, const Sample& sample) {
+    if (!given("nodes") && !sample.columns.contains("nodes")) {
+      throw InputError("a Task Bench log does not say how many nodes ran it; give --nodes");
+    }
+    if (!given("runtime") && !sample.columns.contains("runtime")) {
+      log_.remark(sample.line, "assumed that the runtime is mpi; if not, give --runtime");
+    }
+    const bool under_mpi = run.runtime == scenarios::Runtime::mpi;
+    if (!given("workers_per_node")) {
+      const bool a_rank_a_core = under_mpi && given("ranks_per_node");
+      if (run.on_gpu() || (!a_rank_a_core && (widths_.size() > 1 || run.width % run.nodes != 0))) {
+        throw InputError(
+            "the log does not say how many cores or GPUs of a node ran tasks; give "
+            "--workers-per-node");
+      }
+      scenarios::set_column(
+          run, "workers_per_node",
+          std::to_string(a_rank_a_core ? run.ranks_per_node : run.width / run.nodes));
+      log_.remark(sample.line, fmt::format("assumed {} cores a node, one for each {}; if not, give "
+                                           "--workers-per-node",
+                                           run.workers_per_node, a_rank_a_core ? "rank" : "point"));
+    }
+    if (under_mpi && !given("ranks_per_node") && run.workers_per_node > 1) {
+      run.ranks_per_node = run.workers_per_node;
+      log_.remark(sample.line, "assumed one rank a worker; if not, give --ranks-per-node");
+    }
+  }
+
+  void complete_kernel(Run& run, const Sample& sample) {
+    if (!given("bodies")) {
+      throw InputError(
+          "a profile does not say what the kernel worked on; give --bodies, and "
+          "--targets if this GPU computed only some of them");
+    }
+    if (!given("targets")) {
+      log_.remark(sample.line, "assumed that one GPU computed all bodies; if not, give --targets");
+    }
+    if (!given("api")) {
+      run.api = scenarios::Api::hip;
+      log_.remark(sample.line, "assumed that the kernel is written in HIP; if not, give --api");
+    }
+  }
+
+  void complete_pair(Run& run, const Sample& sample) {
+    if (!given("nodes")) {
+      log_.remark(sample.line,
+                  "assumed that the two ranks were on two nodes; if not, give --nodes 1");
+    }
+    run.nodes = given("nodes") && asked_.nodes == 1 ? 1 : 2;
+    run.ranks_per_node = run.workers_per_node = 2 / run.nodes;
+  }
+
+  Log& log_;
+  const Columns& options_;
+  Run asked_;
+  std::set<std::string> widths_;
+};
+
+}  // namespace
+
+Imported import_log(std::string_view text, const std::string& file_name,
+                    const ImportOptions& options) {
+  Log log(text, file_name);
+  read_task_bench(log);
+  read_message_benchmarks(log);
+  read_kernel_statistics(log, options.kernel_name);
+  std::ranges::sort(log.samples(), {}, &Sample::line);
+
+  Imported imported;
+  RunBuilder builder(log, options.columns);
+  const std::string source = std::filesystem::path(file_name).filename().string();
+  for (const Sample& sample : log.samples()) {
+    if (const std::optional<Run> run = builder.run_of(sample)) {
+      imported.measurements.push_back(
+          {*run, sample.seconds, {{"source", fmt::format("{}:{}", source, sample.line)}}});
+    }
+  }
+  imported.warnings = log.warnings();
+  return imported;
+}
+
+}  // namespace orrery::calibrate

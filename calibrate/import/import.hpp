@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scenarios/run_table.hpp"
+
+namespace orrery::calibrate {
+
+inline constexpr std::size_t max_log_bytes = std::size_t{64} << 20;
+
+struct ImportOptions {
+  /// What the log does not say, by the names of the run table's columns.
+  std::map<std::string, std::string> columns{};
+  /// Part of the force kernel's name in a profile. By default, the kernel that took longest.
+  std::string kernel_name{};
+};
+
+struct Imported {
+  std::vector<scenarios::Measurement> measurements;
+  /// What was skipped and what was assumed.
+  std::vector<std::string> warnings;
+};
+
+/// Every complete result of Task Bench, osu_latency, osu_bw, IMB PingPong or rocprofv3 in the
+/// text, whatever stands between them. Throws InputError if an option is missing.
+Imported import_log(std::string_view text, const std::string& file_name,
+                    const ImportOptions& options);
+
+}  // namespace orrery::calibrate

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What the readers of other tools' output share.
+
+namespace orrery::calibrate {
+
+using Columns = std::map<std::string, std::string>;
+
+/// One result, with only what the log itself says of it.
+struct Sample {
+  std::size_t line = 0;
+  Columns columns{};
+  double seconds = 0;
+};
+
+class Log {
+ public:
+  Log(std::string_view text, std::string file_name);
+
+  std::string_view text() const { return text_; }
+  const std::string& file_name() const { return file_name_; }
+
+  /// Calls `visit` with each line's number and text, less the label that a launcher put before it.
+  void for_each_line(const std::function<void(std::size_t, std::string_view)>& visit) const;
+
+  void add(Sample sample);
+  std::vector<Sample>& samples() { return samples_; }
+
+  /// Counts one more result left out for this reason.
+  void skip(std::size_t line, const std::string& reason);
+  /// Tells the user, once.
+  void remark(std::size_t line, const std::string& message);
+  std::vector<std::string> warnings() const;
+
+ private:
+  struct Occurrences {
+    std::size_t first_line;
+    long skipped = 0;
+  };
+
+  std::string_view text_;
+  std::string file_name_;
+  std::vector<Sample> samples_;
+  std::map<std::string, Occurrences> messages_;
+};
+
+std::vector<std::string_view> words_of(std::string_view line);
+
+void read_task_bench(Log& log);
+void read_message_benchmarks(Log& log);
+void read_kernel_statistics(Log& log, const std::string& kernel_name);
+
+}  // namespace orrery::calibrate

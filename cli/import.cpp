@@ -1,0 +1,95 @@
+#include "calibrate/import/import.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "cli/subcommands.hpp"
+#include "cli/table.hpp"
+#include "scenarios/names.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/progress.hpp"
+#include "support/text.hpp"
+
+namespace orrery::cli {
+namespace {
+
+struct Options {
+  std::vector<std::string> logs;
+  std::vector<std::string> settings;
+  calibrate::ImportOptions import;
+  std::string out;
+  std::string format;
+};
+
+void run_import(Options options) {
+  auto& columns = options.import.columns;
+  std::erase_if(columns, [](const auto& column) { return column.second.empty(); });
+  for (const std::string& setting : options.settings) {
+    const auto [key, value] = split_setting(setting);
+    columns[normalized_name(key)] = value;
+  }
+  std::vector<scenarios::Measurement> measurements;
+  Table table{{"log", "workload", "rows"}};
+  for (const std::string& log : options.logs) {
+    const calibrate::Imported imported =
+        calibrate::import_log(read_file(log, calibrate::max_log_bytes), log, options.import);
+    for (const std::string& warning : imported.warnings) warn(warning);
+    if (imported.measurements.empty()) warn(log + ": nothing to import");
+    std::map<std::string, long> rows;
+    for (const scenarios::Measurement& measurement : imported.measurements) {
+      ++rows[std::string(scenarios::name_of(measurement.run.workload))];
+      measurements.push_back(measurement);
+    }
+    for (const auto& [workload, count] : rows) table.rows.push_back({log, workload, count});
+  }
+  if (measurements.empty()) {
+    throw InputError(
+        "no complete result was found; give the output of Task Bench, osu_latency, "
+        "osu_bw or IMB PingPong, or the kernel_stats.csv of rocprofv3");
+  }
+  scenarios::append_measurements(options.out, measurements);
+  print(table, options.format);
+}
+
+}  // namespace
+
+void add_import(Command orrery) {
+  const auto options = std::make_shared<Options>();
+  const Command command = orrery.subcommand("import", "Turn other tools' output into rows");
+  command.option("logs", options->logs, "Of Task Bench, OSU, IMB or rocprofv3")
+      .required()
+      .shown_as("FILE");
+  command.option("--out", options->out, "The run table to append to").required().shown_as("FILE");
+  const auto column = [&](const std::string& name, const char* shown, const char* help) {
+    std::string flag = "--" + name;
+    std::ranges::replace(flag, '_', '-');
+    command.option(flag, options->import.columns[name], help).shown_as(shown);
+  };
+  column("nodes", "N", "Nodes of a Task Bench run; 1 if a benchmark's two ranks shared a node");
+  column("ranks_per_node", "N", "Task Bench: MPI ranks on a node");
+  column("workers_per_node", "N", "Task Bench: cores or GPUs of a node that ran tasks");
+  column("runtime", "NAME", "Task Bench: mpi, starpu or mpp");
+  column("variant", "NAME", "Task Bench: such as bulk_synchronous or explicit");
+  column("device", "NAME", "cpu or gpu");
+  column("api", "NAME", "hip or openmp");
+  column("bodies", "N", "rocprofv3: the sources of the force kernel");
+  column("targets", "N", "rocprofv3: the bodies that this GPU computed forces on");
+  column("machine", "LABEL", "Where the logs were made");
+  column("program", "LABEL", "Whose kernels they time");
+  command
+      .option("--kernel-name", options->import.kernel_name,
+              "rocprofv3: part of the force kernel's name (default: the one that took longest)")
+      .shown_as("TEXT");
+  command.option("--set", options->settings, "Any other column of the run table")
+      .shown_as("KEY=VALUE");
+  add_format_option(command, options->format);
+  command.footer(
+      "Examples:\n  orrery import osu_latency.out osu_bw.out --nodes 2 --out runs.csv\n"
+      "  orrery import stencil.log --nodes 16 --workers-per-node 32 --out runs.csv");
+  command.on_run([options] { run_import(*options); });
+}
+
+}  // namespace orrery::cli

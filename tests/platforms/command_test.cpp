@@ -1,0 +1,87 @@
+#include "tests/platforms/samples.hpp"
+
+namespace orrery::platforms {
+namespace {
+
+using namespace orrery::testing;
+namespace fs = std::filesystem;
+
+TEST(PlatformCommand, WritesChangesAndShows) {
+  const TemporaryFolder folder;
+  const std::string file = folder / "new.xml";
+  ASSERT_EQ(run_orrery({"platform", "new", "--nodes", "50", "--cores", "8", "--gpu-model", "MI210",
+                        "--topology", "fat-tree", "--bandwidth", "25 GB/s", "--latency", "1us",
+                        "--out", file})
+                .exit_code,
+            0);
+  EXPECT_TRUE(contains(run_orrery({"platform", "set", file, "gpus=4", "--format", "csv"}).output,
+                       "gpus,1,4"));
+  const std::string shown = run_orrery({"platform", "show", file, "--format", "csv"}).output;
+  for (const char* row :
+       {"nodes,50,50", "total_gpus,200,", "gpu_speed,22.6Tf,", "route_latency,4us,"}) {
+    EXPECT_TRUE(contains(shown, row));
+  }
+  EXPECT_TRUE(
+      contains(run_orrery({"platform", "show", file, "--to", "node-1", "--format", "csv"}).output,
+               "route_latency,2us,"));
+}
+
+TEST(PlatformCommand, AFailedSetLeavesTheFile) {
+  const TemporaryFolder folder;
+  const std::string file = folder.write("tree.xml", tree_xml);
+  EXPECT_EQ(run_orrery({"platform", "set", file, "nodes=24", "latency=1m"}).exit_code, 2);
+  EXPECT_EQ(read_file(file, 1 << 20), tree_xml);
+}
+
+TEST(PlatformCommand, CheckRewritesOnlyWhenAsked) {
+  const TemporaryFolder folder;
+  const std::string typed = edited(tree_xml, "2us", "2 µs");
+  const std::string file = folder.write("tree.xml", typed);
+  EXPECT_TRUE(contains(run_orrery({"platform", "check", file}).errors, "stock SimGrid"));
+  EXPECT_EQ(read_file(file, 1 << 20), typed);
+  EXPECT_EQ(run_orrery({"platform", "check", file, "--fix"}).exit_code, 0);
+  EXPECT_EQ(read_file(file, 1 << 20), tree_xml);
+}
+
+TEST(PlatformCommand, AnAbortInSimGridIsBadInput) {
+  const TemporaryFolder folder;
+  const std::string xml = edited(pair_xml, "ctn id=\"wire\"", "ctn id=\"wire_UP\"");
+  const ProcessResult result = run_orrery({"platform", "check", folder.write("p.xml", xml)});
+  EXPECT_EQ(result.exit_code, 2);
+  EXPECT_TRUE(contains(result.errors, "SimGrid refuses"));
+  EXPECT_TRUE(contains(result.errors, "wire_UP"));
+}
+
+TEST(PlatformCommand, ShippedPlatformsPassWithoutWarnings) {
+  int count = 0;
+  for (const auto& entry : fs::directory_iterator(source_dir() / "platforms/examples")) {
+    const ProcessResult result = run_orrery({"platform", "check", entry.path().string()});
+    EXPECT_EQ(result.exit_code, 0) << entry.path();
+    EXPECT_EQ(result.errors, "");
+    ++count;
+  }
+  EXPECT_GE(count, 6);
+}
+
+TEST(PlatformCommand, OutsideSamplesGiveTheirStatedResult) {
+  SKIP_WITHOUT_SHARED_DATA();
+  const fs::path samples = shared_dir() / "samples/platforms";
+  const auto show = [](const fs::path& path) {
+    return run_orrery({"platform", "show", path.string()});
+  };
+  const std::string clean = show(samples / "same/clean.xml").output;
+  EXPECT_TRUE(contains(clean, "100Gbps"));
+  for (const auto& entry : fs::directory_iterator(samples / "same")) {
+    EXPECT_EQ(show(entry.path()).output, clean) << entry.path();
+  }
+  for (const auto& entry : fs::directory_iterator(samples / "reject")) {
+    const ProcessResult result = show(entry.path());
+    EXPECT_EQ(result.exit_code, 2) << entry.path();
+    const std::string place = "error: " + entry.path().string() + ":";
+    ASSERT_TRUE(result.errors.starts_with(place)) << result.errors;
+    EXPECT_GT(std::stoi(result.errors.substr(place.size())), 2);
+  }
+}
+
+}  // namespace
+}  // namespace orrery::platforms
