@@ -2,6 +2,7 @@ orrery_require(CLI11 libcli11-dev)
 
 add_executable(orrery
   main.cpp
+  calibrate.cpp
   campaign_options.cpp
   command.cpp
   measure.cpp

@@ -7,9 +7,10 @@
 #include <fmt/format.h>
 
 #include "calibrate/campaign/sbatch.hpp"
+#include "cli/question.hpp"
 #include "cli/table.hpp"
-#include "scenarios/columns.hpp"
 #include "support/files.hpp"
+#include "support/statistics.hpp"
 #include "support/text.hpp"
 
 namespace orrery::cli {
@@ -18,25 +19,10 @@ namespace {
 using calibrate::Campaign;
 using calibrate::Point;
 
-/// A row for each point, with the workload and the columns in which the points differ.
 Table table_of(const std::vector<Point>& points) {
-  Table table;
-  table.rows.resize(points.size());
-  for (const std::string_view column : scenarios::run_columns()) {
-    std::vector<std::string> texts;
-    for (const Point& point : points) texts.push_back(scenarios::column_text(point.run, column));
-    const bool varies = std::ranges::adjacent_find(texts, std::not_equal_to()) != texts.end();
-    if (!varies && column != "workload") continue;
-    table.columns.emplace_back(column);
-    for (std::size_t row = 0; row < points.size(); ++row) {
-      const auto number =
-          scenarios::is_numeric_column(column) ? to_number(texts[row]) : std::nullopt;
-      table.rows[row].push_back(number               ? Cell(TypedNumber{texts[row], *number})
-                                : texts[row].empty() ? Cell()
-                                                     : Cell(texts[row]));
-    }
-  }
-  return table;
+  std::vector<scenarios::Run> runs;
+  for (const Point& point : points) runs.push_back(point.run);
+  return distinguishing_columns(runs);
 }
 
 /// This process's command line, without the options that only plan.
@@ -148,10 +134,9 @@ void print_points(const std::vector<Point>& points, const std::string& format) {
   for (std::size_t row = 0; row < points.size(); ++row) {
     const std::vector<double>& seconds = points[row].seconds;
     const double noise = calibrate::noise_of(seconds);
-    table.rows[row].insert(
-        table.rows[row].end(),
-        {std::ssize(seconds), seconds.empty() ? Cell() : Cell(calibrate::median_of(seconds)),
-         std::isfinite(noise) ? Cell(noise) : Cell()});
+    table.rows[row].insert(table.rows[row].end(),
+                           {std::ssize(seconds), seconds.empty() ? Cell() : Cell(median(seconds)),
+                            std::isfinite(noise) ? Cell(noise) : Cell()});
   }
   print(table, format);
 }

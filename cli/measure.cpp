@@ -24,7 +24,7 @@ struct Options {
   MeasuringOptions measuring;
 };
 
-scenarios::Scenario read_question(const Options& options) {
+scenarios::Scenario read_runs(const Options& options) {
   if (options.scenario.empty() == options.runs.empty()) {
     throw InputError("say what to measure: either a scenario file, or --runs FILE");
   }
@@ -59,7 +59,7 @@ void write_trace(const calibrate::Launcher& launcher, const scenarios::Run& run,
 }
 
 void measure(const Options& options) {
-  const scenarios::Scenario question = read_question(options);
+  const scenarios::Scenario question = read_runs(options);
   for (const std::string& warning : question.runs.warnings) warn(warning);
   const calibrate::Launcher launcher(options.measuring.launcher);
   std::vector<scenarios::Run> runs;

@@ -75,10 +75,8 @@ class Planner {
       add_copy_probes();
       add_shared_gpu_runs();
     }
-    for (const Run& runtime : resources_.runtimes) {
-      if (runtime.runtime == Runtime::mpi) add_kernels(runtime);
-      if (runtime.runtime != Runtime::mpi || !runtime.api) add_whole_runs(runtime);
-    }
+    add_kernels();
+    for (const Run& runtime : resources_.runtimes) add_whole_runs(runtime);
     add_held_out();
     return plan_;
   }
@@ -116,7 +114,7 @@ class Planner {
 
   void add_force_probes(DeviceKind device) {
     const bool main_device = device == device_;
-    // A GPU's time is a staircase, which takes sizes between the powers of two to find.
+    // A GPU's floor and steps lie between the powers of two, and take many sizes to find.
     const double growth = device == DeviceKind::gpu ? 1.3 : 2.3;
     for (double size = device == DeviceKind::gpu ? 700 : 90; size < 1e6; size *= growth) {
       const long bodies = std::lround(size) | 1;
@@ -185,9 +183,8 @@ class Planner {
   }
 
   /// Kernels cost the same under every runtime, and show best under MPI on one worker.
-  void add_kernels(const Run& runtime) {
-    Run one = on(device_);
-    one.api = runtime.api;
+  void add_kernels() {
+    const Run one = on(device_);
     for (const Kernel kernel : {Kernel::compute_bound, Kernel::compute_bound2, Kernel::busy_wait}) {
       for (const long iterations : {1L << 8, 1L << 16}) {
         add(graph(one, Pattern::trivial, 4, kernel, iterations));
@@ -195,7 +192,7 @@ class Planner {
     }
     add(graph(one, Pattern::trivial, 2, Kernel::memory_bound, 16));
     if (!one.on_gpu()) add(graph(one, Pattern::trivial, 1, Kernel::sleep, 1000));
-    for (const double share_of_run : {1e-3, 0.01, 0.1, 1.0}) {
+    for (const double share_of_run : {3e-5, 1e-4, 4e-4, 1e-3, 3e-3, 0.01, 0.1, 1.0, 6.0}) {
       add(nbody(one, bodies_for(one, share_of_run)));
     }
   }
@@ -214,7 +211,6 @@ class Planner {
       Run layout = on(device_, nodes, is_mpi ? count : 1, count);
       layout.runtime = runtime.runtime;
       layout.variant = runtime.variant;
-      layout.api = runtime.api;
       layouts.push_back(layout);
     }
     return layouts;
@@ -253,7 +249,6 @@ class Planner {
       }
     }
     for (const Run& runtime : resources_.runtimes) {
-      if (runtime.runtime == Runtime::mpi && runtime.api) continue;
       const Run largest = layouts(runtime).back();
       for (const double share_of_run : {0.1, 2.0}) {
         hold_out(nbody(largest, bodies_for(largest, share_of_run) + 1));
@@ -310,12 +305,12 @@ CalibrationPlan plan_calibration(const Resources& resources, const Speeds& speed
 }
 
 platforms::Platform platform_for(const Resources& resources, const Speeds& speeds,
-                                 const std::string& hardware) {
+                                 const std::string& gpu_name) {
   std::map<std::string, std::string> settings{{"nodes", std::to_string(resources.nodes)},
                                               {"cores", std::to_string(resources.cores)},
                                               {"gpus", std::to_string(resources.gpus)}};
   for (const platforms::GpuPreset& preset : platforms::gpu_presets()) {
-    const std::string name = "_" + normalized_name(hardware) + "_";
+    const std::string name = "_" + normalized_name(gpu_name) + "_";
     if (resources.gpus > 0 && name.find(fmt::format("_{}_", preset.name)) != std::string::npos) {
       settings["gpu_model"] = preset.name;
     }

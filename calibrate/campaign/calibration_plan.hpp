@@ -13,7 +13,7 @@ struct Resources {
   long nodes = 1;
   long cores = 1;
   long gpus = 0;
-  /// One run for each runtime that is built, with its runtime, variant and api.
+  /// One run for each runtime that is built, with its runtime and variant.
   std::vector<scenarios::Run> runtimes{};
 };
 
@@ -35,8 +35,8 @@ CalibrationPlan plan_calibration(const Resources& resources, const Speeds& speed
                                  double run_seconds);
 
 /// A flat cluster of such nodes, with the network that the pilots saw if there were two nodes.
-/// `hardware` is the run table's note, and picks the GPU's preset.
+/// The GPU's name picks its preset, if it has one.
 platforms::Platform platform_for(const Resources& resources, const Speeds& speeds,
-                                 const std::string& hardware);
+                                 const std::string& gpu_name);
 
 }  // namespace orrery::calibrate

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <limits>
 #include <map>
-#include <numeric>
 #include <random>
 
 #include <fmt/format.h>
@@ -15,6 +14,7 @@
 #include "scenarios/columns.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
+#include "support/statistics.hpp"
 
 namespace orrery::calibrate {
 namespace {
@@ -81,7 +81,7 @@ double Campaign::expected_seconds(const Point& point) {
   // Set-up, warm-up and the check of the answer come on top of the timed steps.
   constexpr double untimed_seconds = 0.02;
   const double timed_seconds =
-      point.seconds.empty() ? rough_seconds(point.run, Speeds{}) : median_of(point.seconds);
+      point.seconds.empty() ? rough_seconds(point.run, Speeds{}) : median(point.seconds);
   return point.missing() * (untimed_seconds + timed_seconds * (1 + 1.0 / point.run.steps));
 }
 
@@ -97,7 +97,7 @@ double Campaign::expected_seconds() const {
   return seconds;
 }
 
-void Campaign::run(const std::string& title) {
+void Campaign::run(const std::string& title, Repeat repeat) {
   long missing = 0;
   for (const Point& point : points_) missing += point.missing();
   // An unwritable table should show before the first long run, not after it.
@@ -110,7 +110,7 @@ void Campaign::run(const std::string& title) {
     while (pass.has_time() && std::ranges::any_of(points_, open)) measure_once(open, pass);
   };
   measure_while([](const Point& point) { return point.missing() > 0; });
-  if (!options_.noise) return;
+  if (!options_.noise || repeat == Repeat::as_planned) return;
   pass.budget_seconds = options_.budget_seconds;
   measure_while([&](const Point& point) {
     return std::ssize(point.seconds) < options_.most_repetitions &&
@@ -198,19 +198,14 @@ Run as_measured(Run run, const std::string& machine) {
   return run;
 }
 
-double median_of(std::vector<double> values) {
-  std::ranges::sort(values);
-  return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
-}
-
 double noise_of(const std::vector<double>& values) {
   // For normal noise: sigma is 1.4826 MAD, and the median's error 1.2533 times the mean's.
   constexpr double error_per_deviation = 1.4826 * 1.2533;
   if (values.size() < 3) return std::numeric_limits<double>::infinity();
-  const double median = median_of(values);
+  const double middle = median(values);
   std::vector<double> deviations;
-  for (const double value : values) deviations.push_back(std::abs(value - median));
-  return error_per_deviation * median_of(deviations) / std::sqrt(values.size()) / median;
+  for (const double value : values) deviations.push_back(std::abs(value - middle));
+  return error_per_deviation * median(deviations) / std::sqrt(values.size()) / middle;
 }
 
 }  // namespace orrery::calibrate

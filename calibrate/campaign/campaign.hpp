@@ -38,6 +38,9 @@ struct Point {
   long missing() const { return std::max(0L, repetitions - std::ssize(seconds)); }
 };
 
+/// Whether the options' `noise` applies.
+enum class Repeat : std::uint8_t { until_quiet, as_planned };
+
 /// Measures runs into a table. The table is its only state, so whatever ends it, the same campaign
 /// continues where it stopped.
 class Campaign {
@@ -54,7 +57,7 @@ class Campaign {
   static double expected_seconds(const Point& point);
 
   /// Warns of each failed point and carries on. Throws if it is interrupted.
-  void run(const std::string& title);
+  void run(const std::string& title, Repeat repeat = Repeat::until_quiet);
 
   /// Throws if any point failed: InputError if all of those were refused.
   void throw_if_failed() const;
@@ -74,8 +77,6 @@ class Campaign {
 
 /// The run as `measure` records it, with its labels and api filled in.
 scenarios::Run as_measured(scenarios::Run run, const std::string& machine);
-
-double median_of(std::vector<double> values);
 
 /// The relative standard error of the median, from the median absolute deviation. Infinite for
 /// fewer than three values.

@@ -47,9 +47,19 @@ const Installation::Facts& Installation::facts() const {
     const auto [key, value] = split_setting(line);
     if (key == "mpi_library") facts.mpi_library = value;
     if (key == "mpiexec") facts.mpiexec = value;
+    if (key == "gpu_name") facts.gpu_name = value;
     if (key == "gpus") facts.gpus = static_cast<long>(to_number(value).value_or(0));
   }
   return facts;
+}
+
+std::string Installation::tuned_gpu_shapes() const {
+  if (facts().gpus == 0) throw InputError("--tune needs a GPU on this node; leave it out");
+  const ProcessResult tuned = run_process(
+      {.arguments = {(folder_ / "orrery-mpi").string(), "--tune"}, .timeout_seconds = 600});
+  if (tuned.exit_code != 0)
+    throw std::runtime_error("tuning failed: " + tuned.output + tuned.errors);
+  return std::string(trimmed(tuned.output));
 }
 
 bool Installation::has_program_for(const scenarios::Run& run) const {

@@ -8,6 +8,8 @@
 
 namespace orrery::calibrate {
 
+inline constexpr const char* gpu_shapes_variable = "ORRERY_GPU_SHAPES";
+
 /// The real programs that were built, and what they see of this node.
 class Installation {
  public:
@@ -20,9 +22,13 @@ class Installation {
     /// The launcher that came with that library, where it was built.
     std::string mpiexec{};
     long gpus = 0;
+    std::string gpu_name{};
   };
 
   const Facts& facts() const;
+
+  /// Times the launch shapes on this node's first GPU, and returns a value for gpu_shapes_variable.
+  std::string tuned_gpu_shapes() const;
 
   bool has_program_for(const scenarios::Run& run) const;
 

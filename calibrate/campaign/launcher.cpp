@@ -116,6 +116,8 @@ std::vector<std::string> Launcher::placement(const Run& run) const {
     // With fewer slots than ranks, Open MPI makes waiting ranks yield their cores.
     const std::string slots = fmt::format(":{}", allocation_.cores_per_node);
     if (named) append(words, {"--host", hosts_of(run, slots)});
+    // The other launchers pass on the whole environment.
+    if (!environment_text(gpu_shapes_variable).empty()) append(words, {"-x", gpu_shapes_variable});
   } else if (kind_ == Kind::mpich) {
     words = {mpiexec(), "-bind-to", "none", "-ppn", std::to_string(run.ranks_per_node)};
     if (named) append(words, {"-hosts", hosts_of(run)});
