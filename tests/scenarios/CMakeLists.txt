@@ -1,0 +1,5 @@
+if(ORRERY_BENCHMARKS)
+  add_executable(run_table_benchmark run_table_benchmark.cpp)
+  orrery_configure(run_table_benchmark)
+  target_link_libraries(run_table_benchmark PRIVATE orrery_scenarios)
+endif()

@@ -1,0 +1,18 @@
+# Without ORRERY_FUZZERS they are only compiled, so that they keep up with the readers.
+function(orrery_fuzzer reader library)
+  if(ORRERY_FUZZERS)
+    add_executable(fuzz_${reader} ${reader}.cpp)
+    target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${reader} OBJECT ${reader}.cpp)
+    target_compile_options(fuzz_${reader} PRIVATE -O0)
+  endif()
+  orrery_configure(fuzz_${reader})
+  target_link_libraries(fuzz_${reader} PRIVATE ${library})
+endfunction()
+
+orrery_fuzzer(log orrery_import)
+orrery_fuzzer(model orrery_model)
+orrery_fuzzer(platform orrery_platforms)
+orrery_fuzzer(run_table orrery_scenarios)
+orrery_fuzzer(scenario orrery_scenarios)

@@ -1,0 +1,18 @@
+#include "scenarios/run_table.hpp"
+
+#include <cmath>
+
+#include "scenarios/columns.hpp"
+#include "tests/fuzz/fuzzer.hpp"
+
+void orrery::fuzzing::check(const std::string& input) {
+  using namespace scenarios;
+  const auto table = accepted([&] { return parse_run_table(input, "runs.csv", Cells::keep); });
+  if (!table) return;
+  for (const Row& row : table->rows) {
+    const double seconds = row.seconds.value_or(1);
+    require(seconds > 0 && std::isfinite(seconds), "a time is positive");
+    require(row.cells.size() == table->columns.size(), "a row has a cell for each column");
+    require(from_settings(to_settings(row.run)) == row.run, "a run reads back");
+  }
+}
