@@ -7,13 +7,22 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Libraries that a cluster provides as modules are then found without loading those.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON CACHE BOOL "Keep the paths of libraries when installing")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
 option(ORRERY_TESTS "Build the tests" OFF)
 option(ORRERY_BENCHMARKS "Build the benchmarks" OFF)
+option(ORRERY_FUZZERS "Build with sanitizers, and link the fuzzers; needs Clang" OFF)
 option(ORRERY_WERROR "Treat warnings as errors" OFF)
+
+if(ORRERY_FUZZERS)
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
@@ -37,7 +46,11 @@ add_subdirectory(calibrate)
 
 add_subdirectory(cli)
 
-if(ORRERY_TESTS OR ORRERY_BENCHMARKS)
+add_subdirectory(api)
+
+if(ORRERY_TESTS OR ORRERY_BENCHMARKS OR ORRERY_FUZZERS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(OrreryPackage)

@@ -10,6 +10,7 @@
 #include "cli/question.hpp"
 #include "cli/table.hpp"
 #include "support/files.hpp"
+#include "support/installed.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 
@@ -30,7 +31,7 @@ std::vector<std::string> command_to_run() {
   std::string line = read_file("/proc/self/cmdline", std::size_t{16} << 20);
   line.pop_back();
   const std::vector<std::string> typed = split(line, '\0');
-  std::vector<std::string> words{std::filesystem::read_symlink("/proc/self/exe").string()};
+  std::vector<std::string> words{running_program().string()};
   for (std::size_t index = 1; index < typed.size(); ++index) {
     if (typed[index] == "--sbatch") {
       ++index;

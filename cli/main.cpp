@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
     add_fit(orrery);
     add_predict(orrery);
     add_validate(orrery);
+    add_import(orrery);
     add_platform(orrery);
   });
 }

@@ -6,12 +6,14 @@
 #include <fmt/ranges.h>
 
 #include "cli/platform_routes.hpp"
+#include "cli/question.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/table.hpp"
 #include "platforms/description.hpp"
 #include "platforms/generate.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/installed.hpp"
 #include "support/progress.hpp"
 #include "support/text.hpp"
 
@@ -33,10 +35,12 @@ struct Options {
   bool draw = false;
 };
 
-Platform read_and_warn(const std::string& file) {
-  Platform platform = Platform::read(file);
-  for (const std::string& warning : platform.warnings()) warn(warning);
-  return platform;
+/// Where a changed platform goes. An example that comes with Orrery is never overwritten.
+const std::string& destination(const Options& options) {
+  if (!options.out.empty()) return options.out;
+  if (file_or_shipped(options.file, Shipped::platform) == options.file) return options.file;
+  throw InputError(
+      fmt::format("{} comes with Orrery; give --out FILE for your copy", options.file));
 }
 
 void write(const Platform& platform, const std::string& file) {
@@ -93,15 +97,15 @@ void add_new(Command command) {
 
 void add_check(Command command) {
   const auto options = std::make_shared<Options>();
-  command.option("file", options->file, "SimGrid XML").required();
+  command.option("file", options->file, "SimGrid XML, or a name such as mi210").required();
   command.flag("--fix", options->fix, "Rewrite the spellings that stock SimGrid would not accept");
   command.option("--out", options->out, "Write the rewritten platform here instead")
       .shown_as("FILE");
   command.on_run([options] {
-    Platform platform = read_and_warn(options->file);
+    Platform platform = read_platform(options->file);
     check_in_simgrid(platform);
     if (options->fix || !options->out.empty()) {
-      write(platform, options->out.empty() ? options->file : options->out);
+      write(platform, destination(*options));
     }
     fmt::print("ok: {} node{}\n", platform.nodes().size(), platform.nodes().size() == 1 ? "" : "s");
   });
@@ -118,14 +122,14 @@ long position_of(const Platform& platform, const std::string& host, long otherwi
 
 void add_show(Command command) {
   const auto options = std::make_shared<Options>();
-  command.option("file", options->file, "SimGrid XML").required();
+  command.option("file", options->file, "SimGrid XML, or a name such as mi210").required();
   command.option("--from", options->from, "Where the route starts (default: the first node)")
       .shown_as("HOST");
   command.option("--to", options->to, "Where it ends (default: the last node)").shown_as("HOST");
   command.flag("--draw", options->draw, "Draw the topology as a tree instead");
   add_format_option(command, options->format);
   command.on_run([options] {
-    const Platform platform = read_and_warn(options->file);
+    const Platform platform = read_platform(options->file);
     if (options->draw) return fmt::print("{}", platforms::drawing_of(platform));
     std::vector<platforms::Fact> facts = platforms::summary_of(platform);
     std::ranges::move(
@@ -146,7 +150,7 @@ void add_show(Command command) {
 
 void add_set(Command command) {
   const auto options = std::make_shared<Options>();
-  command.option("file", options->file, "SimGrid XML").required();
+  command.option("file", options->file, "SimGrid XML, or a name such as mi210").required();
   command.option("settings", options->settings, "Applied in order")
       .required()
       .shown_as("KEY=VALUE");
@@ -165,19 +169,19 @@ void add_set(Command command) {
       after = after.with(key, value);
     }
     for (const std::string& warning : after.warnings()) warn(warning);
-    write(after, options->out.empty() ? options->file : options->out);
+    write(after, destination(*options));
     print_differences(before, after, {{"property", "before", "after"}}, options->format);
   });
 }
 
 void add_diff(Command command) {
   const auto options = std::make_shared<Options>();
-  command.option("first", options->file, "SimGrid XML").required();
-  command.option("second", options->other_file, "SimGrid XML").required();
+  command.option("first", options->file, "SimGrid XML, or a name such as mi210").required();
+  command.option("second", options->other_file, "SimGrid XML, or a name such as mi210").required();
   add_format_option(command, options->format);
   command.on_run([options] {
-    const Platform first = read_and_warn(options->file);
-    print_differences(first, read_and_warn(options->other_file), {{"property", "first", "second"}},
+    const Platform first = read_platform(options->file);
+    print_differences(first, read_platform(options->other_file), {{"property", "first", "second"}},
                       options->format);
   });
 }

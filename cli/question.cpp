@@ -25,6 +25,11 @@ std::vector<std::string> apply_to_platform(const std::vector<std::string>& setti
   std::vector<std::string> remaining;
   for (const std::string& setting : settings) {
     const auto [key, value] = split_setting(setting);
+    // ID.key is for one part of the platform.
+    if (key.find('.') != std::string::npos) {
+      platform = platform.with(key, value);
+      continue;
+    }
     const std::size_t index = index_of_name("key", key, keys);
     if (index < sweep_keys().size()) {
       remaining.push_back(setting);

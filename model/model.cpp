@@ -10,6 +10,7 @@
 #include "scenarios/run_table.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/installed.hpp"
 #include "support/statistics.hpp"
 
 namespace orrery::model {
@@ -181,7 +182,8 @@ Model parse_model(std::string_view text, const std::string& file_name) {
 }
 
 Model read_model(const std::filesystem::path& path) {
-  return parse_model(read_file(path, max_model_bytes), path.string());
+  return parse_model(read_file(file_or_shipped(path, Shipped::model), max_model_bytes),
+                     path.string());
 }
 
 std::string model_text(const Model& model) {

@@ -8,6 +8,7 @@
 #include "platforms/schema.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/installed.hpp"
 #include "support/text.hpp"
 
 namespace orrery::platforms {
@@ -200,7 +201,8 @@ void for_each_element(const Element& element, const std::function<void(const Ele
 }
 
 Platform Platform::read(const std::filesystem::path& path) {
-  return parse(read_file(path, max_platform_bytes), path.string());
+  return parse(read_file(file_or_shipped(path, Shipped::platform), max_platform_bytes),
+               path.string());
 }
 
 Platform Platform::parse(std::string xml, const std::string& file_name) {

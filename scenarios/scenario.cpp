@@ -10,6 +10,7 @@
 #include "scenarios/numbers.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/installed.hpp"
 #include "support/text.hpp"
 
 namespace orrery::scenarios {
@@ -143,7 +144,8 @@ Scenario parse_scenario(std::string_view text, const std::string& file_name,
 
 Scenario read_scenario(const std::filesystem::path& path,
                        const std::vector<std::string>& settings) {
-  return parse_scenario(read_file(path, max_scenario_bytes), path.string(), settings);
+  return parse_scenario(read_file(file_or_shipped(path, Shipped::scenario), max_scenario_bytes),
+                        path.string(), settings);
 }
 
 }  // namespace orrery::scenarios

@@ -6,6 +6,7 @@
 
 #include "calibrate/campaign/allocation.hpp"
 #include "support/error.hpp"
+#include "support/installed.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -25,17 +26,10 @@ Program program_of(const scenarios::Run& run) {
   return {run.runtime == scenarios::Runtime::mpp ? "orrery-proxy" : "orrery-mpi", "libopenmpi-dev"};
 }
 
-fs::path own_programs() {
-  // `orrery` is at the top of a build tree, or in the bin/ of an installation.
-  const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
-  const fs::path built = here / ORRERY_PROGRAM_DIR;
-  return fs::exists(built) ? built : here.parent_path() / ORRERY_PROGRAM_DIR;
-}
-
 }  // namespace
 
 Installation::Installation(const fs::path& folder)
-    : folder_(folder.empty() ? own_programs() : fs::absolute(folder)) {}
+    : folder_(folder.empty() ? installed_path(ORRERY_PROGRAM_DIR) : fs::absolute(folder)) {}
 
 const Installation::Facts& Installation::facts() const {
   if (facts_) return *facts_;

@@ -1,0 +1,35 @@
+# What is installed beside the programs, and the Debian package.
+
+# support/installed.hpp finds these, in the build tree as in an installation.
+function(orrery_ship folder name)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/orrery)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/orrery/${name} SYMBOLIC)
+  install(DIRECTORY ${folder}/ DESTINATION share/orrery/${name} OPTIONAL)
+endfunction()
+
+orrery_ship(platforms/examples platforms)
+orrery_ship(scenarios/examples scenarios)
+orrery_ship(calibrate/examples models)
+install(FILES README.md LICENSE DESTINATION share/doc/orrery OPTIONAL)
+install(DIRECTORY docs DESTINATION share/doc/orrery)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME orrery)
+set(CPACK_PACKAGE_CONTACT "The Orrery authors")
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Measures an N-body and task graphs under MPI, StarPU and MPP, fits cost
+models, and predicts other node counts with SimGrid.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+# No library says that `measure` also needs the launcher.
+if(ORRERY_WITH_MPI AND MPI_C_LIBRARIES MATCHES "mpich")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS mpich)
+elseif(ORRERY_WITH_MPI)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
+endif()
+include(CPack)

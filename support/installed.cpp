@@ -1,0 +1,67 @@
+#include "support/installed.hpp"
+
+#include <array>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace orrery {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Collection {
+  const char* noun;
+  const char* extension;
+};
+
+constexpr std::array<Collection, 3> collections{
+    {{"platform", ".xml"}, {"scenario", ".toml"}, {"model", ".json"}}};
+
+/// By name: NAME.json, or NAME/model.json as `calibrate` writes it.
+std::map<std::string, fs::path> examples_in(const fs::path& folder, const Collection& collection) {
+  std::map<std::string, fs::path> examples;
+  std::error_code no_folder;
+  for (const auto& listed : fs::directory_iterator(folder, no_folder)) {
+    const fs::path& entry = listed.path();
+    const fs::path inner = (entry / collection.noun).concat(collection.extension);
+    if (entry.extension() == collection.extension) examples[entry.stem()] = entry;
+    if (fs::exists(inner)) examples[entry.filename()] = inner;
+  }
+  return examples;
+}
+
+}  // namespace
+
+fs::path running_program() { return fs::read_symlink("/proc/self/exe"); }
+
+fs::path installed_path(const fs::path& relative, const fs::path& binary) {
+  // It lies at the top of a build tree, in bin/ or lib/, or in lib/ARCHITECTURE/.
+  const fs::path home = fs::weakly_canonical(binary).parent_path();
+  for (const fs::path& top : {home, home.parent_path(), home.parent_path().parent_path()}) {
+    if (fs::exists(top / relative)) return top / relative;
+  }
+  return home.parent_path() / relative;
+}
+
+fs::path file_or_shipped(const fs::path& typed, Shipped kind, const fs::path& binary) {
+  std::error_code unreadable;
+  if (typed.has_parent_path() || typed.has_extension() ||
+      (fs::exists(typed, unreadable) && !fs::is_directory(typed))) {
+    return typed;
+  }
+  const Collection& collection = collections.at(static_cast<std::size_t>(kind));
+  const auto examples = examples_in(
+      installed_path(fmt::format("share/orrery/{}s", collection.noun), binary), collection);
+  if (examples.empty()) return typed;
+  if (const auto found = examples.find(typed); found != examples.end()) return found->second;
+  std::vector<std::string_view> names;
+  for (const auto& [name, path] : examples) names.push_back(name);
+  throw InputError(fmt::format("'{}' is neither a file nor a {} that comes with Orrery; {}",
+                               typed.string(), collection.noun, suggestion(typed.string(), names)));
+}
+
+}  // namespace orrery

@@ -1,0 +1,89 @@
+#include "support/text.hpp"
+#include "tests/harness.hpp"
+
+namespace orrery {
+namespace {
+
+using namespace orrery::testing;
+namespace fs = std::filesystem;
+
+std::string succeeded(std::vector<std::string> arguments) {
+  const ProcessResult result = run_process({.arguments = arguments});
+  EXPECT_EQ(result.exit_code, 0) << arguments[0] << ' ' << arguments[1] << '\n'
+                                 << result.output << result.errors;
+  return result.output;
+}
+
+/// Installs the build, and then moves it, so that no path from install time can be in use.
+class Installed : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    succeeded({ORRERY_CMAKE, "--install", build_dir(), "--prefix", folder / "first"});
+    fs::rename(folder / "first", prefix);
+  }
+
+  const TemporaryFolder folder;
+  const std::string prefix = folder / "moved here";
+  const std::string orrery = prefix + "/bin/orrery";
+};
+
+TEST_F(Installed, FindsItsOwnPlatformsThroughALink) {
+  const std::string link = folder / "link";
+  fs::create_symlink(orrery, link);
+  succeeded({link, "platform", "set", prefix + "/share/orrery/platforms/mi210.xml", "nodes=3"});
+  EXPECT_EQ(succeeded({link, "platform", "check", "mi210"}), "ok: 3 nodes\n");
+  EXPECT_TRUE(contains(run_process({.arguments = {link, "platform", "show", "mi201"}}).errors,
+                       "did you mean 'mi210'?"));
+}
+
+TEST_F(Installed, MeasuresWithItsOwnPrograms) {
+  const std::string program = prefix + "/libexec/orrery/orrery-mpi";
+  if (!fs::exists(build_dir() / "libexec/orrery/orrery-mpi")) GTEST_SKIP() << "built without MPI";
+  const std::vector<std::string> measure{orrery, "measure", "--runs",
+                                         folder.write("asked.csv", "bodies\n256\n"), "--out"};
+  const auto into = [&](const char* name) {
+    std::vector<std::string> arguments = measure;
+    arguments.push_back(folder / name);
+    return arguments;
+  };
+  succeeded(into("runs.csv"));
+  EXPECT_TRUE(contains(read_file(folder / "runs.csv", 1 << 20), "measured"));
+  fs::remove(program);
+  EXPECT_TRUE(contains(run_process({.arguments = into("more.csv")}).errors, prefix));
+}
+
+TEST_F(Installed, TheExampleOfTheApiGivesTheNumbersOfTheCommand) {
+  std::vector<std::string> headers;
+  for (const auto& entry : fs::recursive_directory_iterator(prefix + "/include")) {
+    if (entry.is_regular_file()) headers.push_back(entry.path().filename());
+  }
+  EXPECT_EQ(headers, std::vector<std::string>{"orrery.hpp"});
+
+  succeeded({ORRERY_CMAKE, "-S", prefix + "/share/orrery/api-example", "-B", folder / "example",
+             "-G", ORRERY_GENERATOR, "-DCMAKE_CXX_COMPILER=" ORRERY_CXX,
+             "-DCMAKE_PREFIX_PATH=" + prefix});
+  succeeded({ORRERY_CMAKE, "--build", folder / "example"});
+  const std::string model = folder / "model.json";
+  succeeded(
+      {orrery, "fit", "--platform", "laptop", "--out", model,
+       folder.write("runs.csv", "bodies,seconds\n4096,0.01\n8192,0.04\n16384,0.16\n32768,0.64\n")});
+
+  const std::string example = folder / "example/scaling";
+  const std::vector<std::string> rows = split(succeeded({example, model, "cpu"}), '\n');
+  ASSERT_EQ(rows.size(), 5U);
+  const std::vector<std::string> last = split(rows[3], ',');
+  std::vector<std::string> predict{
+      orrery,     "predict", "--model", model,
+      "--format", "csv",     "--runs",  folder.write("asked.csv", "bodies,nodes\n65536,64\n")};
+  EXPECT_TRUE(contains(succeeded(predict), last.at(1) + ',' + last.at(2) + ',' + last.at(3)));
+  predict.insert(predict.end(), {"--set", "bandwidth=0.1x"});
+  EXPECT_TRUE(contains(succeeded(predict), last.at(4)));
+  EXPECT_GT(std::stod(last.at(4)), std::stod(last.at(1)));
+
+  const ProcessResult refused = run_process({.arguments = {example, model, "gup"}});
+  EXPECT_EQ(refused.exit_code, 2);
+  EXPECT_TRUE(contains(refused.errors, "did you mean 'gpu'?"));
+}
+
+}  // namespace
+}  // namespace orrery
