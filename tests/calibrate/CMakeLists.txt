@@ -1,6 +1,26 @@
 
 if(ORRERY_TESTS AND ORRERY_WITH_MPI)
-  orrery_test(campaign_test SOURCES campaign_test.cpp LINK orrery_campaign)
-  add_dependencies(campaign_test orrery orrery-mpi)
+  orrery_test(campaign_test SOURCES campaign_test.cpp launchers_test.cpp LINK orrery_campaign)
+  add_dependencies(campaign_test orrery orrery-mpi orrery-proxy)
+
+  # The MPI program once more, against the other library.
+  find_program(ORRERY_MPIEXEC_MPICH mpiexec.mpich)
+  find_library(ORRERY_MPICH_LIBRARY mpich)
+  find_path(ORRERY_MPICH_INCLUDE_DIR mpich/mpi.h)
+  if(ORRERY_MPIEXEC_MPICH AND ORRERY_MPICH_LIBRARY AND ORRERY_MPICH_INCLUDE_DIR)
+    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/real/mpi/*.cpp)
+    add_executable(mpi_on_mpich ${sources})
+    orrery_configure(mpi_on_mpich)
+    target_include_directories(mpi_on_mpich SYSTEM PRIVATE ${ORRERY_MPICH_INCLUDE_DIR}/mpich)
+    target_compile_definitions(mpi_on_mpich PRIVATE
+      MPICH_SKIP_MPICXX ORRERY_MPIEXEC="${ORRERY_MPIEXEC_MPICH}")
+    target_compile_options(mpi_on_mpich PRIVATE -O0)
+    target_link_libraries(mpi_on_mpich PRIVATE orrery_real_machine ${ORRERY_MPICH_LIBRARY})
+    set_target_properties(mpi_on_mpich PROPERTIES
+      OUTPUT_NAME orrery-mpi RUNTIME_OUTPUT_DIRECTORY mpich)
+    target_compile_definitions(campaign_test PRIVATE
+      ORRERY_MPICH_PROGRAMS="$<TARGET_FILE_DIR:mpi_on_mpich>")
+    add_dependencies(campaign_test mpi_on_mpich)
+  endif()
 endif()
 orrery_test(import_test SOURCES import_test.cpp LINK orrery_import)

@@ -204,6 +204,34 @@ TEST_F(Measure, RefusesBeforeItRunsAnything) {
   }
 }
 
+TEST(Calibrate, WritesAModelThatPredictsAndMeasuresNothingTwice) {
+  const TemporaryFolder folder;
+  const Words command{"calibrate",
+                      "--out",
+                      folder / "made here",
+                      "--cores",
+                      "1",
+                      "--gpus",
+                      "0",
+                      "--runtime",
+                      "mpi",
+                      "--repetitions",
+                      "1",
+                      "--run-seconds",
+                      "0.003"};
+  EXPECT_TRUE(contains(run_orrery(command + Words{"--dry-run"}).output, "force_kernel"));
+  EXPECT_FALSE(std::filesystem::exists(folder / "made here"));
+  const ProcessResult first = run_orrery(command);
+  ASSERT_EQ(first.exit_code, 0) << first.errors;
+  EXPECT_TRUE(contains(first.output, "error_percent"));
+  const std::string rows = read_file(folder / "made here/runs.csv", 1 << 20);
+  EXPECT_EQ(run_orrery(command).output, first.output);
+  EXPECT_EQ(read_file(folder / "made here/runs.csv", 1 << 20), rows);
+  const ProcessResult predicted = run_orrery({"predict", "--model", folder / "made here/model.json",
+                                              "--runs", folder / "made here/held-out.csv"});
+  EXPECT_EQ(predicted.exit_code, 0) << predicted.errors;
+}
+
 TEST(TaskBench, PrintsTaskBenchsTotals) {
   SKIP_WITHOUT_SHARED_DATA();
   int rows = 0;
