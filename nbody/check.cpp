@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -32,7 +33,11 @@ double worst_sample(std::span<const Vec4<Position>> targets,
     const long i = sample * (count - 1) / std::max(1L, samples - 1);
     const Vec4<double> target = widened(targets[i]);
     const double from_origin = length(target);
+    // In two levels, or this sum's own rounding would outweigh that of a double-precision kernel.
+    constexpr long terms_in_part = 1024;
     Vec4<double> sum{};
+    Vec4<double> part{};
+    long terms = 0;
     double sizes = 0;
     double explained = 0;
     for (const Vec4<Position>& source : sources) {
@@ -40,10 +45,12 @@ double worst_sample(std::span<const Vec4<Position>> targets,
       const double distance = length(offset);
       const double squared = squared_length(offset) + softening * softening;
       const double pull = source.mass / (squared * std::sqrt(squared));
-      sum = advanced(sum, offset, pull);
+      part = advanced(part, offset, pull);
+      if (++terms % terms_in_part == 0) sum = advanced(sum, std::exchange(part, {}), 1.0);
       sizes += pull * distance;
       explained += 2 * pull * blur * (2 * from_origin + distance);
     }
+    sum = advanced(sum, part, 1.0);
     const double error = length(advanced(sum, widened(accelerations[i]), -1.0));
     worst = std::max(worst, relative(error - explained, sizes));
   }

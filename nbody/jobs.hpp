@@ -25,6 +25,7 @@ struct ForceJob {
   bool accumulate = false;
   /// Computes each pair once. Without `reactions` the sources must be the targets themselves.
   /// With them the sources are other bodies, and the targets' pull on those replaces `reactions`.
+  /// A GPU then counts a mass under 1e-18 (1e-100 in double precision) as that much.
   bool symmetric = false;
   Vec4<Real>* reactions = nullptr;
 

@@ -4,11 +4,14 @@
 
 namespace orrery::nbody {
 
+inline constexpr int most_tile_targets = 512;
+
 template <class Real>
 __device__ void store_acceleration(const ForceJob<Real>& job, long target, const Vec4<Real>& sum) {
   if (target >= job.target_count) return;
-  job.accelerations[target] =
-      job.accumulate ? advanced(job.accelerations[target], sum, Real{1}) : sum;
+  Vec4<Real> before{};
+  if (job.accumulate) before = copy_of(job.accelerations[target]);
+  job.accelerations[target] = advanced(before, sum, Real{1});
 }
 
 template <class S, class Real>
@@ -34,6 +37,7 @@ template <class Real, class S>
 __global__ void __launch_bounds__(S::threads, S::resident)
     one_sided_forces(const ForceJob<Real> job, const Real softening_squared,
                      const Schedule schedule, Vec4<Real>* slots) {
+  static_assert(S::tile <= most_tile_targets);
   constexpr int batch = 64;
   constexpr int fetched = batch / warp_lanes;
   __shared__ Vec4<Real> staged[S::warps][batch];
@@ -54,14 +58,14 @@ __global__ void __launch_bounds__(S::threads, S::resident)
     const auto fetch = [&](int at) {
 #pragma unroll
       for (int k = 0; k < fetched; ++k) {
-        coming[k] = job.sources[std::min(at + k * warp_lanes + lane, last_source)];
+        coming[k] = copy_of(job.sources[std::min(at + k * warp_lanes + lane, last_source)]);
       }
     };
     fetch(first);
     for (int at = first; at < end; at += batch) {
       sync_warp();
 #pragma unroll
-      for (int k = 0; k < fetched; ++k) staged[warp][k * warp_lanes + lane] = coming[k];
+      for (int k = 0; k < fetched; ++k) staged[warp][k * warp_lanes + lane] = copy_of(coming[k]);
       sync_warp();
       fetch(at + batch);
       if (end - at >= batch) {
@@ -86,16 +90,25 @@ __global__ void __launch_bounds__(S::threads, S::resident)
 
 /// One block for each row, and one thread for each target of its tile.
 template <class Real>
-__global__ void finish_split_rows(const ForceJob<Real> job, const Schedule schedule,
-                                  const Vec4<Real>* slots) {
+__global__ void __launch_bounds__(most_tile_targets)
+    finish_split_rows(const ForceJob<Real> job, const Schedule schedule, const Vec4<Real>* slots) {
   const long row = blockIdx.x;
   const long first = schedule.row_start(row) / schedule.share;
   const long last = (schedule.row_start(row + 1) - 1) / schedule.share;
   if (first == last) return;
-  Vec4<Real> sum{};
-#pragma unroll 8
-  for (long block = first; block <= last; ++block) {
-    sum = advanced(sum, slots[schedule.slot(block, row) * blockDim.x + threadIdx.x], Real{1});
+  Vec4<Real> sum = slots[schedule.slot(first, row) * blockDim.x + threadIdx.x];
+  // The other blocks begin in this row, so it is in their first slots. With few targets there are
+  // many, and loading them one by one would take longer than the forces did.
+  constexpr int in_flight = 256 / sizeof(Vec4<Real>);
+  for (long block = first + 1; block <= last; block += in_flight) {
+    Vec4<Real> parts[in_flight];
+#pragma unroll
+    for (int k = 0; k < in_flight; ++k) {
+      parts[k] = slots[2 * std::min(block + k, last) * blockDim.x + threadIdx.x];
+    }
+#pragma unroll
+    for (int k = 0; k < in_flight; ++k)
+      sum = advanced(sum, parts[k], static_cast<Real>(block + k <= last));
   }
   store_acceleration(job, row * blockDim.x + threadIdx.x, sum);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "nbody/jobs.hpp"
 
@@ -39,7 +40,11 @@ struct Schedule {
     long low = 0;
     for (long high = rows; high - low > 1;) {
       const long middle = (low + high) / 2;
-      (row_start(middle) <= step ? low : high) = middle;
+      if (row_start(middle) <= step) {
+        low = middle;
+      } else {
+        high = middle;
+      }
     }
     return low;
   }
@@ -61,11 +66,11 @@ Schedule schedule_for(const ForceJob<Real>& job, int held, int lanes, long resid
   const long row_steps = Schedule::divided_up(job.source_count, lanes) * lanes;
   const long shrink = job.within_one_block() ? tile : 0;
   // A GPU favours its older blocks, so the others end up running alone. This kernel needs no slots,
-  // so it can shorten that tail with several full rounds of smaller shares.
-  constexpr long least_share = 2048;
-  constexpr long most_rounds = 16;
+  // so it can shorten that tail with several full rounds of smaller shares. The tail shrinks as one
+  // over the rounds and their cost grows with them, so the best number is a square root.
+  constexpr double share_for_one_round = 2048;
   const long share = Schedule::over(resident_blocks, rows, row_steps, shrink).share;
-  const long rounds = std::clamp(share / least_share, 1L, most_rounds);
+  const long rounds = std::max(1L, std::lround(std::sqrt(share / share_for_one_round)));
   return Schedule::over(resident_blocks * rounds, rows, row_steps, shrink);
 }
 

@@ -14,12 +14,12 @@ std::vector<CompiledShape> compiled() {
 
 template <>
 std::vector<CompiledShape> symmetric_shapes<float>() {
-  return compiled<float, Shape<8, 256, 4, 2>, Shape<12, 128, 1, 3>, Shape<4, 256, 8, 3>>();
+  return compiled<float, Shape<8, 256, 4, 2>, Shape<12, 128, 1, 2>, Shape<4, 256, 4, 3>>();
 }
 
 template <>
 std::vector<CompiledShape> symmetric_shapes<double>() {
-  return compiled<double, Shape<4, 128, 2, 3>, Shape<6, 128, 1, 2>, Shape<2, 256, 4, 2>>();
+  return compiled<double, Shape<4, 128, 2, 2>, Shape<6, 128, 1, 2>, Shape<2, 256, 4, 2>>();
 }
 
 }  // namespace orrery::nbody

@@ -70,15 +70,15 @@ __global__ void __launch_bounds__(S::threads, S::resident)
 
     const int skipped = static_cast<int>(row * schedule.shrink);
     int group = first - first % warp_lanes;
-    Vec4<Real> coming = job.sources[std::min(skipped + group + lane, source_count - 1)];
+    Vec4<Real> coming = copy_of(job.sources[std::min(skipped + group + lane, source_count - 1)]);
     for (; group < end; group += warp_lanes) {
       const int first_source = skipped + group;
       coming.mass = first_source + lane < source_count ? divisible(coming.mass) : 0;
       sync_warp();
-      staged[warp][lane] = coming;
-      staged[warp][warp_lanes + lane] = coming;
+      staged[warp][lane] = copy_of(coming);
+      staged[warp][warp_lanes + lane] = copy_of(coming);
       sync_warp();
-      coming = job.sources[std::min(first_source + warp_lanes + lane, source_count - 1)];
+      coming = copy_of(job.sources[std::min(first_source + warp_lanes + lane, source_count - 1)]);
 
       const int first_turn = std::max(first - group, 0);
       const int end_turn = std::min(end - group, int{warp_lanes});

@@ -45,6 +45,12 @@ __device__ Vec4<Real> load_target(const Vec4<Real>* body) {
   return {components[0], components[1], components[2], components[3]};
 }
 
+/// hipcc would pass a plain assignment between memories through scratch memory.
+template <class Real>
+__device__ Vec4<Real> copy_of(const Vec4<Real>& body) {
+  return {body.x, body.y, body.z, body.mass};
+}
+
 /// The offsets from `count` targets to a source, and their softened squares. Working on several at
 /// once, one component after another, lets instructions reuse their operands.
 template <int count, class Real>
