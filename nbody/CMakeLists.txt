@@ -20,3 +20,16 @@ if(ORRERY_WITH_HIP)
   orrery_hip_sources(orrery_nbody_gpu
     gpu/energy.hip gpu/kernels.hip gpu/memory.hip gpu/one_sided.hip gpu/symmetric.hip)
 endif()
+
+orrery_library(orrery_nbody_program
+  SOURCES program/commands.cpp program/simulation.cpp program/snapshot.cpp
+  PUBLIC orrery_nbody orrery_support $<TARGET_NAME_IF_EXISTS:orrery_nbody_gpu>)
+
+orrery_require(CLI11 libcli11-dev GLOBAL)
+add_executable(orrery-nbody program/main.cpp)
+orrery_configure(orrery-nbody)
+# Only the command line is read here, and optimising CLI11 takes long.
+target_compile_options(orrery-nbody PRIVATE -O0)
+target_link_libraries(orrery-nbody PRIVATE orrery_nbody_program CLI11::CLI11)
+set_target_properties(orrery-nbody PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS orrery-nbody)
