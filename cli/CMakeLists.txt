@@ -15,6 +15,7 @@ add_executable(orrery
   validate.cpp
   import.cpp
   platform.cpp
+  platform_export.cpp
   platform_routes.cpp
   table.cpp
 )
@@ -28,6 +29,7 @@ target_link_libraries(orrery PRIVATE
   orrery_timeline
   orrery_import
   orrery_platforms
+  orrery_emulate
   orrery_network
   CLI11::CLI11
   nlohmann_json::nlohmann_json

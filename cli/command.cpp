@@ -46,6 +46,7 @@ template Option Command::option(const std::string&, double&, const std::string&)
 template Option Command::option(const std::string&, std::optional<int>&, const std::string&) const;
 template Option Command::option(const std::string&, std::optional<double>&,
                                 const std::string&) const;
+template Option Command::option(const std::string&, std::optional<long>&, const std::string&) const;
 template Option Command::option(const std::string&, std::vector<std::string>&,
                                 const std::string&) const;
 

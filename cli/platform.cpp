@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "cli/platform_export.hpp"
 #include "cli/platform_routes.hpp"
 #include "cli/question.hpp"
 #include "cli/subcommands.hpp"
@@ -195,6 +196,7 @@ void add_platform(Command orrery) {
   add_show(platform.subcommand("show", "Nodes, GPUs, bisection bandwidth and a route"));
   add_set(platform.subcommand("set", "Change values, keeping comments and layout"));
   add_diff(platform.subcommand("diff", "Compare what two platforms mean"));
+  add_platform_export(platform.subcommand("export", "Write a calibrated network for smpirun"));
 }
 
 }  // namespace orrery::cli

@@ -1,7 +1,9 @@
 #include "cli/question.hpp"
 #include "cli/subcommands.hpp"
+#include "model/emulate/engine.hpp"
 #include "scenarios/scaling.hpp"
 #include "support/error.hpp"
+#include "support/installed.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -14,11 +16,25 @@ struct Options {
 };
 
 /// Replaces each simulated time by that of the real program, run inside SimGrid.
-void emulate(const Question& /*question*/, std::vector<model::Prediction>& /*predictions*/) {
-  throw InputError("this build has no emulation engine");
+void emulate(const Question& question, std::vector<model::Prediction>& predictions) {
+  const std::vector<model::emulate::Emulation> emulations =
+      model::emulate::emulate_all(question.model.costs, question.platform, question.runs,
+                                  question.effort.seed, installed_path("libexec/orrery"));
+  for (std::size_t row = 0; row < predictions.size(); ++row) {
+    model::Prediction& answer = predictions[row];
+    const double ratio = emulations[row].seconds / answer.outcome.seconds;
+    answer.seconds *= ratio;
+    answer.low_seconds *= ratio;
+    answer.high_seconds *= ratio;
+    const bool starpu = question.runs[row].runtime == scenarios::Runtime::starpu;
+    answer.outcome.method = starpu ? "starpu-simgrid" : "smpi";
+  }
 }
 
 void run(const Options& options) {
+  if (options.engine == "emulate" && !options.trace_file.empty()) {
+    throw InputError("--engine emulate draws no timeline; use --trace with --engine exact");
+  }
   Question question = read_question(options.question, options.engine == "exact");
   question.effort.with_timeline = !options.trace_file.empty();
   if (question.effort.with_timeline && question.runs.size() > 1) {

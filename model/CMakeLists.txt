@@ -20,3 +20,5 @@ orrery_library(orrery_model
   SOURCES batch.cpp model.cpp predict.cpp residuals.cpp spread.cpp
   PUBLIC orrery_simulation orrery_scenarios
   PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json)
+
+add_subdirectory(emulate)

@@ -1,19 +1,9 @@
 #include "model/job.hpp"
 
-#include <cmath>
-
 namespace orrery::model {
 namespace {
 
 using scenarios::DeviceKind;
-
-/// Interruptions are mostly short and now and then long; a node's speed varies far less.
-constexpr double jitter_tail = 2;
-constexpr double spread_tail = 0.5;
-
-/// The task that noise.*.jitter is stated for. Independent interruptions add up in variance, so
-/// their effect grows with the square root of a task's length.
-constexpr double jitter_reference_seconds = 1e-3;
 
 }  // namespace
 
@@ -25,13 +15,7 @@ Job::Job(CostModel& model, Network& network, scenarios::Run resolved_run, std::o
       cpu_(model, run, DeviceKind::cpu),
       gpu_(model, run, DeviceKind::gpu),
       seats_(seats_of(run, network.platform(), model)),
-      jitter_(model.parameters.obtain(run.on_gpu()
-                                          ? Parameter{"noise.gpu.jitter", "s", 0.5e-6, 1.5}
-                                          : Parameter{"noise.cpu.jitter", "s", 2e-6, 1.5})),
-      spread_(model.parameters.obtain({"noise.node_spread", "ratio", 0.002, 1.2})),
-      jitter_draws_(seed ? workers() : 0, jitter_tail, 3 * seed.value_or(0)),
-      spread_draws_(seed ? run.nodes : 0, spread_tail, 3 * seed.value_or(0) + 1),
-      link_draws_(seed ? run.nodes : 0, jitter_tail, 3 * seed.value_or(0) + 2) {
+      noise_(model, run, seed) {
   for (const Seat& seat : seats_) {
     first_device_.push_back(schedule.add_resource());
     for (long device = 1; device < seat.devices; ++device) schedule.add_resource();
@@ -56,9 +40,7 @@ const KernelCosts& Job::kernels(const Processor& processor) const {
 }
 
 Processor Job::helping_cpu(long node) const {
-  return {.slowness = model_.core_flops_per_second / hardware(node).core_flops_per_second,
-          .threads = std::max(1L, hardware(node).cores / run.ranks_per_node),
-          .crowding = 1 - 1.0 / hardware(node).cores};
+  return model::helping_cpu(run, hardware(node), model_);
 }
 
 bool Job::has_own_gpu(long node) const {
@@ -98,13 +80,8 @@ Resource Job::device_of(Worker worker) const {
 }
 
 Op Job::work(Worker worker, Resource resource, Cost cost, After after) {
-  const double seconds = cost.seconds();
   schedule.amounts.kernel_seconds += cost.seconds_of(Part::kernel);
-  cost.add(jitter_, Part::waiting,
-           model_.parameters[jitter_].value * jitter_draws_.of(worker) *
-               std::sqrt(seconds / jitter_reference_seconds));
-  cost.add(spread_, Part::waiting,
-           model_.parameters[spread_].value * spread_draws_.of(node_of_worker(worker)) * seconds);
+  cost.add(noise_.on_work(worker, node_of_worker(worker), cost.seconds()));
   return schedule.add(cost, after, {Lane::worker, static_cast<std::int32_t>(worker)}, resource);
 }
 
@@ -125,7 +102,7 @@ Op Job::transfer(long from_node, long to_node, long bytes, After after, double c
     return schedule.add(copies * transfers.through_memory(hardware(from_node), bytes), after);
   }
   const Route& route = network_.route(from_node, to_node);
-  const Cost latency = transfers.network_latency(route, bytes, link_draws_.next());
+  const Cost latency = transfers.network_latency(route, bytes, noise_.link_draw());
   if (bytes == 0 || route.links.empty()) return schedule.add(latency, after);
   const ParameterId efficiency = transfers.network_piece(bytes).efficiency;
   const double link_bytes =
@@ -135,7 +112,7 @@ Op Job::transfer(long from_node, long to_node, long bytes, After after, double c
 
 Cost Job::signal(long from_node, long to_node) {
   if (from_node == to_node) return transfers.through_memory(hardware(from_node), 0);
-  return transfers.network_latency(network_.route(from_node, to_node), 0, link_draws_.next());
+  return transfers.network_latency(network_.route(from_node, to_node), 0, noise_.link_draw());
 }
 
 void Job::count_message(long bytes, double copies) {

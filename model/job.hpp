@@ -73,7 +73,7 @@ class Job {
   void count_message(long bytes, double copies = 1);
 
   /// Deals the workers new noise.
-  void next_round() { jitter_draws_.next_round(); }
+  void next_round() { noise_.next_round(); }
   void end_step();
 
  private:
@@ -83,11 +83,7 @@ class Job {
   const KernelCosts gpu_;
   std::vector<Seat> seats_;
   std::vector<Resource> first_device_;
-  ParameterId jitter_;
-  ParameterId spread_;
-  Draws jitter_draws_;
-  Draws spread_draws_;
-  Draws link_draws_;
+  Noise noise_;
 };
 
 }  // namespace orrery::model

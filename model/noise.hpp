@@ -1,7 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
+
+#include "model/cost.hpp"
+#include "model/cost_model.hpp"
 
 namespace orrery::model {
 
@@ -24,6 +28,29 @@ class Draws {
   long seed_;
   long round_ = 0;
   std::size_t dealt_ = 0;
+};
+
+/// The delays of one run's workers, nodes and links.
+class Noise {
+ public:
+  /// Adds the parameters that `model` lacks. Without a seed there are no delays.
+  Noise(CostModel& model, const scenarios::Run& run, std::optional<long> seed);
+
+  /// What work of that length suffers in this round.
+  Cost on_work(long worker, long node, double seconds) const;
+
+  /// For TransferCosts::network_latency.
+  double link_draw() { return link_draws_.next(); }
+
+  void next_round() { jitter_draws_.next_round(); }
+
+ private:
+  const Parameters* parameters_;
+  ParameterId jitter_;
+  ParameterId spread_;
+  Draws jitter_draws_;
+  Draws spread_draws_;
+  Draws link_draws_;
 };
 
 }  // namespace orrery::model

@@ -81,6 +81,12 @@ std::vector<Seat> seats_of(const Run& run, const platforms::Platform& platform,
   return seats;
 }
 
+Processor helping_cpu(const Run& run, const platforms::Node& node, const CostModel& model) {
+  return {.slowness = model.core_flops_per_second / node.core_flops_per_second,
+          .threads = std::max(1L, node.cores / run.ranks_per_node),
+          .crowding = 1 - 1.0 / node.cores};
+}
+
 Partition::Partition(long items, const std::vector<double>& speeds)
     : items_(items), owners_(std::ssize(speeds)) {
   const double total = std::accumulate(speeds.begin(), speeds.end(), 0.0);

@@ -26,6 +26,10 @@ void check_fits(const scenarios::Run& run, const platforms::Platform& platform);
 std::vector<Seat> seats_of(const scenarios::Run& run, const platforms::Platform& platform,
                            const CostModel& model);
 
+/// A rank's share of the node's cores, computing beside its GPUs.
+Processor helping_cpu(const scenarios::Run& run, const platforms::Node& node,
+                      const CostModel& model);
+
 /// Items dealt to owners in blocks.
 class Partition {
  public:

@@ -32,6 +32,7 @@ class TransferCosts {
   /// Until the first byte arrives. `jitter` is a draw with mean 1, or 0 for none.
   Cost network_latency(const Route& route, long bytes, double jitter) const;
   const Piece& network_piece(long bytes) const;
+  double network_efficiency(long bytes) const { return value(network_piece(bytes).efficiency); }
 
   /// A whole message between two ranks of a node.
   Cost through_memory(const platforms::Node& node, long bytes) const;

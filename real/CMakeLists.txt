@@ -29,6 +29,9 @@ set(ORRERY_MPI_RUNTIME_SOURCES
   mpi/allgather.cpp mpi/energy.cpp mpi/exchange.cpp mpi/graph_plan.cpp mpi/graphs.cpp mpi/nbody.cpp
   mpi/parcel.cpp mpi/placement.cpp mpi/probes.cpp mpi/runtime.cpp mpi/team.cpp)
 
+set(ORRERY_WORLD_SOURCES ${ORRERY_WORLD_SOURCES} PARENT_SCOPE)
+set(ORRERY_MPI_RUNTIME_SOURCES ${ORRERY_MPI_RUNTIME_SOURCES} PARENT_SCOPE)
+
 if(ORRERY_WITH_MPI)
   orrery_library(orrery_real_world SOURCES ${ORRERY_WORLD_SOURCES} PUBLIC orrery_real MPI::MPI_C)
   target_compile_definitions(orrery_real_world PUBLIC MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)

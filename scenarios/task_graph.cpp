@@ -130,6 +130,11 @@ std::vector<TaskGraph> graphs_of(const Run& run) {
   return graphs;
 }
 
+long warm_up_iterations(const TaskGraph& graph, long step, long point) {
+  // Enough for the memory kernel to touch all its pages.
+  return std::min(graph.iterations(step, point), std::max(graph.run().samples, 16L));
+}
+
 GraphTotals totals_of(const TaskGraph& graph) {
   GraphTotals totals;
   std::vector<long> inputs;

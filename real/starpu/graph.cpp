@@ -112,7 +112,7 @@ class GraphInserter {
     for (const long consumer : points_) {
       const int rank = owner(consumer);
       if (std::exchange(last_rank, rank) == rank || rank == session_.rank()) continue;
-      Session::send(output(step, point), rank);
+      session_.send(output(step, point), rank);
     }
   }
 

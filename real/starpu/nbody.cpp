@@ -156,7 +156,7 @@ class BodyInserter {
     for (long distance = 1; distance < run_.ranks(); ++distance) {
       const auto to = static_cast<int>((session_.rank() + distance) % run_.ranks());
       for (long block = own_.first; block < own_.end; ++block) {
-        Session::send(blocks_[block].positions[step % 2], to);
+        session_.send(blocks_[block].positions[step % 2], to);
       }
     }
     for (long block = 0; block < block_count(run_); ++block) {

@@ -1,5 +1,6 @@
 #include "real/starpu/session.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include <fmt/format.h>
@@ -93,7 +94,8 @@ starpu_codelet& Session::codelet(starpu_cpu_func_t function, const char* model_n
 void Session::insert(starpu_codelet& codelet, int owner, std::span<starpu_data_descr> buffers,
                      void* arguments, std::size_t argument_bytes) {
   const bool own = owner == rank_;
-  if (on_insertion) on_insertion(std::ssize(buffers), own);
+  if (on_insertion)
+    on_insertion(std::ranges::count(buffers, STARPU_R, &starpu_data_descr::mode), own);
   result.counts.tasks += own ? 1 : 0;
   const int count = static_cast<int>(buffers.size());
   void (*const when_done)(void*) = tracing_ ? record_span : nullptr;
@@ -104,10 +106,7 @@ void Session::insert(starpu_codelet& codelet, int owner, std::span<starpu_data_d
           "starpu_task_insert");
     return;
   }
-  for (const starpu_data_descr& buffer : own ? buffers : buffers.first(0)) {
-    const bool remote = buffer.mode == STARPU_R && starpu_mpi_data_get_rank(buffer.handle) != rank_;
-    if (remote && starpu_mpi_cached_receive(buffer.handle) == 0) count_message(buffer.handle);
-  }
+  if (own || on_request) note_implicit_transfers(owner, buffers);
   check(
       starpu_mpi_task_insert(MPI_COMM_WORLD, &codelet, STARPU_EXECUTE_ON_NODE, owner,
                              STARPU_DATA_MODE_ARRAY, buffers.data(), count, STARPU_VALUE, arguments,
@@ -115,7 +114,18 @@ void Session::insert(starpu_codelet& codelet, int owner, std::span<starpu_data_d
       "starpu_mpi_task_insert");
 }
 
-void Session::send(const Data& data, int to_rank) {
+// StarPU-MPI's cache tells what it is about to transfer.
+void Session::note_implicit_transfers(int owner, std::span<const starpu_data_descr> buffers) {
+  for (const auto& [handle, mode] : buffers) {
+    const int holder = mode == STARPU_R ? starpu_mpi_data_get_rank(handle) : owner;
+    if (holder == owner) continue;
+    if (owner == rank_ && starpu_mpi_cached_receive(handle) == 0) count_message(handle);
+    if (holder == rank_ && starpu_mpi_cached_send(handle, owner) == 0) on_request();
+  }
+}
+
+void Session::send(const Data& data, int to_rank) const {
+  if (on_request) on_request();
   check(starpu_mpi_isend_detached(data.handle(), to_rank, starpu_mpi_data_get_tag(data.handle()),
                                   MPI_COMM_WORLD, nullptr, nullptr),
         "starpu_mpi_isend_detached");
@@ -130,6 +140,7 @@ void Session::receive(const Data& data) {
 }
 
 void Session::count_message(starpu_data_handle_t handle) {
+  if (on_request) on_request();
   ++result.counts.messages;
   result.counts.message_bytes += static_cast<long>(starpu_data_get_size(handle));
 }

@@ -50,7 +50,7 @@ class Session {
     insert(codelet, owner, buffers, &arguments, sizeof arguments);
   }
 
-  static void send(const Data& data, int to_rank);
+  void send(const Data& data, int to_rank) const;
   void receive(const Data& data);
 
   /// Waits until this rank's tasks and messages have ended.
@@ -61,8 +61,10 @@ class Session {
 
   scenarios::Result result;
 
-  /// Told of each insertion, with its buffers and whether this rank runs the task.
-  std::function<void(long buffers, bool own)> on_insertion;
+  /// For a simulation, which must charge for them: told of each task that is inserted, with its
+  /// inputs and whether this rank runs it, and of each send and receive.
+  std::function<void(long inputs, bool own)> on_insertion;
+  std::function<void()> on_request;
 
  private:
   [[noreturn]] static void fail(const std::exception& error);
@@ -70,6 +72,7 @@ class Session {
 
   void insert(starpu_codelet& codelet, int owner, std::span<starpu_data_descr> buffers,
               void* arguments, std::size_t argument_bytes);
+  void note_implicit_transfers(int owner, std::span<const starpu_data_descr> buffers);
   void count_message(starpu_data_handle_t handle);
   void on_each_worker(const std::function<void(std::unique_ptr<Device>&)>& work);
 

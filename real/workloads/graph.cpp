@@ -39,8 +39,7 @@ long warm_up_steps(const TaskGraph& graph) {
 
 GraphTask warm_up_task_at(const TaskGraph& graph, long step, long point) {
   GraphTask task = task_at(graph, step, point);
-  // Enough for the memory kernel to touch all its pages.
-  task.iterations = std::min(task.iterations, std::max(task.samples, 16L));
+  task.iterations = warm_up_iterations(graph, step, point);
   return task;
 }
 

@@ -1,7 +1,8 @@
-// The MPI runtime on mock GPUs, for machines that have none. They compute on the CPU, but only when
-// they are waited for, so a missing wait gives a wrong answer; and they check that each pointer is
-// in the kind of memory that the call says. With LOSE_COPY=n in the environment, the nth copy in a
-// transfer queue is lost; with HIDE_FROM_MPI they need a GPU-aware MPI, like real ones.
+// The MPI runtime and the proxy on mock GPUs, for machines that have none. They compute on the CPU,
+// but only when they are waited for, so a missing wait gives a wrong answer; and they check that
+// each pointer is in the kind of memory that the call says. With LOSE_COPY=n in the environment,
+// the nth copy in a transfer queue is lost; with HIDE_FROM_MPI they need a GPU-aware MPI, like real
+// ones.
 
 #include <array>
 #include <cstdlib>
@@ -13,6 +14,7 @@
 
 #include "real/devices/cpu.hpp"
 #include "real/mpi/runtime.hpp"
+#include "real/mpp/proxy/runtime.hpp"
 
 namespace orrery::real {
 namespace {
@@ -87,7 +89,12 @@ class DeferringGpu : public Device {
     return {queue, line(queue).done + std::ssize(line(queue).waiting)};
   }
 
-  bool reached(Mark mark) override { return line(mark.queue).done >= mark.serial; }
+  /// Polling is a way of waiting, but the first answer is no.
+  bool reached(Mark mark) override {
+    const bool was_reached = line(mark.queue).done >= mark.serial;
+    wait(mark);
+    return was_reached;
+  }
 
   void wait(Mark mark) override {
     for (Line& queue = line(mark.queue); queue.done < mark.serial; ++queue.done) {
@@ -168,5 +175,9 @@ Machine& this_machine() {
 
 int main(int argc, char** argv) {
   namespace mpi = orrery::real::mpi;
-  return mpi::run_mpi_program(argc, argv, MPI_THREAD_FUNNELED, mpi::measure);
+  return mpi::run_mpi_program(argc, argv, MPI_THREAD_FUNNELED, [](const auto& request) {
+    return request.run.runtime == orrery::scenarios::Runtime::mpp
+               ? orrery::real::mpp::measure(request)
+               : mpi::measure(request);
+  });
 }

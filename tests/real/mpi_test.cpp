@@ -7,120 +7,16 @@
 #include "real/workloads/bodies.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/task_graph.hpp"
-#include "tests/real/launching.hpp"
+#include "tests/real/expectations.hpp"
 
 namespace orrery::testing {
 namespace {
 
 using scenarios::Counts;
-using Runs = std::vector<scenarios::Run>;
-using Choices = std::vector<std::string>;
 
 const Choices modes{"mode=blocking", "mode=nonblocking", "mode=persistent"};
 const Choices transfers{"transfer=staged", "transfer=pipelined", "transfer=direct"};
 const Choices exchanges{"variant=allgather", "variant=ring", "variant=ring forces=symmetric"};
-
-/// Every combination of one choice from each list.
-Runs combinations(const std::string& common, const std::vector<Choices>& lists) {
-  Choices texts{common};
-  for (const Choices& list : lists) {
-    Choices longer;
-    for (const std::string& text : texts) {
-      for (const std::string& choice : list) longer.push_back(text + " " + choice);
-    }
-    texts = longer;
-  }
-  Runs runs;
-  for (const std::string& text : texts) runs.push_back(run_from(text));
-  return runs;
-}
-
-Runs operator+(Runs first, const Runs& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-/// The whole run as a plain serial loop in double precision.
-double serial_answer(long count, long steps) {
-  auto [positions, velocities] = nbody::initial_bodies<double>({count});
-  for (long step = 0; step < steps; ++step) {
-    for (long i = 0; i < count; ++i) {
-      for (const auto& source : positions) {
-        const auto offset = advanced(source, positions[i], -1.0);
-        const double squared = squared_length(offset) + std::pow(real::softening_length, 2);
-        velocities[i] =
-            advanced(velocities[i], offset, real::time_step * source.mass / std::pow(squared, 1.5));
-      }
-    }
-    for (long i = 0; i < count; ++i) {
-      positions[i] = advanced(positions[i], velocities[i], real::time_step);
-    }
-  }
-  double answer = 0;
-  for (long i = 0; i < count; ++i) {
-    answer +=
-        positions[i].mass * (squared_length(positions[i]) + squared_length(velocities[i]) / 2);
-  }
-  return answer;
-}
-
-void expect_serial_answers(const Runs& runs, const std::string& program = "") {
-  const auto [results, failure] = launch_runs(runs, program);
-  ASSERT_EQ(failure, "");
-  std::map<long, double> answers;
-  for (std::size_t index = 0; index < runs.size(); ++index) {
-    const scenarios::Run& run = runs[index];
-    SCOPED_TRACE(describe(run));
-    if (!answers.contains(run.bodies)) answers[run.bodies] = serial_answer(run.bodies, run.steps);
-    const double tolerance = run.precision == scenarios::Precision::fp64 ? 1e-12 : 1e-6;
-    EXPECT_NEAR(results[index].answer.value() / answers[run.bodies], 1, tolerance);
-    if (run.forces == scenarios::Forces::symmetric) continue;
-    EXPECT_EQ(results[index].counts.message_bytes,
-              run.steps * (run.ranks() - 1) * run.bodies * body_bytes(run));
-  }
-}
-
-/// One message for each producer and other rank that reads it, counted from the graph alone.
-Counts counts_of_graphs(const scenarios::Run& run) {
-  Counts counts;
-  std::vector<long> inputs;
-  for (long index = 0; index < run.graphs; ++index) {
-    const scenarios::TaskGraph graph(run, index);
-    const auto owner = [&](long point) {
-      return scenarios::owner_of(point, run.ranks(), run.width);
-    };
-    for (long step = 0; step < run.steps; ++step) {
-      std::set<std::pair<long, long>> messages;
-      const scenarios::Range live = graph.live_points(step);
-      for (long point = live.first; point < live.end; ++point, ++counts.tasks) {
-        graph.inputs(step, point, inputs);
-        for (const long input : inputs) {
-          if (owner(input) != owner(point)) messages.emplace(input, owner(point));
-        }
-      }
-      counts.messages += std::ssize(messages) * transfer_chunks(run, run.output_bytes);
-      counts.message_bytes += std::ssize(messages) * run.output_bytes;
-    }
-  }
-  return counts;
-}
-
-/// Each task checks its own inputs, so what is left to check is that all ran.
-void expect_complete_graphs(const Runs& runs, const std::string& program = "") {
-  const auto [results, failure] = launch_runs(runs, program);
-  ASSERT_EQ(failure, "");
-  for (std::size_t index = 0; index < runs.size(); ++index) {
-    EXPECT_TRUE(results[index].counts == counts_of_graphs(runs[index])) << describe(runs[index]);
-  }
-}
-
-template <class Enum>
-Choices every(const std::string& column) {
-  Choices choices;
-  for (const auto name : scenarios::names<Enum>)
-    choices.push_back(fmt::format("{}={}", column, name));
-  return choices;
-}
 
 class MpiRanks : public ::testing::TestWithParam<int> {
  protected:

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "model/cost_model.hpp"
+#include "scenarios/exchange.hpp"
+
+namespace orrery::model::emulate {
+
+/// Each rank is a copy of a program in one process, and nothing is folded.
+inline constexpr long max_ranks = 1024;
+inline constexpr long max_workers = 4096;
+
+/// Of tasks and their inputs, or of an N-body's exchanged blocks: about ten minutes' work.
+inline constexpr double max_events = 2e7;
+
+struct Emulation {
+  double seconds = 0;
+  scenarios::Counts counts{};
+};
+
+/// Throws InputError for a run that cannot be emulated with the programs in that folder.
+void check_emulable(const CostModel& model, const platforms::Platform& platform,
+                    const scenarios::Run& run, const std::filesystem::path& programs);
+
+/// Runs the real programs inside SimGrid, on devices that charge the model's costs. Without a
+/// seed there is no noise.
+std::vector<Emulation> emulate_all(const CostModel& model, const platforms::Platform& platform,
+                                   std::span<const scenarios::Run> runs, std::optional<long> seed,
+                                   const std::filesystem::path& programs);
+
+}  // namespace orrery::model::emulate

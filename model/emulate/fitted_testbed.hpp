@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/emulate/testbed.hpp"
+#include "model/kernel_costs.hpp"
+#include "model/noise.hpp"
+#include "model/placement.hpp"
+#include "model/transfer_costs.hpp"
+
+namespace orrery::model::emulate {
+
+/// Answers with the same cost functions that the model's schedules are made of.
+class FittedTestbed final : public Testbed {
+ public:
+  /// `model` holds every parameter of the run's runtime. Without a seed there is no noise.
+  FittedTestbed(CostModel model, platforms::Platform platform, const scenarios::Run& run,
+                std::optional<long> seed);
+  FittedTestbed(const FittedTestbed&) = delete;
+  FittedTestbed& operator=(const FittedTestbed&) = delete;
+
+  const scenarios::Run& run() const override { return run_; }
+  long cores(long node) const override { return hardware(node).cores; }
+  double parameter(std::string_view name) const override;
+  double start_seconds(const Unit& unit, bool queued) const override;
+  double force_seconds(const Unit& unit, long targets, long sources,
+                       bool two_blocks) const override;
+  double integration_seconds(const Unit& unit, long bodies) const override;
+  double task_seconds(const Unit& unit, long iterations, long inputs) const override;
+  double copy_seconds(const Unit& unit, scenarios::Direction direction, long bytes) const override;
+  double noise_seconds(long worker, double seconds) const override;
+  void end_stretch(long worker) override { noise_.at(worker).next_round(); }
+  double& busy_until_seconds(const Unit& unit) override;
+  void set_alarm(long node, double at_seconds) override { alarms_.at(node) = at_seconds; }
+  void report(double seconds, const scenarios::Counts& counts) override;
+  [[noreturn]] void fail(const std::exception& error) override;
+
+  const platforms::Platform& platform() const { return platform_; }
+  const platforms::Node& hardware(long node) const { return platform_.nodes().at(node); }
+  const TransferCosts& transfers() const { return transfers_; }
+  double link_draw() { return link_noise_.link_draw(); }
+  double alarm_seconds(long node) const { return alarms_.at(node); }
+
+  /// What the ranks reported.
+  std::optional<double> seconds() const { return seconds_; }
+  const scenarios::Counts& counts() const { return counts_; }
+
+ private:
+  long workers_a_node() const { return run_.ranks_per_node * run_.workers_per_rank(); }
+  Processor processor(const Unit& unit) const;
+  const KernelCosts& kernels(const Unit& unit) const {
+    return unit.kind == scenarios::DeviceKind::gpu ? gpu_ : cpu_;
+  }
+
+  CostModel model_;
+  platforms::Platform platform_;
+  scenarios::Run run_;
+  TransferCosts transfers_{model_};
+  KernelCosts cpu_{model_, run_, scenarios::DeviceKind::cpu};
+  KernelCosts gpu_{model_, run_, scenarios::DeviceKind::gpu};
+  std::vector<Seat> seats_ = seats_of(run_, platform_, model_);
+  Noise link_noise_;
+  /// For each worker, since they do not go through their steps together.
+  std::vector<Noise> noise_;
+  /// For each device, and then for each worker's helping CPU.
+  std::vector<double> busy_until_seconds_;
+  std::vector<double> alarms_;
+  std::optional<double> seconds_;
+  scenarios::Counts counts_;
+};
+
+}  // namespace orrery::model::emulate
