@@ -36,3 +36,5 @@ target_link_libraries(orrery PRIVATE
 )
 set_target_properties(orrery PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS orrery)
+set_source_files_properties(predict.cpp PROPERTIES
+  COMPILE_DEFINITIONS ORRERY_PROGRAM_DIR="${ORRERY_PROGRAM_DIR}")

@@ -19,7 +19,7 @@ struct Options {
 void emulate(const Question& question, std::vector<model::Prediction>& predictions) {
   const std::vector<model::emulate::Emulation> emulations =
       model::emulate::emulate_all(question.model.costs, question.platform, question.runs,
-                                  question.effort.seed, installed_path("libexec/orrery"));
+                                  question.effort.seed, installed_path(ORRERY_PROGRAM_DIR));
   for (std::size_t row = 0; row < predictions.size(); ++row) {
     model::Prediction& answer = predictions[row];
     const double ratio = emulations[row].seconds / answer.outcome.seconds;

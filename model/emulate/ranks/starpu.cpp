@@ -1,5 +1,6 @@
 #include <cstdlib>
 #include <cstring>
+#include <unordered_map>
 #include <vector>
 
 #include <simgrid/actor.h>
@@ -83,8 +84,24 @@ void __wrap_sg_actor_execute(double flops) {
   spend(seconds + noise_seconds);
 }
 
-// StarPU-SimGrid lets other threads run by sleeping for a microsecond, which would count twice.
-void __wrap_sg_actor_sleep_for(double seconds) { spend(seconds < 1.5e-6 ? seconds / 50 : seconds); }
+// StarPU-SimGrid lets other threads run by sleeping for a microsecond. That would count twice, so
+// it is cut short, except in a thread that has been polling for long, which would be slow.
+void __wrap_sg_actor_sleep_for(double seconds) {
+  constexpr double longest_yield_seconds = 1.5e-6;
+  constexpr double least_seconds = 2e-8;
+  constexpr double share_of_wait = 0.02;
+  struct Spin {
+    double since_seconds = 0;
+    double until_seconds = -1;
+  };
+  static std::unordered_map<long, Spin> spins;
+  if (seconds > longest_yield_seconds) return spend(seconds);
+  const long thread = sg_actor_self_get_pid();
+  Spin spin = spins[thread];
+  if (now_seconds() > spin.until_seconds) spin.since_seconds = now_seconds();
+  spend(std::max(least_seconds, share_of_wait * (now_seconds() - spin.since_seconds)));
+  spins[thread] = {spin.since_seconds, now_seconds()};
+}
 
 int __wrap_MPI_Isend(const void* data, int count, MPI_Datatype type, int peer, int tag,
                      MPI_Comm communicator, MPI_Request* request) {
