@@ -60,8 +60,9 @@ function(orrery_openmp_sources target)
     return()
   endif()
   foreach(source ${ARGN})
+    get_property(options SOURCE ${source} PROPERTY COMPILE_OPTIONS)
     orrery_foreign_object(${target} ${source} object ${ORRERY_OPENMP_COMPILE} ${ORRERY_WARNINGS}
-                          -fno-math-errno -DORRERY_WITH_OPENMP_TARGET)
+                          -fno-math-errno -DORRERY_WITH_OPENMP_TARGET ${options})
     # A relocatable link finishes the device code, which leaves an object that any linker takes.
     add_custom_command(OUTPUT ${object}.linked.o DEPENDS ${object}
       COMMAND ${ORRERY_OPENMP_COMPILE} -O3 -r ${object} -o ${object}.linked.o

@@ -6,6 +6,10 @@ orrery_library(orrery_nbody
   PRIVATE orrery_support hwy::hwy Threads::Threads)
 
 if(ORRERY_WITH_OPENMP_TARGET)
+  # These let a device use its reciprocal square root instruction, as the other kernels do.
+  set_property(SOURCE openmp/kernels.cpp PROPERTY COMPILE_OPTIONS
+    -fapprox-func -freciprocal-math -fassociative-math -fno-signed-zeros -ffp-contract=fast
+    -Xarch_device -fdenormal-fp-math=preserve-sign)
   orrery_library(orrery_nbody_openmp)
   orrery_openmp_sources(orrery_nbody_openmp openmp/kernels.cpp)
 endif()

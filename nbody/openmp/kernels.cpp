@@ -17,8 +17,6 @@ void OpenmpKernels::run(const ForceJob<Real>& job) const {
 #pragma omp target teams distribute parallel for device(device_number_) \
     is_device_ptr(targets, sources, accelerations)
   for (long i = 0; i < target_count; ++i) {
-    // Lets a GPU use its reciprocal square root instruction.
-#pragma float_control(precise, off)
     const Vec4<Real> target = targets[i];
     Vec4<Real> total = accumulate ? accelerations[i] : Vec4<Real>{};
     // Summing in tiles keeps rounding errors small.
