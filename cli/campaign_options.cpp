@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 
 #include <fmt/format.h>
 
@@ -10,6 +9,7 @@
 #include "cli/question.hpp"
 #include "cli/table.hpp"
 #include "support/files.hpp"
+#include "support/installed.hpp"
 #include "support/installed.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
