@@ -59,7 +59,7 @@ class SnapshotReader {
   void read_line(std::string_view line) {
     if (cells_in_row_ > 0) {
       read_body(cells_of(line, separator_));
-    } else if (line.find('=') != std::string_view::npos) {
+    } else if (line.find('=') != std::string_view::npos && !line.starts_with("sep=")) {
       read_setting(line);
     } else {
       read_header(line);
@@ -119,7 +119,8 @@ class SnapshotReader {
   }
 
   void read_body(const std::vector<std::string>& cells) {
-    if (cells.empty() || cells[0].starts_with('#')) return;
+    // A comment needs its space, or a row that starts with a spreadsheet's #VALUE! would vanish.
+    if (cells.empty() || cells[0] == "#" || cells[0].starts_with("# ")) return;
     if (cells.size() > cells_in_row_ || cells.size() <= std::ranges::max(places_)) {
       throw InputError(fmt::format("{} cells where the header has {}: give one number a column",
                                    cells.size(), cells_in_row_));

@@ -50,6 +50,7 @@ TEST(Snapshot, RefusalsNameLineAndCause) {
       {"# softening=0\n" + two_bodies, "a.csv:1: softening is 0"},
       {two_bodies + "1,2,3\n", "a.csv:4: 3 cells"},
       {two_bodies + "1,nan,0,0,0,0,0\n", "a.csv:4: x is 'nan'"},
+      {two_bodies + "#VALUE!,0,0,0,0,0,0\n", "a.csv:4: mass is '#VALUE!'"},
       {two_bodies + "-1,0,0,0,0,0,0\n", "a.csv:4: the mass is negative"},
       {"precision=single\n" + two_bodies + "1,1e39,0,0,0,0,0\n", "too large for single"}};
   for (const auto& bad : cases) {
