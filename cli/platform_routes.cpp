@@ -24,6 +24,10 @@ constexpr long most_checked_routes = 256;
 std::string cause_in(const ProcessResult& result) {
   for (const std::string& line : split(result.errors, '\n')) {
     const std::string_view cause = trimmed(std::string_view(line).substr(line.rfind("] ") + 1));
+    // SimGrid read a temporary copy.
+    if (const std::size_t copy = cause.find(".xml:"); copy != cause.npos) {
+      return fmt::format("line {}", cause.substr(copy + 5));
+    }
     if (!cause.empty()) return std::string(cause);
   }
   return fmt::format("it ended with code {}", result.exit_code);

@@ -152,8 +152,13 @@ class Checker {
     attribute.refused =
         !findings_.attempt(attribute.line, subject, [&] { spelling = spelling_of(); });
     if (attribute.refused || spelling == attribute.value) return;
-    // Of all choices, SimGrid takes only this one in any letter case.
-    if (attribute.name != "routing" || attribute.value.size() != spelling.size()) {
+    if (to_number(attribute.value)) {
+      if (!to_number(spelling)) {
+        findings_.warning(attribute.line,
+                          fmt::format("{} has no unit, and is read as {}", subject, spelling));
+      }
+    } else if (attribute.name != "routing" || attribute.value.size() != spelling.size()) {
+      // Of all choices, SimGrid takes only routing in any letter case.
       warn_of_spelling(findings_, attribute.line, fmt::format("{} for \"{}\"", subject, spelling));
     }
     mends_.set(attribute, spelling);
@@ -206,7 +211,8 @@ class Checker {
       case Kind::count:
         return std::to_string(parse_count(value, 1, max_cores));
       case Kind::quantity:
-        if (normalized_name(element.value("sharing_policy")) != "wifi") {
+        if (rule.name != "bandwidth" ||
+            normalized_name(element.value("sharing_policy")) != "wifi") {
           return quantity(value, rule.dimension, attribute.line);
         }
         [[fallthrough]];

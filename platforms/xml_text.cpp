@@ -11,7 +11,6 @@
 namespace orrery::platforms {
 namespace {
 
-constexpr std::string_view declaration = R"(<?xml version="1.0"?>)";
 constexpr std::string_view doctype =
     R"(<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">)";
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
@@ -60,7 +59,7 @@ class Reader {
     if (top.children.size() > 1) {
       refuse(top.children[1].offset, "a second top element; put everything in one <platform>");
     }
-    mend_prolog(document);
+    mend_doctype(document);
     return std::move(top.children.front());
   }
 
@@ -126,8 +125,6 @@ class Reader {
     for (const pugi::xml_node child : node.children()) {
       if (child.type() == pugi::node_element) {
         read_children(child, element.children.emplace_back(start_tag(child)), depth + 1);
-      } else if (child.type() == pugi::node_comment) {
-        mend_comment(offset_of(child.value()));
       } else if ((child.type() == pugi::node_pcdata || child.type() == pugi::node_cdata) &&
                  element.name != "trace") {
         findings_.problem(line_at(text_.find_first_not_of(" \t\r\n", offset_of(child.value()))),
@@ -137,37 +134,21 @@ class Reader {
     }
   }
 
-  void mend_comment(std::size_t offset) {
-    const std::size_t end = text_.find("-->", offset);
-    std::string comment = text_.substr(offset, end - offset);
-    if ((comment + '-').find("--") == npos) return;
-    for (std::size_t at = 0; at < comment.size(); ++at) {
-      if (comment[at] == '-' && (at + 1 == comment.size() || comment[at + 1] == '-')) {
-        comment[at] = ' ';
-      }
-    }
-    warn_of_spelling(findings_, line_at(offset), "two hyphens inside a comment");
-    mends_.replace(offset, end, comment);
-  }
-
-  void mend_prolog(const pugi::xml_document& document) {
-    const std::string line_end(line_end_of(text_));
-    bool has_doctype = false;
-    std::size_t declared_at = npos;
+  void mend_doctype(const pugi::xml_document& document) {
     for (const pugi::xml_node node : document.children()) {
-      has_doctype |= node.type() == pugi::node_doctype;
-      if (node.type() == pugi::node_declaration) declared_at = offset_of(node.name()) - 2;
+      if (node.type() != pugi::node_doctype) continue;
+      const std::string_view given = node.value();
+      // SimGrid knows its DTD by its present address, and by an older one.
+      if (given.find("\"https://simgrid.org/simgrid.dtd\"") != npos) return;
+      if (given.find("simgrid.gforge.inria.fr") != npos) return;
+      const std::size_t start = offset_of(node.value());
+      warn_of_spelling(findings_, line_at(start), "this DOCTYPE");
+      return mends_.replace(text_.rfind("<!DOCTYPE", start), start + given.size() + 1,
+                            std::string(doctype));
     }
-    if (declared_at != 0) {
-      warn_of_spelling(findings_, 1, "a file that does not start with <?xml ...?>");
-      mends_.replace(0, 0, std::string(declaration) + line_end);
-      if (declared_at != npos) mends_.replace(declared_at, text_.find('>', declared_at) + 1, "");
-    }
-    if (!has_doctype) {
-      const std::size_t root = offset_of(document.document_element().name()) - 1;
-      warn_of_spelling(findings_, line_at(root), "a file without a DOCTYPE");
-      mends_.replace(root, root, std::string(doctype) + line_end);
-    }
+    const std::size_t root = offset_of(document.document_element().name()) - 1;
+    warn_of_spelling(findings_, line_at(root), "a file without a DOCTYPE");
+    mends_.replace(root, root, std::string(doctype).append(line_end_of(text_)));
   }
 
   const std::string& text_;
@@ -252,7 +233,7 @@ std::string utf8_text(std::string bytes, Findings& findings) {
   const pugi::xml_parse_result parsed =
       document.load_buffer(bytes.data(), bytes.size(), pugi::parse_full | pugi::parse_ws_pcdata);
   if (parsed && parsed.encoding != pugi::encoding_utf8) {
-    warn_of_spelling(findings, 1, "text that is not UTF-8");
+    if (parsed.encoding != pugi::encoding_latin1) warn_of_spelling(findings, 1, "UTF-16 or UTF-32");
     document.first_child().remove_attribute("encoding");
     std::ostringstream converted;
     for (const pugi::xml_node node : document.children()) {

@@ -61,15 +61,13 @@ TEST(PlatformCheck, HostsInheritTheirZonesPropertiesAndUseTheirPowerState) {
 
 TEST(PlatformCheck, MendsSpellingsAndWarnsOfThem) {
   const std::string doctype = "<!DOCTYPE platform SYSTEM \"https://simgrid.org/simgrid.dtd\">\n";
-  for (const auto& [from, to, line] :
-       std::vector<Change>{{"200Gbps", "200 Gbit/s", ":6:"},
-                           {"2us", "2µs", ":6:"},
-                           {"FAT_TREE", "fat-tree", ":7:"},
-                           {"bw=", "BW=", ":6:"},
-                           {"'16'", "'16.0'", ":5:"},
-                           {doctype, "", ":2:"},
-                           {"<?xml", "\xEF\xBB\xBF<?xml", ":1:"},
-                           {"<?xml version=\"1.0\"?>\n", "", ":1:"}}) {
+  for (const auto& [from, to, line] : std::vector<Change>{{"200Gbps", "200 Gbit/s", ":6:"},
+                                                          {"2us", "2µs", ":6:"},
+                                                          {"FAT_TREE", "fat-tree", ":7:"},
+                                                          {"bw=", "BW=", ":6:"},
+                                                          {doctype, "", ":2:"},
+                                                          {"<?xml", "\xEF\xBB\xBF<?xml", ":1:"},
+                                                          {"https://simgrid.org/", "", ":2:"}}) {
     const Platform platform = parsed(edited(tree_xml, from, to));
     EXPECT_EQ(platform.xml(), tree_xml) << to;
     ASSERT_EQ(platform.warnings().size(), 1U) << to;
@@ -148,6 +146,7 @@ TEST(PlatformCheck, ReportsEveryProblemAtOnce) {
 TEST(PlatformCheck, WarnsOfWhatIsDoubtful) {
   for (const auto& [from, to, message] : std::vector<Change>{
            {"2us", "2ms", "wide-area"},
+           {"200Gbps", "25e9", "is read as 25e9Bps"},
            {"200Gbps", "200kbps", "slower than any"},
            {"\"gpus\"", "\"gpu\"", "did you mean 'gpus'?"},
            {"\"gpus\"", "\"nodes\"", "only 2 of the cluster's 12 hosts"},
