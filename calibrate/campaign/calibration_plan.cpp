@@ -176,7 +176,7 @@ class Planner {
   void add_shared_gpu_runs() {
     if (resources_.cores < 2) return;
     const Run shared = on(device_, 1, 2, 1);
-    for (const double share_of_run : {1e-3, 0.01, 0.1, 2.0}) {
+    for (const double share_of_run : {1e-3, 3e-3, 0.01, 0.1, 0.5, 3.0}) {
       add(nbody(shared, bodies_for(shared, share_of_run)));
     }
     add(graph(shared, Pattern::stencil_1d, 1));

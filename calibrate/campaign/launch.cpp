@@ -23,12 +23,13 @@ double default_timeout_seconds(const scenarios::Run& run) {
   return 300 + 20 * rough_seconds(run, Speeds{});
 }
 
-/// The end of what a failed launcher printed, where the cause usually is.
+/// What a failed launcher printed. The cause is at the start or the end, with backtraces between.
 std::string last_words(const ProcessResult& process) {
-  constexpr std::size_t most_bytes = 1500;
+  constexpr std::size_t end_bytes = 1000;
   const std::string_view errors = trimmed(process.errors);
-  if (errors.empty()) return "";
-  return ":\n" + std::string(errors.substr(errors.size() - std::min(errors.size(), most_bytes)));
+  if (errors.size() <= 2 * end_bytes) return errors.empty() ? "" : fmt::format(":\n{}", errors);
+  return fmt::format(":\n{}\n...\n{}", errors.substr(0, end_bytes),
+                     errors.substr(errors.size() - end_bytes));
 }
 
 }  // namespace
