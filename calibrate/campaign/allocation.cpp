@@ -66,7 +66,9 @@ std::string environment_text(const char* name) {
 }
 
 Allocation find_allocation(const std::string& hosts) {
-  const std::string cluster = environment_text("SLURM_CLUSTER_NAME");
+  // A label that stays the same when a job is resumed on other nodes.
+  std::string cluster = environment_text("SLURM_CLUSTER_NAME");
+  if (cluster.empty()) cluster = environment_text("PBS_O_HOST");
   Allocation allocation{.source = "this machine",
                         .machine = cluster.empty() ? host_name() : cluster,
                         .cores_per_node = static_cast<long>(usable_cores()),
