@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "real/workloads/graph.hpp"
+#include "support/error.hpp"
 
 namespace orrery::real::mpi {
 namespace {
@@ -12,8 +13,17 @@ using scenarios::Direction;
 using scenarios::Range;
 using scenarios::TaskGraph;
 
-constexpr long most_planned_tasks = 4'000'000;
+// About 2 GB of plans.
+constexpr long most_tasks_a_step = 1L << 22;
+constexpr long most_entries = 1L << 26;
+constexpr long entries_a_task = 16;
 constexpr long most_planned_steps = 4'000'000;
+
+[[noreturn]] void refuse_size() {
+  throw InputError(
+      "a step of this graph is past the limit of 4 million tasks, or about 100 million inputs, for "
+      "one rank; use more ranks or a narrower graph");
+}
 
 /// Equal for steps that have the same tasks, inputs and buffers.
 std::vector<long> signature(const std::vector<TaskGraph>& graphs, long step) {
@@ -53,11 +63,16 @@ GraphPlanner::GraphPlanner(const scenarios::Run& run, const std::vector<TaskGrap
     points_before_.push_back(points_before_.back() + own_points(graph).size());
     steps_ = std::max(steps_, graph.steps());
   }
+  if (points_before_.back() > most_tasks_a_step) refuse_size();
+  long entries = 0;
   while (std::ssize(plan_of_step_) < std::min(steps_, most_planned_steps) &&
-         std::ssize(plans_) * points_before_.back() < most_planned_tasks) {
+         entries < most_entries) {
     const long step = std::ssize(plan_of_step_);
     std::unique_ptr<StepPlan>& plan = plans_[signature(graphs, step)];
-    if (!plan) plan = make_plan(step);
+    if (!plan) {
+      plan = make_plan(step);
+      entries += plan->entries;
+    }
     plan_of_step_.push_back(plan.get());
   }
 }
@@ -122,6 +137,8 @@ GraphPlanner::Readers GraphPlanner::add_tasks(const TaskGraph& graph, long step,
     const long device = device_of(graph, point);
     std::vector<TaskInput>& inputs = plan.input_lists.emplace_back();
     graph.inputs(step, point, producers);
+    plan.entries += entries_a_task + std::ssize(producers);
+    if (plan.entries > 2 * most_entries) refuse_size();
     for (const long producer : producers) {
       inputs.push_back({producer, output(device, graph, step - 1, producer)});
       std::vector<long>& devices = readers[producer];

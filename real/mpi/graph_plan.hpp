@@ -26,6 +26,8 @@ struct StepPlan {
   /// For each device. Steps that share the plan differ only in the tasks' step and iterations.
   std::vector<std::vector<GraphTask>> tasks;
   std::vector<std::vector<TaskInput>> input_lists;
+  /// A measure of its memory.
+  long entries = 0;
 };
 
 /// Owns a rank's buffers, and works out its steps before they are timed.

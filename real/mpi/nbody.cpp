@@ -229,6 +229,8 @@ class Nbody {
 
 void measure_nbody(const Request& request, const Devices& devices, Timing& timing) {
   const Run& run = request.run;
+  // Refused before any work if they could not be gathered for the check.
+  if (devices.front()->computes()) to_count(run.bodies * scenarios::body_bytes(run));
   Nbody nbody(run, devices, timing);
   timing.end_setup();
   nbody.load();

@@ -145,6 +145,8 @@ TEST(Mpi, RefusesWhatItCannotRunByName) {
   };
   EXPECT_TRUE(contains(refusal_of("mapping=by_speed"), "predicted but not measured"));
   EXPECT_TRUE(contains(refusal_of("offload=remote"), "predicted but not measured"));
+  EXPECT_TRUE(contains(refusal_of("bodies=2^30"), "limit of 2 GiB"));
+  EXPECT_TRUE(contains(launch_runs({run_from("workload=taskgraph width=2^30")}).failure, "limit"));
   EXPECT_TRUE(contains(refusal_of("workers_per_node=16"), "a rank sees 12"));
   if (const std::string direct = refusal_of("transfer=direct"); !direct.empty()) {
     EXPECT_TRUE(contains(direct, "needs a GPU-aware MPI"));
