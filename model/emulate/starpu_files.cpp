@@ -115,8 +115,9 @@ void write_bus_files(const FittedTestbed& testbed, long rank, const std::string&
       latencies_us += fmt::format("{}\t", link.latency_seconds * 1e6);
       megabytes_per_second += fmt::format("{}\t", link.bytes_per_second * 1e-6);
     }
-    latencies_us += '\n';
-    megabytes_per_second += '\n';
+    // StarPU drops a row's last number.
+    latencies_us += "nan\n";
+    megabytes_per_second += "nan\n";
   }
   write_file(
       stem + ".config",
