@@ -34,6 +34,20 @@ long chunks_of(const Job& job, const Message& message) {
   return message.splits ? scenarios::transfer_chunks(job.run, message.bytes) : 1;
 }
 
+/// A rank's GPUs copy at the same time. Each has a part of an N-body's block, and needs all of
+/// another; a graph's messages are spread over them.
+Cost staging_among(const Job& job, long rank, Direction direction, long bytes,
+                   std::size_t messages) {
+  const long gpus = job.run.workers_per_rank();
+  if (job.run.workload == scenarios::Workload::taskgraph) {
+    const long busy_gpus = std::min(gpus, static_cast<long>(messages));
+    return 1 / static_cast<double>(busy_gpus) * staging(job, rank, direction, bytes);
+  }
+  const bool split =
+      direction == Direction::to_host && job.run.forces == scenarios::Forces::one_sided;
+  return staging(job, rank, direction, split && !job.run.is_probe() ? bytes / gpus : bytes);
+}
+
 struct Passage {
   Op sent = no_op;
   Op delivered = no_op;
@@ -74,7 +88,8 @@ PerRank all_at_once(Job& job, const std::vector<Message>& messages, const PerRan
       const long chunks = chunks_of(job, message);
       cost.add(job.transfers.send(job.run.mode), static_cast<double>(chunks));
       if (chunks == 1 && message.from_device)
-        cost.add(staging(job, rank, Direction::to_host, message.bytes));
+        cost.add(
+            staging_among(job, rank, Direction::to_host, message.bytes, sends.of(rank).size()));
     }
     if (!sends.of(rank).empty()) done[rank] = job.schedule.add(cost, {ready[rank]}, lane_of(rank));
   }
@@ -98,7 +113,8 @@ PerRank all_at_once(Job& job, const std::vector<Message>& messages, const PerRan
       awaited.push_back(passages[index].delivered);
       cost.add(job.transfers.receive());
       if (chunks_of(job, message) == 1 && message.to_device) {
-        cost.add(staging(job, rank, Direction::to_device, message.bytes));
+        cost.add(staging_among(job, rank, Direction::to_device, message.bytes,
+                               receives.of(rank).size()));
       }
     }
     if (awaited.size() > 1) done[rank] = job.schedule.add(cost, awaited, lane_of(rank));

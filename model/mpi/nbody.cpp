@@ -7,7 +7,7 @@ namespace {
 
 using namespace scenarios;
 
-/// Below this, libraries gather in doubling rounds, and above it round a ring.
+/// Below this, libraries gather in doubling rounds; above it round a ring, or all at once.
 constexpr long short_block_bytes = 2048;
 
 bool gathers(const Run& run) {
@@ -109,9 +109,12 @@ class Nbody {
       }
       gather_chunk(chunk, chunks);
       for (long rank = 0; rank < ranks; ++rank) {
-        const long bytes = (all_bytes - bytes_of(rank)) / chunks;
-        delivered[rank] = job_.schedule.add(staging(job_, rank, Direction::to_device, bytes),
-                                            {delivered[rank], ready_[rank]}, lane_of(rank));
+        // Whole blocks lie together, before and after the rank's own; their chunks do not.
+        const long copies = chunks > 1 ? ranks - 1 : rank == 0 || rank == ranks - 1 ? 1 : 2;
+        const long bytes = (all_bytes - bytes_of(rank)) / chunks / copies;
+        delivered[rank] = job_.schedule.add(
+            static_cast<double>(copies) * staging(job_, rank, Direction::to_device, bytes),
+            {delivered[rank], ready_[rank]}, lane_of(rank));
       }
     }
     ready_ = delivered;
@@ -125,6 +128,7 @@ class Nbody {
         job_.count_message(bytes_of(rank), static_cast<double>(ranks - 1));
       return;
     }
+    if (run_.mode != Mode::blocking) return gather_directly(chunk, chunks);
     for (long round = 0; round < rounds_; ++round) {
       std::vector<Message> messages;
       for (long rank = 0; rank < ranks; ++rank) {
@@ -132,6 +136,32 @@ class Nbody {
         messages.push_back({rank, neighbour(rank, 1), bytes, false, false, false});
       }
       ready_ = exchange(job_, messages, ready_);
+    }
+  }
+
+  /// The non-blocking collective of Open MPI and of SMPI sends every block to every rank at once,
+  /// so it pays the latency only once. A few partners stand for all.
+  void gather_directly(long chunk, long chunks) {
+    constexpr long most_partners = 8;
+    const long ranks = run_.ranks();
+    const long partners = std::min(ranks - 1, most_partners);
+    const double weight = static_cast<double>(rounds_) / static_cast<double>(partners);
+    const Cost posting = static_cast<double>(rounds_) * job_.transfers.send(run_.mode);
+    const Cost taking = static_cast<double>(rounds_) * job_.transfers.receive();
+    std::vector<std::vector<Op>> awaited(ranks);
+    for (long rank = 0; rank < ranks; ++rank) {
+      awaited[rank].push_back(job_.schedule.add(posting, {ready_[rank]}, lane_of(rank)));
+      const long bytes = block_of(chunk, chunks, bytes_of(rank)).size();
+      job_.count_message(bytes, static_cast<double>(rounds_));
+      for (long partner = 0; partner < partners; ++partner) {
+        const long to = sampled_partner(rank, partner, partners, ranks);
+        const Op matched = job_.transfers.is_rendezvous(bytes) ? ready_[to] : no_op;
+        awaited[to].push_back(job_.transfer(job_.node_of_rank(rank), job_.node_of_rank(to), bytes,
+                                            {ready_[rank], matched}, weight));
+      }
+    }
+    for (long rank = 0; rank < ranks; ++rank) {
+      ready_[rank] = job_.schedule.add(taking, awaited[rank], lane_of(rank));
     }
   }
 

@@ -24,7 +24,7 @@ using scenarios::Direction;
 bool offloads_to_gpus() {
   static const bool answer = [] {
     bool gpu = false;
-#pragma omp target device(0) map(from : gpu)
+#pragma omp target parallel num_threads(1) device(0) map(from : gpu)
 #if defined(__NVPTX__) || defined(__AMDGCN__)
     gpu = true;
 #else

@@ -26,13 +26,15 @@ void run_part(const DeviceTask& task, long thread, long threads, TaskFault* faul
 
 }  // namespace
 
+// Every region is parallel, even for one thread: Clang 19 cannot link a serial one for NVIDIA GPUs.
 void run_openmp_task(const GraphTask& task, TaskFault* fault, int device_number, bool on_gpu) {
   if (task.kernel == scenarios::Kernel::sleep && !on_gpu) {
     std::this_thread::sleep_for(std::chrono::microseconds(task.iterations));
   }
   for_each_launch(task, on_gpu, [&](DeviceTask packed, int blocks) {
     if (!on_gpu) {
-#pragma omp target device(device_number) firstprivate(packed) is_device_ptr(fault)
+#pragma omp target parallel num_threads(1) device(device_number) firstprivate(packed) \
+    is_device_ptr(fault)
       run_part<most_values>(packed, 0, 1, fault);
       return;
     }
@@ -44,7 +46,7 @@ void run_openmp_task(const GraphTask& task, TaskFault* fault, int device_number,
 }
 
 void run_empty_openmp_region(int device_number) {
-#pragma omp target device(device_number)
+#pragma omp target parallel num_threads(1) device(device_number)
   {
   }
 }

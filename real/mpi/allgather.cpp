@@ -18,6 +18,28 @@ namespace orrery::real::mpi {
 
 using scenarios::Mode;
 
+namespace {
+
+/// Blocks that lie together go to the devices in one copy, however many ranks there are.
+void append_or_extend(std::vector<Parcel>& parcels, Parcel added) {
+  const auto continues = [&](const Mirror& first, const Mirror& second) {
+    return first.device == second.device && first.part.end == parcels.back().bytes &&
+           second.part.first == 0 && first.data + first.part.size() == second.data;
+  };
+  if (parcels.empty() || parcels.back().wire + parcels.back().bytes != added.wire ||
+      !std::ranges::equal(parcels.back().mirrors, added.mirrors, continues)) {
+    parcels.push_back(std::move(added));
+    return;
+  }
+  Parcel& last = parcels.back();
+  last.bytes += added.bytes;
+  for (std::size_t index = 0; index < last.mirrors.size(); ++index) {
+    last.mirrors[index].part.end += added.mirrors[index].part.size();
+  }
+}
+
+}  // namespace
+
 Allgather::Allgather(const scenarios::Run& run, const std::vector<Parcel>& blocks)
     : mode_(run.mode), array_(blocks.front().wire) {
   const long rank = rank_in(MPI_COMM_WORLD);
@@ -31,7 +53,11 @@ Allgather::Allgather(const scenarios::Run& run, const std::vector<Parcel>& block
       Parcel part = blocks[owner].part(scenarios::block_of(index, chunks, blocks[owner].bytes));
       chunk.sizes.push_back(to_count(part.bytes));
       chunk.offsets.push_back(to_count(part.wire - array_));
-      (owner == rank ? chunk.own : chunk.others.emplace_back()) = std::move(part);
+      if (owner == rank) {
+        chunk.own = std::move(part);
+      } else {
+        append_or_extend(chunk.others, std::move(part));
+      }
     }
 #ifdef ORRERY_ALLGATHERV_INIT
     if (mode_ != Mode::persistent) continue;
@@ -76,8 +102,9 @@ void Allgather::run() {
 
 void Allgather::count(scenarios::Counts& counts) const {
   for (const Chunk& chunk : chunks_) {
-    counts.messages += std::ssize(chunk.others);
-    counts.message_bytes += std::ssize(chunk.others) * chunk.own.bytes;
+    const long other_ranks = std::ssize(chunk.sizes) - 1;
+    counts.messages += other_ranks;
+    counts.message_bytes += other_ranks * chunk.own.bytes;
   }
 }
 

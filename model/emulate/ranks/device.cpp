@@ -112,10 +112,8 @@ class SimulatedDevice final : public real::Device {
   /// A proxy's handler must wake before it can give the device anything.
   double start_of(Queue queue) { return std::max(end_of(queue), now_seconds() + wake_seconds_); }
 
-  double start_seconds() {
-    const bool queued = !shares_host_memory() && end_of(Queue::compute) > now_seconds();
-    return testbed_.start_seconds(unit_, queued);
-  }
+  /// Starting work and waiting for it is paid once between two waits.
+  double start_seconds() const { return testbed_.start_seconds(unit_, stretch_seconds_ > 0); }
 
   /// Noise belongs to all the kernels between two waits together.
   void run(double seconds) {
