@@ -5,6 +5,8 @@
 #include "real/starpu/workloads.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/installed.hpp"
+#include "support/process.hpp"
 
 namespace orrery::real::starpu {
 namespace {
@@ -18,8 +20,6 @@ void prepare_environment(const std::filesystem::path& sampling, bool bind) {
   set_variable("STARPU_HOME", sampling, true);
   set_variable("STARPU_PERF_MODEL_DIR", sampling, true);
   set_variable("STARPU_PERF_MODEL_PATH", sampling, true);
-  // The bus is measured once a launch, but one request's times are no guide to the next one's.
-  std::filesystem::remove_all(sampling / "codelets");
   set_variable("STARPU_MPI_CACHE", "1", true);
   set_variable("STARPU_CALIBRATE_MINIMUM", "1", false);
   set_variable("STARPU_SILENT", "1", false);
@@ -29,6 +29,23 @@ void prepare_environment(const std::filesystem::path& sampling, bool bind) {
   // Bounds the memory of a long run.
   set_variable("STARPU_LIMIT_MAX_SUBMITTED_TASKS", "100000", false);
   set_variable("STARPU_LIMIT_MIN_SUBMITTED_TASKS", "90000", false);
+}
+
+constexpr std::string_view bus_flag = "--measure-bus";
+
+int measure_bus(const std::filesystem::path& sampling) try {
+  prepare_environment(sampling, false);
+  if (starpu_init(nullptr) != 0) return 1;
+  starpu_shutdown();
+  return 0;
+} catch (const std::exception& error) {
+  return report_failure(error);
+}
+
+/// StarPU resets the GPUs after it has measured the bus, which would take OpenMP's context and
+/// kernels with it. So then a child does the measuring.
+void measure_bus_in_child(const TemporaryFolder& sampling) {
+  output_of(run_process({{running_program(), std::string(bus_flag), sampling.path()}}), "measuring StarPU's bus");
 }
 
 std::optional<Result> measure(const Request& request, const TemporaryFolder& sampling) {
@@ -42,6 +59,9 @@ std::optional<Result> measure(const Request& request, const TemporaryFolder& sam
   const bool crowded = cores < run.ranks_per_node * (run.workers_per_rank() + 2);
   mpi::take_place_on_node(request);
   prepare_environment(sampling.path(), request.bind && !crowded);
+
+  // The bus is measured once a launch, but one request's times are no guide to the next one's.
+  std::filesystem::remove_all(sampling.path() / "codelets");
 
   const bool nbody = run.workload == scenarios::Workload::nbody;
   Result own;
@@ -67,10 +87,15 @@ std::optional<Result> measure(const Request& request, const TemporaryFolder& sam
 
 int main(int argc, char** argv) {
   using namespace orrery;
+  if (argc == 3 && argv[1] == real::starpu::bus_flag) return real::starpu::measure_bus(argv[2]);
   std::unique_ptr<TemporaryFolder> sampling;
   return real::mpi::run_mpi_program(argc, argv, MPI_THREAD_SERIALIZED, [&](const auto& request) {
     // Held here meanwhile, so that a failure removes it before the job is aborted.
-    auto folder = sampling ? std::move(sampling) : std::make_unique<TemporaryFolder>();
+    std::unique_ptr<TemporaryFolder> folder = std::move(sampling);
+    if (!folder) {
+      folder = std::make_unique<TemporaryFolder>();
+      if (request.run.api == scenarios::Api::openmp) real::starpu::measure_bus_in_child(*folder);
+    }
     auto result = real::starpu::measure(request, *folder);
     sampling = std::move(folder);
     return result;
