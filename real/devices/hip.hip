@@ -8,6 +8,11 @@
 #include "real/devices/hip_task.hpp"
 #include "real/devices/nbody_jobs.hpp"
 
+#ifdef __NVCC__
+#define hipDeviceScheduleAuto cudaDeviceScheduleAuto
+#define hipSetDeviceFlags cudaSetDeviceFlags
+#endif
+
 namespace orrery::real {
 namespace {
 
@@ -187,6 +192,8 @@ long hip_device_count() {
 
 std::unique_ptr<Device> make_hip_device(long index) {
   check_hip(hipSetDevice(static_cast<int>(index)), "select the GPU");
+  // Where LLVM's OpenMP runtime is linked in, it has made every wait sleep, at 100 us or more each.
+  check_hip(hipSetDeviceFlags(hipDeviceScheduleAuto), "choose how to wait for the GPU");
   return std::make_unique<HipDevice>(static_cast<int>(index), std::nullopt);
 }
 

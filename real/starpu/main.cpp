@@ -37,7 +37,7 @@ int measure_bus(const std::filesystem::path& sampling) try {
   prepare_environment(sampling, false);
   if (starpu_init(nullptr) != 0) return 1;
   starpu_shutdown();
-  return 0;
+  std::_Exit(0);  // OpenMP would clean up a context that is gone.
 } catch (const std::exception& error) {
   return report_failure(error);
 }
@@ -45,7 +45,8 @@ int measure_bus(const std::filesystem::path& sampling) try {
 /// StarPU resets the GPUs after it has measured the bus, which would take OpenMP's context and
 /// kernels with it. So then a child does the measuring.
 void measure_bus_in_child(const TemporaryFolder& sampling) {
-  output_of(run_process({{running_program(), std::string(bus_flag), sampling.path()}}), "measuring StarPU's bus");
+  output_of(run_process({{running_program(), std::string(bus_flag), sampling.path()}}),
+            "measuring StarPU's bus");
 }
 
 std::optional<Result> measure(const Request& request, const TemporaryFolder& sampling) {

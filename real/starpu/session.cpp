@@ -70,7 +70,10 @@ void Session::fail(const std::exception& error) { std::_Exit(report_failure(erro
 void Session::on_each_worker(const std::function<void(std::unique_ptr<Device>&)>& work) {
   auto guarded = [&] {
     try {
-      work(devices_[starpu_worker_get_id()]);
+      std::unique_ptr<Device>& device = devices_[starpu_worker_get_id()];
+      work(device);
+      // StarPU requires that such a call leaves the worker's stream empty.
+      if (device) device->synchronize(Queue::compute);
     } catch (const std::exception& error) {
       fail(error);
     }
