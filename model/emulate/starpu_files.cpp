@@ -115,7 +115,7 @@ void write_bus_files(const FittedTestbed& testbed, long rank, const std::string&
       latencies_us += fmt::format("{}\t", link.latency_seconds * 1e6);
       megabytes_per_second += fmt::format("{}\t", link.bytes_per_second * 1e-6);
     }
-    // StarPU drops a row's last number.
+    // StarPU drops the last number of a row, and the last row.
     latencies_us += "nan\n";
     megabytes_per_second += "nan\n";
   }
@@ -123,8 +123,8 @@ void write_bus_files(const FittedTestbed& testbed, long rank, const std::string&
       stem + ".config",
       fmt::format("{} # Number of CPUs\n1 # Number of NUMA nodes\n{} # Number of CUDA devices\n",
                   testbed.run().workers_per_rank(), count - 1));
-  write_file(stem + ".latency", latencies_us);
-  write_file(stem + ".bandwidth", megabytes_per_second);
+  write_file(stem + ".latency", latencies_us + "nan\n");
+  write_file(stem + ".bandwidth", megabytes_per_second + "nan\n");
 }
 
 /// Hosts for the rank's main thread, memory and workers, and a link each way between memories.
