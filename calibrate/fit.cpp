@@ -72,14 +72,17 @@ void learn_growth(Refinement refinement, model::Network& network, model::Model& 
     if (evidence.measured_nodes == 0) continue;
     const double error =
         std::log(anchor.median_seconds() / outcome.seconds) - evidence.log_correction;
-    errors.push_back({error / model::growth_multiple(anchor.run.nodes, evidence.measured_nodes),
+    // Less what the interval allows for in any case.
+    const double known = std::hypot(evidence.noise_sd, evidence.correction_sd);
+    const double beyond = std::sqrt(std::max(error * error - known * known, 0.0));
+    errors.push_back({beyond / model::growth_multiple(anchor.run.nodes, evidence.measured_nodes),
                       outcome.steady_share});
   }
   if (errors.size() < 4) return;
   // Runs that went well so far do not rule out a mechanism that only sets in later.
   const model::Spread seen = spread_of(errors, model.growth);
   model.growth = {std::max(seen.steady, model.growth.steady),
-                  std::max(seen.other, model.growth.other / 2)};
+                  std::max(seen.other, model.growth.other)};
   model.growth_is_fitted = true;
 }
 

@@ -4,8 +4,12 @@
 #include <atomic>
 #include <future>
 
+#include <fmt/format.h>
+
 #include "model/residuals.hpp"
+#include "scenarios/names.hpp"
 #include "support/process.hpp"
+#include "support/statistics.hpp"
 
 namespace orrery::calibrate {
 namespace {
@@ -23,8 +27,44 @@ constexpr model::Spread usual_error{0.02, 0.15};
 /// as this many independent ones.
 constexpr double independent_runs = 40;
 
+/// Larger runs weigh more, since they are closer to the ones that will be asked about.
+class Kind {
+ public:
+  void add(const Observation& observation) {
+    runs_ += 1;
+    relevance_ += relevance_of(observation);
+  }
+
+  double weight_of(const Observation& observation) const {
+    return std::min(runs_, independent_runs) * relevance_of(observation) / relevance_;
+  }
+
+ private:
+  static double relevance_of(const Observation& observation) {
+    return observation.run.is_probe() ? 1 : std::pow(static_cast<double>(observation.run.nodes), 2);
+  }
+
+  double runs_ = 0;
+  double relevance_ = 0;
+};
+
 /// A cost is identified if the data shrinks its doubt to this share.
 constexpr double identified_doubt = 0.75;
+
+/// Enough of each workload, runtime and device to find the way with.
+std::vector<Observation> sample_of(const std::vector<Observation>& observations) {
+  constexpr std::size_t each = 60;
+  std::map<std::string, std::vector<Observation>> kinds;
+  for (const Observation& observation : observations) {
+    const scenarios::Run& run = observation.run;
+    kinds[fmt::format("{} {} {}", name_of(run.workload), name_of(run.runtime), name_of(run.device))]
+        .push_back(observation);
+  }
+  std::vector<Observation> sample;
+  for (auto& [name, kind] : kinds)
+    std::ranges::move(thinned(std::move(kind), each), std::back_inserter(sample));
+  return sample;
+}
 
 double log_cost(const Parameter& parameter) {
   return parameter.exponent() * std::log(parameter.value);
@@ -50,9 +90,7 @@ Refinement::Refinement(model::CostModel costs, model::Network& network,
     state_.problem.priors.push_back({defaults.back(), unknown.log_sd});
   }
   state_.problem.held.resize(unknowns_.size());
-  state_.problem.equations.resize(observations_.size());
-  state_ = simulated_at(defaults);
-  weigh(first_guess);
+  state_.point = defaults;
 }
 
 model::CostModel Refinement::costs_at(const Point& point) const {
@@ -105,12 +143,14 @@ void Refinement::weigh(model::Spread spread) {
   const auto kind_of = [&](const Observation& observation) {
     return std::pair(model::family_of(costs_.resolved(observation.run)), observation.run.variant);
   };
-  std::map<decltype(kind_of({})), double> counts;
-  for (const Observation& observation : observations_) ++counts[kind_of(observation)];
+  std::map<decltype(kind_of({})), Kind> counts;
+  for (const Observation& observation : observations_) {
+    counts[kind_of(observation)].add(observation);
+  }
   for (std::size_t i = 0; i < observations_.size(); ++i) {
     Equation& equation = state_.problem.equations[i];
     equation.sd = spread.at(state_.steady_shares[i]);
-    equation.weight = std::min(1.0, independent_runs / counts[kind_of(observations_[i])]);
+    equation.weight = counts[kind_of(observations_[i])].weight_of(observations_[i]);
   }
   state_.misfit = misfit_at(state_.problem, state_.point);
 }
@@ -127,37 +167,70 @@ model::Spread Refinement::residual_spread() const {
 }
 
 void Refinement::descend(int passes) {
-  double damping = 0.02;
-  for (int pass = 0; pass < passes; ++pass) {
-    State trial = simulated_at(improved(state_.problem, state_.point, damping));
+  // How far any unknown may move in one pass. It shrinks when critical paths change on the way.
+  double reach = 8;
+  for (int pass = 0; pass < passes && reach > 0.02; ++pass) {
+    Point point;
+    double distance = 2 * reach;
+    for (double damping = 0.02; distance > reach; damping *= 3) {
+      point = improved(state_.problem, state_.point, damping);
+      distance = 0;
+      for (std::size_t i = 0; i < point.size(); ++i)
+        distance = std::max(distance, std::abs(point[i] - state_.point[i]));
+    }
+    State trial = simulated_at(point);
     const double gain = state_.misfit - trial.misfit;
     if (gain > 0) state_ = std::move(trial);
-    if (std::abs(gain) < 0.01) return;
-    damping = gain > 0 ? damping / 3 : std::max(8 * damping, 1.0);
+    if (gain >= 0 && gain < 0.01) return;
+    reach = gain > 0 ? 1.5 * reach : distance / 3;
   }
 }
 
+bool Refinement::raise_until_felt(std::size_t unknown) {
+  const auto is_felt = [&](const Equation& equation) {
+    return std::ranges::any_of(equation.shares, [&](const Share& share) {
+      return share.unknown == unknown && share.share > 0.1;
+    });
+  };
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    Point point = state_.point;
+    point[unknown] += std::log(4.0);
+    state_ = simulated_at(point);
+    if (std::ranges::any_of(state_.problem.equations, is_felt)) return true;
+  }
+  return false;
+}
+
 void Refinement::search() {
+  std::vector<Observation> all = observations_;
+  use(sample_of(all));
+  weigh(first_guess);
   descend(4);
   weigh(usual_error);
-  const State rough = state_;
-  descend(4);
+  descend(6);
+  weigh(residual_spread());
+  descend(3);
   State best = state_;
-  for (const double factor : {6.0, 60.0}) {
-    Point start = rough.point;
-    for (std::size_t i = 0; i < start.size(); ++i) {
-      if (unknowns_[i].kind == ParameterKind::bottleneck)
-        start[i] = log_cost(unknowns_[i]) + std::log(factor);
+  for (std::size_t unknown = 0; unknown < unknowns_.size(); ++unknown) {
+    if (unknowns_[unknown].kind != ParameterKind::bottleneck || !raise_until_felt(unknown)) {
+      state_ = best;
+      continue;
     }
-    state_ = simulated_at(start);
-    descend(7);
+    descend(8);
     if (state_.misfit < best.misfit) best = state_;
+    state_ = best;
   }
-  state_ = best;
+  use(std::move(all));
   for (int round = 0; round < 2; ++round) {
     weigh(residual_spread());
-    descend(5);
+    descend(4);
   }
+}
+
+void Refinement::use(std::vector<Observation> observations) {
+  observations_ = std::move(observations);
+  state_.problem.equations.assign(observations_.size(), {});
+  state_ = simulated_at(state_.point);
 }
 
 void Refinement::hold_unidentified() {
@@ -187,10 +260,10 @@ void Refinement::hold_unidentified() {
 }
 
 void Refinement::keep_up_to(long nodes) {
-  std::erase_if(observations_,
+  std::vector<Observation> kept = observations_;
+  std::erase_if(kept,
                 [&](const Observation& observation) { return observation.run.nodes > nodes; });
-  state_.problem.equations.resize(observations_.size());
-  state_ = simulated_at(state_.point);
+  use(std::move(kept));
   weigh(residual_spread());
 }
 

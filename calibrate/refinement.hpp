@@ -46,6 +46,8 @@ class Refinement {
   std::vector<model::Outcome> outcomes_at(const model::CostModel& costs,
                                           const model::Effort& effort) const;
   State simulated_at(Point point) const;
+  void use(std::vector<Observation> observations);
+  bool raise_until_felt(std::size_t unknown);
   void weigh(model::Spread spread);
   model::Spread residual_spread() const;
 

@@ -1,5 +1,7 @@
 orrery_require(CLI11 libcli11-dev)
 
+add_subdirectory(report)
+
 add_executable(orrery
   main.cpp
   calibrate.cpp
@@ -13,6 +15,13 @@ add_executable(orrery
   question.cpp
   summaries.cpp
   validate.cpp
+  advise.cpp
+  explain.cpp
+  metg.cpp
+  report.cpp
+  report/calibration.cpp
+  report/html.cpp
+  report/scaling.cpp
   import.cpp
   platform.cpp
   platform_export.cpp
@@ -24,6 +33,7 @@ target_compile_definitions(orrery PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery PRIVATE
   orrery_support
   orrery_fitting
+  orrery_report_files
   orrery_scenarios
   orrery_campaign
   orrery_timeline

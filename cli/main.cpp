@@ -13,6 +13,10 @@ int main(int argc, char** argv) {
     add_fit(orrery);
     add_predict(orrery);
     add_validate(orrery);
+    add_explain(orrery);
+    add_advise(orrery);
+    add_metg(orrery);
+    add_report(orrery);
     add_import(orrery);
     add_platform(orrery);
   });

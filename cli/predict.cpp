@@ -1,7 +1,6 @@
 #include "cli/question.hpp"
 #include "cli/subcommands.hpp"
 #include "model/emulate/engine.hpp"
-#include "scenarios/scaling.hpp"
 #include "support/error.hpp"
 #include "support/installed.hpp"
 
@@ -45,31 +44,14 @@ void run(const Options& options) {
   const bool emulated = options.engine == "emulate";
   if (emulated) emulate(question, predictions);
   print_warnings(predictions);
-  if (question.effort.with_timeline)
+  if (question.effort.with_timeline) {
     write_timeline(options.trace_file, predictions.front().outcome.timeline);
+  }
 
-  const std::vector<std::size_t> references = scaling_references(question.runs);
   // People read what differs between rows; programs get every column back.
   Table table =
       options.format == "table" ? distinguishing_columns(question.runs) : echo(question.table);
-  extend(table,
-         {"origin", "predicted_seconds", "low_seconds", "high_seconds", "speedup", "efficiency",
-          "correction", "basis", "method"},
-         [&](std::size_t row) -> std::vector<Cell> {
-           const model::Prediction& answer = predictions[row];
-           const scenarios::Scaling scaling =
-               scaling_of(question.runs[row], answer.seconds, question.runs[references[row]],
-                          predictions[references[row]].seconds);
-           return {emulated ? "emulated" : "predicted",
-                   answer.seconds,
-                   answer.low_seconds,
-                   answer.high_seconds,
-                   scaling.speedup,
-                   scaling.efficiency,
-                   answer.correction,
-                   std::string(model::basis_names[static_cast<std::size_t>(answer.basis)]),
-                   answer.outcome.method};
-         });
+  add_answers(table, question.runs, predictions, emulated ? "emulated" : "predicted");
   print(table, options.format);
 }
 

@@ -7,6 +7,7 @@
 
 #include "scenarios/columns.hpp"
 #include "scenarios/names.hpp"
+#include "scenarios/scaling.hpp"
 #include "scenarios/scenario.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
@@ -67,6 +68,14 @@ void QuestionOptions::add_to(Command command) {
   command.flag("--no-noise", without_noise, "Simulate without jitter or slow nodes");
 }
 
+bool QuestionOptions::names_runs() const {
+  const auto sets_workload = [](const std::string& setting) {
+    return bare_name(split_setting(setting).first) == "workload";
+  };
+  return !scenario_file.empty() || !runs_file.empty() ||
+         std::ranges::any_of(settings, sets_workload);
+}
+
 platforms::Platform read_platform(const std::string& file) {
   platforms::Platform platform = platforms::Platform::read(file);
   for (const std::string& warning : platform.warnings()) warn(warning);
@@ -83,8 +92,10 @@ std::vector<RunTable> read_tables(const std::vector<std::string>& files) {
 }
 
 Question read_question(const QuestionOptions& options, bool exact) {
-  if (options.scenario_file.empty() == options.runs_file.empty()) {
-    throw InputError("give either a scenario or --runs FILE");
+  if (!options.names_runs() || (!options.scenario_file.empty() && !options.runs_file.empty())) {
+    throw InputError(
+        "give either a scenario, or --runs FILE, or the run itself with --set workload=... and "
+        "more");
   }
   const model::Model model = model::read_model(options.model_file);
   Question question{
@@ -92,7 +103,9 @@ Question read_question(const QuestionOptions& options, bool exact) {
       {},    {},
       {},    {}};
   const std::vector<std::string> settings = apply_to_platform(options.settings, question.platform);
-  if (options.runs_file.empty()) {
+  if (options.runs_file.empty() && options.scenario_file.empty()) {
+    question.table = expanded({{.axes = {}, .line = 1}}, settings, "--set");
+  } else if (options.runs_file.empty()) {
     Scenario scenario = read_scenario(options.scenario_file, settings);
     question.table = std::move(scenario.runs);
     question.title = scenario.title;
@@ -115,13 +128,19 @@ Question read_question(const QuestionOptions& options, bool exact) {
   return question;
 }
 
-void print_warnings(const std::vector<model::Prediction>& predictions) {
+std::vector<std::string> warnings_of(const std::vector<model::Prediction>& predictions) {
   std::map<std::string, long> counts;
   for (const model::Prediction& prediction : predictions) {
     for (const std::string& warning : prediction.warnings) ++counts[warning];
   }
+  std::vector<std::string> warnings;
   for (const auto& [warning, count] : counts)
-    warn(fmt::format("{} of {} runs: {}", count, predictions.size(), warning));
+    warnings.push_back(fmt::format("{} of {} runs: {}", count, predictions.size(), warning));
+  return warnings;
+}
+
+void print_warnings(const std::vector<model::Prediction>& predictions) {
+  for (const std::string& warning : warnings_of(predictions)) warn(warning);
 }
 
 Table echo(const RunTable& table) {
@@ -136,7 +155,7 @@ Table echo(const RunTable& table) {
   return echoed;
 }
 
-Table distinguishing_columns(const std::vector<Run>& runs) {
+Table distinguishing_columns(const std::vector<Run>& runs, std::string_view always) {
   Table table{.columns = {}, .rows = std::vector<std::vector<Cell>>(runs.size())};
   for (const std::string_view column : run_columns()) {
     std::string seen;
@@ -145,7 +164,7 @@ Table distinguishing_columns(const std::vector<Run>& runs) {
       if (seen.empty()) seen = text;
       return !text.empty() && text != seen;
     });
-    if (!differs && column != "nodes") continue;
+    if (!differs && column != always) continue;
     extend(table, {std::string(column)}, [&](std::size_t row) {
       return std::vector{cell_of(column, column_text(runs[row], column))};
     });
@@ -153,12 +172,25 @@ Table distinguishing_columns(const std::vector<Run>& runs) {
   return table;
 }
 
-void extend(Table& table, const std::vector<std::string>& columns,
-            const std::function<std::vector<Cell>(std::size_t)>& cells_of) {
-  table.columns.insert(table.columns.end(), columns.begin(), columns.end());
-  for (std::size_t row = 0; row < table.rows.size(); ++row) {
-    for (Cell& cell : cells_of(row)) table.rows[row].push_back(std::move(cell));
-  }
+void add_answers(Table& table, const std::vector<Run>& runs,
+                 const std::vector<model::Prediction>& predictions, const std::string& origin) {
+  const std::vector<std::size_t> references = scaling_references(runs);
+  std::vector<std::string> columns{"origin"};
+  columns.insert(columns.end(), answer_columns().begin(), answer_columns().end());
+  extend(table, columns, [&](std::size_t row) -> std::vector<Cell> {
+    const model::Prediction& answer = predictions[row];
+    const Scaling scaling = scaling_of(runs[row], answer.seconds, runs[references[row]],
+                                       predictions[references[row]].seconds);
+    return {origin,
+            answer.seconds,
+            answer.low_seconds,
+            answer.high_seconds,
+            scaling.speedup,
+            scaling.efficiency,
+            answer.correction,
+            std::string(name_of(answer.basis)),
+            answer.outcome.method};
+  });
 }
 
 }  // namespace orrery::cli

@@ -22,6 +22,9 @@ struct QuestionOptions {
   bool without_noise = false;
 
   void add_to(Command command);
+
+  /// By a file, or by settings that include the workload.
+  bool names_runs() const;
 };
 
 struct Question {
@@ -43,17 +46,19 @@ platforms::Platform read_platform(const std::string& file);
 /// Reads run tables, and prints their warnings.
 std::vector<scenarios::RunTable> read_tables(const std::vector<std::string>& files);
 
-/// Prints each different warning once, with the number of runs that it is about.
+/// Each different warning once, with the number of runs that it is about.
+std::vector<std::string> warnings_of(const std::vector<model::Prediction>& predictions);
 void print_warnings(const std::vector<model::Prediction>& predictions);
 
 /// The runs' columns as they were typed, less any answers of an earlier prediction.
 Table echo(const scenarios::RunTable& table);
 
-/// The columns in which runs differ; at least `nodes`.
-Table distinguishing_columns(const std::vector<scenarios::Run>& runs);
+/// The columns in which runs differ, and the one named `always`.
+Table distinguishing_columns(const std::vector<scenarios::Run>& runs,
+                             std::string_view always = "nodes");
 
-/// Adds columns on the right; `cells_of` gives a row's.
-void extend(Table& table, const std::vector<std::string>& columns,
-            const std::function<std::vector<Cell>(std::size_t)>& cells_of);
+/// Adds the columns that `predict` answers with.
+void add_answers(Table& table, const std::vector<scenarios::Run>& runs,
+                 const std::vector<model::Prediction>& predictions, const std::string& origin);
 
 }  // namespace orrery::cli

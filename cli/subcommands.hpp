@@ -11,6 +11,10 @@ void add_taskbench(Command orrery);
 void add_fit(Command orrery);
 void add_predict(Command orrery);
 void add_validate(Command orrery);
+void add_explain(Command orrery);
+void add_advise(Command orrery);
+void add_metg(Command orrery);
+void add_report(Command orrery);
 void add_import(Command orrery);
 void add_platform(Command orrery);
 

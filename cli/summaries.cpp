@@ -10,8 +10,6 @@
 namespace orrery::cli {
 namespace {
 
-double percent(double share) { return std::round(1e4 * share) / 100 + 0.0; }
-
 Cell optional_percent(std::optional<double> share) {
   return share ? Cell(percent(*share)) : Cell();
 }

@@ -1,6 +1,7 @@
 #include "cli/table.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -80,6 +81,28 @@ std::string as_json(const Table& table) {
 }
 
 }  // namespace
+
+void extend(Table& table, const std::vector<std::string>& columns,
+            const std::function<std::vector<Cell>(std::size_t)>& cells_of) {
+  table.columns.insert(table.columns.end(), columns.begin(), columns.end());
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    for (Cell& cell : cells_of(row)) table.rows[row].push_back(std::move(cell));
+  }
+}
+
+Table nested(const Table& outer, const std::vector<Table>& inner) {
+  Table table{.columns = outer.columns};
+  std::vector<const std::vector<Cell>*> inner_rows;
+  for (std::size_t i = 0; i < inner.size(); ++i) {
+    table.rows.insert(table.rows.end(), inner[i].rows.size(), outer.rows[i]);
+    for (const auto& row : inner[i].rows) inner_rows.push_back(&row);
+  }
+  extend(table, inner.front().columns, [&](std::size_t row) { return *inner_rows[row]; });
+  return table;
+}
+
+// Adding zero turns -0 into 0.
+double percent(double share) { return std::round(1e4 * share) / 100 + 0.0; }
 
 void add_format_option(Command command, std::string& format) {
   format = "table";

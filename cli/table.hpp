@@ -22,6 +22,16 @@ struct Table {
   std::vector<std::vector<Cell>> rows{};
 };
 
+/// Adds columns on the right; `cells_of` gives a row's.
+void extend(Table& table, const std::vector<std::string>& columns,
+            const std::function<std::vector<Cell>(std::size_t)>& cells_of);
+
+/// Each row of `outer` in front of every row of its own `inner` table.
+Table nested(const Table& outer, const std::vector<Table>& inner);
+
+/// A share as a percentage with two decimals.
+double percent(double share);
+
 /// Adds --format table|csv|json, with table as the default.
 void add_format_option(Command command, std::string& format);
 

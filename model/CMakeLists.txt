@@ -17,7 +17,7 @@ orrery_library(orrery_simulation
 orrery_require(Eigen3 libeigen3-dev CONFIG GLOBAL)
 
 orrery_library(orrery_model
-  SOURCES batch.cpp model.cpp predict.cpp residuals.cpp spread.cpp
+  SOURCES advise.cpp batch.cpp explain.cpp model.cpp predict.cpp residuals.cpp spread.cpp
   PUBLIC orrery_simulation orrery_scenarios
   PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json)
 

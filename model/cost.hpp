@@ -40,7 +40,15 @@ struct Term {
 /// gives both the explanation of a time and its derivatives.
 class Cost {
  public:
-  Cost() = default;
+  // Only the terms in use are ever set or copied: clearing the rest would take a third of a fit.
+  Cost() {}
+  Cost(const Cost& other) { add(other); }
+  Cost& operator=(const Cost& other) {
+    if (this == &other) return *this;
+    seconds_ = 0;
+    count_ = 0;
+    return add(other);
+  }
   Cost(ParameterId parameter, Part part, double seconds) { add(parameter, part, seconds); }
 
   double seconds() const { return seconds_; }
@@ -68,8 +76,15 @@ class Cost {
     return sum;
   }
 
-  friend Cost operator+(Cost a, const Cost& b) { return a.add(b); }
-  friend Cost operator*(double times, const Cost& cost) { return Cost().add(cost, times); }
+  friend Cost operator+(Cost a, const Cost& b) {
+    a.add(b);
+    return a;
+  }
+  friend Cost operator*(double times, const Cost& cost) {
+    Cost scaled;
+    scaled.add(cost, times);
+    return scaled;
+  }
 
  private:
   void merge(Term added) {
@@ -84,7 +99,7 @@ class Cost {
   double seconds_ = 0;
   std::size_t count_ = 0;
   /// Costs are made by the million, so they stay off the heap. No operation has this many terms.
-  std::array<Term, 32> terms_{};
+  std::array<Term, 32> terms_;
 };
 
 }  // namespace orrery::model

@@ -69,7 +69,8 @@ Parameter unit_default(const CostModel& model, const Run& run, DeviceKind kind) 
 std::pair<double, double> soft_maximum(double first, double second) {
   constexpr double sharpness = 8;
   const double larger = std::max(first, second);
-  if (larger <= 0) return {0, 0};
+  if (std::min(first, second) <= larger / 8)
+    return {first == larger ? first : 0, first == larger ? 0 : second};
   const double a = std::pow(first / larger, sharpness);
   const double b = std::pow(second / larger, sharpness);
   const double total = larger * std::pow(a + b, 1 / sharpness);
@@ -93,12 +94,12 @@ KernelCosts::KernelCosts(CostModel& model, const Run& run, DeviceKind kind)
   const bool gpu = kind == DeviceKind::gpu;
   const std::string device = device_name(run, kind);
   const std::string kernel = kernel_name(run, kind);
-  launch_ = all.obtain({device + ".launch", "s", gpu ? 10e-6 : 0.3e-6, 1.5});
-  enqueue_ = all.obtain({device + ".enqueue", "s", gpu ? 3e-6 : 0.1e-6, 1.2});
+  launch_ = all.obtain({device + ".launch", "s", gpu ? 10e-6 : 0.3e-6, gpu ? 1.0 : 1.5});
+  enqueue_ = all.obtain({device + ".enqueue", "s", gpu ? 3e-6 : 0.1e-6, 2});
   takeover_ = all.obtain({device + ".takeover", "s", gpu ? 10e-6 : 2e-6, 2});
   input_ = all.obtain({device + ".input", "s", 0.05e-6, 1.2});
   data_byte_ = all.obtain({device + ".data_byte", "s", gpu ? 5e-12 : 1e-10, 1.2});
-  crowding_ = all.obtain({"cpu.crowding", "ratio", 0.02, 1.5});
+  crowding_ = all.obtain({gpu ? "gpu.time_slicing" : "cpu.crowding", "ratio", 0.02, 1.5});
   if (has_forces(run)) {
     unit_ = all.obtain(unit_default(model, run, kind));
     floor_ = all.obtain({kernel + ".filling_targets", "bodies", gpu ? 1024.0 : 4.0, 2, bottleneck});

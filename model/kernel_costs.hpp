@@ -12,7 +12,7 @@ struct Processor {
   double slowness = 1;
   /// The cores that share one force kernel.
   long threads = 1;
-  /// The share of its node's cores that are busy beside the first.
+  /// The share of its node's cores that are busy beside the first; 1 for a shared GPU.
   double crowding = 0;
   /// Ranks take turns on it.
   bool shared = false;

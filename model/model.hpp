@@ -43,7 +43,7 @@ struct Model {
   Covariance covariance{};
   /// The error that one doubling of the node count adds. The default holds until a fit has seen
   /// its own data extrapolated.
-  Spread growth{0.01, 0.15};
+  Spread growth{0.025, 0.15};
   bool growth_is_fitted = false;
 };
 

@@ -77,6 +77,8 @@ std::vector<Seat> seats_of(const Run& run, const platforms::Platform& platform,
   for (Seat& seat : seats) {
     seat.sharers = static_cast<double>(users[seat.host_node]) / static_cast<double>(seat.devices);
     seat.processor.shared = seat.sharers > 1;
+    if (seat.processor.kind == DeviceKind::gpu && seat.processor.shared)
+      seat.processor.crowding = 1;
   }
   return seats;
 }

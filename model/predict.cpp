@@ -83,8 +83,9 @@ void judge_basis(const Model& model, const scenarios::Run& run, const Evidence& 
   };
   if (run.runtime != scenarios::Runtime::mpi && std::ranges::none_of(model.anchors, same_runtime)) {
     prediction.basis = Basis::assumed;
-    prediction.warnings.push_back(fmt::format(
-        "nothing was measured under {}, so its overheads are assumed", name_of(run.runtime)));
+    prediction.warnings.push_back(
+        fmt::format("nothing was measured under {}, so its overheads are assumed",
+                    scenarios::name_of(run.runtime)));
   }
 }
 

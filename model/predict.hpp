@@ -15,6 +15,10 @@ namespace orrery::model {
 enum class Basis : std::uint8_t { fitted, extrapolated, assumed };
 inline constexpr std::array<std::string_view, 3> basis_names{"fitted", "extrapolated", "assumed"};
 
+inline std::string_view name_of(Basis basis) {
+  return basis_names[static_cast<std::size_t>(basis)];
+}
+
 struct Prediction {
   /// The median, and a 90% interval for one run.
   double seconds = 0;

@@ -148,6 +148,8 @@ class RowReader {
         row.origin = value_named<Origin>(name, text);
       } else if (name == "seconds") {
         row.seconds = seconds_of(text);
+      } else if (name == "predicted_seconds") {
+        row.predicted_seconds = parse_real(name, text, table_.decimal_comma);
       }
     }
     row.run = completed(std::move(row.run));

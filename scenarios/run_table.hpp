@@ -20,6 +20,7 @@ struct Row {
   Run run;
   Origin origin = Origin::measured;
   std::optional<double> seconds{};
+  std::optional<double> predicted_seconds{};
   std::size_t line = 0;
   /// As typed, one for each of the table's columns. Only with Cells::keep.
   std::vector<std::string> cells{};

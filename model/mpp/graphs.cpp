@@ -52,13 +52,14 @@ class Graphs {
     const Op buffer_free = upstream_ ? launches_[device].front() : task(graph, step - 2, point);
     after_ = {step_done_, buffer_free};
     graph.inputs(step, point, inputs_);
+    if (upstream_ && !inputs_.empty())
+      after_.push_back(head_.release({task(graph, step - 1, inputs_.front())}));
     for (const long input : inputs_) {
       const Worker from = device_of(step - 1, input);
       Op available = task(graph, step - 1, input);
       if (from != device) {
         const auto [copy, is_new] = copies_.try_emplace(input * job_.workers() + device);
-        if (is_new)
-          copy->second = head_.copy(from, device, run_.output_bytes, {available, step_done_});
+        if (is_new) copy->second = head_.copy(from, device, run_.output_bytes, {available});
         available = copy->second;
       }
       after_.push_back(available);

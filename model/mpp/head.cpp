@@ -28,11 +28,12 @@ Head::Head(Job& job)
       prefix_(is_upstream(job) ? "mpp.llvm." : "mpp.proxy."),
       head_node_(job.run.head == scenarios::Head::own ? job.run.nodes : 0),
       head_message_(
-          job.overhead(prefix_ + "head_message", is_upstream(job) ? 2e-6 : 0.5e-6, bottleneck)),
+          job.overhead(prefix_ + "head_message", is_upstream(job) ? 3e-6 : 0.5e-6, bottleneck)),
       poll_(job.overhead(prefix_ + "poll", is_upstream(job) ? 0.5e-6 : 0.01e-6, bottleneck)),
       proxy_message_(job.overhead(prefix_ + "proxy_message", 0.5e-6)),
       data_event_(job.overhead(prefix_ + "data_event", 5e-6)),
       wake_(job.overhead(prefix_ + "wake", 10e-6)),
+      release_(job.overhead("mpp.llvm.release_task", 20e-6, bottleneck)),
       head_(job.schedule.add_resource()) {
   const auto handlers =
       static_cast<long>(job.parameter_value({prefix_ + "data_handlers", "threads", 2, 0, size}));
@@ -102,6 +103,10 @@ Op Head::copy(Worker from, Worker to, long bytes, After after, double copies) {
     done = handle_data(destination, copies * moving(destination, Direction::to_device), {arrived});
   }
   return on_head(messages.replies, {reply(destination, done)}, copies);
+}
+
+Op Head::release(After inputs) {
+  return job_.schedule.add(release_, inputs, {Lane::head, 0}, head_);
 }
 
 Op Head::wait_for_step(After after) {

@@ -16,6 +16,9 @@ class Head {
   /// Copies between two devices, in the same way. It stands for `copies`.
   Op copy(Worker from, Worker to, long bytes, After after, double copies = 1);
 
+  /// The host's OpenMP runtime finds a task's inputs ready, on the head's time.
+  Op release(After inputs);
+
   /// The upstream plugin is driven by OpenMP tasks, which take a while to notice that all are done.
   Op wait_for_step(After after);
 
@@ -34,7 +37,7 @@ class Head {
   Job& job_;
   std::string prefix_;
   long head_node_;
-  Cost head_message_, poll_, proxy_message_, data_event_, wake_;
+  Cost head_message_, poll_, proxy_message_, data_event_, wake_, release_;
   Resource head_;
   std::vector<Proxy> proxies_;
 };

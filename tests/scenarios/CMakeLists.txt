@@ -3,3 +3,6 @@ if(ORRERY_BENCHMARKS)
   orrery_configure(run_table_benchmark)
   target_link_libraries(run_table_benchmark PRIVATE orrery_scenarios)
 endif()
+orrery_test(scenarios_test
+  SOURCES graph_test.cpp run_table_test.cpp scenario_test.cpp
+  LINK orrery_scenarios)

@@ -1,0 +1,79 @@
+#include "model/explain.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/question.hpp"
+#include "cli/subcommands.hpp"
+#include "scenarios/columns.hpp"
+
+namespace orrery::cli {
+namespace {
+
+struct Options {
+  QuestionOptions question;
+  std::string format;
+};
+
+/// Rows of kind, name, time and percent. A doubling's percent is the time that it saves.
+Table table_of(const model::Explanation& explanation) {
+  const double total = explanation.prediction.seconds;
+  Table table{.columns = {"kind", "name", "predicted_seconds", "percent"}};
+  for (std::size_t part = 0; part < model::part_names.size(); ++part) {
+    const double seconds = explanation.part_seconds[part];
+    table.rows.push_back(
+        {"part", std::string(model::part_names[part]), seconds, percent(seconds / total)});
+  }
+  table.rows.push_back({"total", "total", total, 100.0});
+  for (const auto& [resource, seconds] : explanation.doublings) {
+    table.rows.push_back({"doubling", resource, seconds, percent(1 - seconds / total)});
+  }
+  return table;
+}
+
+void print_for_people(const scenarios::Run& run, const model::Explanation& explanation) {
+  const model::Prediction& prediction = explanation.prediction;
+  Table parts{.columns = {"critical path", "seconds", "percent"}};
+  Table doublings{.columns = {"with twice the", "seconds", "percent saved"}};
+  for (const auto& row : table_of(explanation).rows) {
+    (std::get<std::string>(row.front()) == "doubling" ? doublings : parts)
+        .rows.emplace_back(row.begin() + 1, row.end());
+  }
+  fmt::print("{}\npredicted {:.4g} s, 90% interval {:.4g} to {:.4g} s ({})\n\n{}\n{}\n",
+             describe(run), prediction.seconds, prediction.low_seconds, prediction.high_seconds,
+             prediction.outcome.method, formatted(parts, "table"), formatted(doublings, "table"));
+}
+
+void run(const Options& options) {
+  const Question question = read_question(options.question);
+  const auto explanations =
+      explain(question.model, question.platform, question.runs, question.effort);
+  std::vector<model::Prediction> predictions;
+  for (const model::Explanation& explanation : explanations)
+    predictions.push_back(explanation.prediction);
+  print_warnings(predictions);
+  if (options.format == "table") {
+    for (std::size_t i = 0; i < explanations.size(); ++i)
+      print_for_people(question.runs[i], explanations[i]);
+    return;
+  }
+  std::vector<Table> tables;
+  for (const model::Explanation& explanation : explanations)
+    tables.push_back(table_of(explanation));
+  print(nested(echo(question.table), tables), options.format);
+}
+
+}  // namespace
+
+void add_explain(Command orrery) {
+  const auto options = std::make_shared<Options>();
+  const Command command = orrery.subcommand(
+      "explain",
+      "Split a predicted time into its causes, and say what doubling each resource would gain");
+  options->question.add_to(command);
+  add_format_option(command, options->format);
+  command.footer(
+      "Example: orrery explain --model mi210 mi210-nbody --set nodes=64 --set runtime=mpp");
+  command.on_run([options] { run(*options); });
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,73 @@
+#include "calibrate/metg.hpp"
+
+#include "cli/question.hpp"
+#include "cli/subcommands.hpp"
+#include "scenarios/names.hpp"
+#include "support/error.hpp"
+
+namespace orrery::cli {
+namespace {
+
+struct Options {
+  std::vector<std::string> run_files;
+  double threshold = 0.5;
+  bool curve = false;
+  std::string format;
+};
+
+Table table_of(const calibrate::EfficiencyCurve& curve, const Options& options) {
+  const std::string origin(name_of(curve.origin));
+  if (options.curve) {
+    Table table{.columns = {"origin", "iterations", "task_seconds", "efficiency"}};
+    for (const auto& point : curve.points)
+      table.rows.push_back({origin, point.iterations, point.task_seconds, point.efficiency});
+    return table;
+  }
+  const auto metg = metg_of(curve, options.threshold);
+  const char* remark = !metg                  ? "never reaches the threshold; run more iterations"
+                       : metg->is_upper_bound ? "an upper bound; run fewer iterations"
+                                              : "";
+  return {{"origin", "metg_seconds", "remark"},
+          {{origin, metg ? Cell(metg->seconds) : Cell(), remark}}};
+}
+
+void run(const Options& options) {
+  std::vector<scenarios::Row> rows;
+  for (const scenarios::RunTable& table : read_tables(options.run_files))
+    rows.insert(rows.end(), table.rows.begin(), table.rows.end());
+  std::vector<scenarios::Run> runs;
+  std::vector<Table> tables;
+  for (const calibrate::EfficiencyCurve& curve : calibrate::efficiency_curves(rows)) {
+    runs.push_back(curve.run);
+    runs.back().iterations = 0;
+    tables.push_back(table_of(curve, options));
+  }
+  if (runs.empty()) {
+    throw InputError(options.run_files.front() +
+                     " has no taskgraph rows with a kernel, iterations and a time; "
+                     "measure or predict a sweep over iterations first");
+  }
+  print(nested(distinguishing_columns(runs), tables), options.format);
+}
+
+}  // namespace
+
+void add_metg(Command orrery) {
+  const auto options = std::make_shared<Options>();
+  const Command command = orrery.subcommand(
+      "metg",
+      "The shortest task that keeps half of peak throughput, from measured or predicted rows");
+  command.option("runs", options->run_files, "Run tables with a sweep over iterations")
+      .required()
+      .shown_as("FILE");
+  command.option("--efficiency", options->threshold, "The share of peak throughput to keep")
+      .within(0.01, 1);
+  command.flag("--curve", options->curve, "Print the efficiency at each task size");
+  add_format_option(command, options->format);
+  command.footer(
+      "Example: orrery predict --model mi210-taskgraph mi210-metg --format csv > runs.csv; orrery "
+      "metg runs.csv");
+  command.on_run([options] { run(*options); });
+}
+
+}  // namespace orrery::cli

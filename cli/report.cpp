@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "cli/report/charts.hpp"
+#include "cli/subcommands.hpp"
+#include "cli/summaries.hpp"
+#include "scenarios/columns.hpp"
+#include "scenarios/scaling.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/statistics.hpp"
+
+namespace orrery::cli {
+namespace {
+
+struct Options {
+  QuestionOptions question;
+  std::vector<std::string> measured_files;
+  std::string page_file;
+};
+
+/// Without a question: the model's longest whole run, on more and more nodes.
+std::vector<std::string> default_settings(const model::Model& model) {
+  const model::Anchor* longest = nullptr;
+  for (const model::Anchor& anchor : model.anchors) {
+    if (!anchor.run.is_probe() &&
+        (longest == nullptr || anchor.median_seconds() > longest->median_seconds()))
+      longest = &anchor;
+  }
+  if (longest == nullptr)
+    throw InputError(
+        "the model was fitted on no whole run to scale; give a scenario or --runs FILE");
+  const scenarios::Run& run = longest->run;
+  std::vector<std::string> settings;
+  for (const std::string& setting : to_settings(run)) {
+    if (!setting.starts_with("machine=") && !setting.starts_with("program="))
+      settings.push_back(setting);
+  }
+  settings.emplace_back("nodes=1,2,4,8,16,32,64,128,256");
+  if (run.workload == scenarios::Workload::taskgraph) {
+    settings.push_back(fmt::format("width_per_node={}", std::max(1L, run.width / run.nodes)));
+  }
+  return settings;
+}
+
+/// The measured runs that are not among the model's own.
+std::vector<calibrate::Comparison> compare_unseen(const model::Model& model,
+                                                  const std::vector<std::string>& files) {
+  if (files.empty()) return {};
+  std::set<std::string> fitted;
+  for (const model::Anchor& anchor : model.anchors)
+    fitted.insert(describe(model.costs.resolved(anchor.run)));
+  auto observations = calibrate::observations_of(read_tables(files), model.platform, true);
+  std::erase_if(observations, [&](const auto& each) {
+    return fitted.contains(describe(model.costs.resolved(each.run)));
+  });
+  return calibrate::compare(model, thinned(std::move(observations), 2000));
+}
+
+report::Page page_of(const report::Findings& findings) {
+  const auto& [question, predictions, held_out] = findings;
+  const model::Model& model = question.model;
+  report::Page page{question.title.empty() ? "Orrery report" : question.title,
+                    {},
+                    warnings_of(predictions),
+                    scaling_charts(findings),
+                    {}};
+  page.notes.push_back(fmt::format("Predicted from a model fitted to {} measured runs{}.",
+                                   model.anchors.size(),
+                                   model.machine.empty() ? "" : " of " + model.machine));
+  if (!model.description.empty()) page.notes.push_back(model.description);
+  if (question.platform.xml() != model.platform.xml()) {
+    page.notes.emplace_back(
+        "The predictions are for a changed platform; the measured points are from the original "
+        "one.");
+  }
+  for (const auto chart_of : {report::accuracy_chart, report::breakdown_chart, report::metg_chart,
+                              report::roofline_chart, report::timeline_chart}) {
+    page.charts.push_back(chart_of(findings));
+  }
+  std::ranges::move(probe_charts(findings), std::back_inserter(page.charts));
+  Table answers = distinguishing_columns(question.runs);
+  add_answers(answers, question.runs, predictions, "predicted");
+  page.sections.push_back({"Predictions", answers});
+  if (!held_out.empty()) {
+    page.sections.push_back({"Accuracy on runs that were held out", accuracy_table(held_out)});
+    page.sections.push_back({"Runs that were held out", comparison_table(held_out)});
+  }
+  page.sections.push_back({"Parameters, with 90% ranges", parameter_table(model)});
+  return page;
+}
+
+void run(Options options) {
+  QuestionOptions& asked = options.question;
+  std::vector<std::string> inputs = options.measured_files;
+  inputs.insert(inputs.end(),
+                {asked.model_file, asked.scenario_file, asked.runs_file, asked.platform_file});
+  refuse_overwriting(options.page_file, inputs);
+  if (!asked.names_runs()) {
+    const std::vector<std::string> defaults = default_settings(model::read_model(asked.model_file));
+    asked.settings.insert(asked.settings.begin(), defaults.begin(), defaults.end());
+  }
+  report::Findings findings{read_question(asked), {}, {}};
+  const Question& question = findings.question;
+  findings.predictions = predict(question.model, question.platform, question.runs, question.effort);
+  findings.held_out = compare_unseen(question.model, options.measured_files);
+  write_file(options.page_file, html_of(page_of(findings)));
+  fmt::print(stderr, "wrote {}\n", options.page_file);
+}
+
+}  // namespace
+
+void add_report(Command orrery) {
+  const auto options = std::make_shared<Options>();
+  const Command command = orrery.subcommand(
+      "report", "Write one offline HTML page with curves, explanations and the fit");
+  options->question.add_to(command);
+  command
+      .option("--measured", options->measured_files,
+              "A run table to compare with; runs that the model has not seen count as held out")
+      .shown_as("FILE");
+  command.option("--out", options->page_file, "The page to write").required().shown_as("FILE");
+  command.footer(
+      "Without a scenario, it scales the longest run that the model was fitted on.\n"
+      "Example: orrery report --model mi210 mi210-nbody --out report.html");
+  command.on_run([options] { run(*options); });
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,149 @@
+#include <nlohmann/json.hpp>
+
+#include "support/text.hpp"
+#include "tests/harness.hpp"
+
+namespace orrery::testing {
+namespace {
+
+using nlohmann::json;
+
+json answer_to(const std::string& command) {
+  const ProcessResult result = run_orrery(split(command + " --format json", ' '));
+  EXPECT_EQ(result.exit_code, 0) << result.errors;
+  return json::parse(result.output);
+}
+
+const std::string small_nbody =
+    "--model mi210 mi210-nbody --set runtime=mpi --set api=hip --set variant=ring --set nodes=8";
+
+TEST(Predict, EchoesEachQuestionInOrder) {
+  const TemporaryFolder folder;
+  const std::string runs = folder.write(
+      "runs.csv",
+      "workload,device,nodes,bodies,mine\nnbody,gpu,16,1e5,\"a,b\"\nnbody,gpu,2,1e5,\n");
+  const json rows = answer_to("predict --model mi210 --runs " + runs);
+  ASSERT_EQ(rows.size(), 2U);
+  EXPECT_EQ(rows[0]["nodes"], 16);
+  EXPECT_EQ(rows[0]["mine"], "a,b");
+  EXPECT_EQ(rows[0]["origin"], "predicted");
+  EXPECT_LT(rows[0]["low_seconds"], rows[0]["predicted_seconds"]);
+  EXPECT_GT(rows[0]["high_seconds"], rows[0]["predicted_seconds"]);
+  EXPECT_EQ(rows[1]["speedup"], 1);
+  EXPECT_TRUE(
+      contains(run_orrery({"predict", "--model", "mi210", "--runs", runs}).errors, "was grown"));
+}
+
+TEST(Predict, ASettingAndAnEditedPlatformAgree) {
+  const TemporaryFolder folder;
+  ASSERT_EQ(
+      run_orrery({"platform", "set", "mi210", "bandwidth=100Mbps", "--out", folder / "slow.xml"})
+          .exit_code,
+      0);
+  const json by_setting =
+      answer_to("predict " + small_nbody + " --set bandwidth=100Mbps")[0]["predicted_seconds"];
+  EXPECT_EQ(answer_to("predict " + small_nbody + " --platform " +
+                      folder / "slow.xml")[0]["predicted_seconds"],
+            by_setting);
+  EXPECT_GT(by_setting,
+            2 * answer_to("predict " + small_nbody)[0]["predicted_seconds"].get<double>());
+}
+
+TEST(Predict, RefusesBadInputWithExitTwo) {
+  for (const auto& [settings, message] : std::vector<std::pair<std::string, std::string>>{
+           {"--set bandwith=1Gbps", "did you mean 'bandwidth'"},
+           {"--set nodes=100000", "limit of 65536"},
+           {"--set workers_per_node=8", "impossible layout"},
+           {"--set nodes=4096 --engine exact", "past the limit"},
+           {"--seed many", "--seed"}}) {
+    const ProcessResult result = run_orrery(split("predict " + small_nbody + " " + settings, ' '));
+    EXPECT_EQ(result.exit_code, 2) << settings;
+    EXPECT_TRUE(contains(result.errors, message));
+  }
+  const TemporaryFolder folder;
+  EXPECT_TRUE(contains(
+      run_orrery({"predict", "--model", folder.write("m.json", "{\"format\": 2}"), "stencil"})
+          .errors,
+      "newer Orrery"));
+}
+
+TEST(Predict, TracesOpenInOtherTools) {
+  const TemporaryFolder folder;
+  const std::string question =
+      "predict --model mi210 --set workload=nbody --set device=gpu --set bodies=1e5 --set nodes=3 "
+      "--set steps=2 --trace ";
+  const json answer = answer_to(question + folder / "t.json")[0];
+  double last_microsecond = 0;
+  const json trace = json::parse(read_file(folder / "t.json", 1 << 24));
+  for (const json& event : trace["traceEvents"]) {
+    if (event["ph"] == "X")
+      last_microsecond =
+          std::max(last_microsecond, event["ts"].get<double>() + event["dur"].get<double>());
+  }
+  EXPECT_NEAR(last_microsecond * 1e-6 * answer["correction"].get<double>() /
+                  answer["predicted_seconds"].get<double>(),
+              1, 0.01);
+  answer_to(question + folder / "t.paje");
+  const ProcessResult dump = run_process({.arguments = {"pj_dump", folder / "t.paje"}});
+  if (dump.exit_code == 127) GTEST_SKIP() << "pajeng is not installed";
+  EXPECT_EQ(dump.exit_code, 0) << dump.errors;
+  EXPECT_TRUE(contains(dump.output, "State, worker 2"));
+}
+
+TEST(Explain, PartsAddUpAndPointAtTheBottleneck) {
+  std::map<std::string, double> parts;
+  std::map<std::string, double> saved_percent;
+  double sum = 0;
+  for (const json& row : answer_to("explain --model mi210 --set workload=nbody --set device=gpu "
+                                   "--set bodies=1e6 --set nodes=8 --set bandwidth=10Mbps")) {
+    if (row["kind"] == "part") sum += row["predicted_seconds"].get<double>();
+    if (row["kind"] == "doubling") saved_percent[row["name"]] = row["percent"];
+    if (row["kind"] != "doubling") parts[row["name"]] = row["predicted_seconds"];
+  }
+  EXPECT_NEAR(sum / parts["total"], 1, 1e-9);
+  EXPECT_GT(parts["network_bandwidth"], 0.9 * sum);
+  EXPECT_NEAR(saved_percent["network_bandwidth"], 50 * parts["network_bandwidth"] / sum, 1);
+}
+
+TEST(Validate, FailsAJobOnItsThreshold) {
+  const TemporaryFolder folder;
+  const std::string runs = folder.write(
+      "runs.csv", "workload,nodes,bodies,seconds\nnbody,1,1e5,8\nnbody,2,1e5,4\nnbody,4,1e5,3\n");
+  const std::string command = "validate " + runs + " --platform mi210 --hold-out nodes>2";
+  const json all = answer_to(command + " --max-error 60").back();
+  EXPECT_NEAR(all["mean_error_percent"].get<double>(), 50, 3);
+  EXPECT_NEAR(all["ideal_error_percent"].get<double>(), 50, 0.01);
+  EXPECT_EQ(run_orrery(split(command + " --max-error 20", ' ')).exit_code, 1);
+}
+
+/// Runs each block of commands in the walk-through, and compares with the output printed after it.
+TEST(Docs, TheWalkThroughIsTrue) {
+  const TemporaryFolder folder;
+  const std::vector<std::string> lines =
+      split(read_file(source_dir() / "docs/questions.md", 1 << 20), '\n');
+  std::string script;
+  std::string output;
+  std::string fence;
+  int compared = 0;
+  for (const std::string& line : lines) {
+    if (line.starts_with("```")) {
+      if (fence == "```sh") {
+        const ProcessResult result = run_process(
+            {.arguments = {"bash", "-ec", "cd \"$0\"; PATH=$1:$PATH\n" + std::exchange(script, ""),
+                           folder.path(), build_dir()}});
+        ASSERT_EQ(result.exit_code, 0) << result.errors;
+        output = result.output;
+      }
+      fence = fence.empty() ? line : "";
+    } else if (fence == "```sh") {
+      script += line + '\n';
+    } else if (fence == "```text") {
+      EXPECT_TRUE(contains(output, line));
+      ++compared;
+    }
+  }
+  EXPECT_GT(compared, 10);
+}
+
+}  // namespace
+}  // namespace orrery::testing

@@ -1,0 +1,167 @@
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "tests/harness.hpp"
+#include "tests/model/machines.hpp"
+
+namespace orrery::testing {
+namespace {
+
+using model::Effort;
+using platforms::Platform;
+
+constexpr double route_seconds = 2 * 5e-6;
+constexpr double bytes_per_second = 1e9;
+const std::string cpu_pair = "cpu.forces.single.one_sided.pair";
+const std::string gpu_pair = "gpu.hip.forces.single.one_sided.pair";
+
+Platform flat() {
+  return platforms::new_platform(
+      {{"nodes", "8"}, {"cores", "4"}, {"gpus", "2"}, {"bandwidth", "1GBps"}, {"latency", "5us"}});
+}
+
+/// By SimGrid with nothing folded, by the folded model, and by link queues.
+void expect_seconds(const std::string& settings, const std::map<std::string, double>& costs,
+                    double expected, double tolerance = 1e-4, const Platform& platform = flat()) {
+  SCOPED_TRACE(settings);
+  const std::vector runs{run_of(settings)};
+  const model::CostModel bare = bare_costs(platform, runs, costs);
+  for (const Effort& effort :
+       {Effort::exact(std::nullopt), Effort{.seed = std::nullopt},
+        Effort{.sharing = model::Sharing::link_queues, .seed = std::nullopt}}) {
+    const model::Outcome outcome = simulate_all(bare, platform, runs, effort).front();
+    EXPECT_NEAR(outcome.seconds / expected, 1, tolerance) << outcome.method;
+    EXPECT_NEAR(std::accumulate(outcome.part_seconds.begin(), outcome.part_seconds.end(), 0.0) /
+                    outcome.seconds,
+                1, 1e-9);
+  }
+}
+
+TEST(ClosedForm, AMessageTakesLatencyPlusSizeOverBandwidth) {
+  for (const long bytes : {0, 8, 4096, 1 << 24}) {
+    expect_seconds(fmt::format("workload=pingpong nodes=2 bytes={}", bytes), {},
+                   route_seconds + static_cast<double>(bytes) / bytes_per_second);
+  }
+}
+
+TEST(ClosedForm, RanksOfANodeShareItsLink) {
+  expect_seconds("workload=flows nodes=2 ranks_per_node=4 bytes=1000000", {},
+                 route_seconds + 4e6 / bytes_per_second);
+}
+
+TEST(ClosedForm, AllgatherIsRoundsOfOneBlockThenAllForces) {
+  const double round = route_seconds + 8192 * 16 / bytes_per_second;
+  expect_seconds("workload=nbody nodes=8 bodies=65536 steps=20", {{cpu_pair, 1e-12}},
+                 20 * (7 * round + 8192.0 * 65536 * 1e-12));
+}
+
+TEST(ClosedForm, TheRingHidesTheShorterOfForcesAndPassing) {
+  const double round = route_seconds + 8192 * 16 / bytes_per_second;
+  for (const double pair : {1e-13, 1e-10}) {
+    const double block = 8192.0 * 8192 * pair;
+    const std::string ring = "workload=nbody variant=ring nodes=8 bodies=65536 steps=20";
+    expect_seconds(ring, {{cpu_pair, pair}}, 20 * (7 * std::max(round, block) + block));
+    expect_seconds(ring + " mode=blocking", {{cpu_pair, pair}}, 20 * (7 * round + 8 * block));
+  }
+}
+
+TEST(ClosedForm, SymmetricForcesShareThePairsEvenly) {
+  const Platform instant = flat().with("latency", "1ns").with("bandwidth", "1000TBps");
+  for (const int nodes : {4, 5}) {
+    expect_seconds(
+        fmt::format("workload=nbody variant=ring forces=symmetric bodies=100000 nodes={}", nodes),
+        {{"cpu.forces.single.symmetric.pair", 1e-9}}, 1e10 * 1e-9 / nodes, 1e-4, instant);
+  }
+}
+
+TEST(ClosedForm, AGpuHasAFloorAndStairs) {
+  const std::string kernel = "gpu.hip.forces.single.one_sided";
+  const std::map<std::string, double> costs{
+      {gpu_pair, 1e-12}, {kernel + ".tile", 1000}, {kernel + ".filling_targets", 8000}};
+  expect_seconds("workload=force_kernel device=gpu bodies=1000000 targets=10", costs, 8000 * 1e-6);
+  expect_seconds("workload=force_kernel device=gpu bodies=1000000 targets=100001", costs,
+                 101000 * 1e-6);
+}
+
+TEST(ClosedForm, PipeliningHidesAllButOneChunksCopies) {
+  const double bytes = 64 << 20;
+  const double wire = bytes / bytes_per_second;
+  const double copy = bytes / flat().nodes().front().host_to_gpu.bytes_per_second;
+  const std::string message = "workload=pingpong device=gpu nodes=2 bytes=2^26 transfer=";
+  expect_seconds(message + "direct", {}, wire, 2e-3);
+  expect_seconds(message + "staged", {}, wire + 2 * copy, 2e-3);
+  expect_seconds(message + "pipelined", {}, wire + 2 * copy / 8, 2e-3);
+}
+
+TEST(ClosedForm, EachRuntimePlacesTasksInItsOwnWay) {
+  const std::string tasks =
+      "workload=taskgraph kernel=sleep iterations=1000000 width=40 steps=10 nodes=8 "
+      "workers_per_node=4";
+  expect_seconds(tasks + " ranks_per_node=4", {}, 20);
+  expect_seconds(tasks + " runtime=starpu", {}, 13);
+  expect_seconds(tasks + " runtime=mpp variant=llvm", {}, 13);
+}
+
+TEST(ClosedForm, ImplicitInsertionWalksTheWholeGraph) {
+  const std::map<std::string, double> costs{{"starpu.insert_task", 1e-3},
+                                            {"starpu.skip_task", 1e-4}};
+  const std::string graph = "workload=taskgraph runtime=starpu nodes=8 width=80 steps=1000";
+  expect_seconds(graph, costs, 1000 * (10 * 1e-3 + 70 * 1e-4));
+  expect_seconds(graph + " variant=explicit", costs, 1000 * 10 * 1e-3);
+}
+
+TEST(ClosedForm, TheHeadSendsEveryMessageOfEveryEvent) {
+  // 16 devices: 16 copies inside proxies, 224 between them, and 16 launches.
+  expect_seconds("workload=nbody runtime=mpp nodes=8 workers_per_node=2 bodies=64 steps=10",
+                 {{"mpp.proxy.head_message", 1e-2}}, 10 * (16 * 7 + 224 * 12 + 16 * 8) * 1e-2);
+}
+
+TEST(ClosedForm, HybridMachines) {
+  const Platform hybrid = Platform::parse(R"(<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1"><zone id="z" routing="Full">
+  <host id="fast" speed="10Gf"><prop id="gpus" value="1"/></host>
+  <host id="plain" speed="5Gf"/>
+  <link id="l" bandwidth="1000GBps" latency="1ns"/>
+  <route src="fast" dst="plain"><link_ctn id="l"/></route>
+</zone></platform>)",
+                                          "hybrid.xml");
+  const std::map<std::string, double> costs{{gpu_pair, 1e-9}, {cpu_pair, 2e-9}};
+  const std::string nbody = "workload=nbody device=gpu nodes=2 bodies=100000";
+  // The plain node takes 4 ns a pair: 2 at the first node's speed.
+  expect_seconds(nbody, costs, 5e9 * 4e-9, 1e-3, hybrid);
+  expect_seconds(nbody + " mapping=by_speed", costs, 1e10 / (1 / 1e-9 + 1 / 4e-9), 1e-3, hybrid);
+  expect_seconds(nbody + " offload=remote", costs, 1e10 * 1e-9, 1e-3, hybrid);
+  expect_seconds("workload=nbody device=gpu ranks_per_node=4 bodies=100000", costs, 1e10 * 1e-9,
+                 1e-3, hybrid);
+}
+
+TEST(ClosedForm, ACpuShareRunsBesideTheGpu) {
+  // Four cores at 12 ns a pair each match a third of the GPU.
+  const std::map<std::string, double> costs{{gpu_pair, 1e-9}, {cpu_pair, 12e-9}};
+  expect_seconds("workload=nbody device=gpu bodies=100000 cpu_share=0.25", costs, 7.5, 1e-3);
+  expect_seconds("workload=nbody device=gpu bodies=100000 cpu_share=0.5", costs, 15, 1e-3);
+}
+
+TEST(Noise, WaitingForTheSlowestGrowsWithScale) {
+  std::vector<scenarios::Run> runs;
+  for (const int nodes : {2, 16, 128}) {
+    runs.push_back(
+        run_of(fmt::format("workload=taskgraph variant=bulk_synchronous kernel=sleep "
+                           "iterations=1000 steps=100 nodes={0} width={0}",
+                           nodes)));
+  }
+  const model::CostModel costs = bare_costs(flat(), runs, {{"noise.cpu.jitter", 1e-4}});
+  const auto outcomes = simulate_all(costs, flat(), runs, {});
+  const auto waiting = [&](int run) {
+    return outcomes[run].part_seconds[static_cast<int>(model::Part::waiting)];
+  };
+  EXPECT_GT(waiting(1), 2 * waiting(0));
+  EXPECT_GT(waiting(2), 2 * waiting(1));
+  EXPECT_EQ(simulate_all(costs, flat(), runs, {}).back().seconds, outcomes.back().seconds);
+}
+
+}  // namespace
+}  // namespace orrery::testing

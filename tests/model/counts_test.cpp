@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+
+#include "tests/model/machines.hpp"
+#include "tests/real/launching.hpp"
+
+namespace orrery::testing {
+namespace {
+
+/// The real program runs its ranks on this machine, which changes no count.
+void expect_same_counts(const std::string& layout, const std::vector<std::string>& workloads) {
+  std::vector<scenarios::Run> runs;
+  for (const std::string& workload : workloads) runs.push_back(run_of(layout + " " + workload));
+  const Launched real = launch_runs(runs, "", {{"ORRERY_PROXIES_SHARE_NODES", "1"}});
+  ASSERT_EQ(real.failure, "");
+  const auto platform = platforms::new_platform({{"nodes", "4"}, {"cores", "8"}});
+  const auto outcomes = simulate_all(model::CostModel::assumed_for(platform), platform, runs,
+                                     model::Effort::exact(1));
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    SCOPED_TRACE(describe(runs[i]));
+    EXPECT_GT(real.results[i].counts.messages, 0);
+    EXPECT_EQ(outcomes[i].amounts.tasks, real.results[i].counts.tasks);
+    EXPECT_EQ(outcomes[i].amounts.messages, real.results[i].counts.messages);
+    EXPECT_EQ(outcomes[i].amounts.message_bytes, real.results[i].counts.message_bytes);
+  }
+}
+
+std::vector<std::string> both_workloads() {
+  std::vector<std::string> list{"workload=nbody bodies=1001 steps=3",
+                                "workload=nbody bodies=50 steps=2 precision=double"};
+  for (const char* pattern :
+       {"stencil_1d", "stencil_1d_periodic", "dom", "tree", "fft", "all_to_all", "nearest radix=5",
+        "spread", "random_nearest radix=7"}) {
+    list.push_back(fmt::format(
+        "workload=taskgraph width=11 steps=9 graphs=2 output_bytes=48 pattern={}", pattern));
+  }
+  return list;
+}
+
+TEST(Counts, Mpi) {
+  for (const char* layout : {"ranks_per_node=3 workers_per_node=6", "ranks_per_node=4"}) {
+    std::vector<std::string> workloads = both_workloads();
+    workloads.insert(
+        workloads.end(),
+        {"workload=nbody bodies=1001 steps=3 variant=ring",
+         "workload=nbody bodies=1001 steps=3 variant=ring forces=symmetric",
+         "workload=taskgraph pattern=fft width=9 variant=bulk_synchronous mode=blocking"});
+    expect_same_counts(layout, workloads);
+  }
+}
+
+#ifdef ORRERY_TEST_STARPU
+TEST(Counts, Starpu) {
+  for (const std::string variant : {"implicit", "explicit"}) {
+    expect_same_counts("runtime=starpu ranks_per_node=3 workers_per_node=6 variant=" + variant,
+                       both_workloads());
+  }
+}
+#endif
+
+}  // namespace
+}  // namespace orrery::testing

@@ -1,0 +1,136 @@
+// `speed_benchmark sweeps` times the largest sweeps. `speed_benchmark smpirun [RANKS [STEPS]]`
+// times a ring against smpirun, which takes minutes.
+
+#include <sys/resource.h>
+
+#include <chrono>
+
+#include <fmt/format.h>
+
+#include "model/predict.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+#include "tests/model/machines.hpp"
+
+namespace orrery::testing {
+namespace {
+
+struct Usage {
+  double seconds;
+  double processor_seconds;
+  double largest_child_megabytes;
+};
+
+Usage usage_of(const std::function<void()>& work) {
+  const auto now = [] {
+    Usage usage{
+        std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(),
+        0, 0};
+    for (const int who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+      rusage used{};
+      checked(::getrusage(who, &used), "read the usage");
+      for (const timeval& time : {used.ru_utime, used.ru_stime}) {
+        usage.processor_seconds +=
+            static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
+      }
+      usage.largest_child_megabytes = static_cast<double>(used.ru_maxrss) / 1024;
+    }
+    return usage;
+  };
+  const Usage before = now();
+  work();
+  const Usage after = now();
+  return {after.seconds - before.seconds, after.processor_seconds - before.processor_seconds,
+          after.largest_child_megabytes};
+}
+
+void time_sweeps() {
+  const model::Model model{
+      .platform = platforms::new_platform(
+          {{"nodes", "8"}, {"cores", "64"}, {"gpus", "4"}, {"topology", "fat-tree"}})};
+  const std::string nbody = "workload=nbody bodies=2^24 ";
+  for (const auto& [settings, steps] : std::vector<std::pair<std::string, long>>{
+           {nbody + "ranks_per_node=4", 10},
+           {nbody + "ranks_per_node=4 variant=ring", 10},
+           {nbody + "runtime=starpu", 10},
+           {nbody + "runtime=mpp", 10},
+           {"workload=taskgraph pattern=stencil_1d kernel=compute_bound iterations=1024 "
+            "width=65536 ranks_per_node=4",
+            1000}}) {
+    std::vector<Usage> usages;
+    for (const long length : {steps, 10 * steps}) {
+      std::vector<scenarios::Run> runs;
+      for (long nodes = 1; nodes <= 16384; nodes *= 2) {
+        runs.push_back(run_of(fmt::format("{} device=gpu workers_per_node=4 steps={} nodes={}",
+                                          settings, length, nodes)));
+      }
+      usages.push_back(usage_of([&] { predict(model, model.platform, runs); }));
+    }
+    fmt::print(
+        "{}\n  {:.1f} s ({:.1f} s of processor), largest process so far {:.0f} MB; 10 times the "
+        "steps: {:.2f} times the processor\n",
+        settings, usages[0].seconds, usages[0].processor_seconds, usages[1].largest_child_megabytes,
+        usages[1].processor_seconds / usages[0].processor_seconds);
+  }
+}
+
+void time_against_smpirun(long ranks, long steps) {
+  constexpr long bodies_each = 8192;
+  constexpr double pair_seconds = 1e-13;
+  const auto platform =
+      platforms::new_platform({{"nodes", std::to_string(ranks)}, {"speed", "1Gf"}});
+  const std::vector runs{
+      run_of(fmt::format("workload=nbody variant=ring nodes={} bodies={} steps={}", ranks,
+                         ranks * bodies_each, steps))};
+  const model::Model model{
+      .platform = platform,
+      .costs = bare_costs(platform, runs, {{"cpu.forces.single.one_sided.pair", pair_seconds}})};
+  double predicted_seconds = 0;
+  const Usage ours =
+      usage_of([&] { predicted_seconds = predict(model, platform, runs).front().seconds; });
+
+  const TemporaryFolder folder;
+  std::string hosts;
+  for (const platforms::Node& node : platform.nodes()) hosts += node.host + '\n';
+  std::vector<std::string> command{"smpirun",
+                                   "-np",
+                                   std::to_string(ranks),
+                                   "-platform",
+                                   folder.write("platform.xml", platform.xml()),
+                                   "-hostfile",
+                                   folder.write("hosts", hosts),
+                                   "--log=root.threshold:error"};
+  for (const char* option :
+       {"network/model:CM02", "network/crosstraffic:0", "network/TCP-gamma:0",
+        "smpi/simulate-computation:no", "smpi/privatization:no", "smpi/host-speed:1Gf",
+        "smpi/wtime:0", "contexts/stack-size:64", "contexts/guard-size:0"}) {
+    command.push_back(std::string("--cfg=") + option);
+  }
+  command.insert(command.end(),
+                 {ORRERY_RING_SKELETON, std::to_string(steps), std::to_string(16 * bodies_each),
+                  fmt::to_string(pair_seconds * bodies_each * bodies_each)});
+  double smpi_seconds = 0;
+  const Usage theirs = usage_of([&] {
+    smpi_seconds = to_number(output_of(run_process({.arguments = command}), "smpirun")).value();
+  });
+  fmt::print(
+      "orrery  {:.6f} s simulated in {:.3f} s ({:.3f} s of processor)\nsmpirun {:.6f} s simulated "
+      "in {:.1f} s ({:.1f} s of processor)\n"
+      "{:.0f} times faster ({:.0f} by processor time), {:+.3f}% apart\n",
+      predicted_seconds, ours.seconds, ours.processor_seconds, smpi_seconds, theirs.seconds,
+      theirs.processor_seconds, theirs.seconds / ours.seconds,
+      theirs.processor_seconds / ours.processor_seconds,
+      100 * (predicted_seconds / smpi_seconds - 1));
+}
+
+}  // namespace
+}  // namespace orrery::testing
+
+int main(int argc, char** argv) {
+  if (argc > 1 && std::string_view(argv[1]) == "smpirun") {
+    orrery::testing::time_against_smpirun(argc > 2 ? std::stol(argv[2]) : 1024,
+                                          argc > 3 ? std::stol(argv[3]) : 10);
+  } else {
+    orrery::testing::time_sweeps();
+  }
+}
