@@ -10,7 +10,6 @@
 #include "cli/table.hpp"
 #include "support/files.hpp"
 #include "support/installed.hpp"
-#include "support/installed.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 

@@ -47,12 +47,13 @@ std::vector<Emulation> emulated(const std::vector<scenarios::Run>& runs,
 void expect_agreement(const std::string& runtime, const Texts& extras) {
   const std::string nbody = "workload=nbody steps=3 ";
   const std::string graph = "workload=taskgraph steps=12 kernel=compute_bound ";
-  Texts texts{nbody + "nodes=2 device=gpu bodies=16384",
-              nbody + "nodes=5 device=gpu workers_per_node=2 bodies=500001",
-              nbody + "nodes=3 workers_per_node=2 bodies=9001",
-              graph + "nodes=2 workers_per_node=4 width=8 pattern=stencil_1d iterations=4096",
-              graph + "nodes=5 workers_per_node=2 width=10 pattern=fft iterations=99999 graphs=2",
-              graph + "nodes=3 device=gpu width=6 pattern=stencil_1d iterations=999 output_bytes=200000"};
+  Texts texts{
+      nbody + "nodes=2 device=gpu bodies=16384",
+      nbody + "nodes=5 device=gpu workers_per_node=2 bodies=500001",
+      nbody + "nodes=3 workers_per_node=2 bodies=9001",
+      graph + "nodes=2 workers_per_node=4 width=8 pattern=stencil_1d iterations=4096",
+      graph + "nodes=5 workers_per_node=2 width=10 pattern=fft iterations=99999 graphs=2",
+      graph + "nodes=3 device=gpu width=6 pattern=stencil_1d iterations=999 output_bytes=200000"};
   texts.insert(texts.end(), extras.begin(), extras.end());
   const std::vector<scenarios::Run> runs = runs_from("runtime=" + runtime, texts);
   const platforms::Platform platform = cluster("fat-tree");
@@ -174,19 +175,20 @@ TEST(Export, GivesStockSmpirunTheCalibratedNetwork) {
   const TemporaryFolder folder;
   model::Model fitted{cluster()};
   fitted.costs.network_breaks_bytes = {4096};
-  for (const auto& [name, value] : std::map<std::string, double>{{"mpi.send", 1e-6},
-                                                                 {"mpi.receive", 2e-6},
-                                                                 {"network.overhead", 5e-6},
-                                                                 {"network.from_4096.overhead", 30e-6},
-                                                                 {"network.from_4096.efficiency", 0.25}}) {
+  for (const auto& [name, value] :
+       std::map<std::string, double>{{"mpi.send", 1e-6},
+                                     {"mpi.receive", 2e-6},
+                                     {"network.overhead", 5e-6},
+                                     {"network.from_4096.overhead", 30e-6},
+                                     {"network.from_4096.efficiency", 0.25}}) {
     fitted.costs.parameters.set({name, "s", value, 0.1});
   }
   const ProcessResult exported =
       run_orrery({"platform", "export", "--model", folder.write("model.json", model_text(fitted)),
                   "--nodes", "2", "--out", folder.path()});
   ASSERT_EQ(exported.exit_code, 0) << exported.errors;
-  const ProcessResult built = run_process(
-      {{"smpicc", folder.write("ping.c", ping_pong_source), "-o", folder / "ping"}});
+  const ProcessResult built =
+      run_process({{"smpicc", folder.write("ping.c", ping_pong_source), "-o", folder / "ping"}});
   ASSERT_EQ(built.exit_code, 0) << built.errors;
 
   const auto one_way_seconds = [&](long bytes) {
