@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 
 #include "scenarios/names.hpp"
+#include "scenarios/threads.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -173,7 +174,7 @@ std::string launch_key(const Run& run) {
   using scenarios::name_of;
   std::string key = fmt::format("{} {}x{}", name_of(run.runtime), run.nodes, run.ranks_per_node);
   if (run.api == scenarios::Api::openmp) key += " openmp";
-  if (run.runtime == scenarios::Runtime::mpi) return key;
+  if (run.runtime == scenarios::Runtime::mpi) return starts_threads(run) ? key + " threads" : key;
   // These runtimes start their workers once.
   key += fmt::format(" {} {}", run.workers_per_node, name_of(run.device));
   if (!has_head(run)) return key + " " + run.scheduler;

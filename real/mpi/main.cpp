@@ -5,6 +5,7 @@
 
 #include "nbody/gpu/kernels.hpp"
 #include "real/mpi/runtime.hpp"
+#include "scenarios/threads.hpp"
 #include "support/error.hpp"
 
 namespace {
@@ -35,10 +36,20 @@ int tune() try {
   return real::report_failure(error);
 }
 
+int thread_level(const std::vector<std::string>& arguments) try {
+  for (const scenarios::Request& request : scenarios::from_arguments(arguments)) {
+    if (starts_threads(request.run)) return MPI_THREAD_FUNNELED;
+  }
+  return MPI_THREAD_SINGLE;
+} catch (const InputError&) {
+  return MPI_THREAD_SINGLE;  // The harness reads the arguments again, and reports it.
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   if (argc == 2 && argv[1] == std::string_view("--describe")) return describe_build();
   if (argc == 2 && argv[1] == std::string_view("--tune")) return tune();
-  return real::mpi::run_mpi_program(argc, argv, MPI_THREAD_FUNNELED, real::mpi::measure);
+  return real::mpi::run_mpi_program(argc, argv, thread_level({argv + 1, argv + argc}),
+                                    real::mpi::measure);
 }

@@ -10,11 +10,11 @@ using scenarios::Direction;
 using scenarios::Run;
 using scenarios::Workload;
 
-/// Times `count` operations, after a tenth as many to warm up.
+/// Times `count` operations, after a tenth as many, or `least_warm_up`, that are not timed.
 template <class Operation>
-void repeat(long count, Timing& timing, Operation&& operation) {
+void repeat(long count, Timing& timing, Operation&& operation, long least_warm_up = 1) {
   timing.end_setup();
-  for (long done = 0; done <= count / 10; ++done) operation();
+  for (long done = 0; done < std::max(count / 10, least_warm_up); ++done) operation();
   timing.time([&] {
     for (long done = 0; done < count; ++done) operation();
   });
@@ -31,11 +31,14 @@ void pingpong(const Run& run, Device& device, Timing& timing) {
   const Mailbox in(run, device, run.bytes);
   Exchange send(run, {out.to(1 - rank, run.bytes)}, {});
   Exchange receive(run, {}, {in.from(1 - rank, run.bytes)});
-  repeat(run.steps, timing, [&] {
-    complete(rank == 0 ? send : receive);
-    complete(rank == 0 ? receive : send);
-    if (rank == 0) send.count(timing.result.counts);
-  });
+  repeat(
+      run.steps, timing,
+      [&] {
+        complete(rank == 0 ? send : receive);
+        complete(rank == 0 ? receive : send);
+        if (rank == 0) send.count(timing.result.counts);
+      },
+      least_warm_up_exchanges(run, run.bytes));
   timing.result.seconds /= 2;
 }
 
@@ -63,10 +66,13 @@ void flows(const Run& run, Device& device, Timing& timing) {
   const Mailbox out(run, device, run.bytes);
   const Mailbox in(run, device, run.bytes);
   Exchange exchange(run, {out.to(peer, run.bytes)}, {in.from(peer, run.bytes)});
-  repeat(run.steps, timing, [&] {
-    complete(exchange);
-    exchange.count(timing.result.counts);
-  });
+  repeat(
+      run.steps, timing,
+      [&] {
+        complete(exchange);
+        exchange.count(timing.result.counts);
+      },
+      least_warm_up_exchanges(run, run.bytes));
 }
 
 void force_kernel(const Run& run, Device& device, Timing& timing) {

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "scenarios/run.hpp"
+
+namespace orrery::scenarios {
+
+/// Whether an MPI rank of this run computes on threads beside its own. If none does, it asks MPI
+/// for no thread support, which spares every message the library's locks.
+inline bool starts_threads(const Run& run) {
+  return run.api == Api::openmp || run.cpu_share > 0 ||
+         (!run.on_gpu() && run.workers_per_rank() > 1);
+}
+
+}  // namespace orrery::scenarios
