@@ -26,6 +26,9 @@ using scenarios::Runtime;
 /// SimGrid only scales a route's latency, so none may be zero.
 constexpr double least_latency_seconds = 1e-12;
 
+/// A control message on the wire, with its headers.
+constexpr double control_bytes = 128;
+
 /// Gives each message the latency, bandwidth and processor time that the model has for it.
 class MessageCosts {
  public:
@@ -98,7 +101,11 @@ class MessageCosts {
     // Inside a node the whole time is charged as latency.
     constexpr double at_once = 1e6;
     if (!nodes_.contains(from)) return 1;
-    return from == to ? at_once : testbed_.transfers().network_efficiency(bytes);
+    if (from == to) return at_once;
+    const double efficiency = testbed_.transfers().network_efficiency(bytes);
+    if (run_.runtime != Runtime::mpp) return efficiency;
+    // MPP's many control messages are mostly the headers of the network.
+    return std::min(efficiency, static_cast<double>(bytes + envelope_bytes) / control_bytes);
   }
 
   /// Asked in the rank that sends or receives.

@@ -27,8 +27,8 @@ void add_messages(const TaskGraph& graph, const Partition& owners, long step,
 }
 
 /// A worker's tasks of one step, launched together.
-Op run_tasks(Job& job, const std::vector<TaskGraph>& graphs, long step, Worker worker, Range points,
-             Op ready, std::vector<long>& inputs) {
+Op run_tasks(Job& job, const std::vector<TaskGraph>& graphs, long step, Worker worker,
+             Range of_rank, Range points, Op ready, std::vector<long>& inputs) {
   const long node = job.node_of_worker(worker);
   const Processor& processor = job.processor(node);
   const KernelCosts& kernels = job.kernels(processor);
@@ -36,6 +36,9 @@ Op run_tasks(Job& job, const std::vector<TaskGraph>& graphs, long step, Worker w
   const bool fetches = job.has_own_gpu(node) && job.run.workers_per_rank() > 1;
   const Range live = points.clipped_to(graphs.front().live_points(step));
   if (live.size() == 0) return ready;
+  const auto is_on_another_gpu = [&](long input) {
+    return of_rank.contains(input) && !points.contains(input);
+  };
   Cost cost = kernels.launch(processor);
   long input_count = 0;
   for (const TaskGraph& graph : graphs) {
@@ -43,8 +46,7 @@ Op run_tasks(Job& job, const std::vector<TaskGraph>& graphs, long step, Worker w
       graph.inputs(step, point, inputs);
       input_count += std::ssize(inputs);
       cost.add(kernels.task(processor, graph.iterations(step, point), std::ssize(inputs)));
-      if (fetches && !inputs.empty() &&
-          !(points.contains(inputs.front()) && points.contains(inputs.back()))) {
+      if (fetches && std::ranges::any_of(inputs, is_on_another_gpu)) {
         cost.add(
             job.transfers.copy(job.hardware(node), scenarios::Direction::between_devices, bytes));
       }
@@ -73,7 +75,7 @@ void schedule_graphs(Job& job) {
     ready = exchange(job, messages, ready);
     for (long rank = 0; rank < run.ranks(); ++rank) {
       for (long member = 0; member < team; ++member) {
-        tasks[member] = run_tasks(job, graphs, step, rank * team + member,
+        tasks[member] = run_tasks(job, graphs, step, rank * team + member, owners.block(rank),
                                   part_of(owners.block(rank), member, team), ready[rank], inputs);
       }
       ready[rank] = job.schedule.join(tasks);

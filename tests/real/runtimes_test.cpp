@@ -112,6 +112,19 @@ TEST(Starpu, LeavesTheUsersSamplingDirectoryAlone) {
   EXPECT_TRUE(std::filesystem::is_empty(scratch.path()));
 }
 
+TEST(BuildStarpu, RefusesATarballOfSomethingElse) {
+  const TemporaryFolder cache;
+  const auto refusal_of = [&](const std::string& tarball) {
+    const ProcessResult result = run_process({{source_dir() / "scripts/build-starpu", "cpu",
+                                               "--cache", cache.path(), "--tarball", tarball}});
+    EXPECT_EQ(result.exit_code, 2);
+    EXPECT_EQ(result.output, "");
+    return result.errors;
+  };
+  EXPECT_TRUE(contains(refusal_of(cache / "absent.tar"), "no such tarball"));
+  EXPECT_TRUE(contains(refusal_of(cache.write("text.tar", "words")), "is not a tarball"));
+}
+
 TEST(Proxy, SendsLargeBuffersInFragments) {
   const long bytes = 2 * scenarios::fragment_bytes + 16;
   const std::string settings = fmt::format(

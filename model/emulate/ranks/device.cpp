@@ -48,7 +48,7 @@ class SimulatedDevice final : public real::Device {
 
   void launch(const real::ForceLaunch& forces) override {
     const bool two_blocks = forces.reactions != nullptr;
-    run(start_seconds() +
+    run(enqueue_seconds() +
         testbed_.force_seconds(unit_, forces.target_count, forces.source_count, two_blocks));
   }
 
@@ -68,8 +68,7 @@ class SimulatedDevice final : public real::Device {
     for (long index = 0; index < unit_.threads; ++index, ++thread.worker) {
       const scenarios::Range block = scenarios::block_of(index, unit_.threads, std::ssize(tasks));
       if (block.size() == 0) continue;
-      double seconds = start_seconds() +
-                       static_cast<double>(block.size() - 1) * testbed_.start_seconds(thread, true);
+      double seconds = launch_seconds() + static_cast<double>(block.size() - 1) * enqueue_seconds();
       for (const real::GraphTask& task : tasks.subspan(block.first, block.size())) {
         seconds += testbed_.task_seconds(thread, task.iterations, std::ssize(task.inputs));
       }
@@ -80,7 +79,7 @@ class SimulatedDevice final : public real::Device {
     occupy(longest_seconds);
   }
 
-  void launch_empty() override { run(start_seconds()); }
+  void launch_empty() override { run(enqueue_seconds()); }
 
   Mark mark(Queue queue) override {
     if (queue == Queue::compute) end_stretch();
@@ -112,8 +111,8 @@ class SimulatedDevice final : public real::Device {
   /// A proxy's handler must wake before it can give the device anything.
   double start_of(Queue queue) { return std::max(end_of(queue), now_seconds() + wake_seconds_); }
 
-  /// Starting work and waiting for it is paid once between two waits.
-  double start_seconds() const { return testbed_.start_seconds(unit_, stretch_seconds_ > 0); }
+  double enqueue_seconds() const { return testbed_.start_seconds(unit_, true); }
+  double launch_seconds() const { return testbed_.start_seconds(unit_, false); }
 
   /// Noise belongs to all the kernels between two waits together.
   void run(double seconds) {
@@ -122,8 +121,11 @@ class SimulatedDevice final : public real::Device {
     occupy(seconds + testbed_.noise_seconds(unit_.worker, stretch_seconds_) - noise_before_seconds);
   }
 
+  /// A launch's cost includes the wait for it, which comes once after all those kernels.
   void end_stretch() {
-    if (stretch_seconds_ > 0) testbed_.end_stretch(unit_.worker);
+    if (stretch_seconds_ == 0) return;
+    end_of(Queue::compute) += std::max(0.0, launch_seconds() - enqueue_seconds());
+    testbed_.end_stretch(unit_.worker);
     stretch_seconds_ = 0;
   }
 
