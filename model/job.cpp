@@ -115,6 +115,12 @@ Cost Job::signal(long from_node, long to_node) {
   return transfers.network_latency(network_.route(from_node, to_node), 0, noise_.link_draw());
 }
 
+Cost Job::injection(long from_node, long to_node, double bytes) {
+  if (from_node == to_node) return {};
+  return {no_parameter, Part::bandwidth,
+          bytes / network_.route(from_node, to_node).bytes_per_second};
+}
+
 void Job::count_message(long bytes, double copies) {
   schedule.amounts.messages += copies;
   schedule.amounts.message_bytes += copies * static_cast<double>(bytes);

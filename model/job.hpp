@@ -70,6 +70,9 @@ class Job {
   /// A control message, too small to hold anything up.
   Cost signal(long from_node, long to_node);
 
+  /// The time that small messages keep their route busy, for a sender that counts it as its own.
+  Cost injection(long from_node, long to_node, double bytes);
+
   void count_message(long bytes, double copies = 1);
 
   /// Deals the workers new noise.

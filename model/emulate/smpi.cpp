@@ -13,6 +13,8 @@
 
 #include <simgrid/version.h>  // Needs the macros of the headers above.
 
+#include "model/mpp/head.hpp"
+
 #if SIMGRID_VERSION < 33300
 #include <simgrid/kernel/resource/NetworkModelIntf.hpp>
 #endif
@@ -25,9 +27,6 @@ using scenarios::Runtime;
 
 /// SimGrid only scales a route's latency, so none may be zero.
 constexpr double least_latency_seconds = 1e-12;
-
-/// A control message on the wire, with its headers.
-constexpr double control_bytes = 128;
 
 /// Gives each message the latency, bandwidth and processor time that the model has for it.
 class MessageCosts {
@@ -105,7 +104,7 @@ class MessageCosts {
     const double efficiency = testbed_.transfers().network_efficiency(bytes);
     if (run_.runtime != Runtime::mpp) return efficiency;
     // MPP's many control messages are mostly the headers of the network.
-    return std::min(efficiency, static_cast<double>(bytes + envelope_bytes) / control_bytes);
+    return std::min(efficiency, static_cast<double>(bytes + envelope_bytes) / mpp::control_bytes);
   }
 
   /// Asked in the rank that sends or receives.

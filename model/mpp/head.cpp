@@ -34,7 +34,8 @@ Head::Head(Job& job)
       data_event_(job.overhead(prefix_ + "data_event", 5e-6)),
       wake_(job.overhead(prefix_ + "wake", 10e-6)),
       release_(job.overhead("mpp.llvm.release_task", 20e-6, bottleneck)),
-      head_(job.schedule.add_resource()) {
+      head_(job.schedule.add_resource()),
+      link_(job.schedule.add_resource()) {
   const auto handlers =
       static_cast<long>(job.parameter_value({prefix_ + "data_handlers", "threads", 2, 0, size}));
   for (long node = 0; node < job.run.nodes; ++node) {
@@ -46,6 +47,13 @@ Head::Head(Job& job)
 Op Head::on_head(double messages, After after, double copies) {
   const Cost cost = (messages * head_message_).add(poll_, static_cast<double>(job_.run.nodes));
   return job_.schedule.add(copies * cost, after, {Lane::head, 0}, head_);
+}
+
+Op Head::on_link(long node, long other_node, double messages, Op issued) {
+  const double bytes_each = messages * control_bytes / 2;
+  const Cost cost = job_.injection(head_node_, node, bytes_each) +
+                    job_.injection(head_node_, other_node, bytes_each);
+  return cost.seconds() > 0 ? job_.schedule.add(cost, {issued}, {}, link_) : issued;
 }
 
 Op Head::order(long node, double messages, Op issued, double copies) {
@@ -72,7 +80,8 @@ Op Head::launch(Worker device, const Cost& kernel, After after) {
                 messages.replies + synchronise_messages.replies};
   }
   job_.schedule.amounts.tasks += 1;
-  const Op ordered = order(node, messages.orders, on_head(messages.orders, after, 1), 1);
+  const Op sent = on_link(node, node, messages.orders, on_head(messages.orders, after, 1));
+  const Op ordered = order(node, messages.orders, sent, 1);
   const Op done =
       job_.compute(device, kernel + job_.kernels(processor).launch(processor), {ordered});
   return on_head(messages.replies, {reply(node, done)}, 1);
@@ -89,8 +98,9 @@ Op Head::copy(Worker from, Worker to, long bytes, After after, double copies) {
                : data_event_;
   };
   const Messages messages = source == destination ? local_copy_messages : remote_copy_messages;
-  const Op ordered =
-      order(source, messages.orders, on_head(messages.orders, after, copies), copies);
+  const Op sent = on_link(source, destination, copies * messages.orders,
+                          on_head(messages.orders, after, copies));
+  const Op ordered = order(source, messages.orders, sent, copies);
   Op done = no_op;
   if (source == destination) {
     done = handle_data(source, copies * moving(source, Direction::between_devices), {ordered});

@@ -4,6 +4,9 @@
 
 namespace orrery::model::mpp {
 
+/// A control message on the wire, with its headers.
+inline constexpr double control_bytes = 128;
+
 /// MPP's head and its proxies. Every event starts and ends on the head's one thread, which is what
 /// limits scaling.
 class Head {
@@ -30,6 +33,9 @@ class Head {
 
   /// The head's work for some messages, after it has polled its way to them.
   Op on_head(double messages, After after, double copies);
+
+  /// Orders, half for each of two nodes, queue for the head's link while its thread goes on.
+  Op on_link(long node, long other_node, double messages, Op issued);
   Op order(long node, double messages, Op issued, double copies);
   Op reply(long node, Op done);
   Op handle_data(long node, const Cost& cost, After after);
@@ -39,6 +45,7 @@ class Head {
   long head_node_;
   Cost head_message_, poll_, proxy_message_, data_event_, wake_, release_;
   Resource head_;
+  Resource link_;
   std::vector<Proxy> proxies_;
 };
 
