@@ -74,9 +74,13 @@ void schedule_graphs(Job& job) {
     for (const TaskGraph& graph : graphs) add_messages(graph, owners, step, messages);
     ready = exchange(job, messages, ready);
     for (long rank = 0; rank < run.ranks(); ++rank) {
+      // A GPU keeps its points; cores share out those that have a task in this step.
+      const Range own = owners.block(rank);
+      const Range shared_out =
+          run.on_gpu() ? own : own.clipped_to(graphs.front().live_points(step));
       for (long member = 0; member < team; ++member) {
-        tasks[member] = run_tasks(job, graphs, step, rank * team + member, owners.block(rank),
-                                  part_of(owners.block(rank), member, team), ready[rank], inputs);
+        tasks[member] = run_tasks(job, graphs, step, rank * team + member, own,
+                                  part_of(shared_out, member, team), ready[rank], inputs);
       }
       ready[rank] = job.schedule.join(tasks);
     }

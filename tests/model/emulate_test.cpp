@@ -44,7 +44,8 @@ std::vector<Emulation> emulated(const std::vector<scenarios::Run>& runs,
 }
 
 /// Five nodes are more than the platform has, and split nothing evenly.
-void expect_agreement(const std::string& runtime, const Texts& extras) {
+void expect_agreement(const std::string& runtime, const Texts& extras,
+                      const platforms::Platform& platform = cluster("fat-tree")) {
   const std::string nbody = "workload=nbody steps=3 ";
   const std::string graph = "workload=taskgraph steps=12 kernel=compute_bound ";
   Texts texts{
@@ -56,7 +57,6 @@ void expect_agreement(const std::string& runtime, const Texts& extras) {
       graph + "nodes=3 device=gpu width=6 pattern=stencil_1d iterations=999 output_bytes=200000"};
   texts.insert(texts.end(), extras.begin(), extras.end());
   const std::vector<scenarios::Run> runs = runs_from("runtime=" + runtime, texts);
-  const platforms::Platform platform = cluster("fat-tree");
   const std::vector<Emulation> emulations = emulated(runs, platform);
   const std::vector<model::Outcome> outcomes = model::simulate_all(
       model::CostModel::assumed_for(platform), platform, runs, {.seed = std::nullopt});
@@ -81,11 +81,18 @@ TEST(Emulation, AgreesWithTheModelOfMpi) {
               nbody + "mode=blocking transfer=pipelined", nbody + "mode=persistent transfer=direct",
               nbody + "cpu_share=0.01", nbody + "ranks_per_node=2",
               "workload=taskgraph variant=bulk_synchronous nodes=4 steps=20 pattern=stencil_1d",
+              "workload=taskgraph nodes=2 workers_per_node=2 width=12 steps=16 pattern=dom "
+              "kernel=sleep iterations=999",
               "workload=pingpong nodes=2 bytes=1000000 steps=4"});
 }
 
 TEST(Emulation, AgreesWithTheModelOfTheProxy) {
   expect_agreement("mpp", {"workload=nbody steps=3 nodes=4 device=gpu bodies=20000 head=own"});
+}
+
+TEST(Emulation, AgreesWithTheModelOfTheProxyWhereItsOrdersFillTheLink) {
+  expect_agreement("mpp", {"workload=taskgraph nodes=4 width=32 steps=8 pattern=stencil_1d"},
+                   cluster().with("bandwidth", "1Gbps"));
 }
 
 TEST(Emulation, AgreesWithTheModelOfStarpu) {
