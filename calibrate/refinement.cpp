@@ -161,9 +161,10 @@ model::Spread Refinement::residual_spread() const {
     errors.push_back({state_.problem.equations[i].log_error, state_.steady_shares[i]});
   }
   const model::Spread seen = spread_of(errors, usual_error);
-  // Chasing the last thousandth would bend the overheads out of shape.
-  return {std::max(seen.steady, usual_error.steady / 4),
-          std::max(seen.other, usual_error.other / 4)};
+  // Chasing the last thousandth would bend the overheads out of shape, and excusing a large error
+  // would leave its cause unfound.
+  return {std::clamp(seen.steady, usual_error.steady / 4, usual_error.steady * 2),
+          std::clamp(seen.other, usual_error.other / 4, usual_error.other * 2)};
 }
 
 void Refinement::descend(int passes) {

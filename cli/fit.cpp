@@ -14,6 +14,8 @@ struct Options {
   MeasurementOptions measurements;
   std::string model_file;
   std::string description;
+  std::vector<std::string> hold_outs;
+  bool medians = false;
   bool residuals = false;
   std::string format;
 };
@@ -23,7 +25,15 @@ void run(const Options& options) {
   inputs.push_back(options.measurements.platform_file);
   refuse_overwriting(options.model_file, inputs);
   const platforms::Platform platform = read_platform(options.measurements.platform_file);
-  model::Model model = calibrate::fit(options.measurements.observations(platform), platform);
+  std::vector<calibrate::Observation> observations = options.measurements.observations(platform);
+  for (const std::string& text : options.hold_outs) {
+    const calibrate::Condition hold_out(text);
+    std::erase_if(observations, [&](const auto& each) { return hold_out.matches(each.run); });
+  }
+  for (calibrate::Observation& each : observations) {
+    if (options.medians) each.measured_seconds = {each.median_seconds()};
+  }
+  model::Model model = calibrate::fit(std::move(observations), platform);
   model.description = options.description;
   write_file(options.model_file, model_text(model));
   print(options.residuals ? residual_table(model) : parameter_table(model), options.format);
@@ -43,6 +53,9 @@ void add_fit(Command orrery) {
       .shown_as("FILE");
   command.option("--description", options->description,
                  "Words to keep in the model, which reports show");
+  command.option("--hold-out", options->hold_outs, "Runs to leave out, such as 'nodes>16'")
+      .shown_as("CONDITION");
+  command.flag("--medians", options->medians, "Keep only the median time of each run in the model");
   command.flag("--residuals", options->residuals,
                "Print each run's residual in place of the parameters");
   add_format_option(command, options->format);

@@ -131,13 +131,15 @@ Folding fold_nbody(const Run& run, long operations) {
   const long steps = std::clamp(affordable_rounds / (all_rounds + 1), least_steps,
                                 std::min(run.steps, enough_nbody_steps));
   long rounds = std::max(1L, affordable_rounds / steps - 1);
-  if (run.runtime == Runtime::mpi && rounds < all_rounds) {
+  const bool ring = run.runtime == Runtime::mpi && mpi::goes_round_a_ring(run);
+  if (run.runtime == Runtime::mpi && !ring) rounds = std::max(rounds, 4L);
+  if (ring && rounds < all_rounds) {
     rounds = static_cast<long>(
         std::bit_floor<unsigned long>(std::clamp(rounds, 4L, enough_ring_rounds)));
   }
   rounds = std::min(rounds, all_rounds);
   check_step(operations_a_step(run, rounds) * static_cast<double>(steps) / 2);
-  return {steps, steps / 2, steps, rounds, all_rounds};
+  return {steps, steps / 2, steps, rounds, all_rounds, ring && rounds < all_rounds};
 }
 
 }  // namespace

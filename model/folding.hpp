@@ -15,6 +15,8 @@ struct Folding {
   /// Of an N-body's exchange.
   long rounds = 0;
   long all_rounds = 0;
+  /// The other rounds are left out of the schedule, and must be extrapolated.
+  bool omits_rounds = false;
 };
 
 /// Nothing folded. Refuses a run past the limit of operations.

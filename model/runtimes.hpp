@@ -13,12 +13,13 @@ namespace mpi {
 void schedule_graphs(Job& job);
 void schedule_probe(Job& job);
 
-/// Leaves the other rounds out: a ring's time is extrapolated from two such schedules.
+/// A ring leaves the other rounds out, and its time is extrapolated from two such schedules.
 void schedule_nbody(Job& job, long rounds);
 long all_rounds(const scenarios::Run& run);
+bool goes_round_a_ring(const scenarios::Run& run);
 }  // namespace mpi
 
-// Here the rounds overlap, so each one that is simulated carries the weight of those left out.
+// Elsewhere the rounds overlap, so each one that is simulated carries the weight of those left out.
 
 namespace starpu {
 void schedule_graphs(Job& job);

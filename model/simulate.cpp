@@ -17,10 +17,28 @@ namespace {
 
 using namespace scenarios;
 
-/// SimGrid takes any number up to the first of these, and up to the second if links are contended.
-/// Its time grows with the square of the transfers that share links.
+/// SimGrid takes any number of transfers up to this, and more if links are contended.
 constexpr std::size_t few_transfers = 1'000;
-constexpr std::size_t many_transfers = 20'000;
+
+/// Its time grows with the transfers times those in flight. This much takes it about half a second.
+constexpr double most_sharing_work = 3e6;
+
+double sharing_work(const Schedule& schedule, const Execution& queued) {
+  const auto transfers = static_cast<double>(schedule.transfers().size());
+  constexpr double work_of_one = 100;
+  if (transfers * work_of_one > most_sharing_work) return transfers * work_of_one;
+  std::vector<std::pair<double, int>> changes;
+  for (Op op = 0; op < schedule.size(); ++op) {
+    if (schedule[op].transfer < 0) continue;
+    changes.emplace_back(queued.timings[op].start_seconds, 1);
+    changes.emplace_back(queued.timings[op].end_seconds, -1);
+  }
+  std::ranges::sort(changes);
+  double in_flight = 0;
+  double work = 0;
+  for (const auto& [seconds, change] : changes) work += (in_flight += change) + work_of_one / 2;
+  return work;
+}
 
 /// A wait for a link that is shorter than this share of a step cannot matter.
 constexpr double negligible_queue = 1e-3;
@@ -53,7 +71,7 @@ class Simulation {
 
   Outcome run() && {
     Tally total = whole_run(folding_.rounds);
-    if (run_.runtime == Runtime::mpi && folding_.rounds < folding_.all_rounds) {
+    if (folding_.omits_rounds) {
       const long fewer = folding_.rounds / 2;
       const Tally difference = Tally(total).add(whole_run(fewer), -1);
       total.add(difference, static_cast<double>(folding_.all_rounds - folding_.rounds) /
@@ -80,8 +98,8 @@ class Simulation {
       Execution queued = execute_with_link_queues(schedule);
       const double seconds = std::ranges::max(queued.timings, {}, &Timing::end_seconds).end_seconds;
       const double rounds = static_cast<double>(folding_.steps * (folding_.rounds + 1));
-      if (transfers > many_transfers ||
-          queued.longest_queue_seconds < negligible_queue * seconds / rounds) {
+      if (queued.longest_queue_seconds < negligible_queue * seconds / rounds ||
+          sharing_work(schedule, queued) > most_sharing_work) {
         effort_.sharing = Sharing::link_queues;
         return queued;
       }
@@ -92,23 +110,39 @@ class Simulation {
     return execute_on_simgrid(schedule, network_);
   }
 
-  Tally whole_run(long rounds) {
+  /// The critical path up to the end of each of the steps in `ends`, in a run of the last of them.
+  std::vector<Tally> tallies(const std::vector<long>& ends, long rounds) {
     Run shortened = run_;
-    shortened.steps = folding_.steps;
+    shortened.steps = ends.back();
     Job job(model_, network_, shortened, effort_.seed);
     fill_schedule(job, rounds);
     const Execution execution = execute(job.schedule);
-    if (effort_.with_timeline && rounds == folding_.rounds)
+    if (effort_.with_timeline && outcome_.timeline.spans.empty())
       outcome_.timeline = timeline_of(job.schedule, execution);
     devices_ = job.devices();
-    Tally total = tally_until(folding_.steps, job.schedule, execution);
-    if (folding_.steps == run_.steps) return total;
-    const Tally typical =
-        tally_until(folding_.end_typical_step, job.schedule, execution)
-            .add(tally_until(folding_.first_typical_step, job.schedule, execution), -1);
-    return total.add(
-        typical, static_cast<double>(run_.steps - folding_.steps) /
-                     static_cast<double>(folding_.end_typical_step - folding_.first_typical_step));
+    std::vector<Tally> list;
+    for (const long end : ends) list.push_back(tally_until(end, job.schedule, execution));
+    return list;
+  }
+
+  Tally whole_run(long rounds) {
+    const long steps = folding_.steps;
+    if (steps == run_.steps) return tallies({steps}, rounds).front();
+    const long typical_steps = folding_.end_typical_step - folding_.first_typical_step;
+    Tally total;
+    Tally typical;
+    if (run_.runtime == Runtime::mpi || typical_steps == steps) {
+      const auto marks =
+          tallies({folding_.first_typical_step, folding_.end_typical_step, steps}, rounds);
+      total = marks[2];
+      typical.add(marks[1], 1).add(marks[0], -1);
+    } else {
+      // Where work of later steps runs ahead, only a shorter run shows what steps add.
+      total = tallies({steps}, rounds).front();
+      typical.add(total, 1).add(tallies({steps - typical_steps}, rounds).front(), -1);
+    }
+    return total.add(typical,
+                     static_cast<double>(run_.steps - steps) / static_cast<double>(typical_steps));
   }
 
   /// What a run pays once: ranks leaving the barrier apart, first contacts, the last wait.

@@ -69,12 +69,17 @@ Cost TransferCosts::network_latency(const Route& route, long bytes, double jitte
 }
 
 Cost TransferCosts::through_memory(const platforms::Node& node, long bytes) const {
-  const Piece& used = piece_for(memory_, bytes);
-  Cost cost(no_parameter, Part::latency, node.memory.latency_seconds);
-  cost.add(used.overhead, Part::latency, value(used.overhead));
-  cost.add(used.efficiency, Part::copies,
-           static_cast<double>(bytes) / node.memory.bytes_per_second / value(used.efficiency));
+  const ParameterId overhead = piece_for(memory_, bytes).overhead;
+  Cost cost = memory_copy(node, bytes);
+  cost.add(no_parameter, Part::latency, node.memory.latency_seconds);
+  cost.add(overhead, Part::latency, value(overhead));
   return cost;
+}
+
+Cost TransferCosts::memory_copy(const platforms::Node& node, long bytes) const {
+  const ParameterId efficiency = piece_for(memory_, bytes).efficiency;
+  return {efficiency, Part::copies,
+          static_cast<double>(bytes) / node.memory.bytes_per_second / value(efficiency)};
 }
 
 Cost TransferCosts::copy(const platforms::Node& node, Direction direction, long bytes) const {

@@ -37,6 +37,9 @@ class TransferCosts {
   /// A whole message between two ranks of a node.
   Cost through_memory(const platforms::Node& node, long bytes) const;
 
+  /// The part of that which grows with its size.
+  Cost memory_copy(const platforms::Node& node, long bytes) const;
+
   /// A copy and the wait for it.
   Cost copy(const platforms::Node& node, scenarios::Direction direction, long bytes) const;
 

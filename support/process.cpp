@@ -10,6 +10,7 @@
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <utility>
 
@@ -36,11 +37,16 @@ Pipe make_pipe() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+/// Output that is still buffered would otherwise come out of the child as well.
+pid_t fork_flushed() {
+  checked(std::fflush(stdout), "write the result");
+  return static_cast<pid_t>(checked(::fork(), "start a process"));
+}
+
 /// A forked process whose two output streams are collected.
 class Child {
  public:
-  explicit Child(const std::function<std::string()>& work)
-      : pid_(static_cast<pid_t>(checked(::fork(), "start a process"))) {
+  explicit Child(const std::function<std::string()>& work) : pid_(fork_flushed()) {
     if (pid_ == 0) ::_exit(run_as_child(work));
     ::setpgid(pid_, pid_);  // Both sides do this; whichever is second may fail harmlessly.
     output_.write_end.close();

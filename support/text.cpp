@@ -29,6 +29,22 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return distance.back().back();
 }
 
+std::optional<std::string_view> closest_within(std::string_view typed,
+                                               std::span<const std::string_view> known,
+                                               std::size_t too_far) {
+  const std::string name = normalized_name(typed);
+  std::optional<std::string_view> closest;
+  for (const std::string_view candidate : known) {
+    if (name.size() >= candidate.size() + too_far) continue;
+    const std::size_t distance = edit_distance(name, normalized_name(candidate));
+    if (distance < too_far) {
+      too_far = distance;
+      closest = candidate;
+    }
+  }
+  return closest;
+}
+
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
@@ -84,22 +100,12 @@ std::pair<std::string, std::string> split_setting(std::string_view setting) {
 
 std::optional<std::string_view> closest_name(std::string_view typed,
                                              std::span<const std::string_view> known) {
-  const std::string name = normalized_name(typed);
-  std::optional<std::string_view> closest;
-  std::size_t too_far = name.size() <= 5 ? 2 : 3;
-  for (const std::string_view candidate : known) {
-    if (name.size() >= candidate.size() + too_far) continue;
-    const std::size_t distance = edit_distance(name, normalized_name(candidate));
-    if (distance < too_far) {
-      too_far = distance;
-      closest = candidate;
-    }
-  }
-  return closest;
+  return closest_within(typed, known, typed.size() <= 5 ? 2 : 3);
 }
 
 std::string suggestion(std::string_view typed, std::span<const std::string_view> known) {
-  if (const auto closest = closest_name(typed, known)) {
+  // The name is wrong in any case, so a looser guess does no harm.
+  if (const auto closest = closest_within(typed, known, typed.size() <= 3 ? 2 : 3)) {
     return fmt::format("did you mean '{}'?", *closest);
   }
   return fmt::format("use one of {}", fmt::join(known, ", "));

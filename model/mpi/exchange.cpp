@@ -108,8 +108,14 @@ PerRank all_at_once(Job& job, const std::vector<Message>& messages, const PerRan
     for (const std::size_t index : sends.of(rank)) {
       if (waits(messages[index])) awaited.push_back(passages[index].sent);
     }
+    const long node = job.node_of_rank(rank);
+    long local_messages = 0;
     for (const std::size_t index : receives.of(rank)) {
       const Message& message = messages[index];
+      // A receiver copies from shared memory itself, so those messages follow each other.
+      if (job.node_of_rank(message.from_rank) == node && local_messages++ > 0) {
+        cost.add(job.transfers.memory_copy(job.hardware(node), message.bytes));
+      }
       awaited.push_back(passages[index].delivered);
       cost.add(job.transfers.receive());
       if (chunks_of(job, message) == 1 && message.to_device) {

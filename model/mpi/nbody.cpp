@@ -140,21 +140,20 @@ class Nbody {
   }
 
   /// The non-blocking collective of Open MPI and of SMPI sends every block to every rank at once,
-  /// so it pays the latency only once. A few partners stand for all.
+  /// so it pays the latency only once. A round is a partner, and a few may stand for all.
   void gather_directly(long chunk, long chunks) {
-    constexpr long most_partners = 8;
     const long ranks = run_.ranks();
-    const long partners = std::min(ranks - 1, most_partners);
-    const double weight = static_cast<double>(rounds_) / static_cast<double>(partners);
-    const Cost posting = static_cast<double>(rounds_) * job_.transfers.send(run_.mode);
-    const Cost taking = static_cast<double>(rounds_) * job_.transfers.receive();
+    const auto others = static_cast<double>(ranks - 1);
+    const double weight = others / static_cast<double>(rounds_);
+    const Cost posting = others * job_.transfers.send(run_.mode);
+    const Cost taking = others * job_.transfers.receive();
     std::vector<std::vector<Op>> awaited(ranks);
     for (long rank = 0; rank < ranks; ++rank) {
       awaited[rank].push_back(job_.schedule.add(posting, {ready_[rank]}, lane_of(rank)));
       const long bytes = block_of(chunk, chunks, bytes_of(rank)).size();
-      job_.count_message(bytes, static_cast<double>(rounds_));
-      for (long partner = 0; partner < partners; ++partner) {
-        const long to = sampled_partner(rank, partner, partners, ranks);
+      job_.count_message(bytes, others);
+      for (long partner = 0; partner < rounds_; ++partner) {
+        const long to = sampled_partner(rank, partner, rounds_, ranks);
         const Op matched = job_.transfers.is_rendezvous(bytes) ? ready_[to] : no_op;
         awaited[to].push_back(job_.transfer(job_.node_of_rank(rank), job_.node_of_rank(to), bytes,
                                             {ready_[rank], matched}, weight));
@@ -244,6 +243,8 @@ class Nbody {
 };
 
 }  // namespace
+
+bool goes_round_a_ring(const Run& run) { return !gathers(run) || run.mode == Mode::blocking; }
 
 long all_rounds(const Run& run) { return gathers_by_doubling(run) ? 0 : ring_rounds(run); }
 

@@ -50,7 +50,8 @@ class Fit : public ::testing::Test {
   void observe_nbody(std::initializer_list<long> node_counts) {
     for (const long nodes : node_counts) {
       for (const long bodies : {40000, 70000, 150000, 400000, 1000000}) {
-        observe(fmt::format("workload=nbody device=gpu transfer=direct steps=10 nodes={} bodies={}",
+        observe(fmt::format("workload=nbody device=gpu transfer=direct mode=blocking steps=10 "
+                            "nodes={} bodies={}",
                             nodes, bodies),
                 nbody_seconds(nodes, bodies));
       }

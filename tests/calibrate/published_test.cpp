@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <utility>
+
 #include "calibrate/fit.hpp"
 #include "calibrate/validate.hpp"
 #include "scenarios/columns.hpp"

@@ -51,10 +51,12 @@ TEST(ClosedForm, RanksOfANodeShareItsLink) {
                  route_seconds + 4e6 / bytes_per_second);
 }
 
-TEST(ClosedForm, AllgatherIsRoundsOfOneBlockThenAllForces) {
-  const double round = route_seconds + 8192 * 16 / bytes_per_second;
-  expect_seconds("workload=nbody nodes=8 bodies=65536 steps=20", {{cpu_pair, 1e-12}},
-                 20 * (7 * round + 8192.0 * 65536 * 1e-12));
+TEST(ClosedForm, AllgatherMovesEveryOtherBlockThenComputes) {
+  const double rest = 7 * 8192 * 16 / bytes_per_second + 8192.0 * 65536 * 1e-12;
+  const std::string allgather = "workload=nbody nodes=8 bodies=65536 steps=20";
+  expect_seconds(allgather, {{cpu_pair, 1e-12}}, 20 * (route_seconds + rest));
+  expect_seconds(allgather + " mode=blocking", {{cpu_pair, 1e-12}},
+                 20 * (7 * route_seconds + rest));
 }
 
 TEST(ClosedForm, TheRingHidesTheShorterOfForcesAndPassing) {

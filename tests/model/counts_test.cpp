@@ -48,14 +48,17 @@ TEST(Counts, Mpi) {
   }
 }
 
-#ifdef ORRERY_TEST_STARPU
+TEST(Counts, Proxy) {
+  expect_same_counts("runtime=mpp nodes=3 workers_per_node=2", both_workloads());
+}
+
 TEST(Counts, Starpu) {
+  if (!ORRERY_HAS_STARPU) GTEST_SKIP() << "built without StarPU";
   for (const std::string variant : {"implicit", "explicit"}) {
     expect_same_counts("runtime=starpu ranks_per_node=3 workers_per_node=6 variant=" + variant,
                        both_workloads());
   }
 }
-#endif
 
 }  // namespace
 }  // namespace orrery::testing

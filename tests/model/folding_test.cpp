@@ -82,8 +82,10 @@ TEST_P(Folding, NbodyAgreesWithFewStepsAndRounds) {
   for (const char* how : {"variant=allgather", "variant=ring", "variant=ring mode=blocking",
                           "variant=ring forces=symmetric", "runtime=starpu", "runtime=mpp"}) {
     const bool ring = std::string_view(how).starts_with("variant");
-    runs.push_back(run_of(fmt::format("workload=nbody device=gpu steps=4 nodes={} bodies={} {}",
-                                      ring ? 90 : 40, any_of({50000, 1000000}), how)));
+    runs.push_back(
+        run_of(fmt::format("workload=nbody device=gpu steps=4 nodes={} bodies={} {}",
+                           ring && !std::string_view(how).ends_with("allgather") ? 90 : 40,
+                           any_of({50000, 1000000}), how)));
   }
   for (const auto& [seed, tolerance] :
        {std::pair<std::optional<long>, double>{std::nullopt, 0.01}, {1, 0.03}}) {
