@@ -30,13 +30,12 @@ constexpr double independent_runs = 40;
 /// Larger runs weigh more, since they are closer to the ones that will be asked about.
 class Kind {
  public:
-  void add(const Observation& observation) {
-    runs_ += 1;
-    relevance_ += relevance_of(observation);
-  }
+  void add(const Observation& observation) { relevance_ += relevance_of(observation); }
 
   double weight_of(const Observation& observation) const {
-    return std::min(runs_, independent_runs) * relevance_of(observation) / relevance_;
+    // In a small table every run counts, since scaling shows only in the differences between them.
+    constexpr double most_weight = 2;
+    return std::min(most_weight, independent_runs * relevance_of(observation) / relevance_);
   }
 
  private:
@@ -44,7 +43,6 @@ class Kind {
     return observation.run.is_probe() ? 1 : std::pow(static_cast<double>(observation.run.nodes), 2);
   }
 
-  double runs_ = 0;
   double relevance_ = 0;
 };
 

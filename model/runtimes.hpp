@@ -45,8 +45,8 @@ inline long sampled_partner(long member, long round, long rounds, long members) 
   if (rounds == members - 1) return (member + round + 1) % members;
   long stride = static_cast<long>(0.618 * static_cast<double>(members)) | 1;
   while (std::gcd(stride, members) != 1) ++stride;
-  const long partner = (member * stride + sampled_distance(round, rounds, members - 1)) % members;
-  return partner == member ? (member + members / 2) % members : partner;
+  // Now and then that is the member itself, which at least overloads nobody.
+  return (member * stride + sampled_distance(round, rounds, members - 1)) % members;
 }
 
 }  // namespace orrery::model

@@ -61,7 +61,8 @@ Op Ranks::send(long from_rank, long to_rank, long bytes, Op written, Op requeste
   const Op sent = handle(from_rank, job_.transfers.send(), {ready});
   const Op arrived = job_.transfer(from, to, bytes, {streams ? ready : sent}, copies);
   const Op received = handle(to_rank, job_.transfers.receive(), {streams ? ready : arrived});
-  return streams ? schedule.join({sent, arrived, received}) : received;
+  // The last one still passes the other two stages after the slowest has finished.
+  return streams ? schedule.add(message_, {sent, arrived, received}) : received;
 }
 
 Op Ranks::run(long rank, long slot, const Cost& kernel, long inputs, After after) {

@@ -49,7 +49,7 @@ class Fit : public ::testing::Test {
 
   void observe_nbody(std::initializer_list<long> node_counts) {
     for (const long nodes : node_counts) {
-      for (const long bodies : {40000, 70000, 150000, 400000, 1000000}) {
+      for (const long bodies : {33000, 40000, 50000, 150000, 1000000}) {
         observe(fmt::format("workload=nbody device=gpu transfer=direct mode=blocking steps=10 "
                             "nodes={} bodies={}",
                             nodes, bodies),

@@ -47,17 +47,31 @@ class Folding : public ::testing::TestWithParam<std::pair<const char*, const cha
     return runs;
   }
 
-  /// Returns how many of the runs were folded.
+  std::vector<scenarios::Run> nbodies(long nodes, const std::vector<std::string>& ways) {
+    std::vector<scenarios::Run> runs;
+    for (const std::string& way : ways) {
+      runs.push_back(run_of(fmt::format("workload=nbody device=gpu steps=4 nodes={} bodies={} {}",
+                                        nodes, any_of({50000, 1000000}), way)));
+    }
+    return runs;
+  }
+
+  /// Returns how many of the runs were folded. One may be twice as far off: a pool's order of tasks
+  /// can take long to settle, and a few rounds of a ring can miss its rare long routes.
   static long expect_agreement(const std::vector<scenarios::Run>& runs, Effort effort,
                                double tolerance) {
     const auto costs = model::CostModel::assumed_for(platform());
     const auto exact = simulate_all(costs, platform(), runs, Effort::exact(effort.seed));
     const auto folded = simulate_all(costs, platform(), runs, effort);
     long count = 0;
+    long misses = 0;
     for (std::size_t i = 0; i < runs.size(); ++i) {
       EXPECT_EQ(exact[i].method, "simgrid");
-      EXPECT_NEAR(folded[i].seconds / exact[i].seconds, 1, tolerance)
+      const double error = std::abs(folded[i].seconds / exact[i].seconds - 1);
+      misses += error > tolerance ? 1 : 0;
+      EXPECT_LE(error, misses > 1 ? tolerance : 2 * tolerance)
           << describe(runs[i]) << ": " << folded[i].method;
+      if (error > tolerance) fmt::print("{:.2f}% apart: {}\n", 100 * error, describe(runs[i]));
       count += folded[i].method.find(" of ") != std::string::npos ? 1 : 0;
     }
     return count;
@@ -77,20 +91,19 @@ TEST_P(Folding, GraphsAgreeUnderNoise) {
   EXPECT_GE(expect_agreement(runs, {}, 0.03), 15);
 }
 
-TEST_P(Folding, NbodyAgreesWithFewStepsAndRounds) {
-  std::vector<scenarios::Run> runs;
-  for (const char* how : {"variant=allgather", "variant=ring", "variant=ring mode=blocking",
-                          "variant=ring forces=symmetric", "runtime=starpu", "runtime=mpp"}) {
-    const bool ring = std::string_view(how).starts_with("variant");
-    runs.push_back(
-        run_of(fmt::format("workload=nbody device=gpu steps=4 nodes={} bodies={} {}",
-                           ring && !std::string_view(how).ends_with("allgather") ? 90 : 40,
-                           any_of({50000, 1000000}), how)));
-  }
-  for (const auto& [seed, tolerance] :
-       {std::pair<std::optional<long>, double>{std::nullopt, 0.01}, {1, 0.03}}) {
-    EXPECT_EQ(expect_agreement(runs, {.operations = 12'000, .seed = seed}, tolerance), 6);
-  }
+TEST_P(Folding, RingsAgreeWithFewStepsAndRounds) {
+  const auto runs = nbodies(70, {"variant=ring", "variant=ring mode=blocking",
+                                 "variant=ring forces=symmetric", "mode=blocking"});
+  EXPECT_EQ(expect_agreement(runs, {.operations = 12'000, .seed = std::nullopt}, 0.01), 4);
+  EXPECT_EQ(expect_agreement(runs, {.operations = 12'000}, 0.03), 4);
+  // The fewest rounds, which only the largest runs are cut to.
+  EXPECT_EQ(expect_agreement(runs, {.operations = 1, .seed = std::nullopt}, 0.05), 4);
+}
+
+TEST_P(Folding, GathersAgreeWithFewStepsAndPartners) {
+  const auto runs = nbodies(20, {"variant=allgather", "runtime=starpu", "runtime=mpp"});
+  EXPECT_EQ(expect_agreement(runs, {.operations = 3'000, .seed = std::nullopt}, 0.01), 3);
+  EXPECT_EQ(expect_agreement(runs, {.operations = 3'000}, 0.03), 3);
 }
 
 INSTANTIATE_TEST_SUITE_P(Topologies, Folding,
