@@ -93,8 +93,8 @@ TEST_F(Fit, ProbesGiveBackTheParameters) {
 }
 
 TEST_F(Fit, WholeRunsAlonePredictLargerOnes) {
-  observe_nbody({1, 2, 4, 16});
-  const Validation validation = validate(observations_, platform_, Condition("nodes>4"));
+  observe_nbody({1, 2, 4, 8, 16});
+  const Validation validation = validate(observations_, platform_, Condition("nodes>8"));
   EXPECT_NEAR(value_in(validation.model, "gpu.hip.forces.single.one_sided.pair") / pair_seconds, 1,
               0.03);
   const Accuracy accuracy = accuracy_of(validation.comparisons);
