@@ -25,7 +25,6 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Measures an N-body and task graphs under MPI, StarPU and MPP, fits cost
 models, and predicts other node counts with SimGrid.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 # No library says that `measure` also needs the launcher.
 if(ORRERY_WITH_MPI AND MPI_C_LIBRARIES MATCHES "mpich")
   set(CPACK_DEBIAN_PACKAGE_DEPENDS mpich)
