@@ -15,7 +15,8 @@ int main(int argc, char** argv) {
     const auto slower = predictor.with("bandwidth", "0.1x");
     std::printf("nodes,seconds,low_seconds,high_seconds,slower_network_seconds\n");
     for (const char* nodes : {"1", "8", "64"}) {
-      const orrery::Question run{{"device", argv[2]}, {"bodies", "65536"}, {"nodes", nodes}};
+      const orrery::Question run{
+          {"workload", "nbody"}, {"device", argv[2]}, {"bodies", "65536"}, {"nodes", nodes}};
       const orrery::Answer answer = predictor.predict(run);
       std::printf("%s,%.9g,%.9g,%.9g,%.9g\n", nodes, answer.seconds, answer.low_seconds,
                   answer.high_seconds, slower.predict(run).seconds);

@@ -40,7 +40,8 @@ TEST_F(Installed, MeasuresWithItsOwnPrograms) {
   const std::string program = prefix + "/libexec/orrery/orrery-mpi";
   if (!fs::exists(build_dir() / "libexec/orrery/orrery-mpi")) GTEST_SKIP() << "built without MPI";
   const std::vector<std::string> measure{orrery, "measure", "--runs",
-                                         folder.write("asked.csv", "bodies\n256\n"), "--out"};
+                                         folder.write("asked.csv", "workload,bodies\nnbody,256\n"),
+                                         "--out"};
   const auto into = [&](const char* name) {
     std::vector<std::string> arguments = measure;
     arguments.push_back(folder / name);
@@ -64,17 +65,20 @@ TEST_F(Installed, TheExampleOfTheApiGivesTheNumbersOfTheCommand) {
              "-DCMAKE_PREFIX_PATH=" + prefix});
   succeeded({ORRERY_CMAKE, "--build", folder / "example"});
   const std::string model = folder / "model.json";
-  succeeded(
-      {orrery, "fit", "--platform", "laptop", "--out", model,
-       folder.write("runs.csv", "bodies,seconds\n4096,0.01\n8192,0.04\n16384,0.16\n32768,0.64\n")});
+  succeeded({orrery, "fit", "--platform", "laptop", "--out", model,
+             folder.write(
+                 "runs.csv",
+                 "workload,bodies,seconds\nnbody,4096,0.01\nnbody,8192,0.04\nnbody,16384,0.16\n")});
 
   const std::string example = folder / "example/scaling";
   const std::vector<std::string> rows = split(succeeded({example, model, "cpu"}), '\n');
   ASSERT_EQ(rows.size(), 5U);
   const std::vector<std::string> last = split(rows[3], ',');
   std::vector<std::string> predict{
-      orrery,     "predict", "--model", model,
-      "--format", "csv",     "--runs",  folder.write("asked.csv", "bodies,nodes\n65536,64\n")};
+      orrery,     "predict",
+      "--model",  model,
+      "--format", "csv",
+      "--runs",   folder.write("asked.csv", "workload,bodies,nodes\nnbody,65536,64\n")};
   EXPECT_TRUE(contains(succeeded(predict), last.at(1) + ',' + last.at(2) + ',' + last.at(3)));
   predict.insert(predict.end(), {"--set", "bandwidth=0.1x"});
   EXPECT_TRUE(contains(succeeded(predict), last.at(4)));
