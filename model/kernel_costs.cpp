@@ -96,6 +96,7 @@ KernelCosts::KernelCosts(CostModel& model, const Run& run, DeviceKind kind)
   const std::string kernel = kernel_name(run, kind);
   launch_ = all.obtain({device + ".launch", "s", gpu ? 10e-6 : 0.3e-6, gpu ? 1.0 : 1.5});
   enqueue_ = all.obtain({device + ".enqueue", "s", gpu ? 3e-6 : 0.1e-6, 2});
+  fork_join_ = all.obtain({"cpu.fork_join", "s", 3e-6, 1.5});
   takeover_ = all.obtain({device + ".takeover", "s", gpu ? 10e-6 : 2e-6, 2});
   input_ = all.obtain({device + ".input", "s", 0.05e-6, 1.2});
   data_byte_ = all.obtain({device + ".data_byte", "s", gpu ? 5e-12 : 1e-10, 1.2});
@@ -116,6 +117,8 @@ KernelCosts::KernelCosts(CostModel& model, const Run& run, DeviceKind kind)
 
 Cost KernelCosts::launch(const Processor& processor) const {
   Cost cost(launch_, Part::overhead, value(launch_));
+  cost.add(fork_join_, Part::overhead,
+           value(fork_join_) * std::log2(static_cast<double>(processor.threads)));
   if (processor.shared) cost.add(takeover_, Part::waiting, value(takeover_));
   return cost;
 }

@@ -54,7 +54,7 @@ class KernelCosts {
 
   const Parameters& parameters_;
   const scenarios::Run& run_;
-  ParameterId launch_, enqueue_, takeover_, crowding_, input_, data_byte_;
+  ParameterId launch_, enqueue_, takeover_, fork_join_, crowding_, input_, data_byte_;
   /// A pair or an iteration.
   ParameterId unit_ = no_parameter;
   /// Targets that fill the device, or the least time of a task.

@@ -55,7 +55,8 @@ Variances parameter_variances(const Covariance& covariance, const Outcome& outco
 void judge_basis(const Model& model, const scenarios::Run& run, const Evidence& evidence,
                  long reach, Prediction& prediction) {
   if (run.nodes > reach) prediction.basis = Basis::extrapolated;
-  if (static_cast<double>(run.nodes) > far_ratio * static_cast<double>(reach)) {
+  const bool measured = evidence.measured_nodes > 0 || run.runtime == scenarios::Runtime::mpi;
+  if (measured && static_cast<double>(run.nodes) > far_ratio * static_cast<double>(reach)) {
     prediction.warnings.push_back(fmt::format(
         "far outside what was measured: over {} times the {} node(s) of the largest such run",
         far_ratio, reach));
