@@ -24,6 +24,9 @@ constexpr std::size_t most_anchors = 500;
 /// Residuals stay alike over about this many doublings of the node count.
 constexpr double node_doublings = 4;
 
+/// One node, with no network and nobody to wait for, is less like two than two are like four.
+constexpr double single_node_doublings = -3;
+
 double doublings(long count) { return std::log2(static_cast<double>(std::max(count, 1L))); }
 
 /// A run as the regression sees it.
@@ -38,7 +41,7 @@ struct Point {
 
   Point(const Run& run, double share)
       : runtime(run.runtime),
-        node_doublings(doublings(run.nodes)),
+        node_doublings(run.nodes == 1 ? single_node_doublings : doublings(run.nodes)),
         sizes{doublings(run.bodies + run.iterations + run.bytes),
               doublings(run.targets + run.output_bytes),
               doublings(run.ranks_per_node),
@@ -96,7 +99,7 @@ class Residuals::Family {
     Evidence evidence{.correction_sd = misfit(point), .noise_sd = noise(point)};
     if (anchors_.empty()) return evidence;
     double distance = std::numeric_limits<double>::infinity();
-    double most_doublings = 0;
+    double most_doublings = single_node_doublings;
     for (std::size_t i = 0; i < anchors_.size(); ++i) {
       distance = std::min(distance, std::abs(points_[i].sizes[0] - point.sizes[0]));
       most_doublings = std::max(most_doublings, points_[i].node_doublings);
@@ -179,7 +182,7 @@ class Residuals::Family {
     double lowest = std::numeric_limits<double>::infinity();
     for (const auto& [lasting, placed] :
          {std::pair{0.97, 0.02}, {0.7, 0.25}, {0.7, 0.05}, {0.3, 0.6}, {0.2, 0.1}}) {
-      for (const double size_doublings : {2.0, 8.0}) {
+      for (const double size_doublings : {0.7, 2.5, 8.0}) {
         const Shape shape{lasting, placed, size_doublings};
         factorise(shape);
         const double unlikeliness = factors_.matrixL().solve(residuals_).squaredNorm() / 2 +

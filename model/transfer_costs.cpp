@@ -11,9 +11,13 @@ namespace {
 
 using scenarios::Direction;
 
+ParameterId efficiency_of(Parameters& all, const std::string& name) {
+  return all.obtain({name + ".efficiency", "ratio", 0.9, 0.8, ParameterKind::efficiency});
+}
+
 Piece piece(Parameters& all, const std::string& name, long from_bytes, double overhead_seconds) {
   return {from_bytes, all.obtain({name + ".overhead", "s", overhead_seconds, 2}),
-          all.obtain({name + ".efficiency", "ratio", 0.9, 0.8, ParameterKind::efficiency})};
+          efficiency_of(all, name)};
 }
 
 std::vector<Piece> pieces(Parameters& all, std::string_view medium, const std::vector<long>& breaks,
@@ -46,7 +50,11 @@ TransferCosts::TransferCosts(CostModel& model) : parameters_(model.parameters) {
   network_ = pieces(all, "network", model.network_breaks_bytes, 0.5e-6);
   memory_ = pieces(all, "memory", model.memory_breaks_bytes, 0.2e-6);
   for (const std::string_view direction : scenarios::names<Direction>) {
-    copies_.push_back(piece(all, fmt::format("copy.{}", direction), 0, 4e-6));
+    // Starting a copy and waiting for it costs the same in both directions to the host.
+    const bool peers = direction == name_of(Direction::between_devices);
+    copies_.push_back(
+        {0, all.obtain({peers ? "copy.peer_overhead" : "copy.host_overhead", "s", 4e-6, 2}),
+         efficiency_of(all, fmt::format("copy.{}", direction))});
   }
 }
 

@@ -35,9 +35,12 @@ std::optional<std::string_view> closest_within(std::string_view typed,
   const std::string name = normalized_name(typed);
   std::optional<std::string_view> closest;
   for (const std::string_view candidate : known) {
-    if (name.size() >= candidate.size() + too_far) continue;
+    if (name.size() > candidate.size() + too_far) continue;
     const std::size_t distance = edit_distance(name, normalized_name(candidate));
-    if (distance < too_far) {
+    // People seldom slip on the first letter, so that settles a tie.
+    const bool wins_tie = closest && distance == too_far && name.starts_with(candidate.front()) &&
+                          !name.starts_with(closest->front());
+    if (distance < too_far || wins_tie) {
       too_far = distance;
       closest = candidate;
     }

@@ -31,8 +31,11 @@ class Graphs {
       for (long point = live.first; point < live.end; ++point)
         launched.push_back(add_task(graph, step, point));
     }
-    if (upstream_ && run_.pattern != scenarios::Pattern::trivial)
-      step_done_ = head_.wait_for_step(launched);
+    if (upstream_ && run_.pattern != scenarios::Pattern::trivial) {
+      // The head prepares the next step while the host's tasks are still waking up.
+      step_done_ = job_.schedule.join(launched);
+      awake_ = head_.wait_for_step({step_done_});
+    }
     job_.end_step();
   }
 
@@ -50,16 +53,16 @@ class Graphs {
     const Worker device = device_of(step, point);
     // A task reuses the buffer of two steps ago; the upstream program keeps two in flight a device.
     const Op buffer_free = upstream_ ? launches_[device].front() : task(graph, step - 2, point);
-    after_ = {step_done_, buffer_free};
+    after_ = {awake_, buffer_free};
     graph.inputs(step, point, inputs_);
-    if (upstream_ && !inputs_.empty())
-      after_.push_back(head_.release({task(graph, step - 1, inputs_.front())}));
+    if (upstream_ && !inputs_.empty()) after_.push_back(head_.release({step_done_}));
     for (const long input : inputs_) {
       const Worker from = device_of(step - 1, input);
       Op available = task(graph, step - 1, input);
       if (from != device) {
         const auto [copy, is_new] = copies_.try_emplace(input * job_.workers() + device);
-        if (is_new) copy->second = head_.copy(from, device, run_.output_bytes, {available});
+        if (is_new)
+          copy->second = head_.copy(from, device, run_.output_bytes, {available, step_done_});
         available = copy->second;
       }
       after_.push_back(available);
@@ -85,6 +88,7 @@ class Graphs {
   /// Of this step, by input and device.
   std::unordered_map<long, Op> copies_;
   Op step_done_ = no_op;
+  Op awake_ = no_op;
   std::vector<long> inputs_;
   std::vector<Op> after_;
 };
