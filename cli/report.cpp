@@ -21,13 +21,17 @@ struct Options {
   std::string page_file;
 };
 
-/// Without a question: the model's longest whole run, on more and more nodes.
+/// Without a question: the model's N-body, or else graph, that computes longest, on more and more
+/// nodes.
 std::vector<std::string> default_settings(const model::Model& model) {
+  const auto interest = [](const model::Anchor& anchor) {
+    return std::pair(anchor.run.workload == scenarios::Workload::nbody,
+                     anchor.median_seconds() * anchor.steady_share);
+  };
   const model::Anchor* longest = nullptr;
   for (const model::Anchor& anchor : model.anchors) {
-    if (!anchor.run.is_probe() &&
-        (longest == nullptr || anchor.median_seconds() > longest->median_seconds()))
-      longest = &anchor;
+    if (anchor.run.is_probe()) continue;
+    if (longest == nullptr || interest(anchor) > interest(*longest)) longest = &anchor;
   }
   if (longest == nullptr)
     throw InputError(

@@ -101,19 +101,32 @@ long whole_cycles(const Run& run, long period, long steps) {
   return steps;
 }
 
+/// It widens for `width` steps and narrows for as many, so the typical ones are in the middle.
+/// `each` is the operations of a step at full width, and `affordable` the number of such steps.
+Folding fold_wavefront(const Run& run, double each, long affordable) {
+  const long middle = std::clamp(affordable - run.width, 4L, enough_graph_steps);
+  const long steps = std::min(run.steps, 2 * run.width + middle);
+  const auto widest = static_cast<double>(std::min(run.width, (steps + 1) / 2));
+  const double full_steps =
+      widest * (static_cast<double>(steps + 1) - widest) / static_cast<double>(run.width);
+  if (full_steps > 2.0 * static_cast<double>(affordable) && run.width <= workers_of(run)) {
+    // With a worker for each point, a narrower wave takes about as long over a step.
+    const long few = std::min(run.steps, 2 * affordable);
+    return {few, 0, few};
+  }
+  check_size(each * full_steps, "this pattern's widening and narrowing",
+             "ask about a smaller width");
+  const long end = std::max(steps - run.width, 1L);
+  return {steps, end - whole_cycles(run, 1, std::max(1L, (end - run.width) * 2 / 3)), end};
+}
+
 Folding fold_graph(const Run& run, long operations) {
   const TaskGraph graph(run);
   const double each = operations_a_graph_step(run);
   check_step(each);
   const long affordable = std::max(2L, static_cast<long>(static_cast<double>(operations) / each));
   const long enough = run.kernel == Kernel::load_imbalance ? affordable : enough_graph_steps;
-  if (run.pattern == Pattern::dom) {
-    // It widens for `width` steps and narrows for as many, so the typical ones are in the middle.
-    const long steps = std::min({run.steps, affordable, graph.transient_steps() + enough});
-    if (steps < graph.transient_steps() + 4) return {steps, 0, steps};
-    const long end = steps - run.width;
-    return {steps, end - whole_cycles(run, 1, (end - run.width) * 2 / 3), end};
-  }
+  if (run.pattern == Pattern::dom) return fold_wavefront(run, each, affordable);
   const bool period_fits = static_cast<double>(graph.period() + 1) * each <
                            std::min<double>(max_operations / 2, 16.0 * operations);
   const long steady = std::max(std::min(affordable, enough), period_fits ? graph.period() + 1 : 2);

@@ -52,6 +52,8 @@ struct Point {
         steady_share(share) {
     Run plain = run;
     plain.machine = "";
+    // Both go through the host, and correcting only one of them would spoil their comparison.
+    if (plain.transfer == Transfer::pipelined) plain.transfer = Transfer::staged;
     for (const char* size :
          {"nodes", "ranks_per_node", "workers_per_node", "steps", "bodies", "targets", "width",
           "iterations", "bytes", "output_bytes", "cpu_share"}) {

@@ -87,6 +87,7 @@ void TaskGraph::neighbours(long step, long point, bool upstream, std::vector<lon
       for (const long side : {-1, 0, 1}) add(wrapped(point + side, width()));
       break;
     case Pattern::spread:
+      if (run_.radix > width()) return add_range(live);
       for (long i = 0; i < run_.radix; ++i) {
         const long offset = i * width() / run_.radix + (i > 0 ? step % period() : 0);
         add(wrapped(point + sign * offset, width()));

@@ -106,6 +106,11 @@ TEST(ClosedForm, EachRuntimePlacesTasksInItsOwnWay) {
   expect_seconds(tasks + " runtime=mpp variant=llvm", {}, 13);
 }
 
+TEST(ClosedForm, AWavefrontWidensAndNarrows) {
+  expect_seconds("workload=taskgraph pattern=dom kernel=sleep iterations=1000 width=300 steps=900",
+                 {}, 300 * 601 * 1e-3);
+}
+
 TEST(ClosedForm, ImplicitInsertionWalksTheWholeGraph) {
   const std::map<std::string, double> costs{{"starpu.insert_task", 1e-3},
                                             {"starpu.skip_task", 1e-4}};
