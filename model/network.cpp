@@ -15,6 +15,7 @@
 
 #include <simgrid/version.h>  // Needs the macros of the headers above.
 
+#include "platforms/loadable.hpp"
 #include "support/files.hpp"
 
 namespace orrery::model {
@@ -120,7 +121,7 @@ struct Network::State {
 Network::Network(platforms::Platform platform)
     : platform_(std::move(platform)), state_(std::make_unique<State>()) {
   const TemporaryFolder folder;
-  state_->engine->load_platform(folder.write("platform.xml", platform_.xml()));
+  state_->engine->load_platform(folder.write("platform.xml", loadable_xml(platform_)));
   state_->engine->seal_platform();
   for (const platforms::Node& node : platform_.nodes()) {
     state_->hosts.push_back(state_->engine->host_by_name(node.host));

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "platforms/loadable.hpp"
 #include "platforms/schema.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -73,7 +74,7 @@ Platform new_platform(const std::map<std::string, std::string>& settings) {
   for (const auto& setting : settings) in_order.emplace(stage(setting.first), setting);
   for (const auto& [rank, setting] : in_order)
     platform = platform.with(setting.first, setting.second);
-  return platform;
+  return Platform::parse(loadable_xml(platform), platform.file_name());
 }
 
 }  // namespace orrery::platforms

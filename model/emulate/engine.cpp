@@ -8,6 +8,7 @@
 #include "model/batch.hpp"
 #include "model/emulate/smpi.hpp"
 #include "model/emulate/starpu_files.hpp"
+#include "platforms/loadable.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/task_graph.hpp"
 #include "support/error.hpp"
@@ -53,8 +54,8 @@ std::string emulate_here(CostModel model, const platforms::Platform& platform, c
                          const TemporaryFolder& folder) {
   FittedTestbed testbed(std::move(model), platform, run, seed);
   const bool starpu = run.runtime == Runtime::starpu;
-  run_under_smpi(testbed, program, starpu ? prepare_starpu(testbed, folder) : platform.xml(),
-                 folder);
+  run_under_smpi(testbed, program,
+                 starpu ? prepare_starpu(testbed, folder) : loadable_xml(platform), folder);
   if (!testbed.seconds()) throw std::runtime_error("the ranks ended without a result");
   const double start_seconds =
       run.is_probe() ? 0 : testbed.parameter(fmt::format("{}.start", name_of(run.runtime)));

@@ -10,17 +10,19 @@
                       global bandwidth as the nodes inject. SimGrid allows no more groups than
                       routers a chassis, so here there are 19 groups of 4 such chassis, with
                       global links of about the same total width. -->
-  <cluster id="frontier" prefix="node-" suffix="" radical="0-9727" core="64" speed="64Gf"
-           bw="800Gbps" lat="0.4us" topology="DRAGONFLY" topo_parameters="19,16;4,128;32,16;4">
-    <prop id="orrery_format" value="1"/>
-    <prop id="nodes" value="9472"/>
-    <!-- Four MI250X, each of two dies that software sees as GPUs. -->
-    <prop id="gpus" value="8"/>
-    <prop id="gpu_model" value="mi250x"/>
-    <!-- Half of AMD's single-precision vector peak, and one direction of the Infinity Fabric links
-         to the CPU and between packages. -->
-    <prop id="gpu_speed" value="23.9Tf"/>
-    <prop id="host_to_gpu_bandwidth" value="36GBps"/>
-    <prop id="gpu_to_gpu_bandwidth" value="50GBps"/>
-  </cluster>
+  <zone id="whole-machine" routing="Full">
+    <cluster id="frontier" prefix="node-" suffix="" radical="0-9727" core="64" speed="64Gf"
+             bw="800Gbps" lat="0.4us" topology="DRAGONFLY" topo_parameters="19,16;4,128;32,16;4">
+      <prop id="orrery_format" value="1"/>
+      <prop id="nodes" value="9472"/>
+      <!-- Four MI250X, each of two dies that software sees as GPUs. -->
+      <prop id="gpus" value="8"/>
+      <prop id="gpu_model" value="mi250x"/>
+      <!-- Half of AMD's single-precision vector peak, and one direction of the Infinity Fabric links
+           to the CPU and between packages. -->
+      <prop id="gpu_speed" value="23.9Tf"/>
+      <prop id="host_to_gpu_bandwidth" value="36GBps"/>
+      <prop id="gpu_to_gpu_bandwidth" value="50GBps"/>
+    </cluster>
+  </zone>
 </platform>

@@ -5,6 +5,7 @@
 #include "model/network.hpp"
 #include "platforms/description.hpp"
 #include "platforms/generate.hpp"
+#include "platforms/loadable.hpp"
 #include "tests/platforms/samples.hpp"
 
 namespace orrery::platforms {
@@ -84,6 +85,14 @@ TEST(PlatformEdit, RefusesWhatMakesNoSense) {
   EXPECT_TRUE(contains(refusal([&] { parsed(pair_xml).grown_to(3); }), "hosts one by one"));
   EXPECT_TRUE(contains(refusal([&] { hybrid().grown_to(17); }), "accelerated.nodes="));
   EXPECT_EQ(parsed(pair_xml).grown_to(2).xml(), pair_xml);
+}
+
+TEST(PlatformEdit, OnlyASwitchedClusterAtTheTopGetsAZoneForSimGrid) {
+  const Platform wrapped = parsed(loadable_xml(parsed(tree_xml)));
+  EXPECT_TRUE(contains(wrapped.xml(), "<zone "));
+  EXPECT_TRUE(differences(wrapped, parsed(tree_xml)).empty());
+  EXPECT_EQ(loadable_xml(wrapped), wrapped.xml());
+  EXPECT_EQ(loadable_xml(parsed(pair_xml)), pair_xml);
 }
 
 TEST(PlatformEdit, GrowthKeepsTheOversubscription) {
