@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 
+#include <iostream>
 #include <stdexcept>
 
 #include "api/orrery/orrery.hpp"
@@ -78,6 +79,8 @@ std::vector<Answer> Predictor::predict_all(const std::vector<Question>& question
     for (const Question& question : questions) {
       model::check_question(*state_->model, platform, runs.emplace_back(run_of(question)));
     }
+    // The caller may have given it a buffer of its own, which the children would inherit.
+    std::cout.flush();
     std::vector<Answer> answers;
     for (const model::Prediction& each : model::predict(*state_->model, platform, runs)) {
       Answer& answer = answers.emplace_back(
