@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
-#include <stdio_ext.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -101,8 +100,6 @@ class Child {
       return ::write(STDERR_FILENO, error.what(), std::strlen(error.what())) < 0 ? 1 : exit_code;
     };
     try {
-      // What the parent has yet to print must not become part of this child's answer.
-      ::__fpurge(stdout);
       ::setpgid(0, 0);
       checked(::prctl(PR_SET_PDEATHSIG, SIGTERM), "follow the parent");
       checked(::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO), "redirect input");
