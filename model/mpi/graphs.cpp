@@ -39,7 +39,10 @@ Op run_tasks(Job& job, const std::vector<TaskGraph>& graphs, long step, Worker w
   const auto is_on_another_gpu = [&](long input) {
     return of_rank.contains(input) && !points.contains(input);
   };
-  Cost cost = kernels.launch(processor);
+  // A rank's cores are threads that it wakes and joins in each step.
+  Processor team = processor;
+  if (!job.run.on_gpu()) team.threads = job.run.workers_per_rank();
+  Cost cost = kernels.launch(team);
   long input_count = 0;
   for (const TaskGraph& graph : graphs) {
     for (long point = live.first; point < live.end; ++point) {
