@@ -128,7 +128,7 @@ Folding fold_graph(const Run& run, long operations) {
   const long enough = run.kernel == Kernel::load_imbalance ? affordable : enough_graph_steps;
   if (run.pattern == Pattern::dom) return fold_wavefront(run, each, affordable);
   const bool period_fits = static_cast<double>(graph.period() + 1) * each <
-                           std::min<double>(max_operations / 2, 16.0 * operations);
+                           std::min<double>(max_operations / 2.0, 16.0 * operations);
   const long steady = std::max(std::min(affordable, enough), period_fits ? graph.period() + 1 : 2);
   const long steps = std::min(run.steps, graph.transient_steps() + steady);
   const long typical = std::clamp(steady * 2 / 3, std::min(graph.period(), steady - 1), steady - 1);

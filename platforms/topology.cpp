@@ -95,7 +95,7 @@ Dragonfly parse_dragonfly(std::span<const std::vector<long>> lists) {
                     fly.groups, fly.routers));
   }
   check_size(static_cast<double>(fly.groups * fly.chassis * fly.routers) *
-             static_cast<double>(fly.nodes_per_router + (fly.routers + fly.chassis) / 2));
+             static_cast<double>(2 * fly.nodes_per_router + fly.routers + fly.chassis) / 2);
   return fly;
 }
 

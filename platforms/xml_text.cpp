@@ -50,12 +50,12 @@ class Reader {
     const pugi::xml_parse_result parsed =
         document.load_buffer_inplace(buffer_.data(), buffer_.size(),
                                      pugi::parse_full | pugi::parse_fragment, pugi::encoding_utf8);
-    if (!parsed) refuse_syntax(parsed, document);
+    if (!parsed) refuse_syntax(parsed, document.root());
     if (!document.document_element()) {
       refuse(0, "there is no <platform>; write one with `orrery platform new`");
     }
     Element top{.name = "the file"};
-    read_children(document, top, 0);
+    read_children(document.root(), top, 0);
     if (top.children.size() > 1) {
       refuse(top.children[1].offset, "a second top element; put everything in one <platform>");
     }

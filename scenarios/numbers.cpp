@@ -14,7 +14,7 @@ namespace orrery::scenarios {
 namespace {
 
 bool all_digits(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+  return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
 }
 
 /// The digits of a whole number written in groups of three, such as 1,048,576.
@@ -84,7 +84,9 @@ double parse_real(std::string_view what, std::string_view text, bool decimal_com
 long parse_count(std::string_view what, std::string_view text, long lowest, long highest) {
   text = trimmed(text);
   double number = 0;
-  if (text.starts_with("2^")) {
+  if (all_digits(text) && text.size() < 16) {
+    for (const char digit : text) number = 10 * number + (digit - '0');
+  } else if (text.starts_with("2^")) {
     number = std::exp2(parse_real(what, text.substr(2)));
   } else if (could_be_thousands(text, '.') || could_be_thousands(text, ',')) {
     // A count has no fraction, so only 1.000 can be read both ways.

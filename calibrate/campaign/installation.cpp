@@ -33,7 +33,7 @@ Installation::Installation(const fs::path& folder)
 
 const Installation::Facts& Installation::facts() const {
   if (facts_) return *facts_;
-  Facts& facts = facts_.emplace();
+  Facts& facts = *(facts_ = Facts{});
   const ProcessResult described = run_process(
       {.arguments = {(folder_ / "orrery-mpi").string(), "--describe"}, .timeout_seconds = 60});
   for (const std::string& line : split(described.output, '\n')) {

@@ -75,14 +75,14 @@ void expect_agreement(const std::string& runtime, const Texts& extras,
 }
 
 TEST(Emulation, AgreesWithTheModelOfMpi) {
+  const std::string sleeping = "workload=taskgraph kernel=sleep iterations=999 ";
   const std::string nbody = "workload=nbody steps=2 nodes=4 device=gpu bodies=400000 ";
   expect_agreement(
       "mpi", {nbody + "variant=ring", nbody + "variant=ring forces=symmetric",
               nbody + "mode=blocking transfer=pipelined", nbody + "mode=persistent transfer=direct",
               nbody + "cpu_share=0.01", nbody + "ranks_per_node=2",
               "workload=taskgraph variant=bulk_synchronous nodes=4 steps=20 pattern=stencil_1d",
-              "workload=taskgraph nodes=2 workers_per_node=2 width=12 steps=16 pattern=dom "
-              "kernel=sleep iterations=999",
+              sleeping + "nodes=2 workers_per_node=2 width=12 steps=16 pattern=dom",
               "workload=pingpong nodes=2 bytes=1000000 steps=4"});
 }
 
@@ -199,11 +199,11 @@ TEST(Export, GivesStockSmpirunTheCalibratedNetwork) {
   ASSERT_EQ(built.exit_code, 0) << built.errors;
 
   const auto one_way_seconds = [&](long bytes) {
-    const ProcessResult ran = run_process(
-        {{"sh", "-c",
-          R"(cd "$0" && smpirun -platform platform.xml -hostfile hosts -np 2 $(cat options) )"
-          R"(--cfg=smpi/simulate-computation:no ./ping "$1")",
-          folder.path(), std::to_string(bytes)}});
+    const std::string script =
+        R"(cd "$0" && smpirun -platform platform.xml -hostfile hosts -np 2 $(cat options) )"
+        R"(--cfg=smpi/simulate-computation:no ./ping "$1")";
+    const ProcessResult ran =
+        run_process({{"sh", "-c", script, folder.path(), std::to_string(bytes)}});
     EXPECT_EQ(ran.exit_code, 0) << ran.errors;
     return std::stod(ran.output);
   };

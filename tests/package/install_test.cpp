@@ -61,7 +61,7 @@ TEST_F(Installed, TheExampleOfTheApiGivesTheNumbersOfTheCommand) {
   EXPECT_EQ(headers, std::vector<std::string>{"orrery.hpp"});
 
   succeeded({ORRERY_CMAKE, "-S", prefix + "/share/orrery/api-example", "-B", folder / "example",
-             "-G", ORRERY_GENERATOR, "-DCMAKE_CXX_COMPILER=" ORRERY_CXX,
+             "-G", ORRERY_GENERATOR, std::string("-DCMAKE_CXX_COMPILER=") + ORRERY_CXX,
              "-DCMAKE_PREFIX_PATH=" + prefix});
   succeeded({ORRERY_CMAKE, "--build", folder / "example"});
   const std::string model = folder / "model.json";

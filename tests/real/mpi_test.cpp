@@ -12,8 +12,6 @@
 namespace orrery::testing {
 namespace {
 
-using scenarios::Counts;
-
 const Choices modes{"mode=blocking", "mode=nonblocking", "mode=persistent"};
 const Choices transfers{"transfer=staged", "transfer=pipelined", "transfer=direct"};
 const Choices exchanges{"variant=allgather", "variant=ring", "variant=ring forces=symmetric"};
