@@ -8,6 +8,7 @@
 #include "scenarios/columns.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/numbers.hpp"
+#include "scenarios/scaling.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -83,9 +84,7 @@ Run run_of(Point& point, const std::set<std::string>& moved) {
   for (const std::string_view weak_key : weak_keys) {
     const std::string key(weak_key);
     if (!point.contains(key)) continue;
-    const long workers =
-        run.on_gpu() ? run.workers_per_node : std::max(run.workers_per_node, run.ranks_per_node);
-    const long holders = run.nodes * (key.ends_with("worker") ? workers : 1);
+    const long holders = key.ends_with("worker") ? workers_in_use(run) : run.nodes;
     const std::string& total = point[column_of(key)] =
         std::to_string(holders * parse_count(key, point[key], 1, 1L << 36));
     set_column(run, column_of(key), total);
