@@ -5,6 +5,7 @@ set(ORRERY_GPU auto CACHE STRING
     "GPU backend: none, hip, nvidia, or auto for the one whose driver and compiler are here")
 set_property(CACHE ORRERY_GPU PROPERTY STRINGS auto none hip nvidia)
 set(ORRERY_GPU_ARCH "" CACHE STRING "GPU architectures; empty means gfx90a or sm_90")
+set(ORRERY_GPU_FLAGS "" CACHE STRING "More flags for hipcc or nvcc, such as --gcc-toolchain=DIR")
 
 find_program(ORRERY_HIPCC hipcc HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES bin)
 find_program(ORRERY_NVCC nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin)
@@ -66,6 +67,9 @@ elseif(ORRERY_GPU_BACKEND STREQUAL "nvidia")
 elseif(NOT ORRERY_GPU_BACKEND STREQUAL "none")
   message(FATAL_ERROR "ORRERY_GPU is '${ORRERY_GPU}': choose auto, none, hip or nvidia")
 endif()
+
+separate_arguments(orrery_gpu_flags UNIX_COMMAND "${ORRERY_GPU_FLAGS}")
+list(APPEND ORRERY_GPU_COMPILE ${orrery_gpu_flags})
 
 string(COMPARE NOTEQUAL ${ORRERY_GPU_BACKEND} none ORRERY_WITH_HIP)
 message(STATUS "GPU backend: ${ORRERY_GPU_BACKEND}")

@@ -9,8 +9,12 @@ if(ORRERY_CLANG)
   file(REAL_PATH ${ORRERY_CLANG} orrery_clang_file)
   cmake_path(GET orrery_clang_file PARENT_PATH orrery_llvm_bin)
   cmake_path(SET orrery_llvm_lib NORMALIZE ${orrery_llvm_bin}/../lib)
-  find_library(ORRERY_LIBOMP omp HINTS ${orrery_llvm_lib} NO_DEFAULT_PATH)
-  find_library(ORRERY_LIBOMPTARGET omptarget HINTS ${orrery_llvm_lib} NO_DEFAULT_PATH)
+  # An LLVM that was built from source has them in a folder named after the target.
+  execute_process(COMMAND ${ORRERY_CLANG} -print-target-triple
+                  OUTPUT_VARIABLE orrery_triple OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(orrery_llvm_libs HINTS ${orrery_llvm_lib} PATH_SUFFIXES ${orrery_triple} NO_DEFAULT_PATH)
+  find_library(ORRERY_LIBOMP omp ${orrery_llvm_libs})
+  find_library(ORRERY_LIBOMPTARGET omptarget ${orrery_llvm_libs})
   find_program(ORRERY_LINKER_WRAPPER clang-linker-wrapper HINTS ${orrery_llvm_bin} NO_DEFAULT_PATH)
   find_program(ORRERY_OBJCOPY llvm-objcopy HINTS ${orrery_llvm_bin})
   if(ORRERY_LIBOMPTARGET AND ORRERY_LINKER_WRAPPER AND ORRERY_OBJCOPY)
@@ -34,6 +38,18 @@ elseif(ORRERY_OPENMP_BACKEND MATCHES "^sm_")
       --libomptarget-nvptx-bc-path=${orrery_llvm_lib} -Wno-unknown-cuda-version)
 elseif(ORRERY_OPENMP_BACKEND MATCHES "^gfx")
   set(orrery_offload --offload-arch=${ORRERY_OPENMP_BACKEND})
+  # Up to Clang 20 the device runtime is an archive, which a relocatable link must be given, and
+  # ROCm's bitcode is needed from wherever it lies.
+  find_library(ORRERY_DEVICE_RUNTIME omptarget.devicertl ${orrery_llvm_libs})
+  if(ORRERY_DEVICE_RUNTIME)
+    set(orrery_device_libraries ${ORRERY_DEVICE_RUNTIME})
+    find_path(ORRERY_ROCM_BITCODE ocml.bc HINTS ENV ROCM_PATH
+              PATHS /opt/rocm /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} PATH_SUFFIXES amdgcn/bitcode)
+    if(NOT ORRERY_ROCM_BITCODE)
+      message(FATAL_ERROR "ROCm's bitcode is missing: install rocm-device-libs, or set ROCM_PATH")
+    endif()
+    list(APPEND orrery_offload --rocm-device-lib-path=${ORRERY_ROCM_BITCODE})
+  endif()
 elseif(NOT ORRERY_OPENMP_BACKEND STREQUAL "none")
   message(FATAL_ERROR "ORRERY_OPENMP_TARGET is '${ORRERY_OPENMP_TARGET}': choose auto, none, "
                       "host, or a GPU such as sm_90")
@@ -42,8 +58,8 @@ endif()
 string(COMPARE NOTEQUAL ${ORRERY_OPENMP_BACKEND} none ORRERY_WITH_OPENMP_TARGET)
 if(ORRERY_WITH_OPENMP_TARGET AND NOT orrery_can_offload)
   message(FATAL_ERROR "ORRERY_OPENMP_TARGET=${ORRERY_OPENMP_TARGET}, but Clang's offload tools "
-                      "are missing: install clang-19, clang-tools-19, llvm-19 and libomp-19-dev, "
-                      "or set ORRERY_CLANG")
+                      "are missing: install clang-19, clang-tools-19, llvm-19, lld-19 and "
+                      "libomp-19-dev, or set ORRERY_CLANG")
 endif()
 message(STATUS "OpenMP offload: ${ORRERY_OPENMP_BACKEND}")
 

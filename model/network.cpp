@@ -27,7 +27,7 @@ constexpr double precision_seconds = 1e-11;
 
 void start_actor(s4u::Host* host, const std::function<void()>& code) {
 #if SIMGRID_VERSION >= 33600
-  s4u::Engine::get_instance()->add_actor("orrery", host, code);
+  host->add_actor("orrery", code);
 #else
   s4u::Actor::create("orrery", host, code);
 #endif

@@ -11,6 +11,9 @@ namespace orrery::nbody {
 
 inline constexpr int warp_lanes = 32;
 
+/// The second launch bound, for this many blocks on a multiprocessor. CUDA counts blocks.
+constexpr int occupancy_bound(int blocks, int /*warps_a_block*/) { return blocks; }
+
 // rsqrtf() would spend instructions on subnormal numbers, which softening rules out.
 __device__ inline float estimate_rsqrt(float value) {
   float estimate;
@@ -36,11 +39,20 @@ __device__ inline int uniform(int value) { return from_lane(value, 0); }
 
 #else
 
-#ifdef __AMDGCN_WAVEFRONT_SIZE
+// Later compilers deprecate the macro. HIP gives 32 lanes to every family after gfx9.
+#if __clang_major__ < 19
 inline constexpr int warp_lanes = __AMDGCN_WAVEFRONT_SIZE;
+#elif defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX8__) && !defined(__GFX9__)
+inline constexpr int warp_lanes = 32;
 #else
 inline constexpr int warp_lanes = 64;
 #endif
+
+/// HIP counts the wavefronts on each of a compute unit's four SIMDs.
+constexpr int occupancy_bound(int blocks, int warps_a_block) {
+  constexpr int simds = 4;
+  return (blocks * warps_a_block + simds - 1) / simds;
+}
 
 __device__ inline float estimate_rsqrt(float value) { return __builtin_amdgcn_rsqf(value); }
 __device__ inline double estimate_rsqrt(double value) { return __builtin_amdgcn_rsq(value); }

@@ -34,7 +34,7 @@ __device__ void add_pull(const Vec4<Real>* targets, const Vec4<Real> source, Rea
 /// Each warp passes its sources through shared memory in batches, fetching the next meanwhile.
 /// Leaves the sums of split rows in `slots`, for finish_split_rows.
 template <class Real, class S>
-__global__ void __launch_bounds__(S::threads, S::resident)
+__global__ void __launch_bounds__(S::threads, occupancy_bound(S::resident, S::warps))
     one_sided_forces(const ForceJob<Real> job, const Real softening_squared,
                      const Schedule schedule, Vec4<Real>* slots) {
   static_assert(S::tile <= most_tile_targets);

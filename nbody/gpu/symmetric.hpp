@@ -39,7 +39,7 @@ __device__ Vec4<Real> add_pairs(const Vec4<Real>* targets, const Vec4<Real> sour
 /// Adds to the accelerations and reactions. A warp takes sources in groups of one a lane. In turn t
 /// lane l meets source (l + t) mod lanes, whose reaction it got from its neighbour and hands on.
 template <class Real, class S>
-__global__ void __launch_bounds__(S::threads, S::resident)
+__global__ void __launch_bounds__(S::threads, occupancy_bound(S::resident, S::warps))
     symmetric_forces(const ForceJob<Real> job, const Real softening_squared,
                      const Schedule schedule) {
   // Twice over, so that the turns need no modulo.
