@@ -13,14 +13,18 @@
 namespace orrery::platforms {
 namespace {
 
-constexpr std::array<GpuPreset, 8> presets{{
+constexpr std::array<GpuPreset, 11> presets{{
     {"mi210", "22.6Tf", "32GBps", "50GBps"},
     // One of the two dies, which is what software sees as a GPU.
     {"mi250x", "23.9Tf", "36GBps", "50GBps"},
-    {"mi300x", "163.4Tf", "64GBps", "64GBps"},
+    // It shares the host's memory, so no link lies between them: this is that to its peers.
+    {"mi300a", "61.3Tf", "128GBps", "128GBps"},
+    {"mi300x", "81.7Tf", "64GBps", "64GBps"},
     {"p100", "9.3Tf", "16GBps", "16GBps"},
+    {"v100", "15.7Tf", "16GBps", "150GBps"},
     {"a100", "19.5Tf", "32GBps", "300GBps"},
     {"l4", "30.3Tf", "32GBps", "32GBps"},
+    {"l40s", "91.6Tf", "32GBps", "32GBps"},
     {"h100", "67Tf", "64GBps", "450GBps"},
     {"h200", "67Tf", "64GBps", "450GBps"},
 }};

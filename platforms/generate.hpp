@@ -10,7 +10,8 @@
 namespace orrery::platforms {
 
 /// A GPU as its maker's data sheet gives it: single-precision vector peak, and one direction of
-/// each link. What a kernel reaches of that is for `fit` to find.
+/// each link. AMD's peaks are all without packed instructions, so that they compare with each
+/// other. What a kernel reaches of that is for `fit` to find.
 struct GpuPreset {
   std::string_view name;
   std::string_view speed;
