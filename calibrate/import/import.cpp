@@ -135,6 +135,11 @@ class RunBuilder {
 
 Imported import_log(std::string_view text, const std::string& file_name,
                     const ImportOptions& options) {
+  if (text.starts_with("SQLite format 3")) {
+    throw InputError(file_name, 1,
+                     "this is an SQLite database, as rocprofv3 writes from ROCm 7 on; profile with "
+                     "--output-format csv, and import the kernel_stats.csv");
+  }
   Log log(text, file_name);
   read_task_bench(log);
   read_message_benchmarks(log);

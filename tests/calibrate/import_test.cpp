@@ -140,6 +140,11 @@ TEST(Import, TheCommandAppendsAllLogsOrNone) {
   EXPECT_DOUBLE_EQ(table.rows[5].seconds.value(), 2e-6);
 }
 
+TEST(Import, SaysHowToGetCsvInPlaceOfRocm7sDatabase) {
+  const std::string database("SQLite format 3\0\x10\0", 18);
+  EXPECT_TRUE(contains(refusal([&] { imported(database, {}); }), "--output-format csv"));
+}
+
 TEST(Import, ReadsEveryCompleteRunOfTheOutsideLogs) {
   SKIP_WITHOUT_SHARED_DATA();
   const auto read = [](const char* name, const char* nodes) {
