@@ -43,12 +43,50 @@ pid_t fork_flushed() {
   return static_cast<pid_t>(checked(::fork(), "start a process"));
 }
 
+/// Leads a process group, and stops all of it if this process dies. The kernel's own signal for
+/// that would reach only a direct child, and not a launcher behind a shell.
+class GroupGuard {
+ public:
+  GroupGuard() : pid_(fork_flushed()) {
+    if (pid_ == 0) {
+      const int nowhere = ::open("/dev/null", O_WRONLY | O_CLOEXEC);
+      if (::setpgid(0, 0) == 0 && std::signal(SIGTERM, SIG_IGN) != SIG_ERR &&
+          ::dup2(lifeline_.read_end.number(), STDIN_FILENO) >= 0 &&
+          ::dup2(nowhere, STDOUT_FILENO) >= 0 && ::dup2(nowhere, STDERR_FILENO) >= 0) {
+        ::execl("/bin/sh", "sh", "-c", script_.c_str(), nullptr);
+      }
+      ::_exit(127);
+    }
+    ::setpgid(pid_, pid_);  // Both sides do this; whichever is second may fail harmlessly.
+  }
+
+  ~GroupGuard() {
+    ::kill(pid_, SIGKILL);
+    ::waitpid(pid_, nullptr, 0);
+  }
+
+  GroupGuard(const GroupGuard&) = delete;
+  GroupGuard& operator=(const GroupGuard&) = delete;
+
+  pid_t group() const { return pid_; }
+
+ private:
+  /// Nothing is written to the lifeline, so the read ends when its writer does.
+  std::string script_ =
+      "read -r _; kill -TERM 0; sleep " + std::to_string(grace.count()) + "; kill -KILL 0";
+  Pipe lifeline_ = make_pipe();
+  pid_t pid_;
+};
+
 /// A forked process whose two output streams are collected.
 class Child {
  public:
-  explicit Child(const std::function<std::string()>& work) : pid_(fork_flushed()) {
+  /// It joins a guard's `group`, or else leads its own and gets SIGTERM if this process dies.
+  explicit Child(const std::function<std::string()>& work, pid_t group = 0)
+      : group_(group), pid_(fork_flushed()) {
     if (pid_ == 0) ::_exit(run_as_child(work));
-    ::setpgid(pid_, pid_);  // Both sides do this; whichever is second may fail harmlessly.
+    if (group_ == 0) group_ = pid_;
+    ::setpgid(pid_, group_);  // As the child does.
     output_.write_end.close();
     errors_.write_end.close();
   }
@@ -62,7 +100,7 @@ class Child {
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
-  void signal_group(int signal) const { ::kill(-pid_, signal); }
+  void signal_group(int signal) const { ::kill(-group_, signal); }
 
   void add_streams(std::vector<pollfd>& streams) const {
     for (const Pipe* pipe : {&output_, &errors_}) {
@@ -100,8 +138,8 @@ class Child {
       return ::write(STDERR_FILENO, error.what(), std::strlen(error.what())) < 0 ? 1 : exit_code;
     };
     try {
-      ::setpgid(0, 0);
-      checked(::prctl(PR_SET_PDEATHSIG, SIGTERM), "follow the parent");
+      checked(::setpgid(0, group_), "join a process group");
+      if (group_ == 0) checked(::prctl(PR_SET_PDEATHSIG, SIGTERM), "follow the parent");
       checked(::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO), "redirect input");
       checked(::dup2(output_.write_end.number(), STDOUT_FILENO), "redirect output");
       checked(::dup2(errors_.write_end.number(), STDERR_FILENO), "redirect errors");
@@ -116,6 +154,7 @@ class Child {
 
   Pipe output_ = make_pipe();
   Pipe errors_ = make_pipe();
+  pid_t group_;
   pid_t pid_;
   bool ended_ = false;
 };
@@ -144,7 +183,8 @@ void wait_for_output(std::vector<pollfd> streams, std::size_t children) {
 }  // namespace
 
 ProcessResult run_process(const ProcessRequest& request) {
-  Child child([&]() -> std::string { become(request); });
+  const GroupGuard guard;
+  Child child([&]() -> std::string { become(request); }, guard.group());
   const auto start = Clock::now();
   std::optional<Clock::time_point> asked_to_stop;
   while (true) {

@@ -29,8 +29,8 @@ struct ProcessResult {
   std::string errors;
 };
 
-/// Runs a program in a process group of its own, which is killed when it overstays. The program
-/// gets SIGTERM if the caller dies.
+/// Runs a program in a process group of its own, which is stopped when it overstays or
+/// when the caller dies, even by SIGKILL.
 ProcessResult run_process(const ProcessRequest& request);
 
 /// Runs `work` in a forked copy of this process, so that an abort in a library cannot end the
