@@ -9,7 +9,7 @@ message(STATUS "MPI library: ${MPI_C_LIBRARIES}")
 
 # What every runtime shares. A program adds a library that defines this_machine().
 orrery_library(orrery_real
-  SOURCES machine.cpp program.cpp workloads/bodies.cpp workloads/graph.cpp
+  SOURCES binding.cpp cpu_meter.cpp machine.cpp program.cpp workloads/bodies.cpp workloads/graph.cpp
   PUBLIC orrery_workloads orrery_nbody)
 
 orrery_library(orrery_real_cpu
@@ -18,7 +18,10 @@ orrery_library(orrery_real_cpu
 set_source_files_properties(devices/cpu_task.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 orrery_library(orrery_real_machine SOURCES devices/this_machine.cpp PUBLIC orrery_real_cpu)
-orrery_hip_sources(orrery_real_machine devices/hip.hip devices/hip_task.hip)
+target_compile_definitions(orrery_real_machine INTERFACE
+  ORRERY_GPU_BACKEND="${ORRERY_GPU_BACKEND}" ORRERY_OPENMP_BACKEND="${ORRERY_OPENMP_BACKEND}")
+orrery_hip_sources(orrery_real_machine devices/hip.hip devices/hip_task.hip
+                   devices/hip_topology.hip)
 if(ORRERY_WITH_HIP)
   target_link_libraries(orrery_real_machine PUBLIC orrery_nbody_gpu)
 endif()
@@ -26,8 +29,9 @@ endif()
 # The emulator compiles these again, against SMPI.
 set(ORRERY_WORLD_SOURCES mpi/world.cpp)
 set(ORRERY_MPI_RUNTIME_SOURCES
-  mpi/allgather.cpp mpi/energy.cpp mpi/exchange.cpp mpi/graph_plan.cpp mpi/graphs.cpp mpi/nbody.cpp
-  mpi/parcel.cpp mpi/placement.cpp mpi/probes.cpp mpi/runtime.cpp mpi/team.cpp)
+  mpi/allgather.cpp mpi/energy.cpp mpi/exchange.cpp mpi/gpu_aware.cpp mpi/graph_plan.cpp
+  mpi/graphs.cpp mpi/nbody.cpp mpi/parcel.cpp mpi/placement.cpp mpi/probes.cpp mpi/runtime.cpp
+  mpi/team.cpp)
 
 set(ORRERY_WORLD_SOURCES ${ORRERY_WORLD_SOURCES} PARENT_SCOPE)
 set(ORRERY_MPI_RUNTIME_SOURCES ${ORRERY_MPI_RUNTIME_SOURCES} PARENT_SCOPE)

@@ -7,6 +7,10 @@
 
 namespace orrery::real {
 
+long first_gpu(const scenarios::Run& run, long rank_on_node) {
+  return scenarios::block_of(rank_on_node, run.ranks_per_node, run.workers_per_node).first;
+}
+
 Devices open_devices(const scenarios::Run& run, long rank_on_node) {
   Machine& machine = this_machine();
   Devices devices;
@@ -21,10 +25,8 @@ Devices open_devices(const scenarios::Run& run, long rank_on_node) {
         "fewer or for device=cpu, or let every rank see all the GPUs of its node",
         run.workers_per_node, visible));
   }
-  const long first =
-      scenarios::block_of(rank_on_node, run.ranks_per_node, run.workers_per_node).first;
   for (long offset = 0; offset < run.workers_per_rank(); ++offset) {
-    devices.push_back(machine.open_gpu(run, first + offset));
+    devices.push_back(machine.open_gpu(run, first_gpu(run, rank_on_node) + offset));
   }
   return devices;
 }

@@ -28,6 +28,11 @@ class Machine {
   /// built in.
   virtual long gpu_count(const scenarios::Run& run) const = 0;
 
+  /// The CPUs on the GPU's own NUMA node; none if that is unknown.
+  virtual std::vector<int> cpus_near_gpu(const scenarios::Run& /*run*/, long /*index*/) const {
+    return {};
+  }
+
   virtual std::unique_ptr<Device> open_cpu(const scenarios::Run& run, long threads) = 0;
   virtual std::unique_ptr<Device> open_gpu(const scenarios::Run& run, long index) = 0;
 };
@@ -37,6 +42,9 @@ class Machine {
 Machine& this_machine();
 
 using Devices = std::vector<std::unique_ptr<Device>>;
+
+/// The ranks of a node take its GPUs in blocks, and consecutive ranks share one if there are fewer.
+long first_gpu(const scenarios::Run& run, long rank_on_node);
 
 /// What the rank with this number on its node drives: its GPUs, or one CPU device with a thread
 /// for each of its workers. Throws InputError if the node has too few GPUs.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "scenarios/columns.hpp"
 #include "support/error.hpp"
@@ -43,6 +44,15 @@ class Fields {
   }
 
   long count(const std::string& key) const { return static_cast<long>(number(key)); }
+
+  /// Between commas.
+  std::vector<long> counts(const std::string& key) const {
+    std::vector<long> list;
+    for (const std::string& item : split(text(key), ',')) {
+      if (const auto value = to_number(item)) list.push_back(static_cast<long>(*value));
+    }
+    return list;
+  }
 
  private:
   std::map<std::string, std::string> values_;
@@ -123,6 +133,10 @@ std::string to_lines(const Result& result) {
       result.counts.message_bytes);
   if (result.answer) lines += fmt::format("\tanswer={}", *result.answer);
   if (result.energy) lines += fmt::format("\tenergy={}", *result.energy);
+  if (result.lost_cpu_share) lines += fmt::format("\tlost_cpu_share={}", *result.lost_cpu_share);
+  if (!result.worker_tasks.empty()) {
+    lines += fmt::format("\tworker_tasks={}", fmt::join(result.worker_tasks, ","));
+  }
   return lines + fmt::format("\thardware={}\tlibraries={}\n", on_one_line(result.hardware),
                              on_one_line(result.libraries));
 }
@@ -161,7 +175,9 @@ std::optional<Result> ResultReader::read_line(std::string_view line) {
         .energy = to_number(fields.text("energy")),
         .hardware = fields.text("hardware"),
         .libraries = fields.text("libraries"),
-        .spans = std::exchange(spans_, {})};
+        .spans = std::exchange(spans_, {}),
+        .worker_tasks = fields.counts("worker_tasks"),
+        .lost_cpu_share = to_number(fields.text("lost_cpu_share"))};
   } else if (!failure_) {
     failure_ = {fields.text("message"), kind == "refusal"};
   }

@@ -52,6 +52,10 @@ struct Result {
   std::string hardware{};
   std::string libraries{};
   std::vector<MeasuredSpan> spans{};
+  /// The timed tasks of each rank's workers in turn, or under MPP of each device. None for a probe.
+  std::vector<long> worker_tasks{};
+  /// The share of the time for which other jobs kept one of the run's threads from a core.
+  std::optional<double> lost_cpu_share{};
 };
 
 /// Lines of tab-separated fields: one for each span, then one for the result.

@@ -6,6 +6,7 @@
 #include "nbody/gpu/kernels.hpp"
 #include "real/devices/hip.hpp"
 #include "real/devices/hip_task.hpp"
+#include "real/devices/hip_topology.hpp"
 #include "real/devices/nbody_jobs.hpp"
 
 #ifdef __NVCC__
@@ -194,12 +195,15 @@ std::unique_ptr<Device> make_hip_device(long index) {
   check_hip(hipSetDevice(static_cast<int>(index)), "select the GPU");
   // Where LLVM's OpenMP runtime is linked in, it has made every wait sleep, at 100 us or more each.
   check_hip(hipSetDeviceFlags(hipDeviceScheduleAuto), "choose how to wait for the GPU");
+  join_hip_peers(index);
   return std::make_unique<HipDevice>(static_cast<int>(index), std::nullopt);
 }
 
 std::unique_ptr<Device> make_hip_device_on(void* stream) {
   int index = 0;
   check_hip(hipGetDevice(&index), "find the current GPU");
+  // StarPU does this for its CUDA workers, but not for its HIP ones.
+  join_hip_peers(index);
   return std::make_unique<HipDevice>(index, static_cast<hipStream_t>(stream));
 }
 

@@ -3,8 +3,10 @@
 #include <fstream>
 #include <thread>
 
+#include "real/binding.hpp"
 #include "real/devices/cpu.hpp"
 #include "real/devices/hip.hpp"
+#include "real/devices/hip_topology.hpp"
 #include "real/devices/openmp.hpp"
 #include "real/machine.hpp"
 #include "support/error.hpp"
@@ -79,6 +81,15 @@ class Hardware : public Machine {
         "-DORRERY_GPU=nvidia");
 #endif
   }
+
+#ifdef ORRERY_WITH_HIP
+  std::vector<int> cpus_near_gpu(const Run& run, long index) const override {
+    if (run.api == scenarios::Api::openmp || index >= hip_device_count()) return {};
+    std::string list;
+    std::ifstream("/sys/bus/pci/devices/" + hip_pci_address(index) + "/local_cpulist") >> list;
+    return cpus_in_list(list);
+  }
+#endif
 
   std::unique_ptr<Device> open_gpu(const Run& run, long index) override {
     if (index >= gpu_count(run)) throw InputError("there is no GPU " + std::to_string(index));

@@ -23,6 +23,17 @@ void run_tasks(const StepPlan& plan, const Devices& devices) {
   for (const auto& device : devices) device->synchronize(Queue::compute);
 }
 
+/// A CPU is one device, whose threads take its tasks in blocks.
+void count_tasks(const StepPlan& plan, Result& result) {
+  const long threads = std::ssize(result.worker_tasks) / std::ssize(plan.tasks);
+  for (long worker = 0; const std::vector<GraphTask>& tasks : plan.tasks) {
+    result.counts.tasks += std::ssize(tasks);
+    for (long thread = 0; thread < threads; ++thread) {
+      result.worker_tasks[worker++] += scenarios::block_of(thread, threads, tasks.size()).size();
+    }
+  }
+}
+
 }  // namespace
 
 void measure_graphs(const Request& request, const Devices& devices, Timing& timing) {
@@ -41,8 +52,8 @@ void measure_graphs(const Request& request, const Devices& devices, Timing& timi
           task.step = step;
           task.iterations = task_of(graphs[task.graph], step, task.point).iterations;
         }
-        timing.result.counts.tasks += std::ssize(tasks);
       }
+      count_tasks(plan, timing.result);
       timing.trace.span("compute", [&] { run_tasks(plan, devices); });
       if (with_barriers) timing.trace.span("wait", [] { check(MPI_Barrier(MPI_COMM_WORLD)); });
     }

@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 
 #include "nbody/gpu/kernels.hpp"
+#include "real/devices/hip.hpp"
+#include "real/devices/hip_topology.hpp"
 #include "real/mpi/runtime.hpp"
 #include "scenarios/threads.hpp"
 #include "support/error.hpp"
@@ -12,14 +14,31 @@ namespace {
 
 using namespace orrery;
 
+void describe_gpus() {
+#ifdef ORRERY_WITH_HIP
+  const long gpus = real::hip_device_count();
+  fmt::print("gpus={}\n", gpus);
+  if (gpus == 0) return;
+  const auto first = real::make_hip_device(0);
+  fmt::print("gpu_name={}\ngpu_library={}\n", first->name(), first->library());
+  for (long gpu = 0; gpu < gpus; ++gpu) {
+    for (long peer = gpu + 1; peer < gpus; ++peer) {
+      if (real::hip_can_reach_peer(gpu, peer) && real::hip_can_reach_peer(peer, gpu)) continue;
+      fmt::print("no_peer_access={} {}\n", gpu, peer);
+    }
+  }
+#else
+  fmt::print("gpus=0\n");
+#endif
+}
+
 /// What `orrery` must know before it can launch this program.
 int describe_build() try {
-  fmt::print("mpi_library={}\nmpiexec={}\n", real::mpi::library_version(), ORRERY_MPIEXEC);
+  fmt::print("mpi_library={}\nmpiexec={}\ngpu_backend={}\nopenmp_target={}\n",
+             real::mpi::library_version(), ORRERY_MPIEXEC, ORRERY_GPU_BACKEND,
+             ORRERY_OPENMP_BACKEND);
   std::fflush(stdout);
-  const scenarios::Run on_gpu{.device = scenarios::DeviceKind::gpu};
-  const long gpus = real::this_machine().gpu_count(on_gpu);
-  fmt::print("gpus={}\n", gpus);
-  if (gpus > 0) fmt::print("gpu_name={}\n", real::this_machine().open_gpu(on_gpu, 0)->name());
+  describe_gpus();
   return 0;
 } catch (const std::exception& error) {
   return real::report_failure(error);

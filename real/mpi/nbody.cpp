@@ -183,8 +183,20 @@ class Nbody {
             .accumulate = accumulate};
   }
 
-  void launch_round(const Worker& worker, long round) {
+  /// All threads of a CPU share its task. One that helps the GPUs is not among the run's workers.
+  void count_task(const Worker& worker) const {
     ++timing_.result.counts.tasks;
+    if (worker.bodies.size() == 0) return;
+    std::vector<long>& tasks = timing_.result.worker_tasks;
+    if (!run_.on_gpu()) {
+      for (long& count : tasks) ++count;
+    } else if (const long index = &worker - team_.workers().data(); index < std::ssize(tasks)) {
+      ++tasks[index];
+    }
+  }
+
+  void launch_round(const Worker& worker, long round) {
+    count_task(worker);
     const auto [targets, sources] = pairs(0, round);
     const bool among_own = symmetric_ && round == 0;
     ForceLaunch forces = forces_on(worker, worker.bodies.clipped_to(targets),

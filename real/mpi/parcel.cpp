@@ -1,48 +1,10 @@
 #include "real/mpi/parcel.hpp"
 
-#include <mpi.h>
-#ifdef OPEN_MPI
-#include <mpi-ext.h>
-#endif
-
-#include <fmt/format.h>
-
-#include "real/mpi/world.hpp"
-#include "support/error.hpp"
+#include "real/mpi/gpu_aware.hpp"
 
 namespace orrery::real::mpi {
-namespace {
 
 using scenarios::Direction;
-
-bool mpi_reads_cuda_memory() {
-#if defined(OMPI_HAVE_MPI_EXT_CUDA) || defined(MPIX_GPU_SUPPORT_CUDA)
-  return MPIX_Query_cuda_support() == 1;
-#else
-  return false;
-#endif
-}
-
-bool mpi_reads_hip_memory() {
-#if defined(OMPI_HAVE_MPI_EXT_ROCM)
-  return MPIX_Query_rocm_support() == 1;
-#elif defined(MPIX_GPU_SUPPORT_HIP)
-  int supported = 0;
-  check(MPIX_GPU_query_support(MPIX_GPU_SUPPORT_HIP, &supported));
-  return supported != 0;
-#else
-  return false;
-#endif
-}
-
-bool mpi_reads(const Device& device) {
-  if (device.readable_by_any_mpi()) return true;
-  const std::string library = device.library();
-  return (!library.starts_with("HIP") && mpi_reads_cuda_memory()) ||
-         (!library.starts_with("CUDA") && mpi_reads_hip_memory());
-}
-
-}  // namespace
 
 Parcel Parcel::part(scenarios::Range range) const {
   Parcel part{wire + range.first, range.size(), peers};
@@ -87,12 +49,7 @@ void Parcel::wait_until_delivered() const {
 bool is_staged(const scenarios::Run& run, const Device& device) {
   if (device.shares_host_memory() || run.ranks() == 1) return false;
   if (run.transfer != scenarios::Transfer::direct) return true;
-  if (!mpi_reads(device)) {
-    throw InputError(fmt::format(
-        "transfer=direct needs a GPU-aware MPI, and {} does not report support for {} memory; "
-        "use transfer=staged or pipelined, or build Orrery with an MPI that does",
-        library_version(), device.library()));
-  }
+  require_mpi_to_read(device);
   return false;
 }
 

@@ -2,13 +2,12 @@
 
 #include <sched.h>
 
-#include <algorithm>
-#include <fstream>
-#include <tuple>
-
 #include <fmt/format.h>
 
+#include "real/binding.hpp"
+#include "real/machine.hpp"
 #include "real/mpi/world.hpp"
+#include "support/cpus.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 
@@ -37,30 +36,29 @@ Place find_place() {
   return place;
 }
 
-long topology_id(int cpu, const char* level) {
-  long id = 0;
-  std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/topology/{}", cpu, level)) >> id;
-  return id;
-}
-
-/// By socket and core, so that a block of them is close together and splits no core's threads.
-std::vector<int> in_hardware_order(const cpu_set_t& allowed) {
-  std::vector<std::tuple<long, long, int>> ordered;
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (!CPU_ISSET(cpu, &allowed)) continue;
-    ordered.emplace_back(topology_id(cpu, "physical_package_id"), topology_id(cpu, "core_id"), cpu);
+/// For each rank of the node. A rank whose CPU computes beside its GPUs needs all of its share.
+std::vector<std::set<int>> cpus_near_ranks(const scenarios::Run& run) {
+  std::vector<std::set<int>> near(run.ranks_per_node);
+  if (!run.on_gpu() || run.cpu_share > 0) return near;
+  for (long rank = 0; rank < run.ranks_per_node; ++rank) {
+    for (long gpu = 0; gpu < run.workers_per_rank(); ++gpu) {
+      const std::vector<int> cpus = this_machine().cpus_near_gpu(run, first_gpu(run, rank) + gpu);
+      near[rank].insert(cpus.begin(), cpus.end());
+    }
   }
-  std::ranges::sort(ordered);
-  std::vector<int> cpus;
-  for (const auto& [socket, core, cpu] : ordered) cpus.push_back(cpu);
-  return cpus;
+  return near;
 }
 
 }  // namespace
 
 void take_place_on_node(const Request& request) {
   static const Place place = find_place();
-  static const std::vector<int> cpus = in_hardware_order(place.allowed);
+  // Before any binding of its own, and in this order so that a block is close together.
+  static const std::vector<int> cpus = [] {
+    std::vector<int> numbers;
+    for (const Cpu& cpu : usable_cpus()) numbers.push_back(cpu.number);
+    return numbers;
+  }();
   const scenarios::Run& run = request.run;
   const int rank = rank_in(MPI_COMM_WORLD);
   if (place.ranks_on_node != run.ranks_per_node ||
@@ -75,9 +73,13 @@ void take_place_on_node(const Request& request) {
   cpu_set_t own = place.allowed;
   const long cores_needed = run.ranks_per_node * (run.on_gpu() ? 1 : run.workers_per_rank());
   if (request.bind && place.shared && std::ssize(cpus) >= cores_needed) {
-    const auto block = scenarios::block_of(place.rank_on_node, place.ranks_on_node, cpus.size());
+    // Beside its workers a rank may have a thread that submits and one that communicates.
+    const long wanted_cpus = run.workers_per_rank() + 2;
     CPU_ZERO(&own);
-    for (long index = block.first; index < block.end; ++index) CPU_SET(cpus[index], &own);
+    for (const int cpu :
+         cpus_of_rank(place.rank_on_node, cpus, cpus_near_ranks(run), wanted_cpus)) {
+      CPU_SET(cpu, &own);
+    }
   }
   checked(::sched_setaffinity(0, sizeof own, &own), "bind to cores");
 }

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "real/mpi/exchange.hpp"
 #include "real/mpi/runtime.hpp"
 
@@ -98,7 +100,15 @@ void force_kernel(const Run& run, Device& device, Timing& timing) {
     device.synchronize(Queue::compute);
     ++timing.result.counts.tasks;
   });
-  check_forces(device, forces);
+  try {
+    check_forces(device, forces);
+  } catch (const WrongAnswer& wrong) {
+    if (!run.on_gpu()) throw;
+    const long rank = rank_in(MPI_COMM_WORLD);
+    throw WrongAnswer(fmt::format("GPU {} of node {}: {}",
+                                  first_gpu(run, rank % run.ranks_per_node),
+                                  rank / run.ranks_per_node, wrong.what()));
+  }
 }
 
 void copy(const Run& run, const Devices& devices, Timing& timing) {

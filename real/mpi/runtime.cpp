@@ -14,6 +14,7 @@ std::optional<Result> measure(const Request& request) {
   if (!this_machine().simulated()) take_place_on_node(request);
   const Devices devices = open_devices(run, rank_in(MPI_COMM_WORLD) % run.ranks_per_node);
   Timing timing(request);
+  if (!run.is_probe()) timing.result.worker_tasks.resize(run.workers_per_rank());
   if (run.is_probe()) {
     measure_probe(request, devices, timing);
   } else if (run.workload == scenarios::Workload::nbody) {

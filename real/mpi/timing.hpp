@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "real/machine.hpp"
 #include "real/mpi/world.hpp"
 #include "real/trace.hpp"
@@ -24,6 +26,13 @@ class Timing {
   template <class Steps>
   void time(Steps&& steps) {
     result.counts = {};
+    std::ranges::fill(result.worker_tasks, 0);
+    std::optional<CpuMeter> meter;
+    if (!this_machine().simulated()) {
+      // The wait for a rank that is still setting up is no part of what is metered.
+      check(MPI_Barrier(MPI_COMM_WORLD));
+      meter.emplace();
+    }
     check(MPI_Barrier(MPI_COMM_WORLD));
     const double start_seconds = clock_.seconds();
     if (traced_) trace.start(start_seconds);
@@ -32,6 +41,7 @@ class Timing {
     result.spans = trace.spans();
     // Whatever comes next must not take the network or a shared device from slower ranks.
     check(MPI_Barrier(MPI_COMM_WORLD));
+    if (meter) result.lost_cpu_share = combined(meter->use(), MPI_COMM_WORLD);
   }
 
   Result result;

@@ -14,18 +14,19 @@
 namespace orrery::real::mpi {
 namespace {
 
-/// Every rank's bytes, one after another, on `root`.
-template <class Bytes>
-Bytes concatenated(const Bytes& own, MPI_Comm communicator, int root) {
+/// Every rank's items, one after another, on `root`.
+template <class Items>
+Items concatenated(const Items& own, MPI_Comm communicator, int root) {
+  constexpr long item_bytes = sizeof(typename Items::value_type);
   const bool is_root = rank_in(communicator) == root;
-  const int own_size = to_count(std::ssize(own));
+  const int own_size = to_count(std::ssize(own) * item_bytes);
   std::vector<int> sizes(size_of(communicator));
   check(MPI_Gather(&own_size, 1, MPI_INT, sizes.data(), 1, MPI_INT, root, communicator));
   std::vector<int> offsets;
   long total = 0;
   for (const int size : sizes) offsets.push_back(to_count(std::exchange(total, total + size)));
-  Bytes all;
-  all.resize(is_root ? total : 0);
+  Items all;
+  all.resize(is_root ? total / item_bytes : 0);
   check(MPI_Gatherv(own.data(), own_size, MPI_BYTE, all.data(), sizes.data(), offsets.data(),
                     MPI_BYTE, root, communicator));
   return all;
@@ -117,6 +118,7 @@ std::optional<Result> combined(Result own, MPI_Comm communicator, int root) {
   check(MPI_Reduce(counts.data(), sums.data(), 3, MPI_LONG, MPI_SUM, root, communicator));
   const std::string span_lines = concatenated(
       own.spans.empty() ? "" : scenarios::to_lines({.spans = own.spans}), communicator, root);
+  own.worker_tasks = concatenated(own.worker_tasks, communicator, root);
   if (rank_in(communicator) != root) return std::nullopt;
 
   own.seconds = longest[0];
@@ -127,6 +129,10 @@ std::optional<Result> combined(Result own, MPI_Comm communicator, int root) {
     own.spans.insert(own.spans.end(), part.spans.begin(), part.spans.end());
   }
   return own;
+}
+
+std::optional<double> combined(const CpuUse& own, MPI_Comm communicator, int root) {
+  return lost_cpu_share(concatenated(std::vector{own}, communicator, root));
 }
 
 HostBodies gathered(const HostBodies& own, MPI_Comm communicator, int root) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "real/cpu_meter.hpp"
 #include "real/program.hpp"
 #include "real/trace.hpp"
 #include "real/workloads/bodies.hpp"
@@ -43,8 +44,11 @@ void require_ranks(long ranks);
 std::string library_version();
 
 /// Makes each rank's result into the job's, on `root`: the longest times, the sum of the counts,
-/// and all spans. Other fields stay the root's own. Returns nothing on the other ranks.
+/// and all spans and workers. Other fields stay the root's own. Returns nothing on the other ranks.
 std::optional<Result> combined(Result own, MPI_Comm communicator, int root = 0);
+
+/// The job's lost_cpu_share, on `root`.
+std::optional<double> combined(const CpuUse& own, MPI_Comm communicator, int root = 0);
 
 /// Every rank's bodies in the order of the ranks, on `root`; none on the others.
 HostBodies gathered(const HostBodies& own, MPI_Comm communicator, int root = 0);

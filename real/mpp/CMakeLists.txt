@@ -9,6 +9,7 @@ if(ORRERY_WITH_MPI)
 endif()
 
 if(ORRERY_WITH_OPENMP_TARGET)
-  orrery_program(orrery-llvm SOURCES llvm/graph.cpp llvm/main.cpp llvm/nbody.cpp llvm/offload.cpp
-                 LINK orrery_real_machine)
+  orrery_program(orrery-llvm
+    SOURCES llvm/graph.cpp llvm/main.cpp llvm/nbody.cpp llvm/offload.cpp llvm/plugin.cpp
+    LINK orrery_real_machine ${CMAKE_DL_LIBS})
 endif()

@@ -7,6 +7,12 @@
 
 namespace orrery::real::starpu {
 
+Version linked_version() {
+  Version version;
+  starpu_get_version(&version.major, &version.minor, &version.release);
+  return version;
+}
+
 Data::Data(long bytes) {
   if (bytes > INT_MAX) {
     throw InputError("a buffer of " + std::to_string(bytes) +

@@ -7,7 +7,12 @@
 #include <memory>
 #include <system_error>
 
+#include "real/starpu/version.hpp"
+
 namespace orrery::real::starpu {
+
+/// Of the library that is loaded, which need not be the one that was compiled against.
+Version linked_version();
 
 /// StarPU returns a negated errno.
 inline void check(int code, const char* call) {

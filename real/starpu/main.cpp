@@ -1,5 +1,7 @@
 #include <cstdlib>
 
+#include <fmt/format.h>
+
 #include "real/mpi/placement.hpp"
 #include "real/mpi/world.hpp"
 #include "real/starpu/workloads.hpp"
@@ -29,6 +31,18 @@ void prepare_environment(const std::filesystem::path& sampling, bool bind) {
   // Bounds the memory of a long run.
   set_variable("STARPU_LIMIT_MAX_SUBMITTED_TASKS", "100000", false);
   set_variable("STARPU_LIMIT_MIN_SUBMITTED_TASKS", "90000", false);
+}
+
+/// What `orrery` must know before it can plan runs for this program.
+int describe_build() {
+#if defined(STARPU_USE_HIP) || defined(STARPU_USE_CUDA)
+  constexpr bool has_gpu_workers = true;
+#else
+  constexpr bool has_gpu_workers = false;
+#endif
+  fmt::print("starpu_library={}\nstarpu_gpu_workers={}\n", linked_version().name(),
+             has_gpu_workers);
+  return 0;
 }
 
 constexpr std::string_view bus_flag = "--measure-bus";
@@ -66,6 +80,7 @@ std::optional<Result> measure(const Request& request, const TemporaryFolder& sam
 
   const bool nbody = run.workload == scenarios::Workload::nbody;
   Result own;
+  CpuUse cpu_use;
   HostBodies bodies;
   {
     Session session(request, crowded);
@@ -75,7 +90,9 @@ std::optional<Result> measure(const Request& request, const TemporaryFolder& sam
       run_graphs(session);
     }
     own = std::move(session.result);
+    cpu_use = session.cpu_use;
   }
+  own.lost_cpu_share = mpi::combined(cpu_use, MPI_COMM_WORLD);
   own.libraries = mpi::library_version() + "; " + own.libraries;
   if (nbody) bodies = mpi::gathered(bodies, MPI_COMM_WORLD);
   std::optional<Result> result = mpi::combined(std::move(own), MPI_COMM_WORLD);
@@ -88,6 +105,7 @@ std::optional<Result> measure(const Request& request, const TemporaryFolder& sam
 
 int main(int argc, char** argv) {
   using namespace orrery;
+  if (argc == 2 && argv[1] == std::string_view("--describe")) return real::starpu::describe_build();
   if (argc == 3 && argv[1] == real::starpu::bus_flag) return real::starpu::measure_bus(argv[2]);
   std::unique_ptr<TemporaryFolder> sampling;
   return real::mpi::run_mpi_program(argc, argv, MPI_THREAD_SERIALIZED, [&](const auto& request) {

@@ -17,14 +17,6 @@ unsigned yield_core(void* /*unused*/) {
   return 1;
 }
 
-std::string library_version() {
-  int major = 0;
-  int minor = 0;
-  int release = 0;
-  starpu_get_version(&major, &minor, &release);
-  return fmt::format("StarPU {}.{}.{}", major, minor, release);
-}
-
 }  // namespace
 
 Session::Session(const scenarios::Request& request, bool crowded) : request_(request) {
@@ -42,11 +34,12 @@ Session::Session(const scenarios::Request& request, bool crowded) : request_(req
   const long workers = started == 0 ? starpu_worker_get_count() : 0;
   if (workers != run.workers_per_rank()) {
     throw InputError(fmt::format("{} found {} of the {} workers that a rank needs; ask for fewer",
-                                 library_version(), workers, run.workers_per_rank()));
+                                 linked_version().name(), workers, run.workers_per_rank()));
   }
   check(starpu_mpi_init(nullptr, nullptr, 0), "starpu_mpi_init");
   rank_ = starpu_mpi_world_rank();
-  result.libraries = library_version();
+  result.libraries = linked_version().name();
+  result.worker_tasks.resize(workers);
   if (simulated) return;
 
   // StarPU's idle workers spin, and would keep their cores from those that have work.
@@ -154,9 +147,12 @@ void Session::time(const std::function<void()>& insert_steps) {
   const Clock& clock = this_machine().clock();
   wait();
   result.counts = {};
+  std::ranges::fill(result.worker_tasks, 0);
   result.setup_seconds = clock.seconds() - created_seconds_;
   tracing_ = request_.trace;
   if (tracing_) check(starpu_profiling_status_set(STARPU_PROFILING_ENABLE), "profiling");
+  std::optional<CpuMeter> meter;
+  if (!this_machine().simulated()) meter.emplace();
   check(starpu_mpi_barrier(MPI_COMM_WORLD), "starpu_mpi_barrier");
 
   trace_origin_microseconds_ = starpu_timing_now();
@@ -166,7 +162,8 @@ void Session::time(const std::function<void()>& insert_steps) {
   result.seconds = clock.seconds() - start_seconds;
 
   check(starpu_mpi_barrier(MPI_COMM_WORLD), "starpu_mpi_barrier");
-  if (devices_.empty()) return;
+  if (!meter) return;
+  cpu_use = meter->use();
   on_each_worker([](std::unique_ptr<Device>& device) { device->check_tasks(); });
 }
 

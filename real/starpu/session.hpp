@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "real/cpu_meter.hpp"
 #include "real/machine.hpp"
 #include "real/starpu/library.hpp"
 #include "scenarios/result.hpp"
@@ -36,7 +37,9 @@ class Session {
   template <class Work>
   void on_worker(Work&& work) noexcept {
     try {
-      work(*devices_[starpu_worker_get_id()]);
+      const int worker = starpu_worker_get_id();
+      ++result.worker_tasks[worker];
+      work(*devices_[worker]);
     } catch (const std::exception& error) {
       fail(error);
     }
@@ -60,6 +63,8 @@ class Session {
   void time(const std::function<void()>& insert_steps);
 
   scenarios::Result result;
+  /// Over the timed steps.
+  CpuUse cpu_use;
 
   /// For a simulation, which must charge for them: told of each task that is inserted, with its
   /// inputs and whether this rank runs it, and of each send and receive.

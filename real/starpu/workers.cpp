@@ -5,7 +5,6 @@
 
 #include "real/devices/hip.hpp"
 #include "real/machine.hpp"
-#include "scenarios/blocks.hpp"
 #include "support/error.hpp"
 
 namespace orrery::real::starpu {
@@ -18,10 +17,7 @@ void choose_gpus(std::span<unsigned> gpus, const scenarios::Run& run) {
   if (!this_machine().simulated() && MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS) {
     throw std::runtime_error("MPI_Comm_rank failed");
   }
-  const long first =
-      scenarios::block_of(rank % run.ranks_per_node, run.ranks_per_node, run.workers_per_node)
-          .first;
-  std::iota(gpus.begin(), gpus.end(), first);
+  std::iota(gpus.begin(), gpus.end(), first_gpu(run, rank % run.ranks_per_node));
 }
 
 }  // namespace
@@ -50,7 +46,10 @@ void choose_workers(starpu_conf& settings, const scenarios::Run& run) {
 #ifdef STARPU_USE_HIP
   settings.nhip = kind == STARPU_HIP ? count : 0;
   settings.use_explicit_workers_hip_gpuid = kind == STARPU_HIP ? 1 : 0;
-  if (kind == STARPU_HIP) choose_gpus(settings.workers_hip_gpuid, run);
+  if (kind == STARPU_HIP) {
+    require_sound_hip_scheduling(linked_version(), count);
+    choose_gpus(settings.workers_hip_gpuid, run);
+  }
 #endif
 }
 

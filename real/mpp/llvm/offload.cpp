@@ -1,27 +1,21 @@
 #include "real/mpp/llvm/offload.hpp"
 
+#include <algorithm>
 #include <barrier>
+#include <numeric>
 #include <thread>
 
-#include <fmt/format.h>
-
+#include "real/cpu_meter.hpp"
 #include "real/devices/openmp.hpp"
+#include "real/mpp/llvm/plugin.hpp"
 #include "real/program.hpp"
-#include "scenarios/names.hpp"
-#include "support/error.hpp"
 
 namespace orrery::real::mpp {
 
 Offload::Offload(const scenarios::Request& request) : request_(request) {
   const scenarios::Run& run = request.run;
-  const long available = openmp_device_count(run.device);
-  devices_a_node_ = available / run.nodes;
-  if (devices_a_node_ < run.workers_per_node) {
-    throw InputError(fmt::format(
-        "variant llvm needs {} OpenMP devices of kind {}, and there are {}; ask for fewer, or "
-        "build Orrery with -DORRERY_OPENMP_TARGET=host for device=cpu or a GPU's name for gpu",
-        run.nodes * run.workers_per_node, name_of(run.device), available));
-  }
+  devices_a_node_ = devices_a_node(run);
+  device_tasks_.resize(run.nodes * run.workers_per_node);
   for (long device = 0; device < run.nodes * run.workers_per_node; ++device) {
     devices_.push_back(make_openmp_device(number_of(device)));
     traces_.emplace_back(this_machine().clock(), device / run.workers_per_node,
@@ -47,7 +41,7 @@ void Offload::copy(long to_device, std::byte* to, long from_device, const std::b
 
 void Offload::run_task(long device, const std::function<void()>& work) {
   traces_[device].span("compute", work);
-  ++tasks_;
+  ++device_tasks_[device];
 }
 
 void Offload::run_steps(long steps, bool lockstep, const Step& step) {
@@ -78,7 +72,9 @@ void Offload::run_steps(long steps, bool lockstep, const Step& step) {
 
 scenarios::Result Offload::time_steps(long steps, bool lockstep, const Step& step) {
   const Clock& clock = this_machine().clock();
-  tasks_ = messages_ = message_bytes_ = 0;
+  messages_ = message_bytes_ = 0;
+  std::ranges::fill(device_tasks_, 0);
+  const CpuMeter meter;
   const double start_seconds = clock.seconds();
   for (Trace& trace : traces_) {
     if (request_.trace) trace.start(start_seconds);
@@ -86,7 +82,10 @@ scenarios::Result Offload::time_steps(long steps, bool lockstep, const Step& ste
   run_steps(steps, lockstep, step);
   scenarios::Result result{.seconds = clock.seconds() - start_seconds,
                            .setup_seconds = start_seconds - created_seconds_,
-                           .counts = {tasks_, messages_, message_bytes_}};
+                           .counts = {std::reduce(device_tasks_.begin(), device_tasks_.end()),
+                                      messages_, message_bytes_},
+                           .worker_tasks = device_tasks_,
+                           .lost_cpu_share = lost_cpu_share({{meter.use()}})};
   for (const auto& device : devices_) device->check_tasks();
   for (const Trace& trace : traces_) {
     result.spans.insert(result.spans.end(), trace.spans().begin(), trace.spans().end());

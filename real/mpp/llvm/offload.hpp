@@ -13,7 +13,7 @@ namespace orrery::real::mpp {
 /// Proxy Plugin they are on other nodes, which a program does not notice.
 class Offload {
  public:
-  /// Throws InputError if OpenMP has too few.
+  /// Throws InputError if OpenMP does not have the devices that the run needs.
   explicit Offload(const scenarios::Request& request);
 
   long count() const { return std::ssize(devices_); }
@@ -40,7 +40,8 @@ class Offload {
   long devices_a_node_ = 0;
   Devices devices_;
   std::vector<Trace> traces_;
-  std::atomic<long> tasks_ = 0;
+  /// Each is written by its device's thread alone.
+  std::vector<long> device_tasks_;
   std::atomic<long> messages_ = 0;
   std::atomic<long> message_bytes_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "real/mpp/proxy/head.hpp"
 
+#include <algorithm>
 #include <string>
 
 #include "support/error.hpp"
@@ -202,6 +203,7 @@ Event Head::synchronize(long device) {
 void Head::note_launch(long device, double sent_seconds) {
   constexpr std::size_t most_spans = 100'000;
   ++counts_.tasks;
+  ++device_tasks_[device];
   if (idle_since_seconds_.empty() || result_.spans.size() >= most_spans) return;
   const double begin_seconds = std::max(sent_seconds, idle_since_seconds_[device]);
   idle_since_seconds_[device] = clock_.seconds();
@@ -212,6 +214,7 @@ void Head::note_launch(long device, double sent_seconds) {
 
 void Head::start_timing(bool trace) {
   counts_ = {};
+  std::ranges::fill(device_tasks_, 0);
   if (trace) idle_since_seconds_.assign(device_count(), clock_.seconds());
   start_seconds_ = clock_.seconds();
   result_.setup_seconds = start_seconds_ - created_seconds_;
@@ -220,6 +223,7 @@ void Head::start_timing(bool trace) {
 void Head::stop_timing() {
   result_.seconds = clock_.seconds() - start_seconds_;
   result_.counts = counts_;
+  result_.worker_tasks = device_tasks_;
 }
 
 }  // namespace orrery::real::mpp

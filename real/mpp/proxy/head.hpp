@@ -68,6 +68,7 @@ class Head {
 
   scenarios::Result result_;
   scenarios::Counts counts_;
+  std::vector<long> device_tasks_ = std::vector<long>(device_count());
   double created_seconds_ = clock_.seconds();
   double start_seconds_ = 0;
   /// When each device last finished a launch; empty unless tracing.

@@ -56,13 +56,21 @@ std::optional<Result> measure(const Request& request) {
   const bool is_head = mpi::rank_in(MPI_COMM_WORLD) == head_rank;
   if (!this_machine().simulated()) require_a_node_each(is_head);
   Executor executor(this_machine().clock(), chosen_handlers());
-  if (!is_head) {
+  // Only the head knows when the timed steps begin, so the whole run is metered.
+  std::optional<CpuMeter> meter;
+  if (!this_machine().simulated()) meter.emplace();
+  std::optional<Result> result;
+  if (is_head) {
+    Head head(executor, run, this_machine().clock());
+    executor.run(lead(head, request));
+    result = std::move(head.result());
+  } else {
     serve_head(executor, run, head_rank);
-    return std::nullopt;
   }
-  Head head(executor, run, this_machine().clock());
-  executor.run(lead(head, request));
-  return std::move(head.result());
+  if (!meter) return result;
+  const std::optional<double> lost = mpi::combined(meter->use(), MPI_COMM_WORLD, head_rank);
+  if (result) result->lost_cpu_share = lost;
+  return result;
 }
 
 }  // namespace orrery::real::mpp

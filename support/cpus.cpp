@@ -1,0 +1,44 @@
+#include "support/cpus.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "support/files.hpp"
+
+namespace orrery {
+namespace {
+
+long topology_id(int cpu, const char* level, long otherwise) {
+  long id = 0;
+  std::ifstream file(fmt::format("/sys/devices/system/cpu/cpu{}/topology/{}", cpu, level));
+  return file >> id ? id : otherwise;
+}
+
+}  // namespace
+
+std::vector<Cpu> usable_cpus() {
+  cpu_set_t allowed;
+  checked(::sched_getaffinity(0, sizeof allowed, &allowed), "read the core binding");
+  std::vector<Cpu> cpus;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (!CPU_ISSET(cpu, &allowed)) continue;
+    // A core goes by its first thread, since core_id repeats on the dies of one socket.
+    cpus.push_back({topology_id(cpu, "physical_package_id", 0),
+                    topology_id(cpu, "thread_siblings_list", cpu), cpu});
+  }
+  std::ranges::sort(cpus);
+  return cpus;
+}
+
+long physical_cores(const std::vector<Cpu>& cpus) {
+  std::set<long> cores;
+  for (const Cpu& cpu : cpus) cores.insert(cpu.core);
+  return std::ssize(cores);
+}
+
+}  // namespace orrery
