@@ -86,8 +86,10 @@ std::vector<Answer> Predictor::predict_all(const std::vector<Question>& question
       Answer& answer = answers.emplace_back(
           Answer{each.seconds, each.low_seconds, each.high_seconds,
                  std::string(model::basis_names[static_cast<std::size_t>(each.basis)]),
-                 platform.warnings()});
-      answer.warnings.insert(answer.warnings.end(), each.warnings.begin(), each.warnings.end());
+                 state_->model->warnings()});
+      for (const auto& more : {platform.warnings(), each.warnings}) {
+        answer.warnings.insert(answer.warnings.end(), more.begin(), more.end());
+      }
     }
     return answers;
   });

@@ -1,6 +1,7 @@
 #include "calibrate/observations.hpp"
 
 #include <unordered_map>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -17,6 +18,7 @@ std::vector<Observation> observations_of(std::span<const scenarios::RunTable> ta
   std::unordered_map<std::string, std::size_t> positions;
   std::string machine;
   std::size_t simulated_rows = 0;
+  std::size_t disturbed_rows = 0;
   const auto add = [&](const scenarios::Row& row) {
     if (!row.seconds)
       throw InputError("seconds is empty; give the measured time, or remove the row");
@@ -30,9 +32,18 @@ std::vector<Observation> observations_of(std::span<const scenarios::RunTable> ta
     const auto [position, is_new] = positions.try_emplace(describe(row.run), observations.size());
     if (is_new) {
       model::check_simulable(row.run, platform, {});
-      observations.push_back({.run = row.run});
+      observations.push_back({.run = row.run, .disturbed = row.disturbed});
     }
-    observations[position->second].measured_seconds.push_back(*row.seconds);
+    Observation& observation = observations[position->second];
+    if (observation.disturbed && !row.disturbed) {
+      disturbed_rows += std::exchange(observation.measured_seconds, {}).size();
+      observation.disturbed = false;
+    }
+    if (row.disturbed == observation.disturbed) {
+      observation.measured_seconds.push_back(*row.seconds);
+    } else {
+      ++disturbed_rows;
+    }
   };
   for (const scenarios::RunTable& table : tables) {
     for (const scenarios::Row& row : table.rows) {
@@ -52,6 +63,10 @@ std::vector<Observation> observations_of(std::span<const scenarios::RunTable> ta
   }
   if (simulated_rows > 0)
     warn(fmt::format("left out {} predicted or emulated row(s)", simulated_rows));
+  if (disturbed_rows > 0) {
+    warn(fmt::format("left out {} row(s) that other jobs disturbed, whose runs have quiet rows too",
+                     disturbed_rows));
+  }
   return observations;
 }
 

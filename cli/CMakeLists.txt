@@ -8,6 +8,8 @@ add_executable(orrery
   campaign_options.cpp
   command.cpp
   measure.cpp
+  resource_options.cpp
+  selftest.cpp
   taskbench.cpp
   taskbench_report.cpp
   fit.cpp

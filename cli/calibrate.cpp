@@ -9,11 +9,14 @@
 #include "calibrate/fit.hpp"
 #include "cli/campaign_options.hpp"
 #include "cli/question.hpp"
+#include "cli/resource_options.hpp"
+#include "cli/selftest.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/summaries.hpp"
-#include "scenarios/names.hpp"
+#include "scenarios/variables.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/progress.hpp"
 #include "support/text.hpp"
 
 namespace orrery::cli {
@@ -26,49 +29,50 @@ using scenarios::Runtime;
 struct Options {
   std::string out;
   std::string platform;
-  std::optional<int> nodes;
-  std::optional<int> cores;
-  std::optional<int> gpus;
-  std::vector<std::string> runtimes;
+  ResourceOptions resources;
   long repetitions = 3;
   double run_seconds = 0.03;
   bool tune = false;
+  bool without_selftest = false;
   MeasuringOptions measuring;
 };
 
-/// Those asked for, or else all that are built. MPI is always there, since it runs the probes.
-std::vector<scenarios::Run> runtimes_to_probe(const Options& options,
-                                              const calibrate::Installation& installation) {
-  std::vector<scenarios::Run> runtimes{{}};
-  installation.program_for(runtimes.front());
-  for (const Runtime runtime : {Runtime::starpu, Runtime::mpp}) {
-    const scenarios::Run run{.runtime = runtime};
-    const bool asked = std::ranges::count(options.runtimes, name_of(runtime)) > 0;
-    if (asked) installation.program_for(run);
-    if (!asked && (!options.runtimes.empty() || !installation.has_program_for(run))) continue;
-    runtimes.push_back(run);
-    const scenarios::Run llvm{.runtime = runtime, .variant = scenarios::Variant::llvm};
-    if (runtime == Runtime::mpp && installation.has_program_for(llvm) &&
-        calibrate::Launcher::has_llvm_plugin()) {
-      runtimes.push_back(llvm);
-    }
+/// Leaves out the runtimes that cannot run on the device that is calibrated, unless asked for.
+calibrate::Resources resources_of(const Options& options, const calibrate::Launcher& launcher) {
+  calibrate::Resources resources = options.resources.resources(launcher);
+  const calibrate::Installation& installation = launcher.installation();
+  const bool on_gpus = resources.gpus > 0;
+  if (on_gpus && !resources.starpu_has_gpu_workers && !options.resources.names(Runtime::starpu)) {
+    warn(
+        "StarPU is left out, since it has no GPU workers; scripts/build-starpu builds one that "
+        "has");
+    std::erase_if(resources.runtimes,
+                  [](const auto& run) { return run.runtime == Runtime::starpu; });
   }
-  return runtimes;
+  if (!installation.llvm_proxy()) {
+    std::erase_if(resources.runtimes,
+                  [](const auto& run) { return run.variant == scenarios::Variant::llvm; });
+  }
+  return resources;
 }
 
-calibrate::Resources resources_of(const Options& options, const calibrate::Launcher& launcher) {
-  const calibrate::Allocation& allocation = launcher.allocation();
-  return {options.nodes.value_or(allocation.nodes()),
-          options.cores.value_or(allocation.cores_per_node),
-          options.gpus ? *options.gpus : launcher.installation().facts().gpus,
-          runtimes_to_probe(options, launcher.installation())};
+void require_selftest(const calibrate::Launcher& launcher, const calibrate::Resources& resources,
+                      std::optional<double> timeout_seconds) {
+  const long failures = run_selftest(
+      launcher, resources, calibrate::Backends::as_calibrated, timeout_seconds,
+      [](const calibrate::Finding& finding) { fmt::print(stderr, "{}", finding_text(finding)); });
+  if (failures == 0) return;
+  throw std::runtime_error(fmt::format(
+      "{} check(s) of the self-test failed, so nothing was measured; follow the remedies above, or "
+      "pass --no-selftest",
+      failures));
 }
 
 /// The programs read their launch shapes from the environment.
 void use_tuned_shapes(const calibrate::Launcher& launcher, const fs::path& file) {
   if (!fs::exists(file)) write_file(file, launcher.installation().tuned_gpu_shapes() + "\n");
   const std::string shapes(trimmed(read_file(file, 1 << 16)));
-  checked(::setenv(calibrate::gpu_shapes_variable, shapes.c_str(), 1), "set the launch shapes");
+  checked(::setenv(scenarios::gpu_shapes_variable, shapes.c_str(), 1), "set the launch shapes");
 }
 
 void fit_and_compare(const Options& options, const platforms::Platform& platform) {
@@ -76,15 +80,22 @@ void fit_and_compare(const Options& options, const platforms::Platform& platform
   const auto observations = [&](const char* table) {
     return calibrate::observations_of(read_tables({(folder / table).string()}), platform);
   };
-  const model::Model model = calibrate::fit(observations("runs.csv"), platform);
-  write_file(folder / "model.json", model_text(model));
+  model::Model model = calibrate::fit(observations("runs.csv"), platform);
   const auto comparisons = calibrate::compare(model, observations("held-out.csv"));
+  const calibrate::Accuracy accuracy = accuracy_of(comparisons);
+  model.validation = {accuracy.runs, accuracy.mean_error, accuracy.coverage};
+  write_file(folder / "model.json", model_text(model));
+  for (const std::string& warning : model.warnings()) warn(warning);
   const bool for_reading = options.measuring.format == "table";
-  if (for_reading) fmt::print("Runs that the fit did not see:\n");
+  if (for_reading) {
+    fmt::print("The model {} its validation on these runs, which the fit did not see:\n",
+               model.validation->passed() ? "passed" : "FAILED");
+  }
   print(comparison_table(comparisons), options.measuring.format);
   if (!for_reading) return;
   fmt::print("\n");
   print(accuracy_table(comparisons), options.measuring.format);
+  if (!model.validation->passed()) return;
   fmt::print("\nNext: orrery predict --model {} SCENARIO\n",
              calibrate::shell_words({(folder / "model.json").string()}));
 }
@@ -112,6 +123,9 @@ void run(const Options& options) {
              resources.cores, resources.gpus);
   Campaign pilots = campaign(pilot_runs(resources), 1, "runs.csv");
   if (!measuring.plans_only()) {
+    if (!options.without_selftest) {
+      require_selftest(launcher, resources, measuring.campaign.timeout_seconds);
+    }
     if (options.tune) use_tuned_shapes(launcher, folder / "gpu-shapes.txt");
     pilots.run("pilot runs", calibrate::Repeat::as_planned);
     pilots.throw_if_failed();
@@ -144,17 +158,7 @@ void add_calibrate(Command orrery) {
   command
       .option("--platform", options->platform, "Your description of it (default: a flat cluster)")
       .shown_as("FILE");
-  command.option("--nodes", options->nodes, "Nodes to use (default: the allocation's)")
-      .shown_as("N")
-      .within(1, platforms::max_nodes);
-  command.option("--cores", options->cores, "Cores of a node to use (default: all)")
-      .shown_as("N")
-      .within(1, 1024);
-  command.option("--gpus", options->gpus, "GPUs of a node to use (default: all that this one has)")
-      .shown_as("N")
-      .within(0, 1024);
-  command.option("--runtime", options->runtimes, "Probe only these beside MPI (default: all built)")
-      .one_of({"mpi", "starpu", "mpp"});
+  options->resources.add_to(command);
   command.option("--repetitions", options->repetitions, "Rows for each run")
       .shown_as("N")
       .within(1, 1e4);
@@ -162,6 +166,7 @@ void add_calibrate(Command orrery) {
       .shown_as("SECONDS")
       .within(1e-3, 60);
   command.flag("--tune", options->tune, "First time the GPU's launch shapes, and use the fastest");
+  command.flag("--no-selftest", options->without_selftest, "Do not start with `orrery selftest`");
   add_measuring_options(command, options->measuring);
   command.footer(
       "Writes platform.xml, runs.csv, held-out.csv and model.json, and compares the model with "

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "calibrate/campaign/sbatch.hpp"
+#include "calibrate/campaign/slurm_job.hpp"
 #include "cli/question.hpp"
 #include "cli/table.hpp"
 #include "support/files.hpp"
@@ -59,6 +59,10 @@ void add_launcher_options(Command command, calibrate::LauncherOptions& options,
       .shown_as("LIST");
   command.option("--programs", options.program_folder, "The folder of orrery-mpi and the others")
       .shown_as("DIR");
+  command
+      .option("--prefix", options.prefix,
+              "Start every program behind this command, as in 'apptainer exec --rocm image.sif'")
+      .shown_as("COMMAND");
   command.flag("--no-bind", options.unbound,
                "Leave ranks on the cores that the launcher gives them");
   command
@@ -87,6 +91,12 @@ void add_measuring_options(Command command, MeasuringOptions& options) {
               "Stop repeating for --noise once the measuring has lasted this long")
       .shown_as("SECONDS")
       .within(0, 1e7);
+  command
+      .option("--retries", campaign.retries,
+              "How often to measure a run again when other jobs took its cores, before its rows "
+              "are kept and marked")
+      .shown_as("N")
+      .within(0, 1e4);
   command.option("--seed", campaign.seed, "Of the order in which runs are measured").shown_as("N");
   command.flag("--dry-run", options.dry_run, "Print the plan and its duration, and run nothing");
   command

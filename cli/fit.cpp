@@ -6,6 +6,7 @@
 #include "cli/subcommands.hpp"
 #include "cli/summaries.hpp"
 #include "support/files.hpp"
+#include "support/progress.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -35,6 +36,7 @@ void run(const Options& options) {
   }
   model::Model model = calibrate::fit(std::move(observations), platform);
   model.description = options.description;
+  for (const std::string& warning : model.warnings()) warn(warning);
   write_file(options.model_file, model_text(model));
   print(options.residuals ? residual_table(model) : parameter_table(model), options.format);
   if (options.format != "table" || options.residuals) return;

@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
   // A closed pipe is reported like any other failure to write.
   std::signal(SIGPIPE, SIG_IGN);
   return run_command_line(argc, argv, [](Command orrery) {
+    add_selftest(orrery);
     add_calibrate(orrery);
     add_measure(orrery);
     add_taskbench(orrery);

@@ -23,7 +23,7 @@ struct Options {
 
 void run(const Options& options) {
   constexpr long most_ranks_per_node = 1024;
-  const model::Model model = model::read_model(options.model_file);
+  const model::Model model = read_model(options.model_file);
   const platforms::Platform platform =
       options.platform_file.empty() ? model.platform : read_platform(options.platform_file);
   const long nodes = options.nodes.value_or(std::ssize(platform.nodes()));

@@ -76,6 +76,12 @@ bool QuestionOptions::names_runs() const {
          std::ranges::any_of(settings, sets_workload);
 }
 
+model::Model read_model(const std::string& file) {
+  model::Model model = model::read_model(file);
+  for (const std::string& warning : model.warnings()) warn(warning);
+  return model;
+}
+
 platforms::Platform read_platform(const std::string& file) {
   platforms::Platform platform = platforms::Platform::read(file);
   for (const std::string& warning : platform.warnings()) warn(warning);
@@ -97,7 +103,7 @@ Question read_question(const QuestionOptions& options, bool exact) {
         "give either a scenario, or --runs FILE, or the run itself with --set workload=... and "
         "more");
   }
-  const model::Model model = model::read_model(options.model_file);
+  const model::Model model = read_model(options.model_file);
   Question question{
       model, options.platform_file.empty() ? model.platform : read_platform(options.platform_file),
       {},    {},

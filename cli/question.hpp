@@ -40,6 +40,9 @@ struct Question {
 /// Reads the files, and refuses with its line a run that cannot be predicted.
 Question read_question(const QuestionOptions& options, bool exact = false);
 
+/// Reads a model, and prints its warnings.
+model::Model read_model(const std::string& file);
+
 /// Reads a platform, and prints its warnings.
 platforms::Platform read_platform(const std::string& file);
 

@@ -68,9 +68,10 @@ report::Page page_of(const report::Findings& findings) {
   const model::Model& model = question.model;
   report::Page page{question.title.empty() ? "Orrery report" : question.title,
                     {},
-                    warnings_of(predictions),
+                    model.warnings(),
                     scaling_charts(findings),
                     {}};
+  std::ranges::move(warnings_of(predictions), std::back_inserter(page.warnings));
   page.notes.push_back(fmt::format("Predicted from a model fitted to {} measured runs{}.",
                                    model.anchors.size(),
                                    model.machine.empty() ? "" : " of " + model.machine));

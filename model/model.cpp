@@ -35,6 +35,13 @@ class Field {
     return {json_[key], path_ + "/" + key};
   }
 
+  bool has(const std::string& key) const { return json_.contains(key); }
+
+  bool flag() const {
+    if (!json_.is_boolean()) refuse("true or false");
+    return json_.get<bool>();
+  }
+
   std::vector<Field> items() const {
     if (!json_.is_array()) refuse("a list");
     std::vector<Field> fields;
@@ -96,7 +103,8 @@ Anchor anchor_of(const Field& field) {
   for (const Field& setting : field["run"].items()) settings.push_back(setting.text());
   Anchor anchor{.run = scenarios::from_settings(settings),
                 .simulated_seconds = field["simulated_seconds"].positive(),
-                .steady_share = field["steady_share"].number(0, 1)};
+                .steady_share = field["steady_share"].number(0, 1),
+                .disturbed = field.has("disturbed") && field["disturbed"].flag()};
   for (const Field& seconds : field["measured_seconds"].items())
     anchor.measured_seconds.push_back(seconds.positive());
   if (anchor.measured_seconds.empty()) field["measured_seconds"].refuse("at least one time");
@@ -132,6 +140,11 @@ Model model_of(const Field& root) {
   model.covariance = covariance_of(root["covariance"]);
   model.growth = {root["growth"]["steady"].number(0, 20), root["growth"]["other"].number(0, 20)};
   model.growth_is_fitted = root["growth"]["origin"].choice(origin_names) == 1;
+  if (root.has("validation")) {
+    const Field score = root["validation"];
+    model.validation = {static_cast<long>(score["runs"].number(1, 1e9)),
+                        score["mean_error"].number(0, 1e300), score["coverage"].number(0, 1)};
+  }
   return model;
 }
 
@@ -158,6 +171,24 @@ std::string laid_out(const OrderedJson& document) {
 }  // namespace
 
 double Anchor::median_seconds() const { return median(measured_seconds); }
+
+std::vector<std::string> Model::warnings() const {
+  std::vector<std::string> warnings;
+  if (validation && !validation->passed()) {
+    warnings.push_back(fmt::format(
+        "this model failed its validation: it missed its {} held-out runs by {:.0f}% on average, "
+        "and its 90% intervals held {:.0f}% of their times; calibrate again into a new folder, on "
+        "an idle machine or with a larger --run-seconds",
+        validation->runs, 100 * validation->mean_error, 100 * validation->coverage));
+  }
+  if (const long disturbed = std::ranges::count_if(anchors, &Anchor::disturbed); disturbed > 0) {
+    warnings.push_back(fmt::format(
+        "this model was measured on a busy machine: other jobs took processor time from {} of its "
+        "{} runs; measure them again on an idle one",
+        disturbed, anchors.size()));
+  }
+  return warnings;
+}
 
 Model parse_model(std::string_view text, const std::string& file_name) {
   try {
@@ -202,8 +233,9 @@ std::string model_text(const Model& model) {
                     {"measured_seconds", anchor.measured_seconds},
                     {"simulated_seconds", anchor.simulated_seconds},
                     {"steady_share", anchor.steady_share}});
+    if (anchor.disturbed) runs.back()["disturbed"] = true;
   }
-  return laid_out(
+  OrderedJson document(
       {{"format", model_format},
        {"description", model.description},
        {"machine", model.machine},
@@ -221,6 +253,11 @@ std::string model_text(const Model& model) {
        {"platform", model.platform.xml()},
        {"covariance", {{"names", model.covariance.names}, {"values", model.covariance.values}}},
        {"runs", runs}});
+  if (const auto& score = model.validation) {
+    document["validation"] = {
+        {"runs", score->runs}, {"mean_error", score->mean_error}, {"coverage", score->coverage}};
+  }
+  return laid_out(document);
 }
 
 }  // namespace orrery::model

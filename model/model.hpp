@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct Anchor {
   std::vector<double> measured_seconds{};
   double simulated_seconds = 0;
   double steady_share = 0;
+  /// Other jobs took processor time from all its repetitions.
+  bool disturbed = false;
 
   double median_seconds() const;
   /// log(measured / simulated).
@@ -30,6 +33,17 @@ struct Covariance {
   std::vector<std::string> names;
   /// Row by row.
   std::vector<double> values;
+};
+
+/// How a model did on the runs that its calibration held out.
+struct HeldOutScore {
+  long runs = 0;
+  double mean_error = 0;
+  /// The share of repetitions inside their 90% intervals.
+  double coverage = 0;
+
+  /// The limits are far from what a sound calibration gives, so that noise alone fails few.
+  bool passed() const { return mean_error <= 0.25 && coverage >= 0.5; }
 };
 
 /// Everything that a prediction needs.
@@ -45,6 +59,10 @@ struct Model {
   /// its own data extrapolated.
   Spread growth{0.025, 0.15};
   bool growth_is_fitted = false;
+  std::optional<HeldOutScore> validation{};
+
+  /// Reasons to distrust all its answers, which every use must repeat.
+  std::vector<std::string> warnings() const;
 };
 
 /// Both throw InputError.

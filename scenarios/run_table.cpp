@@ -67,6 +67,16 @@ void find_header(std::string_view text, RunTable& table) {
                    "workload,nodes,steps,bodies,seconds");
 }
 
+/// A note is never refused, and 0 stands for one that is no number. A share has no thousands, so a
+/// comma in it is a decimal one.
+double share_in(std::string_view note) {
+  std::string text(note);
+  std::ranges::replace(text, ',', '.');
+  if (!text.ends_with('%')) return to_number(text).value_or(0);
+  text.pop_back();
+  return to_number(trimmed(text)).value_or(0) / 100;
+}
+
 class RowReader {
  public:
   RowReader(RunTable& table, Cells cells) : table_(table), cells_(cells) {}
@@ -118,7 +128,10 @@ class RowReader {
 
   /// Ignoring a misspelt column would silently give its default to every row.
   void note_unknown(const std::string& name) {
-    const auto closest = closest_name(name, known_columns());
+    std::vector<std::string_view> guarded = known_columns();
+    // Tables that were stored before these came may have similar names of their own.
+    for (const char* later : {"worker_balance", "lost_cpu_share"}) std::erase(guarded, later);
+    const auto closest = closest_name(name, guarded);
     if (closest && std::ranges::none_of(typed_header_, [&](const std::string& other) {
           return bare_name(other) == bare_name(*closest);
         })) {
@@ -148,6 +161,8 @@ class RowReader {
         row.origin = value_named<Origin>(name, text);
       } else if (name == "seconds") {
         row.seconds = seconds_of(text);
+      } else if (name == "lost_cpu_share") {
+        row.disturbed = share_in(text) > tolerated_lost_cpu_share;
       } else if (name == "predicted_seconds") {
         row.predicted_seconds = parse_real(name, text, table_.decimal_comma);
       }
@@ -197,8 +212,9 @@ bool times_have_decimal_commas(std::string_view text, const RunTable& table) {
 }  // namespace
 
 std::span<const std::string_view> note_columns() {
-  static constexpr auto all = name_list("setup_seconds", "tasks", "messages", "message_bytes",
-                                        "energy", "hardware", "libraries", "source");
+  static constexpr auto all =
+      name_list("setup_seconds", "tasks", "messages", "message_bytes", "energy", "hardware",
+                "libraries", "source", "worker_balance", "lost_cpu_share");
   return all;
 }
 

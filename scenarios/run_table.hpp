@@ -16,9 +16,13 @@ inline constexpr long run_table_format = 1;
 inline constexpr std::size_t max_table_bytes = std::size_t{512} << 20;
 inline constexpr std::size_t max_table_rows = 2'000'000;
 
+/// A measurement with a larger lost_cpu_share was disturbed by other jobs.
+inline constexpr double tolerated_lost_cpu_share = 0.1;
+
 struct Row {
   Run run;
   Origin origin = Origin::measured;
+  bool disturbed = false;
   std::optional<double> seconds{};
   std::optional<double> predicted_seconds{};
   std::size_t line = 0;
@@ -44,8 +48,7 @@ RunTable read_run_table(const std::filesystem::path& path, Cells cells = Cells::
 RunTable parse_run_table(std::string_view text, const std::string& file_name,
                          Cells cells = Cells::drop);
 
-/// Columns that say more about a measurement and that no prediction depends on: setup_seconds,
-/// tasks, messages, message_bytes, energy, hardware, libraries, source.
+/// Columns that say more about a measurement, such as setup_seconds and hardware.
 std::span<const std::string_view> note_columns();
 
 /// Throws InputError if a file of this `kind` states a format that this release cannot read.

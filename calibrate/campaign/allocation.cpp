@@ -6,9 +6,11 @@
 #include <array>
 #include <cctype>
 #include <cstdlib>
+#include <sstream>
 
 #include <fmt/format.h>
 
+#include "support/cpus.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
@@ -41,6 +43,18 @@ std::vector<std::string> host_list(const std::string& text, char separator) {
   return hosts;
 }
 
+/// Slurm's CPUs are hardware threads, unless the site has made them cores.
+long slurm_cpus_a_core(const std::string& host) {
+  const ProcessResult node = run_process(
+      {.arguments = {"sinfo", "--noheader", "--Node", "--nodes=" + host, "--format=%c %X %Y"},
+       .timeout_seconds = 60});
+  long cpus = 0;
+  long sockets = 0;
+  long cores_a_socket = 0;
+  std::istringstream(node.output) >> cpus >> sockets >> cores_a_socket;
+  return sockets * cores_a_socket > 0 ? std::max(1L, cpus / (sockets * cores_a_socket)) : 1;
+}
+
 void read_slurm_job(Allocation& allocation) {
   allocation.source = "Slurm job " + environment_text("SLURM_JOB_ID");
   const ProcessResult names = run_process(
@@ -53,8 +67,10 @@ void read_slurm_job(Allocation& allocation) {
   allocation.hosts = host_list(names.output, '\n');
   // Such as 64(x3),32: the first group's count.
   const std::string cpus = environment_text("SLURM_JOB_CPUS_PER_NODE");
-  if (const auto count = to_number(cpus.substr(0, cpus.find_first_of("(,")))) {
-    allocation.cores_per_node = static_cast<long>(*count);
+  const auto count = to_number(cpus.substr(0, cpus.find_first_of("(,")));
+  if (count && !allocation.hosts.empty()) {
+    allocation.cores_per_node =
+        std::max(1L, static_cast<long>(*count) / slurm_cpus_a_core(allocation.hosts.front()));
   }
 }
 
@@ -71,7 +87,7 @@ Allocation find_allocation(const std::string& hosts) {
   if (cluster.empty()) cluster = environment_text("PBS_O_HOST");
   Allocation allocation{.source = "this machine",
                         .machine = cluster.empty() ? host_name() : cluster,
-                        .cores_per_node = static_cast<long>(usable_cores()),
+                        .cores_per_node = physical_cores(usable_cpus()),
                         .in_slurm = !environment_text("SLURM_JOB_NODELIST").empty()};
   const std::string listed = hosts.empty() ? environment_text("ORRERY_HOSTS") : hosts;
   const std::string node_file = environment_text("PBS_NODEFILE");

@@ -13,6 +13,7 @@ struct Allocation {
   std::string machine;
   /// Empty for this machine alone.
   std::vector<std::string> hosts{};
+  /// Cores, not hardware threads.
   long cores_per_node = 1;
   bool in_slurm = false;
 

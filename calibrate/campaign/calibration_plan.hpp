@@ -15,6 +15,9 @@ struct Resources {
   long gpus = 0;
   /// One run for each runtime that is built, with its runtime and variant.
   std::vector<scenarios::Run> runtimes{};
+  /// By the user, and not counted by the programs.
+  bool gpus_were_given = false;
+  bool starpu_has_gpu_workers = true;
 };
 
 /// A few short runs that are the same on every machine, and tell how long to make the others.

@@ -6,15 +6,18 @@
 #include <limits>
 #include <map>
 #include <random>
+#include <utility>
 
 #include <fmt/format.h>
 
+#include "calibrate/campaign/balance.hpp"
 #include "calibrate/campaign/duration.hpp"
 #include "calibrate/campaign/launch.hpp"
 #include "scenarios/columns.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
 #include "support/statistics.hpp"
+#include "support/text.hpp"
 
 namespace orrery::calibrate {
 namespace {
@@ -27,7 +30,8 @@ constexpr std::size_t most_requests_a_launch = 200;
 /// After this many launches in a row without a result, the fault is not in the points.
 constexpr int most_barren_launches = 3;
 
-scenarios::Measurement measurement_of(const Run& run, const scenarios::Result& result) {
+scenarios::Measurement measurement_of(const Run& run, const scenarios::Result& result,
+                                      const std::optional<Balance>& balance) {
   return {run,
           result.seconds,
           {{"setup_seconds", fmt::format("{:.6g}", result.setup_seconds)},
@@ -36,7 +40,10 @@ scenarios::Measurement measurement_of(const Run& run, const scenarios::Result& r
            {"message_bytes", std::to_string(result.counts.message_bytes)},
            {"energy", result.energy ? fmt::to_string(*result.energy) : ""},
            {"hardware", result.hardware},
-           {"libraries", result.libraries}}};
+           {"libraries", result.libraries},
+           {"worker_balance", balance ? fmt::format("{:.3g}", balance->evenness) : ""},
+           {"lost_cpu_share",
+            result.lost_cpu_share ? fmt::format("{:.4f}", *result.lost_cpu_share) : ""}}};
 }
 
 }  // namespace
@@ -48,6 +55,8 @@ struct Campaign::Pass {
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   /// Set once only the noise asks for more rows.
   std::optional<double> budget_seconds{};
+  long rows = 0;
+  long disturbed_rows = 0;
 
   bool has_time() const {
     return !budget_seconds || std::chrono::steady_clock::now() - start <
@@ -60,20 +69,47 @@ Campaign::Campaign(const Launcher& launcher, std::span<const Run> runs, long rep
     : launcher_(launcher), table_(std::move(table)), options_(std::move(options)) {
   std::map<std::string, std::size_t> index_of;
   for (Run run : runs) {
-    if (!options_.machine.empty()) run.machine = options_.machine;
+    if (!trimmed(options_.machine).empty()) run.machine = options_.machine;
     run = as_measured(std::move(run), launcher.allocation().machine);
     const auto [entry, is_new] = index_of.try_emplace(scenarios::describe(run), points_.size());
     if (is_new) points_.push_back({run});
     points_[entry->second].repetitions += repetitions;
   }
-  if (!std::filesystem::exists(table_) || std::filesystem::is_empty(table_)) return;
-  for (const scenarios::Row& row : scenarios::read_run_table(table_).rows) {
+  if (options_.again) {
+    std::string plan;
+    for (const auto& [run, index] : index_of)
+      plan += fmt::format("{} {}\n", run, points_[index].repetitions);
+    source_ =
+        fmt::format("again {:08x}", static_cast<std::uint32_t>(std::hash<std::string>()(plan)));
+  }
+  if (std::filesystem::exists(table_) && !std::filesystem::is_empty(table_)) {
+    count_stored_rows(index_of);
+  }
+}
+
+void Campaign::count_stored_rows(const std::map<std::string, std::size_t>& index_of) {
+  const scenarios::RunTable table = scenarios::read_run_table(
+      table_, options_.again ? scenarios::Cells::keep : scenarios::Cells::drop);
+  const std::size_t source = std::ranges::find(table.columns, "source") - table.columns.begin();
+  std::vector<long> own_rows(points_.size());
+  for (const scenarios::Row& row : table.rows) {
     const auto found = index_of.find(scenarios::describe(row.run));
     if (found == index_of.end() || row.origin != scenarios::Origin::measured || !row.seconds) {
       continue;
     }
     points_[found->second].seconds.push_back(*row.seconds);
-    if (options_.again) ++points_[found->second].repetitions;
+    if (source < row.cells.size() && row.cells[source] == source_) ++own_rows[found->second];
+  }
+  if (!options_.again) return;
+  // Each time that this command finished, it had added one more round of every point's rows.
+  long rounds = std::numeric_limits<long>::max();
+  for (std::size_t index = 0; index < points_.size(); ++index) {
+    rounds = std::min(rounds, own_rows[index] / points_[index].repetitions);
+  }
+  for (std::size_t index = 0; index < points_.size(); ++index) {
+    Point& point = points_[index];
+    point.repetitions =
+        std::ssize(point.seconds) + (rounds + 1) * point.repetitions - own_rows[index];
   }
 }
 
@@ -110,12 +146,38 @@ void Campaign::run(const std::string& title, Repeat repeat) {
     while (pass.has_time() && std::ranges::any_of(points_, open)) measure_once(open, pass);
   };
   measure_while([](const Point& point) { return point.missing() > 0; });
-  if (!options_.noise || repeat == Repeat::as_planned) return;
-  pass.budget_seconds = options_.budget_seconds;
-  measure_while([&](const Point& point) {
-    return std::ssize(point.seconds) < options_.most_repetitions &&
-           noise_of(point.seconds) > *options_.noise;
-  });
+  if (options_.noise && repeat == Repeat::until_quiet) {
+    pass.budget_seconds = options_.budget_seconds;
+    measure_while([&](const Point& point) {
+      return std::ssize(point.seconds) < options_.most_repetitions &&
+             noise_of(point.seconds) > *options_.noise;
+    });
+  }
+  if (pass.disturbed_rows == 0) return;
+  warn(fmt::format(
+      "the machine is busy: in {} of {} new rows of {}, other jobs kept the run from its cores for "
+      "over {:g}% of the time (see lost_cpu_share); measure on an idle machine, or with "
+      "--exclusive "
+      "under Slurm",
+      pass.disturbed_rows, pass.rows, table_.string(), 100 * scenarios::tolerated_lost_cpu_share));
+}
+
+void Campaign::record(Point& point, const scenarios::Result& result, Pass& pass) {
+  const bool disturbed = result.lost_cpu_share > scenarios::tolerated_lost_cpu_share;
+  if (disturbed && point.retried++ < options_.retries) return;
+  const std::optional<Balance> balance = balance_of(point.run, result);
+  scenarios::Measurement measurement = measurement_of(point.run, result, balance);
+  if (options_.again && point.missing() > 0) measurement.notes["source"] = source_;
+  scenarios::append_measurements(table_, {{measurement}});
+  point.seconds.push_back(result.seconds);
+  ++pass.rows;
+  if (disturbed) ++pass.disturbed_rows;
+  pass.progress.advance();
+  if (!balance || balance->idle_workers == 0 || std::exchange(point.warned_of_idleness, true))
+    return;
+  warn(
+      fmt::format("{}: {}, so this row is the time of fewer; `orrery selftest` looks for the cause",
+                  scenarios::describe(point.run), balance->idleness(point.run)));
 }
 
 // Each repetition has a launch of its own and a new order, so that drift and the luck of one
@@ -143,13 +205,11 @@ void Campaign::measure_batch(Batch batch, Pass& pass) {
   for (int barren_launches = 0; !batch.empty() && pass.has_time();) {
     std::vector<scenarios::Request> requests;
     for (const Point* point : batch) requests.push_back({point->run});
-    const auto record = [&](std::size_t index, const scenarios::Result& result) {
-      scenarios::append_measurements(table_, {{measurement_of(batch[index]->run, result)}});
-      batch[index]->seconds.push_back(result.seconds);
-      pass.progress.advance();
+    const auto on_result = [&](std::size_t index, const scenarios::Result& result) {
+      record(*batch[index], result, pass);
       return pass.has_time();
     };
-    const LaunchOutcome outcome = launch(launcher_, requests, options_.timeout_seconds, record);
+    const LaunchOutcome outcome = launch(launcher_, requests, options_.timeout_seconds, on_result);
     if (Interruption::happened()) {
       throw std::runtime_error(fmt::format(
           "interrupted; {} has every finished run, and the same command continues from there",
@@ -189,7 +249,8 @@ void Campaign::throw_if_failed() const {
 }
 
 Run as_measured(Run run, const std::string& machine) {
-  if (run.machine.empty()) run.machine = machine;
+  // As a table's reader would set it, or the rows would never be found again.
+  scenarios::set_column(run, "machine", std::string(run.machine.empty() ? machine : run.machine));
   if (run.program.empty()) run.program = "orrery";
   if (!run.api) {
     run.api =

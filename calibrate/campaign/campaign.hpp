@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,8 +16,10 @@ namespace orrery::calibrate {
 struct CampaignOptions {
   /// Fills the runs' `machine`; empty for the allocation's name.
   std::string machine{};
-  /// Measure anew, instead of counting the rows that the table has.
+  /// Add the repetitions to the rows that the table has, instead of counting those.
   bool again = false;
+  /// How often a point's result is thrown away because other jobs took its cores.
+  long retries = 3;
   /// Repeat a point further until the relative standard error of its median is below this,
   /// it has `most_repetitions` rows, or the campaign has lasted `budget_seconds`.
   std::optional<double> noise{};
@@ -34,6 +37,8 @@ struct Point {
   std::vector<double> seconds{};
   /// Why it is not tried again.
   std::optional<scenarios::ResultReader::Failure> failure{};
+  long retried = 0;
+  bool warned_of_idleness = false;
 
   long missing() const { return std::max(0L, repetitions - std::ssize(seconds)); }
 };
@@ -56,7 +61,8 @@ class Campaign {
   double expected_seconds() const;
   static double expected_seconds(const Point& point);
 
-  /// Warns of each failed point and carries on. Throws if it is interrupted.
+  /// Warns of failed points, idle workers and a busy machine, and carries on. Throws if it is
+  /// interrupted.
   void run(const std::string& title, Repeat repeat = Repeat::until_quiet);
 
   /// Throws if any point failed: InputError if all of those were refused.
@@ -66,6 +72,8 @@ class Campaign {
   using Batch = std::vector<Point*>;
   struct Pass;
 
+  void count_stored_rows(const std::map<std::string, std::size_t>& index_of);
+  void record(Point& point, const scenarios::Result& result, Pass& pass);
   void measure_once(const std::function<bool(const Point&)>& wanted, Pass& pass);
   void measure_batch(Batch batch, Pass& pass);
 
@@ -73,6 +81,8 @@ class Campaign {
   std::filesystem::path table_;
   CampaignOptions options_;
   std::vector<Point> points_;
+  /// Under `again`: the `source` of the planned rows, by which the same command finds them.
+  std::string source_;
 };
 
 /// The run as `measure` records it, with its labels and api filled in.

@@ -3,14 +3,14 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "calibrate/campaign/slurm_job.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/threads.hpp"
+#include "scenarios/variables.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -19,28 +19,17 @@ namespace {
 
 using scenarios::Run;
 
-constexpr const char* llvm_proxy = "llvm-offload-mpi-proxy-device";
-
 bool has_head(const Run& run) { return run.runtime == scenarios::Runtime::mpp; }
 bool is_llvm(const Run& run) { return run.variant == scenarios::Variant::llvm; }
+long gpus_a_node(const Run& run) { return run.on_gpu() ? run.workers_per_node : 0; }
 long processes(const Run& run) { return run.ranks() + (has_head(run) ? 1 : 0); }
-
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-    text.replace(at, from.size(), to);
-  }
-}
-
-void append(std::vector<std::string>& words, const std::vector<std::string>& more) {
-  words.insert(words.end(), more.begin(), more.end());
-}
 
 }  // namespace
 
 Launcher::Launcher(LauncherOptions options)
     : options_(std::move(options)),
       allocation_(find_allocation(options_.hosts)),
-      installation_(options_.program_folder),
+      installation_(options_.program_folder, words_of(options_.prefix, "--prefix")),
       kind_(choose_kind()) {}
 
 Launcher::Kind Launcher::choose_kind() const {
@@ -57,14 +46,17 @@ Launcher::Kind Launcher::choose_kind() const {
         options_.launcher));
   }
   const Installation::Facts& facts = installation_.facts();
-  // A library that comes without a launcher, such as Cray's, relies on Slurm's.
-  if (allocation_.in_slurm && (facts.mpiexec.ends_with("srun") || facts.mpiexec.empty())) {
-    return Kind::srun;
-  }
+  // A library that comes without a launcher, such as Cray's, relies on Slurm's. So does one whose
+  // launcher is only inside a container.
+  const bool has_own = !facts.mpiexec.empty() && !facts.mpiexec.ends_with("srun") &&
+                       (::access(facts.mpiexec.c_str(), X_OK) == 0 || find_in_path("mpiexec"));
+  if (allocation_.in_slurm && !has_own) return Kind::srun;
   return facts.mpi_library.starts_with("Open MPI") ? Kind::openmpi : Kind::mpich;
 }
 
-bool Launcher::has_llvm_plugin() { return find_in_path(llvm_proxy).has_value(); }
+std::string Launcher::name() const {
+  return kind_ == Kind::shell ? options_.launcher : kind_ == Kind::srun ? "srun" : mpiexec();
+}
 
 void Launcher::check(const Run& run) const {
   scenarios::refuse_model_only(run);
@@ -78,16 +70,11 @@ void Launcher::check(const Run& run) const {
         "the script), name hosts with --hosts, or use `orrery predict`",
         nodes_needed(run), allocation_.source, allocation_.nodes()));
   }
-  if (!is_llvm(run)) return;
-  if (!has_llvm_plugin() && nodes_needed(run) > 1) {
+  if (is_llvm(run) && !installation_.llvm_proxy() && nodes_needed(run) > 1) {
     throw InputError(fmt::format(
         "variant=llvm on several nodes needs LLVM's plugin, and {} is not in PATH; install it, or "
         "use variant=proxy",
-        llvm_proxy));
-  }
-  if (has_llvm_plugin() && (kind_ == Kind::srun || kind_ == Kind::shell)) {
-    throw InputError(
-        "variant=llvm starts two programs in one job; use --launcher openmpi or mpich");
+        llvm_proxy_name));
   }
 }
 
@@ -97,41 +84,51 @@ std::string Launcher::mpiexec() const {
   return is_own && ::access(facts.mpiexec.c_str(), X_OK) == 0 ? facts.mpiexec : "mpiexec";
 }
 
-std::string Launcher::hosts_of(const Run& run, const std::string& suffix) const {
-  std::vector<std::string> hosts = allocation_.hosts;
-  hosts.resize(std::min<std::size_t>(hosts.size(), nodes_needed(run)));
-  for (std::string& host : hosts) host += suffix;
+std::string Launcher::host_list(scenarios::Range nodes) const {
+  // With fewer slots than ranks, Open MPI makes waiting ranks yield their cores.
+  const std::string slots =
+      kind_ == Kind::openmpi ? fmt::format(":{}", allocation_.cores_per_node) : "";
+  Words hosts;
+  for (long node = nodes.first; node < nodes.end; ++node) {
+    if (node < std::ssize(allocation_.hosts)) hosts.push_back(allocation_.hosts[node] + slots);
+  }
   return fmt::format("{}", fmt::join(hosts, ","));
 }
 
 // Ranks fill one node after another. MPP has one proxy a node and is dealt round the nodes, so
 // that its head, the last rank, comes back to the first node or gets the one left over.
 // Launchers bind nothing: the programs take their own cores and GPUs, the same way under all.
-std::vector<std::string> Launcher::placement(const Run& run) const {
-  const bool named = !allocation_.hosts.empty();
-  std::vector<std::string> words;
+Words Launcher::launcher_words(const Run& run) const {
+  Words words;
+  if (kind_ == Kind::srun && !allocation_.in_slurm) {
+    words = salloc_words(nodes_needed(run), gpus_a_node(run), options_.arguments);
+  }
+  words.push_back(name());
   if (kind_ == Kind::openmpi) {
-    words = {mpiexec(),   "--oversubscribe",
-             "--bind-to", "none",
-             "--map-by",  has_head(run) ? "node" : fmt::format("ppr:{}:node", run.ranks_per_node)};
-    // With fewer slots than ranks, Open MPI makes waiting ranks yield their cores.
-    const std::string slots = fmt::format(":{}", allocation_.cores_per_node);
-    if (named) append(words, {"--host", hosts_of(run, slots)});
+    append(words, {"--oversubscribe", "--bind-to", "none", "--map-by",
+                   has_head(run) ? "node" : fmt::format("ppr:{}:node", run.ranks_per_node)});
     // The other launchers pass on the whole environment.
-    if (!environment_text(gpu_shapes_variable).empty()) append(words, {"-x", gpu_shapes_variable});
+    for (const char* name : {scenarios::gpu_shapes_variable, scenarios::gpu_aware_mpi_variable}) {
+      if (!environment_text(name).empty()) append(words, {"-x", name});
+    }
   } else if (kind_ == Kind::mpich) {
-    words = {mpiexec(), "-bind-to", "none", "-ppn", std::to_string(run.ranks_per_node)};
-    if (named) append(words, {"-hosts", hosts_of(run)});
+    append(words, {"-bind-to", "none", "-ppn", std::to_string(run.ranks_per_node)});
+    if (!allocation_.hosts.empty()) append(words, {"-hosts", host_list({0, nodes_needed(run)})});
   } else {
-    words = {"srun",
-             fmt::format("--nodes={}", nodes_needed(run)),
-             has_head(run) ? "--distribution=cyclic"
-                           : fmt::format("--ntasks-per-node={}", run.ranks_per_node),
-             "--overcommit",
-             "--cpu-bind=none",
-             "--kill-on-bad-exit"};
+    append(words, {fmt::format("--nodes={}", nodes_needed(run)),
+                   has_head(run) ? "--distribution=cyclic"
+                                 : fmt::format("--ntasks-per-node={}", run.ranks_per_node),
+                   "--overcommit", "--cpu-bind=none", "--kill-on-bad-exit"});
   }
   append(words, options_.arguments);
+  return words;
+}
+
+// Open MPI deals each program of a job from the first host on, unless each has hosts of its own.
+Words Launcher::ranks_on(scenarios::Range nodes, long ranks) const {
+  Words words;
+  if (kind_ == Kind::openmpi && !allocation_.hosts.empty()) words = {"--host", host_list(nodes)};
+  append(words, {"-n", std::to_string(ranks)});
   return words;
 }
 
@@ -140,29 +137,75 @@ std::string Launcher::shell_command(const Run& run) const {
   replace_all(command, "{ranks}", std::to_string(processes(run)));
   replace_all(command, "{nodes}", std::to_string(nodes_needed(run)));
   replace_all(command, "{ranks_per_node}", std::to_string(run.ranks_per_node));
-  replace_all(command, "{hosts}", allocation_.hosts.empty() ? "localhost" : hosts_of(run));
+  replace_all(command, "{hosts}",
+              allocation_.hosts.empty() ? "localhost" : host_list({0, nodes_needed(run)}));
   replace_all(command, "{program}", "\"$@\"");
   return command;
 }
 
+Words Launcher::started(const Run& run, const Words& program) const {
+  Words words{"sh", "-c", shell_command(run), "sh"};
+  if (kind_ != Kind::shell) {
+    words = launcher_words(run);
+    append(words, ranks_on({0, nodes_needed(run)}, processes(run)));
+  }
+  append(words, installation_.prefix());
+  append(words, program);
+  return words;
+}
+
+// The head numbers all the devices that it finds, so it must find none of its own. The variables
+// are set behind the prefix, where a container cannot drop them.
+Words Launcher::started_beside_proxies(const Run& run, const Words& program) const {
+  const std::string no_host_devices = "OMPTARGET_DISABLE_HOST_PLUGIN=1";
+  Words proxy{*installation_.llvm_proxy()};
+  if (run.on_gpu()) proxy.insert(proxy.begin(), {"env", no_host_devices});
+  Words head{"env", no_host_devices, "ROCR_VISIBLE_DEVICES=", "CUDA_VISIBLE_DEVICES=",
+             fmt::format("{}={}", scenarios::proxy_devices_variable,
+                         run.on_gpu() ? installation_.facts().gpus : 0)};
+  append(head, program);
+
+  if (kind_ == Kind::srun || kind_ == Kind::shell) {
+    // These start one program, which must choose by its rank what to become.
+    Words chooser{"sh", "-c",
+                  fmt::format(R"([ "{}" = {} ] && exec "$@"; exec {})",
+                              "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-${PMIX_RANK:-$SLURM_PROCID}}}",
+                              run.nodes, shell_words(proxy)),
+                  "sh"};
+    append(chooser, head);
+    return started(run, chooser);
+  }
+  const long head_node = run.head == scenarios::Head::own ? run.nodes : 0;
+  Words words = launcher_words(run);
+  for (const Words& part : {ranks_on({0, run.nodes}, run.nodes),
+                            installation_.prefix(),
+                            proxy,
+                            {":"},
+                            ranks_on({head_node, head_node + 1}, 1),
+                            installation_.prefix(),
+                            head}) {
+    append(words, part);
+  }
+  return words;
+}
+
 ProcessRequest Launcher::command(std::vector<scenarios::Request> requests) const {
   for (scenarios::Request& request : requests) request.bind = !options_.unbound;
-  const Run& run = requests.front().run;
+  // The requests start alike, except that Slurm may have to be asked for their GPUs.
+  const Run& run = std::ranges::max_element(requests, {}, [](const scenarios::Request& request) {
+                     return gpus_a_node(request.run);
+                   })->run;
+  Words program{installation_.program_for(run)};
+  append(program, scenarios::to_arguments(requests));
   ProcessRequest process;
-  std::vector<std::string>& words = process.arguments;
-  if (is_llvm(run)) {
-    if (has_llvm_plugin()) {
-      words = placement(run);
-      append(words, {"-n", std::to_string(run.nodes), llvm_proxy, ":", "-n", "1"});
-    }
-  } else if (kind_ == Kind::shell) {
-    words = {"sh", "-c", shell_command(run), "sh"};
+  if (!is_llvm(run)) {
+    process.arguments = started(run, program);
+  } else if (installation_.llvm_proxy()) {
+    process.arguments = started_beside_proxies(run, program);
   } else {
-    words = placement(run);
-    append(words, {"-n", std::to_string(processes(run))});
+    process.arguments = installation_.prefix();
+    append(process.arguments, program);
   }
-  words.push_back(installation_.program_for(run).string());
-  append(words, scenarios::to_arguments(requests));
   if (::geteuid() == 0) {
     process.environment = {{"OMPI_ALLOW_RUN_AS_ROOT", "1"},
                            {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"}};
@@ -183,20 +226,6 @@ std::string launch_key(const Run& run) {
 
 long nodes_needed(const Run& run) {
   return run.nodes + (has_head(run) && run.head == scenarios::Head::own ? 1 : 0);
-}
-
-std::string shell_words(const std::vector<std::string>& words) {
-  const auto plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("-_=/.,:").find(letter) != std::string::npos;
-  };
-  std::vector<std::string> quoted = words;
-  for (std::string& word : quoted) {
-    if (!word.empty() && std::ranges::all_of(word, plain)) continue;
-    replace_all(word, "'", "'\\''");
-    word = "'" + word + "'";
-  }
-  return fmt::format("{}", fmt::join(quoted, " "));
 }
 
 }  // namespace orrery::calibrate

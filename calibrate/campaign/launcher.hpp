@@ -19,6 +19,8 @@ struct LauncherOptions {
   std::string hosts{};
   std::string program_folder{};
   bool unbound = false;
+  /// A command, such as "apptainer exec image.sif", that every program is started behind.
+  std::string prefix{};
 };
 
 /// Turns requests into the command that runs them in the allocation.
@@ -35,17 +37,20 @@ class Launcher {
   /// The requests must have the same launch_key.
   ProcessRequest command(std::vector<scenarios::Request> requests) const;
 
-  /// Whether LLVM's MPI proxy plugin is installed.
-  static bool has_llvm_plugin();
+  /// The program that starts ranks, or the user's own command.
+  std::string name() const;
 
  private:
   enum class Kind : std::uint8_t { openmpi, mpich, srun, shell };
 
   Kind choose_kind() const;
   std::string mpiexec() const;
-  std::string hosts_of(const scenarios::Run& run, const std::string& suffix = "") const;
-  std::vector<std::string> placement(const scenarios::Run& run) const;
+  std::string host_list(scenarios::Range nodes) const;
+  Words launcher_words(const scenarios::Run& run) const;
+  Words ranks_on(scenarios::Range nodes, long ranks) const;
   std::string shell_command(const scenarios::Run& run) const;
+  Words started(const scenarios::Run& run, const Words& program) const;
+  Words started_beside_proxies(const scenarios::Run& run, const Words& program) const;
 
   LauncherOptions options_;
   Allocation allocation_;
@@ -58,8 +63,5 @@ std::string launch_key(const scenarios::Run& run);
 
 /// The nodes that a run occupies, with that of MPP's head.
 long nodes_needed(const scenarios::Run& run);
-
-/// Words as a shell reads them back.
-std::string shell_words(const std::vector<std::string>& words);
 
 }  // namespace orrery::calibrate

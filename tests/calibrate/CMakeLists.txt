@@ -1,6 +1,8 @@
 
 if(ORRERY_TESTS AND ORRERY_WITH_MPI)
-  orrery_test(campaign_test SOURCES campaign_test.cpp launchers_test.cpp LINK orrery_campaign)
+  orrery_test(campaign_test
+    SOURCES campaign_test.cpp conditions_test.cpp launchers_test.cpp selftest_test.cpp
+    LINK orrery_campaign orrery_fitting orrery_api)
   add_dependencies(campaign_test orrery orrery-mpi orrery-proxy)
 
   # The MPI program once more, against the other library.

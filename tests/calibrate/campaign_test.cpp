@@ -13,54 +13,10 @@
 #include "scenarios/columns.hpp"
 #include "scenarios/csv.hpp"
 #include "support/text.hpp"
-#include "tests/harness.hpp"
+#include "tests/calibrate/measuring.hpp"
 
 namespace orrery::testing {
 namespace {
-
-using Words = std::vector<std::string>;
-
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-class Measure : public ::testing::Test {
- protected:
-  /// A graph of one sleeping task for each of these microseconds.
-  Words sleeps(const std::string& iterations, int repetitions = 1) const {
-    const std::string scenario = folder_.write(
-        "a scenario.toml", fmt::format("workload = 'taskgraph'\nkernel = 'sleep'\nwidth = 1\n"
-                                       "steps = 1\nrepetitions = {}\niterations = [{}]\n",
-                                       repetitions, iterations));
-    return {"measure", scenario, "--out", table_};
-  }
-
-  /// Stands in for launcher and program: prints a result for each request, by `each`.
-  Words mock_launcher(const std::string& each) const {
-    const std::string script =
-        folder_.write("launcher",
-                      "result() { printf 'orrery-1\\tline=result\\tseconds=%s\\tsetup_seconds=0\\t"
-                      "tasks=1\\tmessages=0\\tmessage_bytes=0\\n' \"$1\"; }\n"
-                      "for word; do case $word in iterations=*) n=${word#*=}; " +
-                          each + ";; esac; done\n");
-    return {"--launcher", "sh " + script + " {program}"};
-  }
-
-  std::map<long, int> rows_by_iterations() const {
-    std::map<long, int> rows;
-    for (const auto& row : scenarios::read_run_table(table_).rows) ++rows[row.run.iterations];
-    return rows;
-  }
-
-  static Words orrery_under_timeout(const std::string& signal, double seconds) {
-    return {"timeout", "--foreground",          "--preserve-status",   "-s",
-            signal,    std::to_string(seconds), build_dir() / "orrery"};
-  }
-
-  TemporaryFolder folder_;
-  std::string table_ = folder_ / "runs.csv";
-};
 
 TEST_F(Measure, WritesLabelledRowsAndDoesNotMeasureThemTwice) {
   const Words command = sleeps("2000, 5000", 2) + Words{"--machine", "a, \"b\""};
@@ -111,6 +67,44 @@ TEST_F(Measure, CtrlCStopsTheRunAndSaysHowToContinue) {
       {.arguments = orrery_under_timeout("INT", 2) + sleeps("1") + mock_launcher("sleep 100")});
   EXPECT_EQ(stopped.exit_code, 1);
   EXPECT_TRUE(contains(stopped.errors, "the same command continues"));
+}
+
+TEST_F(Measure, AKillTakesTheRanksWithItEvenBehindAShell) {
+  // The rank holds the lock for as long as it lives.
+  const std::string launcher =
+      "mpiexec --oversubscribe -n {ranks} flock lock sh -c 'touch ready; sleep 500' {program}; "
+      "true";
+  const ProcessResult killed = run_process(
+      {.arguments = Words{"sh", "-c",
+                          "cd \"$0\"; \"$@\" & until [ -e ready ]; do sleep 0.05; done; "
+                          "kill -KILL $!; flock --timeout 60 lock true",
+                          folder_.path(), build_dir() / "orrery"} +
+                    sleeps("1") + Words{"--launcher", launcher},
+       .timeout_seconds = 120});
+  EXPECT_EQ(killed.exit_code, 0) << killed.errors;
+}
+
+TEST_F(Measure, AgainContinuesWhereItStoppedAndThenAddsMore) {
+  ASSERT_EQ(run_orrery(sleeps("1", 2) + mock_launcher("result 1")).exit_code, 0);
+  const Words again = sleeps("1, 2", 5) + Words{"--again"};
+  const std::string three_more_then_fail =
+      fmt::format("[ $(wc -l <{}) -lt 6 ] && result 1", table_);
+  EXPECT_EQ(run_orrery(again + mock_launcher("sleep 0.3; " + three_more_then_fail)).exit_code, 1);
+  ASSERT_GT(cells("source").size(), 2U);
+  ASSERT_LT(cells("source").size(), 12U);
+  ASSERT_EQ(run_orrery(again + mock_launcher("result 1")).exit_code, 0);
+  EXPECT_EQ(rows_by_iterations(), (std::map<long, int>{{1, 7}, {2, 5}}));
+  ASSERT_EQ(run_orrery(again + mock_launcher("result 1")).exit_code, 0);
+  EXPECT_EQ(rows_by_iterations(), (std::map<long, int>{{1, 12}, {2, 10}}));
+}
+
+TEST_F(Measure, FindsItsRowsAgainWhateverTheLabel) {
+  for (const char* label : {"lab ", " lab", "lab", "\tlab\n", "=lab", "=lab "}) {
+    ASSERT_EQ(
+        run_orrery(sleeps("1") + mock_launcher("result 1") + Words{"--machine", label}).exit_code,
+        0);
+  }
+  EXPECT_EQ(cells("machine"), (Words{"lab", "=lab"}));
 }
 
 TEST_F(Measure, TwoJobsShareOneTable) {
@@ -224,6 +218,7 @@ TEST(Calibrate, WritesAModelThatPredictsAndMeasuresNothingTwice) {
   const ProcessResult first = run_orrery(command);
   ASSERT_EQ(first.exit_code, 0) << first.errors;
   EXPECT_TRUE(contains(first.output, "error_percent"));
+  EXPECT_TRUE(contains(first.errors, "ok       mpi on cpu"));
   const std::string rows = read_file(folder / "made here/runs.csv", 1 << 20);
   EXPECT_EQ(run_orrery(command).output, first.output);
   EXPECT_EQ(read_file(folder / "made here/runs.csv", 1 << 20), rows);

@@ -1,7 +1,10 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "calibrate/campaign/launcher.hpp"
 #include "scenarios/run_table.hpp"
+#include "support/text.hpp"
 #include "tests/harness.hpp"
 
 namespace orrery::testing {
@@ -64,6 +67,103 @@ TEST_F(Launchers, SlurmThroughAWrittenScriptAndThroughSrun) {
   EXPECT_EQ(rows().size(), 10U) << result.errors;
   for (const scenarios::Row& row : rows()) EXPECT_EQ(row.run.machine, "loopback");
   EXPECT_TRUE(contains(result.errors, "needs 2 nodes and Slurm job 3 has 1"));
+}
+
+TEST_F(Launchers, SrunOutsideAJobAsksForWholeNodesAndTheirGpus) {
+  const std::string seen = folder_ / "seen";
+  const std::string options =
+      " --launcher srun --prefix " +
+      calibrate::shell_words({calibrate::shell_words(
+          {"sh", "-c",
+           R"(echo "$SLURM_CPUS_ON_NODE $SLURM_GPUS_ON_NODE $SLURM_JOB_NAME" >>"$0"; exec "$@")",
+           seen})});
+  const ProcessResult result =
+      run_in({source_dir() / "tests/calibrate/with-slurm"},
+             measure("workload = 'launch'\ndevice = 'gpu'\nworkers_per_node = 2\n") + options +
+                 " --launcher-arg=--mpi=pmix --launcher-arg=-J --launcher-arg=mine || true");
+  if (result.exit_code == unavailable) GTEST_SKIP() << result.errors;
+  EXPECT_TRUE(contains(read_file(seen, 1000), "\n4 2 mine\n")) << result.errors;
+}
+
+TEST_F(Launchers, ASlurmJobsHardwareThreadsAreNotCores) {
+  const ProcessResult result = run_in(
+      {source_dir() / "tests/calibrate/with-slurm"},
+      "salloc --exclusive " + calibrate::shell_words({build_dir() / "orrery", "calibrate", "--out",
+                                                      folder_ / "out", "--dry-run"}));
+  if (result.exit_code == unavailable) GTEST_SKIP() << result.errors;
+  EXPECT_TRUE(contains(result.errors, "1 node(s) of 2 core(s)"));
+}
+
+/// LLVM's plugin is in no distribution. Its proxy, and the head, are scripts that say where and
+/// how they were started.
+class PluginLaunch : public Launchers {
+ protected:
+  /// Sorted lines of program, host, whether behind the prefix, and the plugin's variables.
+  std::vector<std::string> started(const std::vector<std::string>& setting,
+                                   const std::string& sweeps, const std::string& options) {
+    const std::string log = folder_ / "log";
+    std::filesystem::remove(log);
+    for (const char* name : {"llvm-offload-mpi-proxy-device", "orrery-llvm"}) {
+      const std::string script = folder_.write(
+          name, fmt::format("#!/bin/sh\necho $(basename $0) $(hostname) $INSIDE "
+                            "$OMPTARGET_DISABLE_HOST_PLUGIN ${{ROCR_VISIBLE_DEVICES-all}} >>{}\n",
+                            log));
+      std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+    }
+    const ProcessResult result =
+        run_in(setting,
+               fmt::format("{0} --programs {1} --prefix 'env INSIDE=inside PATH={1}:/usr/bin:/bin' "
+                           "{2} || true",
+                           measure("workload = 'nbody'\nbodies = 9\nruntime = 'mpp'\n"
+                                   "variant = 'llvm'\ndevice = 'gpu'\n" +
+                                   sweeps),
+                           folder_.path().string(), options));
+    if (result.exit_code == unavailable) return {};
+    std::vector<std::string> lines = split(trimmed(read_file(log, 1000)), '\n');
+    std::ranges::sort(lines);
+    return lines;
+  }
+
+  static std::vector<std::string> expected(const std::vector<std::string>& proxies,
+                                           const std::string& head) {
+    std::vector<std::string> lines;
+    for (const std::string& host : proxies) {
+      lines.push_back("llvm-offload-mpi-proxy-device " + host + " inside 1 all");
+    }
+    lines.push_back("orrery-llvm " + head + " inside 1");
+    return lines;
+  }
+};
+
+TEST_F(PluginLaunch, PutsAProxyOnEachNodeAndAHeadWithoutGpusOnTheRightOne) {
+  std::vector<std::string> launchers{"--launcher openmpi",
+                                     "--launcher 'mpiexec --oversubscribe --map-by node --host "
+                                     "{hosts} -n {ranks} {program}'"};
+#ifdef ORRERY_MPICH_PROGRAMS
+  folder_.write("orrery-mpi",
+                "#!/bin/sh\necho mpi_library=MPICH\necho mpiexec=/usr/bin/mpiexec.mpich");
+  std::filesystem::permissions(folder_ / "orrery-mpi", std::filesystem::perms::owner_all);
+  launchers.emplace_back(
+      "--launcher mpich --launcher-arg=-launcher --launcher-arg=rsh "
+      "--launcher-arg=-launcher-exec --launcher-arg=/run/enter-host");
+#endif
+  for (const std::string& launcher : launchers) {
+    for (const auto& [head, host] : {std::pair("shared", "host-1"), {"own", "host-3"}}) {
+      const auto lines = started({test_network_, "--hosts", "3"},
+                                 fmt::format("nodes = 2\nhead = '{}'", head), launcher);
+      if (lines.empty()) GTEST_SKIP() << "there is no test network here";
+      EXPECT_EQ(lines, expected({"host-1", "host-2"}, host)) << launcher;
+    }
+  }
+}
+
+TEST_F(PluginLaunch, WorksThroughSrun) {
+  const auto lines = started({source_dir() / "tests/calibrate/with-slurm"}, "",
+                             "--launcher srun --launcher-arg=--mpi=pmi2");
+  if (lines.empty()) GTEST_SKIP() << "there is no Slurm here";
+  ASSERT_EQ(lines.size(), 2U);
+  EXPECT_TRUE(lines[0].starts_with("llvm-offload-mpi-proxy-device localhost inside 1 "));
+  EXPECT_EQ(lines[1], "orrery-llvm localhost inside 1");
 }
 
 TEST_F(Launchers, TheTestNetworkCarriesRunsAndLimitsTheirRate) {

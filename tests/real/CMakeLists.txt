@@ -14,6 +14,7 @@ if(ORRERY_TESTS AND ORRERY_WITH_MPI)
   orrery_test(runtimes_test SOURCES runtimes_test.cpp LINK orrery_campaign orrery_nbody)
   target_compile_definitions(runtimes_test PRIVATE
     ORRERY_MOCK_GPU_PROGRAM="$<TARGET_FILE:mpi_on_mock_gpus>"
+    ORRERY_MPI_LIBRARY="$<JOIN:$<TARGET_PROPERTY:MPI::MPI_C,INTERFACE_LINK_LIBRARIES>,:>"
     ORRERY_HAS_HOST_OFFLOAD=$<STREQUAL:${ORRERY_OPENMP_BACKEND},host>
     ORRERY_HAS_STARPU=$<TARGET_EXISTS:orrery-starpu>)
   add_dependencies(runtimes_test mpi_on_mock_gpus orrery-mpi orrery-proxy)
@@ -22,4 +23,24 @@ if(ORRERY_TESTS AND ORRERY_WITH_MPI)
       add_dependencies(runtimes_test ${program})
     endif()
   endforeach()
+endif()
+
+orrery_test(node_test SOURCES node_test.cpp LINK orrery_real)
+
+if(ORRERY_TESTS AND ORRERY_WITH_MPI AND ORRERY_GPU_BACKEND STREQUAL "hip")
+  add_library(hip_stand_in MODULE hip_stand_in/node.cpp hip_stand_in/runtime.cpp)
+  orrery_configure(hip_stand_in)
+  target_compile_definitions(hip_stand_in PRIVATE __HIP_PLATFORM_AMD__)
+  target_include_directories(hip_stand_in SYSTEM PRIVATE ${orrery_gpu_runtime_INCLUDE_DIR})
+  target_link_libraries(hip_stand_in PRIVATE orrery_nbody orrery_support)
+  # It must not stand in for the programs' own copies of these libraries.
+  target_link_options(hip_stand_in PRIVATE LINKER:--exclude-libs,ALL)
+
+  orrery_test(four_gpus_test SOURCES four_gpus_test.cpp LINK orrery_campaign)
+  target_compile_definitions(four_gpus_test PRIVATE
+    ORRERY_HIP_STAND_IN="$<TARGET_FILE:hip_stand_in>")
+  add_dependencies(four_gpus_test hip_stand_in orrery orrery-mpi orrery-proxy)
+  if(TARGET orrery-starpu)
+    add_dependencies(four_gpus_test orrery-starpu)
+  endif()
 endif()

@@ -125,6 +125,19 @@ TEST(BuildStarpu, RefusesATarballOfSomethingElse) {
   EXPECT_TRUE(contains(refusal_of(cache.write("text.tar", "words")), "is not a tarball"));
 }
 
+TEST(BuildStarpu, RefusesAReleaseThatWouldUseOneAmdGpu) {
+  const TemporaryFolder folder;
+  folder.write("starpu-1.4.7/configure.ac", "AC_INIT([StarPU], [1.4.7], [], [starpu])\n");
+  ASSERT_EQ(run_process({{"tar", "-czf", folder / "old.tgz", "-C", folder.path(), "starpu-1.4.7"}})
+                .exit_code,
+            0);
+  const ProcessResult result =
+      run_process({{source_dir() / "scripts/build-starpu", "hip", "--cache", folder.path(),
+                    "--tarball", folder / "old.tgz"}});
+  EXPECT_EQ(result.exit_code, 2);
+  EXPECT_TRUE(contains(result.errors, "name a tarball of 1.4.10 or later"));
+}
+
 TEST(Proxy, SendsLargeBuffersInFragments) {
   const long bytes = 2 * scenarios::fragment_bytes + 16;
   const std::string settings = fmt::format(
@@ -158,6 +171,24 @@ TEST(Proxy, ARefusalOnAProxyReachesTheHead) {
 TEST(Proxy, RefusesToCountOneNodeAsTwo) {
   const Launched launched = launch_runs({run_from("workload=nbody bodies=9 runtime=mpp nodes=2")});
   EXPECT_TRUE(contains(launched.failure, "2 proxies are on one node"));
+}
+
+TEST(Llvm, BesideProxiesRefusesALibraryWithoutThePluginAndAnUnexpectedCount) {
+  SKIP_WITHOUT_HOST_OFFLOAD();
+  const auto failure = [](long nodes, const Environment& environment) {
+    return launch_runs({run_from(fmt::format(
+                           "workload=nbody bodies=9 runtime=mpp variant=llvm nodes={}", nodes))},
+                       "", environment)
+        .failure;
+  };
+  EXPECT_TRUE(contains(failure(2, {{"ORRERY_PROXY_DEVICES", "2"}}), "has no MPI plugin"));
+  // The plugin would load MPI. Clang has four devices on the CPU.
+  const auto with_mpi = [](const char* devices) {
+    return Environment{{"ORRERY_PROXY_DEVICES", devices}, {"LD_PRELOAD", ORRERY_MPI_LIBRARY}};
+  };
+  EXPECT_EQ(failure(2, with_mpi("2")), "");
+  EXPECT_TRUE(contains(failure(2, with_mpi("1")), "sees 4 OpenMP devices, which is not 1 on each"));
+  EXPECT_TRUE(contains(failure(3, with_mpi("0")), "not as many on each of 3"));
 }
 
 TEST(Llvm, RefusesMoreDevicesThanThereAre) {

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// Asking Slurm for nodes.
+
+namespace orrery::calibrate {
+
+struct BatchJob {
+  long nodes = 1;
+  long gpus_per_node = 0;
+  double expected_seconds = 0;
+  /// The `orrery` command that the job runs, in the current folder.
+  std::vector<std::string> command{};
+};
+
+/// A script for sbatch that asks for whole nodes, and for enough time.
+std::string sbatch_script(const BatchJob& job);
+
+/// What goes before an srun that is outside any job. The job that srun would make itself has one
+/// CPU a node if it overcommits, and with --exclusive its ranks still get only one CPU each. Those
+/// of the `srun_arguments` that choose or size a job are passed on.
+std::vector<std::string> salloc_words(long nodes, long gpus_per_node,
+                                      const std::vector<std::string>& srun_arguments);
+
+}  // namespace orrery::calibrate

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "calibrate/campaign/calibration_plan.hpp"
+#include "cli/command.hpp"
+
+namespace orrery::cli {
+
+/// The options by which `calibrate` and `selftest` use less than all that there is.
+struct ResourceOptions {
+  std::optional<int> nodes;
+  std::optional<int> cores;
+  std::optional<int> gpus;
+  std::vector<std::string> runtimes;
+
+  void add_to(Command command);
+
+  bool names(scenarios::Runtime runtime) const;
+
+  /// With the runtimes asked for, or else all that are built. MPI is always there, since it runs
+  /// the probes.
+  calibrate::Resources resources(const calibrate::Launcher& launcher) const;
+};
+
+}  // namespace orrery::cli
