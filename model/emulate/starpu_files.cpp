@@ -1,5 +1,7 @@
 #include "model/emulate/starpu_files.hpp"
 
+#include <unistd.h>
+
 #include <cstdlib>
 #include <map>
 #include <sstream>

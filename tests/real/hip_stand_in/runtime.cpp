@@ -1,7 +1,5 @@
 // The calls that Orrery, StarPU and hipcc's generated code make.
 
-#include <hip/hip_runtime_api.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
@@ -10,6 +8,9 @@
 #include <utility>
 
 #include "tests/real/hip_stand_in/node.hpp"
+
+// Last, since its macros break the standard headers of GCC 16.
+#include <hip/hip_runtime_api.h>
 
 using namespace orrery::testing::hip_stand_in;
 
