@@ -27,7 +27,7 @@ if(ORRERY_WITH_HIP)
 endif()
 
 # The emulator compiles these again, against SMPI.
-set(ORRERY_WORLD_SOURCES mpi/world.cpp)
+set(ORRERY_WORLD_SOURCES mpi/node.cpp mpi/world.cpp)
 set(ORRERY_MPI_RUNTIME_SOURCES
   mpi/allgather.cpp mpi/energy.cpp mpi/exchange.cpp mpi/gpu_aware.cpp mpi/graph_plan.cpp
   mpi/graphs.cpp mpi/nbody.cpp mpi/parcel.cpp mpi/placement.cpp mpi/probes.cpp mpi/runtime.cpp

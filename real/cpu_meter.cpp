@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "support/cpus.hpp"
 #include "support/files.hpp"
 
 namespace orrery::real {
@@ -68,11 +69,8 @@ CpuUse CpuMeter::use() const {
     use.stolen_share =
         std::max(use.stolen_share, (now.stolen - before->second.stolen - 1) * share_a_tick);
   }
-  // Containers on one machine may have host names of their own, but share its kernel.
-  std::string kernel;
-  std::ifstream("/proc/sys/kernel/random/boot_id") >> kernel;
-  use.core_set =
-      std::hash<std::string>()(kernel.append(reinterpret_cast<char*>(&allowed), sizeof allowed));
+  use.core_set = std::hash<std::string>()(
+      kernel_identity().append(reinterpret_cast<char*>(&allowed), sizeof allowed));
   return use;
 }
 

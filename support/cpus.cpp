@@ -35,6 +35,12 @@ std::vector<Cpu> usable_cpus() {
   return cpus;
 }
 
+std::string kernel_identity() {
+  std::string identity;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> identity;
+  return identity;
+}
+
 long physical_cores(const std::vector<Cpu>& cpus) {
   std::set<long> cores;
   for (const Cpu& cpu : cpus) cores.insert(cpu.core);

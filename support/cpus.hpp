@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <string>
 #include <vector>
 
 namespace orrery {
@@ -19,5 +20,8 @@ std::vector<Cpu> usable_cpus();
 
 /// The threads of one core count once.
 long physical_cores(const std::vector<Cpu>& cpus);
+
+/// Equal for processes that share the machine's CPUs, whatever their containers call the host.
+std::string kernel_identity();
 
 }  // namespace orrery

@@ -129,6 +129,19 @@ class Planner {
                        run.api == Api::openmp ? ", openmp" : "", run.nodes > 1 ? ", 2 nodes" : "");
   }
 
+  /// The check that differs by one thing that could fail.
+  static std::string prerequisite_of(Run run) {
+    if (run.runtime != Runtime::mpi) {
+      run.runtime = Runtime::mpi;
+      if (run.nodes > 1) run.api = Api::hip;
+      return name_of_check(run);
+    }
+    if (run.on_gpu() && run.api == Api::hip) {
+      return run.nodes > 1 ? "mpi on cpu, 2 nodes" : "gpu kernels";
+    }
+    return "mpi on cpu";
+  }
+
   bool can_run(const Run& run) const {
     if (run.variant == Variant::llvm) {
       return run.api == Api::openmp && (run.nodes == 1 || installation_.llvm_proxy());
@@ -142,12 +155,8 @@ class Planner {
       Run layout = layout_of(runtime, device, nodes);
       layout.api = api;
       if (!can_run(layout)) continue;
-      const char* needs = nodes > 1                            ? "mpi on cpu, 2 nodes"
-                          : layout.on_gpu() && api == Api::hip ? "gpu kernels"
-                                                               : "mpi on cpu";
-      const std::string name = name_of_check(layout);
-      checks_.push_back(
-          {name, both_workloads(layout), remedy_for(layout), name == needs ? "mpi on cpu" : needs});
+      checks_.push_back({name_of_check(layout), both_workloads(layout), remedy_for(layout),
+                         prerequisite_of(layout)});
     }
   }
 

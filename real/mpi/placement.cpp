@@ -6,6 +6,7 @@
 
 #include "real/binding.hpp"
 #include "real/machine.hpp"
+#include "real/mpi/node.hpp"
 #include "real/mpi/world.hpp"
 #include "support/cpus.hpp"
 #include "support/error.hpp"
@@ -25,13 +26,11 @@ struct Place {
 Place find_place() {
   Place place;
   checked(::sched_getaffinity(0, sizeof place.allowed, &place.allowed), "read the core binding");
-  MPI_Comm node = MPI_COMM_NULL;
-  check(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
-  place.rank_on_node = rank_in(node);
-  place.ranks_on_node = size_of(node);
+  const NodeCommunicator node;
+  place.rank_on_node = rank_in(node.handle());
+  place.ranks_on_node = size_of(node.handle());
   cpu_set_t common;
-  check(MPI_Allreduce(&place.allowed, &common, sizeof common, MPI_BYTE, MPI_BAND, node));
-  check(MPI_Comm_free(&node));
+  check(MPI_Allreduce(&place.allowed, &common, sizeof common, MPI_BYTE, MPI_BAND, node.handle()));
   place.shared = CPU_EQUAL(&common, &place.allowed);
   return place;
 }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <climits>
 #include <cstdlib>
+#include <thread>
 #include <utility>
 
 #include <fmt/format.h>
@@ -33,6 +35,8 @@ Items concatenated(const Items& own, MPI_Comm communicator, int root) {
 }
 
 [[noreturn]] void end_job(int exit_code) {
+  // MPICH's launcher drops the output that it has not passed on when it hears of an abort.
+  if (!this_machine().simulated()) std::this_thread::sleep_for(std::chrono::milliseconds(300));
   MPI_Abort(MPI_COMM_WORLD, exit_code);
   std::_Exit(exit_code);
 }
@@ -106,6 +110,8 @@ std::string library_version() {
   version = version.substr(0, version.find_first_of(",\n"));
   std::erase(version, ':');
   std::ranges::replace(version, '\t', ' ');
+  const auto two_spaces = [](char first, char second) { return first == ' ' && second == ' '; };
+  version.erase(std::unique(version.begin(), version.end(), two_spaces), version.end());
   return version;
 }
 

@@ -72,7 +72,7 @@ TEST_F(Measure, CtrlCStopsTheRunAndSaysHowToContinue) {
 TEST_F(Measure, AKillTakesTheRanksWithItEvenBehindAShell) {
   // The rank holds the lock for as long as it lives.
   const std::string launcher =
-      "mpiexec --oversubscribe -n {ranks} flock lock sh -c 'touch ready; sleep 500' {program}; "
+      "mpiexec -n {ranks} flock lock sh -c 'touch ready; sleep 500' {program}; "
       "true";
   const ProcessResult killed = run_process(
       {.arguments = Words{"sh", "-c",

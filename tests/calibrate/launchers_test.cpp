@@ -52,6 +52,19 @@ TEST_F(Launchers, Mpich) {
 #endif
 }
 
+TEST_F(Launchers, MpichThatSaysEveryRankIsAloneOnItsNode) {
+#ifdef ORRERY_MPICH_PROGRAMS
+  // As one does whose shared memory is UCX's.
+  const ProcessResult result =
+      run_in({"env", "MPIR_CVAR_NOLOCAL=1"},
+             measure("workload = 'nbody'\nbodies = 7\nranks_per_node = 2\n") + " --programs " +
+                 calibrate::shell_words({ORRERY_MPICH_PROGRAMS}));
+  EXPECT_EQ(result.exit_code, 0) << result.errors;
+#else
+  GTEST_SKIP() << "MPICH is not installed beside the default MPI";
+#endif
+}
+
 TEST_F(Launchers, SlurmThroughAWrittenScriptAndThroughSrun) {
   const std::string script = folder_ / "job.sh";
   const ProcessResult result = run_in(

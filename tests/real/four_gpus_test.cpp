@@ -28,6 +28,20 @@ bool starpu_has_hip_workers() {
          built.starpu_facts().has_gpu_workers;
 }
 
+/// The stand-in offers OpenMP no GPU, so a build for one rightly fails those checks too.
+void expect_failures(const ProcessResult& selftest, const Words& expected) {
+  Words failed;
+  bool any = false;
+  for (const std::string& line : split(selftest.output, '\n')) {
+    if (!line.starts_with("failed")) continue;
+    any = true;
+    const std::string check(trimmed(line.substr(6, line.find(':') - 6)));
+    if (!check.ends_with("on gpu, openmp")) failed.push_back(check);
+  }
+  EXPECT_EQ(failed, expected) << selftest.output;
+  EXPECT_EQ(selftest.exit_code, any ? 1 : 0);
+}
+
 const std::string stencil =
     "workload=taskgraph pattern=stencil_1d width=8 steps=40 kernel=compute_bound "
     "iterations=1000000";
@@ -139,7 +153,7 @@ TEST_F(FourGpus, GpusThatAreNoPeersStillGiveRightAnswers) {
   ASSERT_EQ(run(measure("workload=nbody bodies=100"), {"STAND_IN_NO_PEERS=1"}).exit_code, 0);
   EXPECT_GT(report(0).copies_through_host, 0);
   const ProcessResult tested = run({"selftest", "--runtime", "mpi"}, {"STAND_IN_NO_PEERS=1"});
-  EXPECT_EQ(tested.exit_code, 0);
+  expect_failures(tested, {});
   EXPECT_TRUE(contains(tested.output, "warning  peer access"));
 }
 
@@ -189,7 +203,7 @@ TEST_F(FourGpus, MeasureWarnsOfAnIdleGpu) {
 
 TEST_F(FourGpus, SelftestPasses) {
   const ProcessResult result = run({"selftest"}, {"ORRERY_GPU_AWARE_MPI=1"});
-  EXPECT_EQ(result.exit_code, 0) << result.output;
+  expect_failures(result, {});
   for (const char* line :
        {"4 x HIP stand-in, HIP 7.0", "ok       gpu kernels", "ok       peer copies",
         "ok       proxy on gpu: right answers; tasks on each GPU: 40, 40, 40, 40",
@@ -200,7 +214,7 @@ TEST_F(FourGpus, SelftestPasses) {
 
 TEST_F(FourGpus, SelftestFailsForAWrongAnswerAndCalibrateStops) {
   const ProcessResult result = run({"selftest", "--runtime", "mpi"}, {"STAND_IN_WRONG_GPU=2"});
-  EXPECT_EQ(result.exit_code, 1);
+  expect_failures(result, {"gpu kernels"});
   EXPECT_TRUE(contains(result.output, "failed   gpu kernels: GPU 2 of node 0: wrong answer"));
   EXPECT_TRUE(contains(result.output, "remedy: build for this GPU"));
 
@@ -217,9 +231,7 @@ TEST_F(FourGpus, SelftestFailsForAnIdleGpu) {
   const ProcessResult result =
       run({"selftest", "--runtime", "starpu"},
           {"sh", "-c", R"(case $0 in *starpu) export STAND_IN_SLOW_GPU=3; esac; exec "$0" "$@")"});
-  EXPECT_EQ(result.exit_code, 1);
-  EXPECT_TRUE(contains(result.output, "failed   starpu on gpu: "));
-  EXPECT_TRUE(contains(result.errors, "1 check(s) failed"));
+  expect_failures(result, {"starpu on gpu"});
   EXPECT_TRUE(contains(result.output, "remedy: see with rocm-smi"));
 }
 

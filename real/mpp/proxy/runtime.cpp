@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "real/machine.hpp"
+#include "real/mpi/node.hpp"
 #include "real/mpp/proxy/proxy.hpp"
 #include "real/mpp/proxy/workloads.hpp"
 #include "scenarios/names.hpp"
@@ -31,12 +32,9 @@ Event lead(Head& head, const Request& request) {
 
 /// A row must not claim more nodes than it had.
 void require_a_node_each(bool is_head) {
-  MPI_Comm node = MPI_COMM_NULL;
-  mpi::check(MPI_Comm_split_type(MPI_COMM_WORLD, is_head ? MPI_UNDEFINED : MPI_COMM_TYPE_SHARED, 0,
-                                 MPI_INFO_NULL, &node));
-  if (is_head) return;
-  const int proxies = mpi::size_of(node);
-  mpi::check(MPI_Comm_free(&node));
+  const mpi::NodeCommunicator node;
+  int proxies = is_head ? 0 : 1;
+  mpi::check(MPI_Allreduce(MPI_IN_PLACE, &proxies, 1, MPI_INT, MPI_SUM, node.handle()));
   if (proxies > 1 && std::getenv("ORRERY_PROXIES_SHARE_NODES") == nullptr) {
     throw InputError(std::to_string(proxies) +
                      " proxies are on one node; make the launcher start one a node, or for a test "
