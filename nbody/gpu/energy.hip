@@ -30,9 +30,10 @@ std::vector<double> gpu_body_energies(const Vec4<Real>* positions, const Vec4<Re
   if (count == 0) return {};
   constexpr int threads = 128;
   const GpuArray<double> energies(count);
-  energies_of_bodies<<<static_cast<unsigned>((count + threads - 1) / threads), threads>>>(
-      positions, velocities, count, softening * softening, energies.data());
-  check_hip(hipGetLastError(), "launch the energy kernel");
+  check_launch("launch the energy kernel", [&] {
+    energies_of_bodies<<<static_cast<unsigned>((count + threads - 1) / threads), threads>>>(
+        positions, velocities, count, softening * softening, energies.data());
+  });
   return energies.fetched();
 }
 

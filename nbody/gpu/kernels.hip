@@ -157,23 +157,26 @@ void GpuKernels::run(const ForceJob<Real>& job) {
                             dim3(chosen.shape.threads), arguments, 0, state_->stream),
             "launch the force kernel");
   if (job.symmetric) return;
-  finish_split_rows<<<static_cast<unsigned>(schedule.rows), chosen.shape.held * state_->lanes, 0,
-                      state_->stream>>>(job, schedule, slots);
-  check_hip(hipGetLastError(), "launch the sum of partial forces");
+  check_launch("launch the sum of partial forces", [&] {
+    finish_split_rows<<<static_cast<unsigned>(schedule.rows), chosen.shape.held * state_->lanes, 0,
+                        state_->stream>>>(job, schedule, slots);
+  });
 }
 
 template <class Real>
 void GpuKernels::run(const LeapfrogJob<Real>& job) {
   if (job.count == 0) return;
-  leapfrog<<<blocks_for_bodies(job.count), threads_for_bodies, 0, state_->stream>>>(job);
-  check_hip(hipGetLastError(), "launch the leapfrog kernel");
+  check_launch("launch the leapfrog kernel", [&] {
+    leapfrog<<<blocks_for_bodies(job.count), threads_for_bodies, 0, state_->stream>>>(job);
+  });
 }
 
 template <class Real>
 void GpuKernels::run(const AddJob<Real>& job) {
   if (job.count == 0) return;
-  add_reactions<<<blocks_for_bodies(job.count), threads_for_bodies, 0, state_->stream>>>(job);
-  check_hip(hipGetLastError(), "launch the sum of reactions");
+  check_launch("launch the sum of reactions", [&] {
+    add_reactions<<<blocks_for_bodies(job.count), threads_for_bodies, 0, state_->stream>>>(job);
+  });
 }
 
 template void GpuKernels::run(const ForceJob<float>&);

@@ -21,15 +21,15 @@ __global__ void do_nothing() {}
 }  // namespace
 
 void launch_task(const GraphTask& task, TaskFault* fault, hipStream_t stream) {
-  for_each_launch(task, true, [&](const DeviceTask& packed, int blocks) {
-    run_task<<<blocks, block_threads, 0, stream>>>(packed, fault);
+  nbody::check_launch("launch a task", [&] {
+    for_each_launch(task, true, [&](const DeviceTask& packed, int blocks) {
+      run_task<<<blocks, block_threads, 0, stream>>>(packed, fault);
+    });
   });
-  nbody::check_hip(hipGetLastError(), "launch a task");
 }
 
 void launch_nothing(hipStream_t stream) {
-  do_nothing<<<1, 1, 0, stream>>>();
-  nbody::check_hip(hipGetLastError(), "launch a kernel");
+  nbody::check_launch("launch a kernel", [&] { do_nothing<<<1, 1, 0, stream>>>(); });
 }
 
 }  // namespace orrery::real

@@ -18,7 +18,7 @@ void enable_peer_access(int index, int peer) {
   check_hip(hipSetDevice(index), "select the GPU");
   const hipError_t status = hipDeviceEnablePeerAccess(peer, 0);
   if (status != hipErrorPeerAccessAlreadyEnabled) return check_hip(status, "enable peer access");
-  // CUDA, and HIP from 7 on, keep an error until it is read: the next launch would report it.
+  // It would stay the last error, which another library might take for its own.
   static_cast<void>(hipGetLastError());
 }
 

@@ -28,8 +28,8 @@ namespace {
 constexpr std::size_t memory_bytes = std::size_t{1} << 30;
 
 thread_local int current_gpu = 0;
-/// As in HIP 7, it stays until it is read.
-thread_local hipError_t last_error = hipSuccess;
+/// As in HIP 7, it stays until it is read. The first is one that another library has left.
+thread_local hipError_t last_error = hipErrorInvalidValue;
 
 struct CallConfiguration {
   dim3 blocks;
