@@ -1,0 +1,52 @@
+#pragma once
+
+// Orrery's whole C++ interface. It needs C++17.
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace orrery {
+
+/// A run, by the columns of the run table: {{"bodies", "1048576"}, {"nodes", "64"}}.
+using Question = std::map<std::string, std::string>;
+
+struct Answer {
+  /// The predicted median, and a 90% interval for one run.
+  double seconds = 0;
+  double low_seconds = 0;
+  double high_seconds = 0;
+  /// What it rests on, from best to worst: "fitted", "extrapolated" or "assumed".
+  std::string basis;
+  std::vector<std::string> warnings;
+};
+
+/// A model and the platform that it predicts for. Immutable, and cheap to copy.
+///
+/// Bad input throws std::invalid_argument with the cause and the remedy; any other failure throws
+/// another std::exception.
+class Predictor {
+ public:
+  /// A model.json, or the name of a model that comes with Orrery.
+  static Predictor load(const std::string& model);
+
+  /// The same costs on another platform: SimGrid XML, or the name of one that comes with Orrery.
+  Predictor on_platform(const std::string& platform) const;
+
+  /// With one key of `orrery platform set` changed, such as ("bandwidth", "2x").
+  Predictor with(const std::string& key, const std::string& value) const;
+
+  /// The numbers of `orrery predict`. SimGrid runs in forked children, so call these while no
+  /// other thread holds a lock, and from a program that has not started SimGrid itself.
+  Answer predict(const Question& question) const;
+  std::vector<Answer> predict_all(const std::vector<Question>& questions) const;
+
+ private:
+  struct State;
+  explicit Predictor(std::shared_ptr<const State> state);
+
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace orrery
