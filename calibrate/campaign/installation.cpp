@@ -48,23 +48,33 @@ std::string failure_of(const ProcessResult& result) {
 
 }  // namespace
 
-Installation::Installation(const fs::path& folder, Words prefix)
+Installation::Installation(const fs::path& folder, Words prefix, Words to_compute_node)
     : folder_(folder.empty() ? installed_path(ORRERY_PROGRAM_DIR) : fs::absolute(folder)),
-      prefix_(std::move(prefix)) {}
+      prefix_(std::move(prefix)),
+      to_compute_node_(std::move(to_compute_node)) {}
 
-ProcessResult Installation::run_behind_prefix(const Words& command, double timeout_seconds) const {
-  ProcessRequest request{.arguments = prefix_, .timeout_seconds = timeout_seconds};
-  append(request.arguments, command);
-  return run_process(request);
+ProcessResult Installation::run_behind_prefix(const Words& command, double timeout_seconds,
+                                              Words before) const {
+  append(before, prefix_);
+  append(before, command);
+  return run_process({.arguments = before, .timeout_seconds = timeout_seconds});
 }
 
 const Installation::Facts& Installation::facts() const {
   if (facts_) return *facts_;
-  Facts& facts = *(facts_ = Facts{});
-  const ProcessResult described =
-      run_behind_prefix({folder_ / "orrery-mpi", "--describe"}, question_seconds);
-  if (described.exit_code != 0) facts.failure = failure_of(described);
-  for (const auto& [key, value] : settings_in(described.output)) {
+  facts_ = described({});
+  if (facts_->gpus == 0 && !to_compute_node_.empty()) {
+    if (Facts there = described(to_compute_node_); there.failure.empty()) facts_ = std::move(there);
+  }
+  return *facts_;
+}
+
+Installation::Facts Installation::described(const Words& before) const {
+  Facts facts;
+  const ProcessResult answer =
+      run_behind_prefix({folder_ / "orrery-mpi", "--describe"}, question_seconds, before);
+  if (answer.exit_code != 0) facts.failure = failure_of(answer);
+  for (const auto& [key, value] : settings_in(answer.output)) {
     if (key == "mpi_library") facts.mpi_library = value;
     if (key == "mpiexec") facts.mpiexec = value;
     if (key == "gpu_backend") facts.gpu_backend = value;
@@ -79,9 +89,9 @@ const Installation::Facts& Installation::facts() const {
 
 Installation::StarpuFacts Installation::starpu_facts() const {
   StarpuFacts facts;
-  const ProcessResult described =
+  const ProcessResult answer =
       run_behind_prefix({folder_ / "orrery-starpu", "--describe"}, question_seconds);
-  for (const auto& [key, value] : settings_in(described.output)) {
+  for (const auto& [key, value] : settings_in(answer.output)) {
     if (key == "starpu_library") facts.library = value;
     if (key == "starpu_gpu_workers") facts.has_gpu_workers = value == "true";
   }
@@ -90,7 +100,8 @@ Installation::StarpuFacts Installation::starpu_facts() const {
 
 std::string Installation::tuned_gpu_shapes() const {
   if (facts().gpus == 0) throw InputError("--tune needs a GPU on this node; leave it out");
-  const ProcessResult tuned = run_behind_prefix({folder_ / "orrery-mpi", "--tune"}, 600);
+  const ProcessResult tuned =
+      run_behind_prefix({folder_ / "orrery-mpi", "--tune"}, 600, to_compute_node_);
   if (tuned.exit_code != 0) throw std::runtime_error("tuning failed: " + failure_of(tuned));
   return std::string(trimmed(tuned.output));
 }

@@ -17,8 +17,10 @@ inline constexpr const char* llvm_proxy_name = "llvm-offload-mpi-proxy-device";
 class Installation {
  public:
   /// An empty `folder` means the programs that belong to the running `orrery`. They are looked for,
-  /// and started, behind `prefix`: in a container, for one.
-  explicit Installation(const std::filesystem::path& folder = {}, Words prefix = {});
+  /// and started, behind `prefix`: in a container, for one. If this node has no GPU, they are
+  /// asked about the node that the words `to_compute_node` start a command on, if there are any.
+  explicit Installation(const std::filesystem::path& folder = {}, Words prefix = {},
+                        Words to_compute_node = {});
 
   const Words& prefix() const { return prefix_; }
 
@@ -49,7 +51,7 @@ class Installation {
 
   StarpuFacts starpu_facts() const;
 
-  /// Times the launch shapes on this node's first GPU, and returns a value for gpu_shapes_variable.
+  /// Times the launch shapes on a node's first GPU, and returns a value for gpu_shapes_variable.
   std::string tuned_gpu_shapes() const;
 
   bool has_program_for(const scenarios::Run& run) const;
@@ -61,13 +63,16 @@ class Installation {
   std::optional<std::filesystem::path> llvm_proxy() const;
 
  private:
-  ProcessResult run_behind_prefix(const Words& command, double timeout_seconds) const;
+  ProcessResult run_behind_prefix(const Words& command, double timeout_seconds,
+                                  Words before = {}) const;
+  Facts described(const Words& before) const;
 
   /// By file name. Throws InputError if the prefix starts nothing.
   const std::map<std::string, std::filesystem::path>& programs() const;
 
   std::filesystem::path folder_;
   Words prefix_;
+  Words to_compute_node_;
   mutable std::optional<Facts> facts_;
   mutable std::optional<std::map<std::string, std::filesystem::path>> programs_;
 };

@@ -24,12 +24,19 @@ bool is_llvm(const Run& run) { return run.variant == scenarios::Variant::llvm; }
 long gpus_a_node(const Run& run) { return run.on_gpu() ? run.workers_per_node : 0; }
 long processes(const Run& run) { return run.ranks() + (has_head(run) ? 1 : 0); }
 
+/// salloc leaves its command on the login node, which has none of the job's GPUs.
+Words to_compute_node(const Allocation& allocation) {
+  if (!allocation.in_slurm || !environment_text("SLURMD_NODENAME").empty()) return {};
+  return {"srun", "--nodes=1", "--ntasks=1"};
+}
+
 }  // namespace
 
 Launcher::Launcher(LauncherOptions options)
     : options_(std::move(options)),
       allocation_(find_allocation(options_.hosts)),
-      installation_(options_.program_folder, words_of(options_.prefix, "--prefix")),
+      installation_(options_.program_folder, words_of(options_.prefix, "--prefix"),
+                    to_compute_node(allocation_)),
       kind_(choose_kind()) {}
 
 Launcher::Kind Launcher::choose_kind() const {

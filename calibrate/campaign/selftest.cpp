@@ -63,7 +63,8 @@ std::optional<Finding> hidden_gpus(const Installation::Facts& facts) {
   const bool built = facts.gpu_backend != "none";
   const char* remedy =
       built ? visibility_remedy : "build Orrery with -DORRERY_GPU=hip or nvidia, or pass --gpus 0";
-  if (to_number(environment_text("SLURM_GPUS_ON_NODE")) > 0) {
+  if (to_number(environment_text("SLURM_GPUS_ON_NODE")) > 0 ||
+      !environment_text("SLURM_JOB_GPUS").empty()) {
     return Finding{"gpus", Verdict::failed, "Slurm gave this job GPUs, and the programs see none",
                    remedy};
   }
@@ -81,7 +82,8 @@ std::vector<Finding> inspect(const Installation::Facts& facts, const Resources& 
                         "orrery-mpi --describe fails on this node: " + facts.failure,
                         "load the modules that Orrery was built with, or name its container with "
                         "--prefix"});
-  } else if (const auto hidden = hidden_gpus(facts); hidden && !resources.gpus_were_given) {
+  }
+  if (const auto hidden = hidden_gpus(facts); hidden && !resources.gpus_were_given) {
     findings.push_back(*hidden);
   }
   if (resources.gpus > 1 && !facts.pairs_without_peer_access.empty()) {

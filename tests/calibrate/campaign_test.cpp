@@ -74,13 +74,13 @@ TEST_F(Measure, AKillTakesTheRanksWithItEvenBehindAShell) {
   const std::string launcher =
       "mpiexec -n {ranks} flock lock sh -c 'touch ready; sleep 500' {program}; "
       "true";
-  const ProcessResult killed = run_process(
-      {.arguments = Words{"sh", "-c",
-                          "cd \"$0\"; \"$@\" & until [ -e ready ]; do sleep 0.05; done; "
-                          "kill -KILL $!; flock --timeout 60 lock true",
-                          folder_.path(), build_dir() / "orrery"} +
-                    sleeps("1") + Words{"--launcher", launcher},
-       .timeout_seconds = 120});
+  const std::string killer =
+      "cd \"$0\"; \"$@\" & until [ -e ready ]; do sleep 0.05; done; "
+      "kill -KILL $!; flock --timeout 60 lock true";
+  const ProcessResult killed =
+      run_process({.arguments = Words{"sh", "-c", killer, folder_.path(), build_dir() / "orrery"} +
+                                sleeps("1") + Words{"--launcher", launcher},
+                   .timeout_seconds = 120});
   EXPECT_EQ(killed.exit_code, 0) << killed.errors;
 }
 

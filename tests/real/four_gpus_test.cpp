@@ -185,6 +185,18 @@ TEST_F(FourGpus, ARankRunsOnTheCoresBesideItsGpus) {
   }
 }
 
+TEST_F(FourGpus, AreFoundFromTheLoginNodeOfASlurmJob) {
+  const std::string only_on_the_node =
+      R"(sh -c '[ -z "$SLURMD_NODENAME" ] || export LD_PRELOAD="$0"; exec "$@"' )" +
+      calibrate::shell_words({ORRERY_HIP_STAND_IN});
+  const ProcessResult result =
+      run_process({{source_dir() / "tests/calibrate/with-slurm", "salloc", "--exclusive",
+                    build_dir() / "orrery", "calibrate", "--out", folder_ / "out", "--dry-run",
+                    "--prefix", only_on_the_node}});
+  if (result.exit_code == 77) GTEST_SKIP() << result.errors;
+  EXPECT_TRUE(contains(result.errors, "and 4 GPU(s)"));
+}
+
 TEST_F(FourGpus, DirectTransfersNeedTheLibrarysWordOrTheUsers) {
   const std::string settings = "workload=nbody bodies=100 ranks_per_node=2 transfer=direct";
   const ProcessResult refused = run(measure(settings), {"ORRERY_GPU_AWARE_MPI=0"});
