@@ -157,8 +157,7 @@ void Campaign::run(const std::string& title, Repeat repeat) {
   warn(fmt::format(
       "the machine is busy: in {} of {} new rows of {}, other jobs kept the run from its cores for "
       "over {:g}% of the time (see lost_cpu_share); measure on an idle machine, or with "
-      "--exclusive "
-      "under Slurm",
+      "--exclusive under Slurm",
       pass.disturbed_rows, pass.rows, table_.string(), 100 * scenarios::tolerated_lost_cpu_share));
 }
 
@@ -175,9 +174,9 @@ void Campaign::record(Point& point, const scenarios::Result& result, Pass& pass)
   pass.progress.advance();
   if (!balance || balance->idle_workers == 0 || std::exchange(point.warned_of_idleness, true))
     return;
-  warn(
-      fmt::format("{}: {}, so this row is the time of fewer; `orrery selftest` looks for the cause",
-                  scenarios::describe(point.run), balance->idleness(point.run)));
+  warn(fmt::format(
+      "{}: {}, so its time is that of fewer workers; `orrery selftest` looks for the cause",
+      scenarios::describe(point.run), balance->idleness(point.run)));
 }
 
 // Each repetition has a launch of its own and a new order, so that drift and the luck of one

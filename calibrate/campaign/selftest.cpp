@@ -1,6 +1,7 @@
 #include "calibrate/campaign/selftest.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <set>
 
@@ -19,8 +20,8 @@ using scenarios::Run;
 /// A check takes a second or two, but StarPU first measures the buses of CUDA devices.
 constexpr double default_timeout_seconds = 120;
 
-/// The busiest GPU may have a third more than the mean.
-constexpr double least_evenness = 0.75;
+/// Of each GPU's tasks from the mean.
+constexpr double most_deviation = 1.0 / 3;
 
 constexpr const char* balance_remedy =
     "see with rocm-smi or nvidia-smi whether another job uses those GPUs or they run slowly; under "
@@ -107,7 +108,9 @@ void judge_balance(const Run& run, const scenarios::Result& result, Finding& fin
   const std::optional<Balance> balance = balance_of(run, result);
   if (!balance || !run.on_gpu() || run.bodies > 0 || balance->tasks.size() == 1) return;
   const std::string shares = fmt::format("tasks on each GPU: {}", fmt::join(balance->tasks, ", "));
-  if (balance->idle_workers == 0 && balance->evenness >= least_evenness) {
+  const double mean = balance->evenness * std::ranges::max(balance->tasks);
+  const auto is_fair = [&](long tasks) { return std::abs(tasks / mean - 1) <= most_deviation; };
+  if (std::ranges::all_of(balance->tasks, is_fair)) {
     finding.detail += "; " + shares;
     return;
   }

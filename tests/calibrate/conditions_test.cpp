@@ -59,10 +59,15 @@ TEST_F(Measure, WarnsOnceOfIdleWorkersAndTheSelftestFails) {
   const std::string all = folder_.write(
       "all", fmt::format("for word; do case $word in workload=*) sh {} iterations=1;; esac; done",
                          folder_ / "launcher"));
-  const ProcessResult tested = run_orrery(
-      {"selftest", "--gpus", "4", "--runtime", "mpi", "--launcher", "sh " + all + " {program}"});
+  const Words selftest{
+      "selftest", "--gpus", "4", "--runtime", "mpi", "--launcher", "sh " + all + " {program}"};
+  const ProcessResult tested = run_orrery(selftest);
   EXPECT_EQ(tested.exit_code, 1);
   EXPECT_TRUE(contains(tested.output, "failed   mpi on gpu: 3 of 4 GPUs stood idle"));
+
+  mock_launcher("result 1 worker_tasks=48,48,48,16");
+  EXPECT_TRUE(
+      contains(run_orrery(selftest).output, "failed   mpi on gpu: uneven tasks on each GPU"));
 }
 
 TEST_F(Measure, RepeatsADisturbedRunAndMarksItIfThatDoesNotHelp) {
