@@ -42,7 +42,7 @@ calibrate::Resources resources_of(const Options& options, const calibrate::Launc
   calibrate::Resources resources = options.resources.resources(launcher);
   const calibrate::Installation& installation = launcher.installation();
   const bool on_gpus = resources.gpus > 0;
-  if (on_gpus && !resources.starpu_has_gpu_workers && !options.resources.names(Runtime::starpu)) {
+  if (on_gpus && !resources.starpu.has_gpu_workers && !options.resources.names(Runtime::starpu)) {
     warn(
         "StarPU is left out, since it has no GPU workers; scripts/build-starpu builds one that "
         "has");

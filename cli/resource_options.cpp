@@ -15,7 +15,7 @@ void ResourceOptions::add_to(Command command) {
   command.option("--cores", cores, "Cores of a node to use (default: all)")
       .shown_as("N")
       .within(1, 1024);
-  command.option("--gpus", gpus, "GPUs of a node to use (default: all that this one has)")
+  command.option("--gpus", gpus, "GPUs of a node to use (default: all)")
       .shown_as("N")
       .within(0, 1024);
   command.option("--runtime", runtimes, "Use only these beside MPI (default: all built)")
@@ -44,7 +44,7 @@ calibrate::Resources ResourceOptions::resources(const calibrate::Launcher& launc
     resources.runtimes.push_back(run);
     const scenarios::Run llvm{.runtime = runtime, .variant = scenarios::Variant::llvm};
     if (runtime == Runtime::starpu) {
-      resources.starpu_has_gpu_workers = installation.starpu_facts().has_gpu_workers;
+      resources.starpu = installation.starpu_facts();
     } else if (installation.has_program_for(llvm)) {
       resources.runtimes.push_back(llvm);
     }

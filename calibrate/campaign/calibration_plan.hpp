@@ -17,7 +17,8 @@ struct Resources {
   std::vector<scenarios::Run> runtimes{};
   /// By the user, and not counted by the programs.
   bool gpus_were_given = false;
-  bool starpu_has_gpu_workers = true;
+  /// The defaults unless StarPU is among the runtimes.
+  Installation::StarpuFacts starpu{};
 };
 
 /// A few short runs that are the same on every machine, and tell how long to make the others.

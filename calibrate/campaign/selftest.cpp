@@ -28,12 +28,7 @@ constexpr const char* balance_remedy =
     "StarPU use release 1.4.10 or later, and give each GPU's worker a core";
 constexpr const char* visibility_remedy =
     "start a container with --rocm or --nv; ask Slurm with --gres; check that you may open "
-    "/dev/kfd "
-    "(the render group) and that ROCR_VISIBLE_DEVICES hides nothing; or pass --gpus 0";
-
-bool has_runtime(const Resources& resources, scenarios::Runtime runtime) {
-  return std::ranges::count(resources.runtimes, runtime, &Run::runtime) > 0;
-}
+    "/dev/kfd (the render group) and that ROCR_VISIBLE_DEVICES hides nothing; or pass --gpus 0";
 
 std::vector<Finding> versions(const Launcher& launcher, const Resources& resources) {
   const Installation& installation = launcher.installation();
@@ -51,9 +46,7 @@ std::vector<Finding> versions(const Launcher& launcher, const Resources& resourc
   if (facts.gpus > 0)
     add("gpus", fmt::format("{} x {}, {}", facts.gpus, facts.gpu_name, facts.gpu_library));
   add("openmp target", facts.openmp_target);
-  if (has_runtime(resources, scenarios::Runtime::starpu)) {
-    add("starpu", installation.starpu_facts().library);
-  }
+  add("starpu", resources.starpu.library);
   add("llvm plugin", installation.llvm_proxy().value_or("none").string());
   return found;
 }
@@ -94,8 +87,7 @@ std::vector<Finding> inspect(const Installation::Facts& facts, const Resources& 
                      fmt::join(facts.pairs_without_peer_access, ", ")),
          "if they have a link, ask for a large BAR in the firmware's settings, and for iommu=pt"});
   }
-  if (resources.gpus > 0 && has_runtime(resources, scenarios::Runtime::starpu) &&
-      !resources.starpu_has_gpu_workers) {
+  if (resources.gpus > 0 && !resources.starpu.has_gpu_workers) {
     findings.push_back({"starpu on gpu", Verdict::skipped, "this StarPU has no GPU workers",
                         "configure Orrery with -DORRERY_STARPU_PREFIX=$(scripts/build-starpu hip), "
                         "or cuda"});

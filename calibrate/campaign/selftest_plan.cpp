@@ -147,7 +147,7 @@ class Planner {
       return run.api == Api::openmp && (run.nodes == 1 || installation_.llvm_proxy());
     }
     if (run.api == Api::openmp && (!all_ || run.nodes > 1)) return false;
-    return run.runtime != Runtime::starpu || !run.on_gpu() || resources_.starpu_has_gpu_workers;
+    return run.runtime != Runtime::starpu || !run.on_gpu() || resources_.starpu.has_gpu_workers;
   }
 
   void add_runtimes(DeviceKind device, Api api, long nodes) {
