@@ -42,7 +42,7 @@ struct HeldOutScore {
   /// The share of repetitions inside their 90% intervals.
   double coverage = 0;
 
-  /// The limits are far from what a sound calibration gives, so that noise alone fails few.
+  /// The limits are chosen, not fitted. A machine whose speed drifts can fail them while idle.
   bool passed() const { return mean_error <= 0.25 && coverage >= 0.5; }
 };
 

@@ -17,7 +17,7 @@ constexpr std::array<GpuPreset, 11> presets{{
     {"mi210", "22.6Tf", "32GBps", "50GBps"},
     // One of the two dies, which is what software sees as a GPU.
     {"mi250x", "23.9Tf", "36GBps", "50GBps"},
-    // It shares the host's memory, so it has no link to the host. That of its peers is assumed.
+    // It shares the host's memory and has no link to it, so the peers' bandwidth is assumed there.
     {"mi300a", "61.3Tf", "128GBps", "128GBps"},
     {"mi300x", "81.7Tf", "64GBps", "64GBps"},
     {"p100", "9.3Tf", "16GBps", "16GBps"},

@@ -18,7 +18,8 @@ namespace orrery::real::mpi {
 namespace {
 
 #ifdef MPIX_GPU_SUPPORT_CUDA
-/// MPICH's own question. Its copy of Open MPI's asserts in a build without GPUs, before version 4.
+/// MPICH has MPIX_Query_cuda_support too, but before version 4 that asserts in a build without
+/// GPUs.
 bool mpich_supports(int kind) {
   int supported = 0;
   check(MPIX_GPU_query_support(kind, &supported));
