@@ -4,8 +4,8 @@
 #include <stdexcept>
 
 #include "api/orrery/orrery.hpp"
-#include "model/predict.hpp"
-#include "scenarios/columns.hpp"
+#include "model/questions/predict.hpp"
+#include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 #include "support/installed.hpp"
 

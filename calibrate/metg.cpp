@@ -6,9 +6,9 @@
 
 #include <fmt/format.h>
 
-#include "scenarios/columns.hpp"
 #include "scenarios/names.hpp"
-#include "scenarios/scaling.hpp"
+#include "scenarios/table/columns.hpp"
+#include "scenarios/table/scaling.hpp"
 #include "scenarios/task_graph.hpp"
 #include "support/statistics.hpp"
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "scenarios/run_table.hpp"
+#include "scenarios/table/run_table.hpp"
 
 namespace orrery::calibrate {
 

@@ -1,4 +1,4 @@
-#include "model/advise.hpp"
+#include "model/questions/advise.hpp"
 
 #include <map>
 
@@ -6,8 +6,8 @@
 
 #include "cli/question.hpp"
 #include "cli/subcommands.hpp"
-#include "scenarios/columns.hpp"
-#include "scenarios/sweep.hpp"
+#include "scenarios/table/columns.hpp"
+#include "scenarios/table/sweep.hpp"
 #include "support/error.hpp"
 
 namespace orrery::cli {
@@ -56,7 +56,7 @@ void run(const Options& options) {
                     runs.size(), scenarios::max_sweep_points));
   }
   const std::vector<model::Prediction> predictions =
-      predict(question.model, question.platform, runs, question.effort);
+      predict(question.model, question.platform, runs, question.fidelity);
   print_warnings(predictions);
   std::vector<scenarios::Run> problems;
   std::map<std::string, std::vector<model::Candidate>> candidates;

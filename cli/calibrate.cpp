@@ -6,7 +6,7 @@
 
 #include "calibrate/campaign/calibration_plan.hpp"
 #include "calibrate/campaign/launch.hpp"
-#include "calibrate/fit.hpp"
+#include "calibrate/fit/fit.hpp"
 #include "cli/campaign_options.hpp"
 #include "cli/question.hpp"
 #include "cli/resource_options.hpp"

@@ -1,10 +1,10 @@
-#include "model/explain.hpp"
+#include "model/questions/explain.hpp"
 
 #include <fmt/format.h>
 
 #include "cli/question.hpp"
 #include "cli/subcommands.hpp"
-#include "scenarios/columns.hpp"
+#include "scenarios/table/columns.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -46,7 +46,7 @@ void print_for_people(const scenarios::Run& run, const model::Explanation& expla
 void run(const Options& options) {
   const Question question = read_question(options.question);
   const auto explanations =
-      explain(question.model, question.platform, question.runs, question.effort);
+      explain(question.model, question.platform, question.runs, question.fidelity);
   std::vector<model::Prediction> predictions;
   for (const model::Explanation& explanation : explanations)
     predictions.push_back(explanation.prediction);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "calibrate/observations.hpp"
+#include "calibrate/fit/observations.hpp"
 #include "cli/question.hpp"
 
 namespace orrery::cli {

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "model/network.hpp"
+#include "model/network/network.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"

@@ -18,7 +18,7 @@ struct Options {
 void emulate(const Question& question, std::vector<model::Prediction>& predictions) {
   const std::vector<model::emulate::Emulation> emulations =
       model::emulate::emulate_all(question.model.costs, question.platform, question.runs,
-                                  question.effort.seed, installed_path(ORRERY_PROGRAM_DIR));
+                                  question.fidelity.seed, installed_path(ORRERY_PROGRAM_DIR));
   for (std::size_t row = 0; row < predictions.size(); ++row) {
     model::Prediction& answer = predictions[row];
     const double ratio = emulations[row].seconds / answer.outcome.seconds;
@@ -35,16 +35,16 @@ void run(const Options& options) {
     throw InputError("--engine emulate draws no timeline; use --trace with --engine exact");
   }
   Question question = read_question(options.question, options.engine == "exact");
-  question.effort.with_timeline = !options.trace_file.empty();
-  if (question.effort.with_timeline && question.runs.size() > 1) {
+  question.fidelity.with_timeline = !options.trace_file.empty();
+  if (question.fidelity.with_timeline && question.runs.size() > 1) {
     throw InputError("--trace draws one run; choose it with --set, such as --set nodes=8");
   }
   std::vector<model::Prediction> predictions =
-      predict(question.model, question.platform, question.runs, question.effort);
+      predict(question.model, question.platform, question.runs, question.fidelity);
   const bool emulated = options.engine == "emulate";
   if (emulated) emulate(question, predictions);
   print_warnings(predictions);
-  if (question.effort.with_timeline) {
+  if (question.fidelity.with_timeline) {
     write_timeline(options.trace_file, predictions.front().outcome.timeline);
   }
 

@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
-#include "scenarios/columns.hpp"
 #include "scenarios/names.hpp"
-#include "scenarios/scaling.hpp"
-#include "scenarios/scenario.hpp"
+#include "scenarios/table/columns.hpp"
+#include "scenarios/table/scaling.hpp"
+#include "scenarios/table/scenario.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
 #include "support/text.hpp"
@@ -125,10 +125,10 @@ Question read_question(const QuestionOptions& options, bool exact) {
                                  table.file_name, table.rows.size(), max_sweep_points));
   }
   const auto seed = options.without_noise ? std::nullopt : std::optional(options.seed);
-  question.effort = exact ? model::Effort::exact(seed) : model::Effort{.seed = seed};
+  question.fidelity = exact ? model::Fidelity::exact(seed) : model::Fidelity{.seed = seed};
   for (const Row& row : table.rows) {
     at_line(table.file_name, row.line,
-            [&] { check_question(model, question.platform, row.run, question.effort); });
+            [&] { check_question(model, question.platform, row.run, question.fidelity); });
     question.runs.push_back(row.run);
   }
   return question;

@@ -6,8 +6,8 @@
 
 #include "cli/command.hpp"
 #include "cli/table.hpp"
-#include "model/predict.hpp"
-#include "scenarios/run_table.hpp"
+#include "model/questions/predict.hpp"
+#include "scenarios/table/run_table.hpp"
 
 namespace orrery::cli {
 
@@ -33,7 +33,7 @@ struct Question {
   platforms::Platform platform;
   scenarios::RunTable table;
   std::vector<scenarios::Run> runs;
-  model::Effort effort;
+  model::Fidelity fidelity;
   std::string title;
 };
 

@@ -6,8 +6,8 @@
 #include "cli/report/charts.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/summaries.hpp"
-#include "scenarios/columns.hpp"
-#include "scenarios/scaling.hpp"
+#include "scenarios/table/columns.hpp"
+#include "scenarios/table/scaling.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/statistics.hpp"
@@ -24,14 +24,14 @@ struct Options {
 /// Without a question: the model's N-body, or else graph, that computes longest, on more and more
 /// nodes.
 std::vector<std::string> default_settings(const model::Model& model) {
-  const auto interest = [](const model::Anchor& anchor) {
-    return std::pair(anchor.run.workload == scenarios::Workload::nbody,
-                     anchor.median_seconds() * anchor.steady_share);
+  const auto interest = [](const model::Observation& observation) {
+    return std::pair(observation.run.workload == scenarios::Workload::nbody,
+                     observation.median_seconds() * observation.throughput_share);
   };
-  const model::Anchor* longest = nullptr;
-  for (const model::Anchor& anchor : model.anchors) {
-    if (anchor.run.is_probe()) continue;
-    if (longest == nullptr || interest(anchor) > interest(*longest)) longest = &anchor;
+  const model::Observation* longest = nullptr;
+  for (const model::Observation& observation : model.observations) {
+    if (observation.run.is_probe()) continue;
+    if (longest == nullptr || interest(observation) > interest(*longest)) longest = &observation;
   }
   if (longest == nullptr)
     throw InputError(
@@ -54,8 +54,8 @@ std::vector<calibrate::Comparison> compare_unseen(const model::Model& model,
                                                   const std::vector<std::string>& files) {
   if (files.empty()) return {};
   std::set<std::string> fitted;
-  for (const model::Anchor& anchor : model.anchors)
-    fitted.insert(describe(model.costs.resolved(anchor.run)));
+  for (const model::Observation& observation : model.observations)
+    fitted.insert(describe(model.costs.resolved(observation.run)));
   auto observations = calibrate::observations_of(read_tables(files), model.platform, true);
   std::erase_if(observations, [&](const auto& each) {
     return fitted.contains(describe(model.costs.resolved(each.run)));
@@ -73,7 +73,7 @@ report::Page page_of(const report::Findings& findings) {
                     {}};
   std::ranges::move(warnings_of(predictions), std::back_inserter(page.warnings));
   page.notes.push_back(fmt::format("Predicted from a model fitted to {} measured runs{}.",
-                                   model.anchors.size(),
+                                   model.observations.size(),
                                    model.machine.empty() ? "" : " of " + model.machine));
   if (!model.description.empty()) page.notes.push_back(model.description);
   if (question.platform.xml() != model.platform.xml()) {
@@ -109,7 +109,8 @@ void run(Options options) {
   }
   report::Findings findings{read_question(asked), {}, {}};
   const Question& question = findings.question;
-  findings.predictions = predict(question.model, question.platform, question.runs, question.effort);
+  findings.predictions =
+      predict(question.model, question.platform, question.runs, question.fidelity);
   findings.held_out = compare_unseen(question.model, options.measured_files);
   write_file(options.page_file, html_of(page_of(findings)));
   fmt::print(stderr, "wrote {}\n", options.page_file);

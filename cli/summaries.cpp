@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "calibrate/fit/error_scale.hpp"
 #include "cli/question.hpp"
 #include "scenarios/names.hpp"
 #include "support/statistics.hpp"
@@ -19,7 +20,7 @@ Cell optional_percent(std::optional<double> share) {
 Table parameter_table(const model::Model& model) {
   Table table{.columns = {"parameter", "value", "unit", "low", "high", "origin"}};
   for (const model::Parameter& parameter : model.costs.parameters.all()) {
-    const double factor = std::exp(model::interval_deviations * parameter.log_sd);
+    const double factor = std::exp(calibrate::interval_deviations * parameter.log_sd);
     table.rows.push_back({parameter.name, parameter.value, parameter.unit, parameter.value / factor,
                           parameter.value * factor, parameter.fitted ? "fitted" : "assumed"});
   }
@@ -28,22 +29,22 @@ Table parameter_table(const model::Model& model) {
 
 Table residual_table(const model::Model& model) {
   std::vector<scenarios::Run> runs;
-  for (const model::Anchor& anchor : model.anchors) runs.push_back(anchor.run);
+  for (const model::Observation& observation : model.observations) runs.push_back(observation.run);
   Table table = distinguishing_columns(runs);
   extend(table, {"measured_seconds", "fitted_seconds", "residual_percent"},
          [&](std::size_t row) -> std::vector<Cell> {
-           const model::Anchor& anchor = model.anchors[row];
-           return {anchor.median_seconds(), anchor.simulated_seconds,
-                   percent(std::expm1(-anchor.log_residual()))};
+           const model::Observation& observation = model.observations[row];
+           return {observation.median_seconds(), observation.simulated_seconds,
+                   percent(std::expm1(-observation.log_residual()))};
          });
   return table;
 }
 
 Table residual_summary(const model::Model& model) {
   std::map<std::tuple<scenarios::Workload, scenarios::Runtime, long>, std::vector<double>> groups;
-  for (const model::Anchor& anchor : model.anchors) {
-    groups[{anchor.run.workload, anchor.run.runtime, anchor.run.nodes}].push_back(
-        std::expm1(std::abs(anchor.log_residual())));
+  for (const model::Observation& observation : model.observations) {
+    groups[{observation.run.workload, observation.run.runtime, observation.run.nodes}].push_back(
+        std::expm1(std::abs(observation.log_residual())));
   }
   Table table{.columns = {"workload", "runtime", "nodes", "runs", "median_residual_percent",
                           "worst_residual_percent"}};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "calibrate/validate.hpp"
+#include "calibrate/fit/validate.hpp"
 #include "cli/table.hpp"
 
 // Tables about fits and comparisons, which several commands and the report show.

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "scenarios/csv.hpp"
+#include "scenarios/table/csv.hpp"
 
 namespace orrery::cli {
 namespace {

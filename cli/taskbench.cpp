@@ -8,8 +8,8 @@
 #include "cli/campaign_options.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/taskbench_report.hpp"
-#include "scenarios/columns.hpp"
-#include "scenarios/numbers.hpp"
+#include "scenarios/table/columns.hpp"
+#include "scenarios/table/numbers.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

@@ -1,4 +1,4 @@
-#include "calibrate/validate.hpp"
+#include "calibrate/fit/validate.hpp"
 
 #include <fmt/format.h>
 

@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "scenarios/columns.hpp"
 #include "scenarios/names.hpp"
-#include "scenarios/run_table.hpp"
+#include "scenarios/table/columns.hpp"
+#include "scenarios/table/run_table.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/installed.hpp"
@@ -98,17 +98,17 @@ Parameter parameter_of(const Field& field) {
           field["origin"].choice(origin_names) == 1};
 }
 
-Anchor anchor_of(const Field& field) {
+Observation observation_of(const Field& field) {
   std::vector<std::string> settings;
   for (const Field& setting : field["run"].items()) settings.push_back(setting.text());
-  Anchor anchor{.run = scenarios::from_settings(settings),
-                .simulated_seconds = field["simulated_seconds"].positive(),
-                .steady_share = field["steady_share"].number(0, 1),
-                .disturbed = field.has("disturbed") && field["disturbed"].flag()};
+  Observation observation{.run = scenarios::from_settings(settings),
+                          .simulated_seconds = field["simulated_seconds"].positive(),
+                          .throughput_share = field["steady_share"].number(0, 1),
+                          .disturbed = field.has("disturbed") && field["disturbed"].flag()};
   for (const Field& seconds : field["measured_seconds"].items())
-    anchor.measured_seconds.push_back(seconds.positive());
-  if (anchor.measured_seconds.empty()) field["measured_seconds"].refuse("at least one time");
-  return anchor;
+    observation.measured_seconds.push_back(seconds.positive());
+  if (observation.measured_seconds.empty()) field["measured_seconds"].refuse("at least one time");
+  return observation;
 }
 
 Covariance covariance_of(const Field& field) {
@@ -136,7 +136,8 @@ Model model_of(const Field& root) {
   model.costs.memory_breaks_bytes = breaks_of(root["memory_breaks_bytes"]);
   for (const Field& field : root["parameters"].items())
     model.costs.parameters.set(parameter_of(field));
-  for (const Field& field : root["runs"].items()) model.anchors.push_back(anchor_of(field));
+  for (const Field& field : root["runs"].items())
+    model.observations.push_back(observation_of(field));
   model.covariance = covariance_of(root["covariance"]);
   model.growth = {root["growth"]["steady"].number(0, 20), root["growth"]["other"].number(0, 20)};
   model.growth_is_fitted = root["growth"]["origin"].choice(origin_names) == 1;
@@ -170,7 +171,7 @@ std::string laid_out(const OrderedJson& document) {
 
 }  // namespace
 
-double Anchor::median_seconds() const { return median(measured_seconds); }
+double Observation::median_seconds() const { return median(measured_seconds); }
 
 std::vector<std::string> Model::warnings() const {
   std::vector<std::string> warnings;
@@ -181,11 +182,12 @@ std::vector<std::string> Model::warnings() const {
         "an idle machine or with a larger --run-seconds",
         validation->runs, 100 * validation->mean_error, 100 * validation->coverage));
   }
-  if (const long disturbed = std::ranges::count_if(anchors, &Anchor::disturbed); disturbed > 0) {
+  if (const long disturbed = std::ranges::count_if(observations, &Observation::disturbed);
+      disturbed > 0) {
     warnings.push_back(fmt::format(
         "this model was measured on a busy machine: other jobs took processor time from {} of its "
         "{} runs; measure them again on an idle one",
-        disturbed, anchors.size()));
+        disturbed, observations.size()));
   }
   return warnings;
 }
@@ -228,12 +230,12 @@ std::string model_text(const Model& model) {
                           {"origin", origin_names[parameter.fitted ? 1 : 0]}});
   }
   auto runs = OrderedJson::array();
-  for (const Anchor& anchor : model.anchors) {
-    runs.push_back({{"run", scenarios::to_settings(anchor.run)},
-                    {"measured_seconds", anchor.measured_seconds},
-                    {"simulated_seconds", anchor.simulated_seconds},
-                    {"steady_share", anchor.steady_share}});
-    if (anchor.disturbed) runs.back()["disturbed"] = true;
+  for (const Observation& observation : model.observations) {
+    runs.push_back({{"run", scenarios::to_settings(observation.run)},
+                    {"measured_seconds", observation.measured_seconds},
+                    {"simulated_seconds", observation.simulated_seconds},
+                    {"steady_share", observation.throughput_share}});
+    if (observation.disturbed) runs.back()["disturbed"] = true;
   }
   OrderedJson document(
       {{"format", model_format},
@@ -247,8 +249,8 @@ std::string model_text(const Model& model) {
        {"memory_breaks_bytes", model.costs.memory_breaks_bytes},
        {"parameters", parameters},
        {"growth",
-        {{"steady", model.growth.steady},
-         {"other", model.growth.other},
+        {{"steady", model.growth.throughput},
+         {"other", model.growth.overhead},
          {"origin", origin_names[model.growth_is_fitted ? 1 : 0]}}},
        {"platform", model.platform.xml()},
        {"covariance", {{"names", model.covariance.names}, {"values", model.covariance.values}}},

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <cmath>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "model/cost_model.hpp"
-#include "model/spread.hpp"
+#include "model/costs/cost_model.hpp"
 
 namespace orrery::model {
 
@@ -14,18 +14,29 @@ inline constexpr long model_format = 1;
 inline constexpr std::size_t max_model_bytes = std::size_t{64} << 20;
 
 /// A run that the model was fitted on.
-struct Anchor {
+struct Observation {
   scenarios::Run run;
   /// Of its repetitions.
   std::vector<double> measured_seconds{};
   double simulated_seconds = 0;
-  double steady_share = 0;
+  double throughput_share = 0;
   /// Other jobs took processor time from all its repetitions.
   bool disturbed = false;
 
   double median_seconds() const;
   /// log(measured / simulated).
   double log_residual() const { return std::log(median_seconds() / simulated_seconds); }
+};
+
+/// A standard deviation of log time, in two parts, since the throughput of kernels and links
+/// repeats far better than overheads do.
+struct ErrorScale {
+  double throughput = 0;
+  double overhead = 0;
+
+  double at(double throughput_share) const {
+    return std::hypot(throughput * throughput_share, overhead * (1 - throughput_share));
+  }
 };
 
 /// How the logarithms of some parameters vary together.
@@ -53,11 +64,11 @@ struct Model {
   std::string machine{};
   /// The user's own words about it.
   std::string description{};
-  std::vector<Anchor> anchors{};
+  std::vector<Observation> observations{};
   Covariance covariance{};
   /// The error that one doubling of the node count adds. The default holds until a fit has seen
   /// its own data extrapolated.
-  Spread growth{0.025, 0.15};
+  ErrorScale growth{0.025, 0.15};
   bool growth_is_fitted = false;
   std::optional<HeldOutScore> validation{};
 

@@ -54,7 +54,7 @@ inline constexpr auto names<Transfer> = name_list("staged", "pipelined", "direct
 template <>
 inline constexpr auto names<Direction> = name_list("to_device", "to_host", "between_devices");
 template <>
-inline constexpr auto names<Head> = name_list("shared", "own");
+inline constexpr auto names<HeadNode> = name_list("shared", "own");
 template <>
 inline constexpr auto names<Mapping> = name_list("even", "by_speed");
 template <>

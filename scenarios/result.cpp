@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "scenarios/columns.hpp"
+#include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

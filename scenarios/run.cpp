@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "scenarios/columns.hpp"
 #include "scenarios/names.hpp"
+#include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 
 namespace orrery::scenarios {

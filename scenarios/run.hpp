@@ -61,7 +61,7 @@ enum class Kernel : std::uint8_t {
 enum class Mode : std::uint8_t { blocking, nonblocking, persistent };
 enum class Transfer : std::uint8_t { staged, pipelined, direct };
 enum class Direction : std::uint8_t { to_device, to_host, between_devices };
-enum class Head : std::uint8_t { shared, own };
+enum class HeadNode : std::uint8_t { shared, own };
 enum class Mapping : std::uint8_t { even, by_speed };
 enum class Offload : std::uint8_t { local, remote };
 
@@ -110,7 +110,7 @@ struct Run {
   Transfer transfer = Transfer::staged;
   double cpu_share = 0;
   std::string scheduler = "dmdar";
-  Head head = Head::shared;
+  HeadNode head = HeadNode::shared;
   Mapping mapping = Mapping::even;
   Offload offload = Offload::local;
 

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "scenarios/scaling.hpp"
+#include "scenarios/table/scaling.hpp"
 #include "scenarios/task_graph.hpp"
 
 namespace orrery::calibrate {

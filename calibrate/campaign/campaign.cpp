@@ -13,7 +13,7 @@
 #include "calibrate/campaign/balance.hpp"
 #include "calibrate/campaign/duration.hpp"
 #include "calibrate/campaign/launch.hpp"
-#include "scenarios/columns.hpp"
+#include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
 #include "support/statistics.hpp"

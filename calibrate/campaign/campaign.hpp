@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "calibrate/campaign/launcher.hpp"
-#include "scenarios/run_table.hpp"
+#include "scenarios/table/run_table.hpp"
 
 namespace orrery::calibrate {
 

@@ -182,7 +182,7 @@ Words Launcher::started_beside_proxies(const Run& run, const Words& program) con
     append(chooser, head);
     return started(run, chooser);
   }
-  const long head_node = run.head == scenarios::Head::own ? run.nodes : 0;
+  const long head_node = run.head == scenarios::HeadNode::own ? run.nodes : 0;
   Words words = launcher_words(run);
   for (const Words& part : {ranks_on({0, run.nodes}, run.nodes),
                             installation_.prefix(),
@@ -232,7 +232,7 @@ std::string launch_key(const Run& run) {
 }
 
 long nodes_needed(const Run& run) {
-  return run.nodes + (has_head(run) && run.head == scenarios::Head::own ? 1 : 0);
+  return run.nodes + (has_head(run) && run.head == scenarios::HeadNode::own ? 1 : 0);
 }
 
 }  // namespace orrery::calibrate

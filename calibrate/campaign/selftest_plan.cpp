@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "scenarios/names.hpp"
-#include "scenarios/scaling.hpp"
+#include "scenarios/table/scaling.hpp"
 
 namespace orrery::calibrate {
 namespace {

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "calibrate/import/log.hpp"
-#include "scenarios/columns.hpp"
+#include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 
 namespace orrery::calibrate {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "scenarios/run_table.hpp"
+#include "scenarios/table/run_table.hpp"
 
 namespace orrery::calibrate {
 

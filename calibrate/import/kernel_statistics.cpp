@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "calibrate/import/log.hpp"
-#include "scenarios/csv.hpp"
-#include "scenarios/numbers.hpp"
+#include "scenarios/table/csv.hpp"
+#include "scenarios/table/numbers.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "scenarios/run_table.hpp"
+#include "scenarios/table/run_table.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

@@ -6,12 +6,12 @@
 
 #include "calibrate/metg.hpp"
 #include "cli/report/charts.hpp"
-#include "model/advise.hpp"
-#include "model/kernel_costs.hpp"
-#include "scenarios/columns.hpp"
+#include "model/costs/kernel_costs.hpp"
+#include "model/questions/advise.hpp"
 #include "scenarios/exchange.hpp"
 #include "scenarios/names.hpp"
-#include "scenarios/scaling.hpp"
+#include "scenarios/table/columns.hpp"
+#include "scenarios/table/scaling.hpp"
 #include "support/statistics.hpp"
 
 namespace orrery::cli::report {
@@ -29,9 +29,9 @@ std::optional<Run> graph_to_sweep(const Findings& findings) {
     return run.workload != Workload::taskgraph || run.kernel == Kernel::empty;
   };
   std::erase_if(graphs, unsuited);
-  for (const model::Anchor& anchor : findings.question.model.anchors) {
-    if (graphs.empty() && !unsuited(anchor.run) && anchor.run.pattern != Pattern::trivial)
-      graphs.push_back(anchor.run);
+  for (const model::Observation& observation : findings.question.model.observations) {
+    if (graphs.empty() && !unsuited(observation.run) && observation.run.pattern != Pattern::trivial)
+      graphs.push_back(observation.run);
   }
   if (graphs.empty()) return std::nullopt;
   return *std::ranges::min_element(graphs, {},
@@ -69,8 +69,9 @@ Chart probe_chart(const std::vector<Measured>& probes, const std::string& title,
 
 std::vector<Measured> measured_runs(const Findings& findings) {
   std::vector<Measured> all;
-  for (const model::Anchor& anchor : findings.question.model.anchors) {
-    all.push_back({anchor.run, anchor.median_seconds(), anchor.simulated_seconds, "fitted"});
+  for (const model::Observation& observation : findings.question.model.observations) {
+    all.push_back(
+        {observation.run, observation.median_seconds(), observation.simulated_seconds, "fitted"});
   }
   for (const calibrate::Comparison& each : findings.held_out) {
     all.push_back(
@@ -115,7 +116,7 @@ Chart metg_chart(const Findings& findings) {
       runs.push_back(completed(run));
   }
   const std::vector<model::Prediction> predictions =
-      predict(question.model, question.platform, runs, question.effort);
+      predict(question.model, question.platform, runs, question.fidelity);
   std::vector<Row> rows;
   std::set<Runtime> assumed;
   for (std::size_t i = 0; i < runs.size(); ++i) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "calibrate/validate.hpp"
+#include "calibrate/fit/validate.hpp"
 #include "cli/question.hpp"
 #include "cli/report/chart.hpp"
 

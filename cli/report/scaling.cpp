@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 
 #include "cli/report/charts.hpp"
-#include "model/explain.hpp"
-#include "scenarios/columns.hpp"
-#include "scenarios/scaling.hpp"
+#include "model/questions/explain.hpp"
+#include "scenarios/table/columns.hpp"
+#include "scenarios/table/scaling.hpp"
 #include "support/statistics.hpp"
 
 namespace orrery::cli::report {
@@ -152,9 +152,9 @@ Chart timeline_chart(const Findings& findings) {
   Run run = *std::ranges::min_element(
       question.runs, {}, [](const Run& each) { return std::abs(each.nodes - legible_nodes); });
   run.steps = std::min(run.steps, 3L);
-  model::Effort effort = question.effort;
-  effort.with_timeline = true;
-  Timeline timeline = predict(question.model, question.platform, std::span(&run, 1), effort)
+  model::Fidelity fidelity = question.fidelity;
+  fidelity.with_timeline = true;
+  Timeline timeline = predict(question.model, question.platform, std::span(&run, 1), fidelity)
                           .front()
                           .outcome.timeline;
   Chart chart{"Timeline",

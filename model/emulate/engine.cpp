@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "model/batch.hpp"
 #include "model/emulate/smpi.hpp"
 #include "model/emulate/starpu_files.hpp"
+#include "model/simulation/batch.hpp"
 #include "platforms/loadable.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/task_graph.hpp"
@@ -90,10 +90,10 @@ void check_emulable(const CostModel& model, const platforms::Platform& platform,
   refuse_if(starpu && run.workers_per_rank() > (run.on_gpu() ? max_starpu_gpus : max_starpu_cores),
             fmt::format("StarPU on more than {} GPUs or {} cores a rank", max_starpu_gpus,
                         max_starpu_cores));
-  for (const Seat& seat :
-       seats_of(run, platform.grown_to(static_cast<int>(nodes_needed(run))), model)) {
-    refuse_if(seat.processor.kind != run.device, "device gpu on a node that has no GPU");
-    refuse_if(starpu && seat.processor.shared, "StarPU with ranks that share a worker");
+  for (const NodePlacement& placement :
+       place_nodes(run, platform.grown_to(static_cast<int>(nodes_needed(run))), model)) {
+    refuse_if(placement.processor.kind != run.device, "device gpu on a node that has no GPU");
+    refuse_if(starpu && placement.processor.shared, "StarPU with ranks that share a worker");
   }
   if (!std::filesystem::exists(program_for(run, programs))) {
     throw InputError(fmt::format(

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "model/cost_model.hpp"
+#include "model/costs/cost_model.hpp"
 #include "scenarios/exchange.hpp"
 
 namespace orrery::model::emulate {

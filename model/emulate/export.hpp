@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/cost_model.hpp"
+#include "model/costs/cost_model.hpp"
 
 namespace orrery::model::emulate {
 

@@ -25,7 +25,7 @@ double FittedTestbed::parameter(std::string_view name) const {
 
 Processor FittedTestbed::processor(const Unit& unit) const {
   if (unit.kind != run_.device) return helping_cpu(run_, hardware(unit.node), model_);
-  Processor processor = seats_.at(unit.node).processor;
+  Processor processor = placements_.at(unit.node).processor;
   processor.threads *= unit.threads;
   return processor;
 }
@@ -62,7 +62,8 @@ double FittedTestbed::noise_seconds(long worker, double seconds) const {
 
 double& FittedTestbed::busy_until_seconds(const Unit& unit) {
   if (unit.kind != run_.device) return busy_until_seconds_.at(noise_.size() + unit.worker);
-  const long device = unit.worker % workers_a_node() * seats_[unit.node].devices / workers_a_node();
+  const long device =
+      unit.worker % workers_a_node() * placements_[unit.node].devices / workers_a_node();
   return busy_until_seconds_.at(unit.node * workers_a_node() + device);
 }
 

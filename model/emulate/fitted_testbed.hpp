@@ -3,11 +3,11 @@
 #include <optional>
 #include <vector>
 
+#include "model/costs/kernel_costs.hpp"
+#include "model/costs/noise.hpp"
+#include "model/costs/transfer_costs.hpp"
 #include "model/emulate/testbed.hpp"
-#include "model/kernel_costs.hpp"
-#include "model/noise.hpp"
-#include "model/placement.hpp"
-#include "model/transfer_costs.hpp"
+#include "model/schedule/placement.hpp"
 
 namespace orrery::model::emulate {
 
@@ -59,7 +59,7 @@ class FittedTestbed final : public Testbed {
   TransferCosts transfers_{model_};
   KernelCosts cpu_{model_, run_, scenarios::DeviceKind::cpu};
   KernelCosts gpu_{model_, run_, scenarios::DeviceKind::gpu};
-  std::vector<Seat> seats_ = seats_of(run_, platform_, model_);
+  std::vector<NodePlacement> placements_ = place_nodes(run_, platform_, model_);
   Noise link_noise_;
   /// For each worker, since they do not go through their steps together.
   std::vector<Noise> noise_;

@@ -147,7 +147,7 @@ void run_under_smpi(FittedTestbed& testbed, const std::filesystem::path& program
   const scenarios::Run& run = testbed.run();
   std::string hosts = host_file(testbed.platform(), run.nodes, run.ranks_per_node);
   if (run.runtime == Runtime::mpp) {
-    hosts += testbed.hardware(run.head == scenarios::Head::own ? run.nodes : 0).host + '\n';
+    hosts += testbed.hardware(run.head == scenarios::HeadNode::own ? run.nodes : 0).host + '\n';
   }
   // By this StarPU knows that it is under SMPI.
   checked(::setenv("SMPI_GLOBAL_SIZE", std::to_string(run.ranks()).c_str(), 1), "set a variable");

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/job.hpp"
+#include "model/schedule/job.hpp"
 
 namespace orrery::model::mpi {
 

@@ -1,5 +1,5 @@
 #include "model/mpi/exchange.hpp"
-#include "model/runtimes.hpp"
+#include "model/simulation/runtimes.hpp"
 #include "scenarios/task_graph.hpp"
 
 namespace orrery::model::mpi {

@@ -1,7 +1,7 @@
 #include <unordered_map>
 
 #include "model/mpp/head.hpp"
-#include "model/runtimes.hpp"
+#include "model/simulation/runtimes.hpp"
 #include "scenarios/task_graph.hpp"
 
 namespace orrery::model::mpp {

@@ -26,7 +26,7 @@ bool is_upstream(const Job& job) { return job.run.variant == scenarios::Variant:
 Head::Head(Job& job)
     : job_(job),
       prefix_(is_upstream(job) ? "mpp.llvm." : "mpp.proxy."),
-      head_node_(job.run.head == scenarios::Head::own ? job.run.nodes : 0),
+      head_node_(job.run.head == scenarios::HeadNode::own ? job.run.nodes : 0),
       head_message_(
           job.overhead(prefix_ + "head_message", is_upstream(job) ? 3e-6 : 0.5e-6, bottleneck)),
       poll_(job.overhead(prefix_ + "poll", is_upstream(job) ? 0.5e-6 : 0.01e-6, bottleneck)),

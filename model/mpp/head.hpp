@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/job.hpp"
+#include "model/schedule/job.hpp"
 
 namespace orrery::model::mpp {
 

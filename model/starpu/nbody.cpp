@@ -1,4 +1,4 @@
-#include "model/runtimes.hpp"
+#include "model/simulation/runtimes.hpp"
 #include "model/starpu/ranks.hpp"
 #include "scenarios/exchange.hpp"
 

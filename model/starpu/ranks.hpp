@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "model/job.hpp"
+#include "model/schedule/job.hpp"
 
 namespace orrery::model::starpu {
 

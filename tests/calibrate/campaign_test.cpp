@@ -10,8 +10,8 @@
 #include <fmt/format.h>
 
 #include "calibrate/campaign/calibration_plan.hpp"
-#include "scenarios/columns.hpp"
-#include "scenarios/csv.hpp"
+#include "scenarios/table/columns.hpp"
+#include "scenarios/table/csv.hpp"
 #include "support/text.hpp"
 #include "tests/calibrate/measuring.hpp"
 

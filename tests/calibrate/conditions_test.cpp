@@ -5,8 +5,8 @@
 
 #include "api/orrery/orrery.hpp"
 #include "calibrate/campaign/balance.hpp"
-#include "calibrate/observations.hpp"
-#include "scenarios/columns.hpp"
+#include "calibrate/fit/observations.hpp"
+#include "scenarios/table/columns.hpp"
 #include "support/text.hpp"
 #include "tests/calibrate/measuring.hpp"
 

@@ -1,12 +1,12 @@
-#include "calibrate/fit.hpp"
+#include "calibrate/fit/fit.hpp"
 
 #include <random>
 
 #include <fmt/format.h>
 
+#include "calibrate/fit/structure.hpp"
+#include "calibrate/fit/validate.hpp"
 #include "calibrate/metg.hpp"
-#include "calibrate/structure.hpp"
-#include "calibrate/validate.hpp"
 #include "tests/harness.hpp"
 #include "tests/model/machines.hpp"
 

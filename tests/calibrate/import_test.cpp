@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "scenarios/columns.hpp"
+#include "scenarios/table/columns.hpp"
 #include "support/text.hpp"
 #include "tests/harness.hpp"
 

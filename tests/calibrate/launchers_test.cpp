@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "calibrate/campaign/launcher.hpp"
-#include "scenarios/run_table.hpp"
+#include "scenarios/table/run_table.hpp"
 #include "support/text.hpp"
 #include "tests/harness.hpp"
 

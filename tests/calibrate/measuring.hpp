@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "scenarios/run_table.hpp"
+#include "scenarios/table/run_table.hpp"
 #include "tests/harness.hpp"
 
 namespace orrery::testing {

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "calibrate/fit.hpp"
-#include "calibrate/validate.hpp"
-#include "scenarios/columns.hpp"
+#include "calibrate/fit/fit.hpp"
+#include "calibrate/fit/validate.hpp"
+#include "scenarios/table/columns.hpp"
 #include "tests/harness.hpp"
 
 // Against the measurements of Cleto, Vanz, Yviquel and Castro (SSCAD 2026) on MI210 nodes.
@@ -38,8 +38,8 @@ TEST(Mi210, MpiPredictsTheOtherRuntimesInOrder) {
   SKIP_WITHOUT_SHARED_DATA();
   const Validation validation = validated("mi210-nbody.csv", "runtime!=mpi");
   std::vector<Observation> all;
-  for (const Observation& anchor : validation.model.anchors) {
-    if (!anchor.run.is_probe()) all.push_back(anchor);
+  for (const Observation& observation : validation.model.observations) {
+    if (!observation.run.is_probe()) all.push_back(observation);
   }
   for (const Comparison& each : validation.comparisons) all.push_back(each.observed);
   std::ranges::sort(all, {}, &Observation::median_seconds);

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "calibrate/import/import.hpp"
-#include "scenarios/columns.hpp"
+#include "scenarios/table/columns.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 
 void orrery::fuzzing::check(const std::string& input) {

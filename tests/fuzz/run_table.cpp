@@ -1,8 +1,8 @@
-#include "scenarios/run_table.hpp"
+#include "scenarios/table/run_table.hpp"
 
 #include <cmath>
 
-#include "scenarios/columns.hpp"
+#include "scenarios/table/columns.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 
 void orrery::fuzzing::check(const std::string& input) {

@@ -1,4 +1,4 @@
-#include "scenarios/scenario.hpp"
+#include "scenarios/table/scenario.hpp"
 
 #include "tests/fuzz/fuzzer.hpp"
 

@@ -1,4 +1,4 @@
-#include "model/advise.hpp"
+#include "model/questions/advise.hpp"
 
 #include "tests/harness.hpp"
 #include "tests/model/machines.hpp"
@@ -9,7 +9,7 @@ namespace {
 using model::Advice;
 using model::Candidate;
 
-std::vector<Candidate> two_runtimes(double doubt) {
+std::vector<Candidate> two_runtimes(double interval_factor) {
   std::vector<Candidate> candidates;
   const auto add = [&](const std::string& runtime, const std::map<int, double>& seconds_by_nodes) {
     for (const auto& [nodes, seconds] : seconds_by_nodes) {
@@ -17,8 +17,8 @@ std::vector<Candidate> two_runtimes(double doubt) {
       candidate.run =
           run_of("workload=nbody bodies=8 runtime=" + runtime + " nodes=" + std::to_string(nodes));
       candidate.prediction.seconds = seconds;
-      candidate.prediction.low_seconds = seconds / doubt;
-      candidate.prediction.high_seconds = seconds * doubt;
+      candidate.prediction.low_seconds = seconds / interval_factor;
+      candidate.prediction.high_seconds = seconds * interval_factor;
     }
   };
   add("mpi", {{1, 110}, {4, 34}, {16, 10}, {64, 8}});
@@ -32,8 +32,8 @@ std::string summary_of(const Advice& advice) {
          std::to_string(advice.choice->run.nodes) + (advice.certain ? "" : "?");
 }
 
-std::vector<std::string> advised(double doubt, const model::Constraints& constraints) {
-  const std::vector<Candidate> candidates = two_runtimes(doubt);
+std::vector<std::string> advised(double interval_factor, const model::Constraints& constraints) {
+  const std::vector<Candidate> candidates = two_runtimes(interval_factor);
   std::vector<std::string> list;
   for (const Advice& advice : advise(candidates, constraints)) list.push_back(summary_of(advice));
   return list;

@@ -9,7 +9,7 @@
 namespace orrery::testing {
 namespace {
 
-using model::Effort;
+using model::Fidelity;
 using platforms::Platform;
 
 constexpr double route_seconds = 2 * 5e-6;
@@ -28,10 +28,10 @@ void expect_seconds(const std::string& settings, const std::map<std::string, dou
   SCOPED_TRACE(settings);
   const std::vector runs{run_of(settings)};
   const model::CostModel bare = bare_costs(platform, runs, costs);
-  for (const Effort& effort :
-       {Effort::exact(std::nullopt), Effort{.seed = std::nullopt},
-        Effort{.sharing = model::Sharing::link_queues, .seed = std::nullopt}}) {
-    const model::Outcome outcome = simulate_all(bare, platform, runs, effort).front();
+  for (const Fidelity& fidelity :
+       {Fidelity::exact(std::nullopt), Fidelity{.seed = std::nullopt},
+        Fidelity{.sharing = model::Sharing::link_queues, .seed = std::nullopt}}) {
+    const model::Outcome outcome = simulate_all(bare, platform, runs, fidelity).front();
     EXPECT_NEAR(outcome.seconds / expected, 1, tolerance) << outcome.method;
     EXPECT_NEAR(std::accumulate(outcome.part_seconds.begin(), outcome.part_seconds.end(), 0.0) /
                     outcome.seconds,

@@ -14,7 +14,7 @@ void expect_same_counts(const std::string& layout, const std::vector<std::string
   ASSERT_EQ(real.failure, "");
   const auto platform = platforms::new_platform({{"nodes", "4"}, {"cores", "8"}});
   const auto outcomes = simulate_all(model::CostModel::assumed_for(platform), platform, runs,
-                                     model::Effort::exact(1));
+                                     model::Fidelity::exact(1));
   for (std::size_t i = 0; i < runs.size(); ++i) {
     SCOPED_TRACE(describe(runs[i]));
     EXPECT_GT(real.results[i].counts.messages, 0);

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include "model/batch.hpp"
 #include "model/emulate/engine.hpp"
 #include "model/model.hpp"
+#include "model/simulation/batch.hpp"
 #include "platforms/generate.hpp"
-#include "scenarios/columns.hpp"
+#include "scenarios/table/columns.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 #include "tests/harness.hpp"

@@ -9,7 +9,7 @@
 namespace orrery::testing {
 namespace {
 
-using model::Effort;
+using model::Fidelity;
 using platforms::Platform;
 
 class Folding : public ::testing::TestWithParam<std::pair<const char*, const char*>> {
@@ -58,11 +58,11 @@ class Folding : public ::testing::TestWithParam<std::pair<const char*, const cha
 
   /// Returns how many of the runs were folded. One may be twice as far off: a pool's order of tasks
   /// can take long to settle, and a few rounds of a ring can miss its rare long routes.
-  static long expect_agreement(const std::vector<scenarios::Run>& runs, Effort effort,
+  static long expect_agreement(const std::vector<scenarios::Run>& runs, Fidelity fidelity,
                                double tolerance) {
     const auto costs = model::CostModel::assumed_for(platform());
-    const auto exact = simulate_all(costs, platform(), runs, Effort::exact(effort.seed));
-    const auto folded = simulate_all(costs, platform(), runs, effort);
+    const auto exact = simulate_all(costs, platform(), runs, Fidelity::exact(fidelity.seed));
+    const auto folded = simulate_all(costs, platform(), runs, fidelity);
     long count = 0;
     long misses = 0;
     for (std::size_t i = 0; i < runs.size(); ++i) {

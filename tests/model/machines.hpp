@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "model/batch.hpp"
+#include "model/simulation/batch.hpp"
 #include "platforms/generate.hpp"
-#include "scenarios/columns.hpp"
+#include "scenarios/table/columns.hpp"
 #include "support/text.hpp"
 
 namespace orrery::testing {

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "model/predict.hpp"
+#include "model/questions/predict.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 #include "tests/model/machines.hpp"

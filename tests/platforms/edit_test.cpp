@@ -2,7 +2,7 @@
 #include <map>
 #include <random>
 
-#include "model/network.hpp"
+#include "model/network/network.hpp"
 #include "platforms/description.hpp"
 #include "platforms/generate.hpp"
 #include "platforms/loadable.hpp"

@@ -8,7 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "calibrate/campaign/installation.hpp"
-#include "scenarios/run_table.hpp"
+#include "scenarios/table/run_table.hpp"
 #include "support/cpus.hpp"
 #include "support/text.hpp"
 #include "tests/harness.hpp"

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "calibrate/campaign/launch.hpp"
-#include "scenarios/columns.hpp"
+#include "scenarios/table/columns.hpp"
 #include "support/text.hpp"
 #include "tests/harness.hpp"
 

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "model/model.hpp"
-#include "scenarios/columns.hpp"
-#include "scenarios/run_table.hpp"
+#include "scenarios/table/columns.hpp"
+#include "scenarios/table/run_table.hpp"
 #include "support/text.hpp"
 #include "tests/harness.hpp"
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <random>
 
-#include "scenarios/columns.hpp"
 #include "scenarios/names.hpp"
+#include "scenarios/table/columns.hpp"
 #include "scenarios/task_graph.hpp"
 #include "tests/harness.hpp"
 

@@ -8,7 +8,7 @@
 
 #include <fmt/format.h>
 
-#include "scenarios/run_table.hpp"
+#include "scenarios/table/run_table.hpp"
 #include "support/files.hpp"
 
 int main() {

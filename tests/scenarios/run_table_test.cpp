@@ -1,7 +1,7 @@
-#include "scenarios/run_table.hpp"
+#include "scenarios/table/run_table.hpp"
 
-#include "scenarios/columns.hpp"
-#include "scenarios/csv.hpp"
+#include "scenarios/table/columns.hpp"
+#include "scenarios/table/csv.hpp"
 #include "tests/harness.hpp"
 
 namespace orrery::testing {

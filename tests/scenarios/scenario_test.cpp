@@ -1,6 +1,6 @@
-#include "scenarios/scenario.hpp"
+#include "scenarios/table/scenario.hpp"
 
-#include "scenarios/scaling.hpp"
+#include "scenarios/table/scaling.hpp"
 #include "tests/harness.hpp"
 
 namespace orrery::testing {

@@ -21,7 +21,7 @@ using real::starpu::Session;
 struct Insertion {
   double seconds = 0;
   /// How much of it each worker has been held up for.
-  std::vector<double> felt_seconds;
+  std::vector<double> charged_seconds;
 };
 
 Insertion& insertion() {
@@ -49,7 +49,7 @@ bool is_data(int tag) {
 
 void run_rank() {
   const scenarios::Request request{testbed().run()};
-  insertion().felt_seconds.resize(request.run.workers_per_rank());
+  insertion().charged_seconds.resize(request.run.workers_per_rank());
   Session session(request, false);
   session.on_insertion = charge_insertion;
   session.on_request = [] { spend_inserting(testbed().parameter("starpu.insert_request")); };
@@ -74,11 +74,11 @@ void __wrap_sg_actor_execute(double flops) {
   const char* host = std::strrchr(sg_host_get_name(sg_host_self()), '-');
   const long index = std::strtol(std::strpbrk(host, "0123456789"), nullptr, 10);
   const long worker = starpu_mpi_world_rank() * testbed().run().workers_per_rank() + index;
-  double& felt_seconds = insertion().felt_seconds.at(index);
+  double& charged_seconds = insertion().charged_seconds.at(index);
   const double seconds =
       flops / starpu_worker_flops_per_second +
-      testbed().parameter("starpu.interference") * (insertion().seconds - felt_seconds);
-  felt_seconds = insertion().seconds;
+      testbed().parameter("starpu.interference") * (insertion().seconds - charged_seconds);
+  charged_seconds = insertion().seconds;
   const double noise_seconds = testbed().noise_seconds(worker, seconds);
   testbed().end_stretch(worker);
   spend(seconds + noise_seconds);

@@ -1,0 +1,140 @@
+#include "calibrate/fit/fit.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "calibrate/fit/error_scale.hpp"
+#include "calibrate/fit/interval.hpp"
+#include "calibrate/fit/refinement.hpp"
+#include "calibrate/fit/structure.hpp"
+#include "scenarios/table/columns.hpp"
+#include "support/error.hpp"
+#include "support/process.hpp"
+#include "support/progress.hpp"
+#include "support/statistics.hpp"
+
+namespace orrery::calibrate {
+namespace {
+
+using scenarios::Api;
+
+template <class Key>
+Key most_common(const std::map<Key, long>& counts, Key otherwise) {
+  if (counts.empty()) return otherwise;
+  return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })
+      ->first;
+}
+
+/// Settles what an empty `machine`, `program` or `api` means.
+void choose_defaults(const std::vector<Observation>& observations, model::Model& model) {
+  std::map<std::string, long> machines;
+  std::map<std::string, long> programs;
+  std::map<Api, long> apis;
+  bool only_llvm = true;
+  for (const Observation& observation : observations) {
+    const scenarios::Run& run = observation.run;
+    if (!run.machine.empty()) ++machines[run.machine];
+    if (applies(run, "bytes")) continue;
+    ++programs[run.program];
+    if (run.api) ++apis[*run.api];
+    only_llvm = only_llvm && run.variant == scenarios::Variant::llvm;
+  }
+  model.machine = most_common<std::string>(machines, "");
+  model.costs.program = most_common<std::string>(programs, "");
+  model.costs.api =
+      apis.contains(Api::hip)
+          ? Api::hip
+          : most_common(apis, only_llvm && !programs.empty() ? Api::openmp : Api::hip);
+}
+
+/// Fits again without the largest runs, and sees how far off they come out.
+void learn_growth(Refinement refinement, model::Network& network, model::Model& model) {
+  long most_nodes = 0;
+  for (const Observation& observation : model.observations) {
+    if (!observation.run.is_probe()) most_nodes = std::max(most_nodes, observation.run.nodes);
+  }
+  // A run on one node says nothing about the network, so extrapolating from it is no fair trial.
+  const long kept_nodes = std::max(2L, most_nodes / 3);
+  const auto is_kept = [&](const Observation& observation) {
+    return observation.run.nodes <= kept_nodes;
+  };
+  if (most_nodes <= kept_nodes || std::ranges::none_of(model.observations, is_kept)) return;
+  refinement.keep_up_to(kept_nodes);
+  refinement.descend(6);
+  model::Model smaller = model;
+  refinement.store_in(smaller);
+  Residuals residuals(smaller);
+  std::vector<Observation> larger = model.observations;
+  std::erase_if(larger, is_kept);
+  std::vector<Deviation> errors;
+  for (const Observation& observation : thinned(std::move(larger), 100)) {
+    const model::Outcome outcome = simulate(smaller.costs, network, observation.run, {});
+    const Evidence evidence = residuals.about(observation.run, outcome.throughput_share);
+    if (evidence.measured_nodes == 0) continue;
+    const double error =
+        std::log(observation.median_seconds() / outcome.seconds) - evidence.log_correction;
+    // Less what the interval allows for in any case.
+    const double known = std::hypot(evidence.noise_sd, evidence.correction_sd);
+    const double beyond = std::sqrt(std::max(error * error - known * known, 0.0));
+    errors.push_back({beyond / growth_multiple(observation.run.nodes, evidence.measured_nodes),
+                      outcome.throughput_share});
+  }
+  if (errors.size() < 4) return;
+  // Runs that went well so far do not rule out a mechanism that only sets in later.
+  const model::ErrorScale seen = fit_error_scale(errors, model.growth);
+  model.growth = {std::max(seen.throughput, model.growth.throughput),
+                  std::max(seen.overhead, model.growth.overhead)};
+  model.growth_is_fitted = true;
+}
+
+}  // namespace
+
+model::Model fit(std::vector<Observation> observations, const platforms::Platform& platform) {
+  if (observations.size() < 2) {
+    throw InputError(
+        fmt::format("too little data to fit: {} distinct run(s); measure at least two that differ "
+                    "in size or node count",
+                    observations.size()));
+  }
+  if (observations.size() > max_fitted_runs) {
+    warn(fmt::format("fitting {} of the {} distinct runs, evenly spaced", max_fitted_runs,
+                     observations.size()));
+  }
+  observations = thinned(std::move(observations), max_fitted_runs);
+  long most_nodes = 0;
+  for (Observation& observation : observations) {
+    observation.measured_seconds =
+        thinned(std::move(observation.measured_seconds), max_fitted_repetitions);
+    most_nodes = std::max(most_nodes, model::nodes_needed(observation.run));
+  }
+  const platforms::Platform grown = platform.grown_to(static_cast<int>(most_nodes));
+  if (most_nodes > std::ssize(platform.nodes())) {
+    warn(fmt::format("the platform has {} node(s) and was grown to {}", platform.nodes().size(),
+                     most_nodes));
+  }
+  const ProcessResult result = run_forked([&] {
+    model::Model model{.platform = platform};
+    choose_defaults(observations, model);
+    std::vector<Observation> resolved = observations;
+    const bool apis_apart = std::ranges::any_of(
+        resolved, [](const Observation& seen) { return seen.run.api == Api::openmp; });
+    for (Observation& observation : resolved) {
+      if (apis_apart && observation.run.variant == scenarios::Variant::llvm)
+        observation.run.api = Api::openmp;
+    }
+    find_message_breaks(resolved, model.costs);
+    find_kernel_tiles(resolved, model.costs);
+    model::Network network(grown);
+    Refinement refinement(model.costs, network, std::move(resolved));
+    refinement.search();
+    refinement.hold_unidentified();
+    refinement.store_in(model);
+    learn_growth(refinement, network, model);
+    return model_text(model);
+  });
+  return model::parse_model(output_of(result, "the fit"), "the fitted model");
+}
+
+}  // namespace orrery::calibrate

@@ -1,0 +1,31 @@
+#include "calibrate/fit/identification.hpp"
+
+#include <cmath>
+
+namespace orrery::calibrate {
+
+void hold_unidentified(Problem& problem, std::vector<double>& point) {
+  // An unknown is identified if its standard deviation is at most this share of its prior's.
+  constexpr double identified_ratio = 0.75;
+  const std::size_t count = point.size();
+  // One at a time: of costs that only show as a sum, the last is identified once the others are
+  // held.
+  for (;;) {
+    const std::vector<double> covariance = covariance_at(problem, false);
+    double largest_ratio = identified_ratio;
+    std::size_t least_known = count;
+    for (std::size_t i = 0; i < count; ++i) {
+      const Prior& prior = problem.priors[i];
+      const double ratio = std::sqrt(covariance[i * count + i]) / prior.sd;
+      const bool was_moved = std::abs(point[i] - prior.mean) > prior.sd / 3;
+      if (problem.held[i] || was_moved || ratio <= largest_ratio) continue;
+      largest_ratio = ratio;
+      least_known = i;
+    }
+    if (least_known == count) return;
+    problem.held[least_known] = true;
+    point[least_known] = problem.priors[least_known].mean;
+  }
+}
+
+}  // namespace orrery::calibrate

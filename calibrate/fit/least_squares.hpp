@@ -1,0 +1,49 @@
+#pragma once
+
+#include <vector>
+
+// The numerical part of fitting. Unknowns are logarithms of costs, so that a time grows with each.
+
+namespace orrery::calibrate {
+
+/// What was believed of an unknown before any data.
+struct Prior {
+  double mean = 0;
+  double sd = 1;
+};
+
+/// Of a run's log time by one unknown: the share of the time that it scales.
+struct Derivative {
+  std::size_t unknown;
+  double share;
+};
+
+/// One run, simulated at some values of the unknowns.
+struct Equation {
+  /// log(simulated / measured).
+  double log_error = 0;
+  std::vector<Derivative> jacobian_row;
+  double sd = 1;
+  /// Less than 1 where runs repeat each other's errors.
+  double weight = 1;
+};
+
+struct Problem {
+  std::vector<Prior> priors;
+  /// Unknowns that stay where they are.
+  std::vector<bool> held;
+  std::vector<Equation> equations;
+};
+
+/// The robust misfit of the equations and the priors, at the point where the runs were simulated.
+double misfit_at(const Problem& problem, const std::vector<double>& point);
+
+/// The best point if every run kept its critical path. `damping` pulls it towards `point`, since
+/// they will not.
+std::vector<double> improved(const Problem& problem, const std::vector<double>& point,
+                             double damping);
+
+/// Of all unknowns, row by row. Held ones count as known unless `with_held`.
+std::vector<double> covariance_at(const Problem& problem, bool with_held);
+
+}  // namespace orrery::calibrate

@@ -1,0 +1,73 @@
+#include "calibrate/fit/observations.hpp"
+
+#include <unordered_map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "model/simulation/simulate.hpp"
+#include "scenarios/table/columns.hpp"
+#include "support/error.hpp"
+#include "support/progress.hpp"
+
+namespace orrery::calibrate {
+
+std::vector<Observation> observations_of(std::span<const scenarios::RunTable> tables,
+                                         const platforms::Platform& platform, bool mix_machines) {
+  std::vector<Observation> observations;
+  std::unordered_map<std::string, std::size_t> positions;
+  std::string machine;
+  std::size_t simulated_rows = 0;
+  std::size_t disturbed_rows = 0;
+  const auto add = [&](const scenarios::Row& row) {
+    if (!row.seconds)
+      throw InputError("seconds is empty; give the measured time, or remove the row");
+    if (machine.empty()) machine = row.run.machine;
+    if (!mix_machines && !row.run.machine.empty() && row.run.machine != machine) {
+      throw InputError(
+          fmt::format("this row is from machine '{}' and earlier ones from '{}'; fit each "
+                      "apart, or pass --mix-machines",
+                      row.run.machine, machine));
+    }
+    const auto [position, is_new] = positions.try_emplace(describe(row.run), observations.size());
+    if (is_new) {
+      model::check_simulable(row.run, platform, {});
+      observations.push_back({.run = row.run, .disturbed = row.disturbed});
+    }
+    Observation& observation = observations[position->second];
+    if (observation.disturbed && !row.disturbed) {
+      disturbed_rows += std::exchange(observation.measured_seconds, {}).size();
+      observation.disturbed = false;
+    }
+    if (row.disturbed == observation.disturbed) {
+      observation.measured_seconds.push_back(*row.seconds);
+    } else {
+      ++disturbed_rows;
+    }
+  };
+  for (const scenarios::RunTable& table : tables) {
+    for (const scenarios::Row& row : table.rows) {
+      if (row.origin == scenarios::Origin::measured) {
+        at_line(table.file_name, row.line, [&] { add(row); });
+      } else {
+        ++simulated_rows;
+      }
+    }
+  }
+  if (observations.empty()) {
+    throw InputError(
+        fmt::format("too little data to fit: {} has no measured rows{}; add some with orrery "
+                    "measure or orrery import",
+                    tables.empty() ? "the input" : tables.front().file_name,
+                    simulated_rows > 0 ? ", only predicted or emulated ones" : ""));
+  }
+  if (simulated_rows > 0)
+    warn(fmt::format("left out {} predicted or emulated row(s)", simulated_rows));
+  if (disturbed_rows > 0) {
+    warn(fmt::format("left out {} row(s) that other jobs disturbed, whose runs have quiet rows too",
+                     disturbed_rows));
+  }
+  return observations;
+}
+
+}  // namespace orrery::calibrate

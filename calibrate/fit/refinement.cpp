@@ -1,0 +1,214 @@
+#include "calibrate/fit/refinement.hpp"
+
+#include <algorithm>
+
+#include "calibrate/fit/identification.hpp"
+#include "calibrate/fit/simulation_pass.hpp"
+#include "calibrate/fit/weights.hpp"
+
+namespace orrery::calibrate {
+namespace {
+
+using model::Parameter;
+using model::ParameterKind;
+
+/// Fewer steps than a prediction takes, and link queues in place of SimGrid's sharing.
+constexpr model::Fidelity quick{.operations = 8'000, .sharing = model::Sharing::link_queues};
+
+constexpr ErrorScale first_guess{0.3, 0.3};
+constexpr ErrorScale usual_error{0.02, 0.15};
+
+double log_cost(const Parameter& parameter) {
+  return parameter.exponent() * std::log(parameter.value);
+}
+
+}  // namespace
+
+Refinement::Refinement(model::CostModel costs, model::Network& network,
+                       std::vector<Observation> observations)
+    : costs_(std::move(costs)), network_(network), observations_(std::move(observations)) {
+  model::Fidelity listing = quick;
+  listing.with_idle_parameters = true;
+  for (const model::Outcome& outcome :
+       simulate_observations(observations_, costs_, network_, listing)) {
+    for (const auto& [parameter, seconds] : outcome.influences) {
+      if (parameter.kind == ParameterKind::size) continue;
+      if (positions_.try_emplace(parameter.name, unknowns_.size()).second)
+        unknowns_.push_back(parameter);
+    }
+  }
+  Point defaults;
+  for (const Parameter& unknown : unknowns_) {
+    defaults.push_back(log_cost(unknown));
+    state_.problem.priors.push_back({defaults.back(), unknown.log_sd});
+  }
+  state_.problem.held.resize(unknowns_.size());
+  state_.point = defaults;
+}
+
+model::CostModel Refinement::costs_at(const Point& point) const {
+  model::CostModel costs = costs_;
+  for (std::size_t i = 0; i < unknowns_.size(); ++i) {
+    Parameter parameter = unknowns_[i];
+    if (point[i] != log_cost(parameter))
+      parameter.value = std::exp(parameter.exponent() * point[i]);
+    costs.parameters.set(std::move(parameter));
+  }
+  return costs;
+}
+
+Refinement::State Refinement::simulated_at(Point point) const {
+  State state{std::move(point), state_.problem, {}, 0};
+  const std::vector<model::Outcome> outcomes =
+      simulate_observations(observations_, costs_at(state.point), network_, quick);
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    Equation& equation = state.problem.equations[i];
+    equation.log_error = std::log(outcomes[i].seconds / observations_[i].median_seconds());
+    equation.jacobian_row.clear();
+    for (const auto& [parameter, seconds] : outcomes[i].influences) {
+      equation.jacobian_row.push_back(
+          {positions_.at(parameter.name), seconds / outcomes[i].seconds});
+    }
+    state.throughput_shares.push_back(outcomes[i].throughput_share);
+  }
+  state.misfit = misfit_at(state.problem, state.point);
+  return state;
+}
+
+void Refinement::weigh(ErrorScale scale) {
+  const std::vector<double> weights = weights_of(observations_, costs_);
+  for (std::size_t i = 0; i < observations_.size(); ++i) {
+    Equation& equation = state_.problem.equations[i];
+    equation.sd = scale.at(state_.throughput_shares[i]);
+    equation.weight = weights[i];
+  }
+  state_.misfit = misfit_at(state_.problem, state_.point);
+}
+
+ErrorScale Refinement::residual_scale() const {
+  std::vector<Deviation> errors;
+  for (std::size_t i = 0; i < observations_.size(); ++i) {
+    errors.push_back({state_.problem.equations[i].log_error, state_.throughput_shares[i]});
+  }
+  const ErrorScale seen = fit_error_scale(errors, usual_error);
+  // Chasing the last thousandth would bend the overheads out of shape, and excusing a large error
+  // would leave its cause unfound.
+  return {std::clamp(seen.throughput, usual_error.throughput / 4, usual_error.throughput * 2),
+          std::clamp(seen.overhead, usual_error.overhead / 4, usual_error.overhead * 2)};
+}
+
+void Refinement::descend(int passes) {
+  // How far any unknown may move in one pass. It shrinks when critical paths change on the way.
+  double trust_radius = 8;
+  for (int pass = 0; pass < passes && trust_radius > 0.02; ++pass) {
+    Point point;
+    double distance = 2 * trust_radius;
+    for (double damping = 0.02; distance > trust_radius; damping *= 3) {
+      point = improved(state_.problem, state_.point, damping);
+      distance = 0;
+      for (std::size_t i = 0; i < point.size(); ++i)
+        distance = std::max(distance, std::abs(point[i] - state_.point[i]));
+    }
+    State trial = simulated_at(point);
+    const double gain = state_.misfit - trial.misfit;
+    if (gain > 0) state_ = std::move(trial);
+    if (gain >= 0 && gain < 0.01) return;
+    trust_radius = gain > 0 ? 1.5 * trust_radius : distance / 3;
+  }
+}
+
+bool Refinement::raise_until_critical(std::size_t unknown) {
+  const auto is_critical = [&](const Equation& equation) {
+    return std::ranges::any_of(equation.jacobian_row, [&](const Derivative& derivative) {
+      return derivative.unknown == unknown && derivative.share > 0.1;
+    });
+  };
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    Point point = state_.point;
+    point[unknown] += std::log(4.0);
+    state_ = simulated_at(point);
+    if (std::ranges::any_of(state_.problem.equations, is_critical)) return true;
+  }
+  return false;
+}
+
+void Refinement::search() {
+  std::vector<Observation> all = observations_;
+  use(sample_of(all));
+  weigh(first_guess);
+  descend(4);
+  weigh(usual_error);
+  descend(6);
+  weigh(residual_scale());
+  descend(3);
+  State best = state_;
+  for (std::size_t unknown = 0; unknown < unknowns_.size(); ++unknown) {
+    if (unknowns_[unknown].kind != ParameterKind::bottleneck || !raise_until_critical(unknown)) {
+      state_ = best;
+      continue;
+    }
+    descend(8);
+    if (state_.misfit < best.misfit) best = state_;
+    state_ = best;
+  }
+  use(std::move(all));
+  for (int round = 0; round < 2; ++round) {
+    weigh(residual_scale());
+    descend(4);
+  }
+}
+
+void Refinement::use(std::vector<Observation> observations) {
+  observations_ = std::move(observations);
+  state_.problem.equations.assign(observations_.size(), {});
+  state_ = simulated_at(state_.point);
+}
+
+void Refinement::hold_unidentified() {
+  Point point = state_.point;
+  calibrate::hold_unidentified(state_.problem, point);
+  state_ = simulated_at(point);
+  descend(4);
+}
+
+void Refinement::keep_up_to(long nodes) {
+  std::vector<Observation> kept = observations_;
+  std::erase_if(kept,
+                [&](const Observation& observation) { return observation.run.nodes > nodes; });
+  use(std::move(kept));
+  weigh(residual_scale());
+}
+
+void Refinement::store_in(model::Model& model) const {
+  const std::size_t count = unknowns_.size();
+  const std::vector<double> covariance = covariance_at(state_.problem, true);
+  std::vector<bool> on_critical_path(count);
+  for (const Equation& equation : state_.problem.equations) {
+    for (const Derivative& derivative : equation.jacobian_row)
+      on_critical_path[derivative.unknown] = true;
+  }
+  const model::CostModel all = costs_at(state_.point);
+  model.costs = costs_;
+  model.covariance = {};
+  for (const auto& [name, i] : positions_) {
+    if (!on_critical_path[i]) continue;
+    Parameter parameter = *all.parameters.find(name);
+    parameter.fitted = !state_.problem.held[i];
+    parameter.log_sd = std::sqrt(covariance[i * count + i]);
+    model.costs.parameters.set(parameter);
+    model.covariance.names.push_back(name);
+    for (const auto& [other, j] : positions_) {
+      if (on_critical_path[j]) model.covariance.values.push_back(covariance[i * count + j]);
+    }
+  }
+  // As a prediction would simulate them, so that residuals also make up for the quicker passes.
+  const std::vector<model::Outcome> outcomes =
+      simulate_observations(observations_, model.costs, network_, {});
+  model.observations = observations_;
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    model.observations[i].simulated_seconds = outcomes[i].seconds;
+    model.observations[i].throughput_share = outcomes[i].throughput_share;
+  }
+}
+
+}  // namespace orrery::calibrate

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+
+#include "calibrate/fit/error_scale.hpp"
+#include "calibrate/fit/least_squares.hpp"
+#include "calibrate/fit/observations.hpp"
+#include "model/simulation/simulate.hpp"
+
+namespace orrery::calibrate {
+
+/// Moves a model's costs until simulated runs match measured ones. Each pass simulates every run
+/// once, and its critical path gives all derivatives.
+class Refinement {
+ public:
+  /// `costs` has the structure; every cost starts at its default.
+  Refinement(model::CostModel costs, model::Network& network,
+             std::vector<Observation> observations);
+
+  /// From the defaults, and from starts where each kind of bottleneck binds: one that does not has
+  /// no derivative, and would never be found.
+  void search();
+
+  /// From where it stands.
+  void descend(int passes);
+
+  /// Puts back to its default each cost that the data says little about.
+  void hold_unidentified();
+
+  /// Continues with some of the observations.
+  void keep_up_to(long nodes);
+
+  /// Sets the costs, the covariance and the observations.
+  void store_in(model::Model& model) const;
+
+ private:
+  using Point = std::vector<double>;
+
+  struct State {
+    Point point;
+    Problem problem;
+    std::vector<double> throughput_shares;
+    double misfit = 0;
+  };
+
+  model::CostModel costs_at(const Point& point) const;
+  State simulated_at(Point point) const;
+  void use(std::vector<Observation> observations);
+  bool raise_until_critical(std::size_t unknown);
+  void weigh(ErrorScale scale);
+  ErrorScale residual_scale() const;
+
+  model::CostModel costs_;
+  model::Network& network_;
+  std::vector<Observation> observations_;
+  /// With their defaults.
+  std::vector<model::Parameter> unknowns_;
+  std::map<std::string, std::size_t> positions_;
+  State state_;
+};
+
+}  // namespace orrery::calibrate

@@ -1,0 +1,243 @@
+#include "calibrate/fit/residuals.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
+
+#include "calibrate/fit/error_scale.hpp"
+#include "model/costs/kernel_costs.hpp"
+#include "scenarios/names.hpp"
+#include "scenarios/table/columns.hpp"
+#include "support/statistics.hpp"
+
+namespace orrery::calibrate {
+namespace {
+
+using namespace scenarios;
+
+constexpr ErrorScale usual_misfit{0.02, 0.2};
+constexpr ErrorScale usual_noise{0.005, 0.08};
+constexpr std::size_t most_observations = 500;
+
+/// Residuals stay alike over about this many doublings of the node count.
+constexpr double node_doublings = 4;
+
+/// One node, with no network and nobody to wait for, is less like two than two are like four.
+constexpr double single_node_doublings = -3;
+
+double doublings(long count) { return std::log2(static_cast<double>(std::max(count, 1L))); }
+
+/// A run as the regression sees it.
+struct Point {
+  Runtime runtime;
+  /// Equal for runs that differ in sizes and node counts alone.
+  std::string options;
+  double node_doublings;
+  /// The size of the problem, then other sizes; all in doublings.
+  std::array<double, 7> sizes;
+  double throughput_share;
+
+  Point(const Run& run, double share)
+      : runtime(run.runtime),
+        node_doublings(run.nodes == 1 ? single_node_doublings : doublings(run.nodes)),
+        sizes{doublings(run.bodies + run.iterations + run.bytes),
+              doublings(run.targets + run.output_bytes),
+              doublings(run.ranks_per_node),
+              doublings(run.workers_per_node),
+              doublings(run.graphs * run.width / (run.ranks() * run.workers_per_rank())) / 4,
+              doublings(run.steps) / (run.is_probe() ? 1e9 : 4),
+              8 * run.cpu_share + run.imbalance},
+        throughput_share(share) {
+    Run plain = run;
+    plain.machine = "";
+    // Both go through the host, and correcting only one of them would spoil their comparison.
+    if (plain.transfer == Transfer::pipelined) plain.transfer = Transfer::staged;
+    for (const char* size :
+         {"nodes", "ranks_per_node", "workers_per_node", "steps", "bodies", "targets", "width",
+          "iterations", "bytes", "output_bytes", "cpu_share"}) {
+      set_column(plain, size, "");
+    }
+    options = describe(plain);
+  }
+};
+
+/// How the residuals' variance divides; the rest belongs to each run alone.
+struct Shape {
+  /// Carries over to other node counts.
+  double lasting;
+  /// Holds at one node count only, since it comes from which nodes a job was given.
+  double placed;
+  /// Residuals stay alike over about this many doublings of a size.
+  double size_doublings;
+};
+
+}  // namespace
+
+class Residuals::Family {
+ public:
+  explicit Family(std::vector<Observation> observations)
+      : observations_(thinned(std::move(observations), most_observations)) {
+    estimate_scales();
+    const auto count = std::ssize(observations_);
+    if (count == 0) return;
+    residuals_.resize(count);
+    own_variances_.resize(count);
+    for (long i = 0; i < count; ++i) {
+      const Observation& observation = observations_[i];
+      const Point& point = points_.emplace_back(observation.run, observation.throughput_share);
+      residuals_[i] = observation.log_residual();
+      own_variances_[i] =
+          std::pow(noise(point), 2) / static_cast<double>(observation.measured_seconds.size());
+    }
+    choose_shape();
+    discount_outliers();
+    weights_ = factors_.solve(residuals_);
+  }
+
+  Evidence about(const Run& run, double throughput_share) const {
+    Point point(run, throughput_share);
+    Evidence evidence{.correction_sd = misfit(point), .noise_sd = noise(point)};
+    if (observations_.empty()) return evidence;
+    double distance = std::numeric_limits<double>::infinity();
+    double most_doublings = single_node_doublings;
+    for (std::size_t i = 0; i < observations_.size(); ++i) {
+      distance = std::min(distance, std::abs(points_[i].sizes[0] - point.sizes[0]));
+      most_doublings = std::max(most_doublings, points_[i].node_doublings);
+      if (points_[i].runtime != point.runtime) continue;
+      evidence.measured_nodes = std::max(evidence.measured_nodes, observations_[i].run.nodes);
+    }
+    evidence.size_ratio = std::exp2(distance);
+    // Just past the largest, so that it shares no placement with it.
+    point.node_doublings = std::min(point.node_doublings, most_doublings + 1e-6);
+    Eigen::VectorXd shared(points_.size());
+    for (long i = 0; i < shared.size(); ++i) shared[i] = covariance(points_[i], point, shape_);
+    evidence.log_correction = shared.dot(weights_);
+    const double explained = factors_.matrixL().solve(shared).squaredNorm();
+    evidence.correction_sd = std::sqrt(std::max(0.0, std::pow(misfit(point), 2) - explained));
+    return evidence;
+  }
+
+ private:
+  double noise(const Point& point) const {
+    return noise_[static_cast<std::size_t>(point.runtime)].at(point.throughput_share);
+  }
+  const ErrorScale& misfit_of(const Point& point) const {
+    return misfit_[static_cast<std::size_t>(point.runtime)];
+  }
+  double misfit(const Point& point) const { return misfit_of(point).at(point.throughput_share); }
+
+  void estimate_scales() {
+    for (std::size_t runtime = 0; runtime < misfit_.size(); ++runtime) {
+      std::vector<Deviation> misses;
+      std::vector<Deviation> scatter;
+      for (const Observation& observation : observations_) {
+        if (static_cast<std::size_t>(observation.run.runtime) != runtime) continue;
+        misses.push_back({observation.log_residual(), observation.throughput_share});
+        const std::vector<double>& times = observation.measured_seconds;
+        for (std::size_t i = 1; i < times.size(); ++i) {
+          scatter.push_back(
+              {std::log(times[i] / times[i - 1]) / std::sqrt(2.0), observation.throughput_share});
+        }
+      }
+      // A fit passes through a handful of runs whether or not it is right.
+      misfit_[runtime] = misses.size() < 8 ? usual_misfit : fit_error_scale(misses, usual_misfit);
+      noise_[runtime] = fit_error_scale(scatter, usual_noise);
+    }
+  }
+
+  double covariance(const Point& a, const Point& b, const Shape& shape) const {
+    double size_distance = 0;
+    for (std::size_t i = 0; i < a.sizes.size(); ++i)
+      size_distance += std::abs(a.sizes[i] - b.sizes[i]);
+    const double by_size = std::exp(-size_distance / shape.size_doublings);
+    const double node_distance = std::abs(a.node_doublings - b.node_doublings);
+    const double by_nodes = shape.lasting * std::exp(-node_distance / node_doublings) +
+                            (node_distance == 0 ? shape.placed : 0);
+    const bool same = a.options == b.options;
+    const double throughput =
+        misfit_of(a).throughput * misfit_of(b).throughput * a.throughput_share * b.throughput_share;
+    const double overhead = misfit_of(a).overhead * misfit_of(b).overhead *
+                            (1 - a.throughput_share) * (1 - b.throughput_share);
+    // A kernel is the same under every runtime, and its overheads are not.
+    return by_nodes *
+           (throughput * (same ? 1 : 0.5) * (1 + by_size) / 2 + overhead *
+                                                                    (same                     ? 1
+                                                                     : a.runtime == b.runtime ? 0.3
+                                                                                              : 0) *
+                                                                    by_size);
+  }
+
+  void factorise(const Shape& shape) {
+    const auto count = std::ssize(points_);
+    Eigen::MatrixXd matrix = Eigen::MatrixXd::Zero(count, count);
+    for (long j = 0; j < count; ++j) {
+      matrix(j, j) = std::pow(misfit(points_[j]), 2) + own_variances_[j];
+      for (long i = j + 1; i < count; ++i) matrix(i, j) = covariance(points_[i], points_[j], shape);
+    }
+    factors_.compute(matrix);
+  }
+
+  /// The likeliest of a few.
+  void choose_shape() {
+    double lowest = std::numeric_limits<double>::infinity();
+    for (const auto& [lasting, placed] :
+         {std::pair{0.97, 0.02}, {0.7, 0.25}, {0.7, 0.05}, {0.3, 0.6}, {0.2, 0.1}}) {
+      for (const double size_doublings : {0.7, 2.5, 8.0}) {
+        const Shape shape{lasting, placed, size_doublings};
+        factorise(shape);
+        const double unlikeliness = factors_.matrixL().solve(residuals_).squaredNorm() / 2 +
+                                    factors_.matrixLLT().diagonal().array().log().sum();
+        if (unlikeliness >= lowest) continue;
+        lowest = unlikeliness;
+        shape_ = shape;
+      }
+    }
+    factorise(shape_);
+  }
+
+  /// A run that its neighbours do not foretell is given as much noise as that takes.
+  void discount_outliers() {
+    const Eigen::MatrixXd inverse =
+        factors_.solve(Eigen::MatrixXd::Identity(residuals_.size(), residuals_.size()));
+    const Eigen::ArrayXd variances = inverse.diagonal().array().inverse();
+    const Eigen::ArrayXd surprises = (inverse * residuals_).array() * variances;
+    own_variances_.array() += (surprises.square() - error_freedom * variances).max(0);
+    factorise(shape_);
+  }
+
+  std::vector<Observation> observations_;
+  std::array<ErrorScale, names<Runtime>.size()> misfit_;
+  std::array<ErrorScale, names<Runtime>.size()> noise_;
+  std::vector<Point> points_;
+  Eigen::VectorXd residuals_;
+  Eigen::VectorXd own_variances_;
+  Eigen::VectorXd weights_;
+  Shape shape_{0.7, 0.05, 8};
+  Eigen::LLT<Eigen::MatrixXd> factors_;
+};
+
+std::string family_of(const Run& run) {
+  return std::string(name_of(run.workload)) + ' ' + model::kernel_name(run, run.device);
+}
+
+Residuals::Residuals(const Model& model) : model_(model) {
+  for (Observation observation : model.observations) {
+    observation.run = model.costs.resolved(observation.run);
+    observations_[family_of(observation.run)].push_back(observation);
+  }
+}
+
+Residuals::~Residuals() = default;
+
+Evidence Residuals::about(const Run& run, double throughput_share) {
+  const Run resolved = model_.costs.resolved(run);
+  const std::string name = family_of(resolved);
+  auto& family = families_[name];
+  if (!family) family = std::make_unique<Family>(std::move(observations_[name]));
+  return family->about(resolved, throughput_share);
+}
+
+}  // namespace orrery::calibrate

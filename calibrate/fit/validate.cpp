@@ -1,0 +1,107 @@
+#include "calibrate/fit/validate.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "calibrate/fit/fit.hpp"
+#include "scenarios/table/scaling.hpp"
+#include "scenarios/table/sweep.hpp"
+#include "support/error.hpp"
+#include "support/statistics.hpp"
+
+namespace orrery::calibrate {
+namespace {
+
+using scenarios::Run;
+
+/// The busiest worker's work: whole tasks, or any share of the pairs.
+double busiest_share(const Run& run) {
+  const long workers = scenarios::workers_in_use(run);
+  if (run.workload != scenarios::Workload::taskgraph)
+    return work_of(run) / static_cast<double>(workers);
+  const long tasks = (run.width + workers - 1) / workers;
+  return static_cast<double>(tasks * run.graphs * run.steps);
+}
+
+std::optional<double> ideal_seconds(const std::multimap<std::string, const Observation*>& known,
+                                    const Run& run) {
+  const auto closeness = [&](const Observation* observation) {
+    return std::pair(
+        -std::abs(std::log(work_of(observation->run) / work_of(run))) * (run.bodies > 0 ? 1 : 0),
+        scenarios::workers_in_use(observation->run));
+  };
+  const Observation* best = nullptr;
+  for (auto [entry, end] = known.equal_range(series_of(run, false)); entry != end; ++entry) {
+    if (best == nullptr || closeness(entry->second) > closeness(best)) best = entry->second;
+  }
+  if (best == nullptr) return std::nullopt;
+  return best->median_seconds() / busiest_share(best->run) * busiest_share(run);
+}
+
+double mean(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+}  // namespace
+
+std::vector<Comparison> compare(const model::Model& model, std::vector<Observation> observations) {
+  std::vector<Run> runs;
+  for (const Observation& observation : observations) runs.push_back(observation.run);
+  std::vector<model::Prediction> predictions = predict(model, model.platform, runs);
+  std::multimap<std::string, const Observation*> known;
+  for (const Observation& observation : model.observations)
+    known.emplace(series_of(observation.run, false), &observation);
+  std::vector<Comparison> comparisons;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    comparisons.push_back(
+        {std::move(observations[i]), std::move(predictions[i]), ideal_seconds(known, runs[i])});
+  }
+  return comparisons;
+}
+
+Validation validate(std::vector<Observation> observations, const platforms::Platform& platform,
+                    const Condition& hold_out) {
+  std::vector<Observation> kept;
+  std::vector<Observation> held;
+  for (Observation& observation : observations) {
+    (hold_out.matches(observation.run) ? held : kept).push_back(std::move(observation));
+  }
+  if (held.empty() || kept.empty()) {
+    throw InputError(fmt::format(
+        "'{}' holds out {} run; choose a condition that leaves some to fit and some to compare",
+        hold_out.text(), held.empty() ? "no" : "every"));
+  }
+  Validation validation{fit(std::move(kept), platform), {}};
+  validation.comparisons =
+      compare(validation.model, thinned(std::move(held), scenarios::max_sweep_points));
+  return validation;
+}
+
+Accuracy accuracy_of(const std::vector<Comparison>& comparisons) {
+  std::vector<double> errors;
+  std::vector<double> ideal_errors;
+  std::vector<double> covered;
+  std::vector<double> widths;
+  for (const auto& [observed, predicted, ideal] : comparisons) {
+    errors.push_back(std::abs(std::log(predicted.seconds / observed.median_seconds())));
+    if (ideal) ideal_errors.push_back(std::abs(std::log(*ideal / observed.median_seconds())));
+    widths.push_back(std::log(predicted.high_seconds / predicted.low_seconds));
+    for (const double seconds : observed.measured_seconds) {
+      covered.push_back(predicted.low_seconds <= seconds && seconds <= predicted.high_seconds ? 1
+                                                                                              : 0);
+    }
+  }
+  Accuracy accuracy{std::ssize(comparisons),
+                    std::expm1(mean(errors)),
+                    std::expm1(median(errors)),
+                    std::expm1(std::ranges::max(errors)),
+                    mean(covered),
+                    std::exp(mean(widths)),
+                    std::nullopt};
+  if (!ideal_errors.empty()) accuracy.ideal_error = std::expm1(mean(ideal_errors));
+  return accuracy;
+}
+
+}  // namespace orrery::calibrate

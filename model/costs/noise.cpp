@@ -1,0 +1,69 @@
+#include "model/costs/noise.hpp"
+
+#include <cmath>
+
+#include "support/random.hpp"
+
+namespace orrery::model {
+namespace {
+
+/// Interruptions are mostly short and now and then long; a node's speed varies far less.
+constexpr double jitter_tail = 2;
+constexpr double spread_tail = 0.5;
+
+/// The task that noise.*.jitter is stated for. Independent interruptions add up in variance, so
+/// their effect grows with the square root of a task's length.
+constexpr double jitter_reference_seconds = 1e-3;
+
+}  // namespace
+
+Draws::Draws(long workers, double tail, long seed) : seed_(seed) {
+  double sum = 0;
+  for (long i = 0; i < workers; ++i) {
+    const double above = (static_cast<double>(i) + 0.5) / static_cast<double>(workers);
+    sum += quantiles_.emplace_back(std::pow(-std::log(above), tail));
+  }
+  for (float& quantile : quantiles_)
+    quantile *= static_cast<float>(static_cast<double>(workers) / sum);
+  next_round();
+}
+
+void Draws::next_round() {
+  // Not std::shuffle, whose order differs between standard libraries.
+  const auto key = static_cast<long>(hashed({seed_, round_++}));
+  for (long i = std::ssize(quantiles_) - 1; i > 0; --i) {
+    std::swap(quantiles_[i], quantiles_[hashed({key, i}) % (i + 1)]);
+  }
+  dealt_ = 0;
+}
+
+double Draws::of(long worker) const {
+  return quantiles_.empty() ? 0 : quantiles_[worker % std::ssize(quantiles_)];
+}
+
+double Draws::next() {
+  if (dealt_ == quantiles_.size()) next_round();
+  return quantiles_.empty() ? 0 : quantiles_[dealt_++];
+}
+
+Noise::Noise(CostModel& model, const scenarios::Run& run, std::optional<long> seed)
+    : parameters_(&model.parameters),
+      jitter_(model.parameters.obtain(run.on_gpu()
+                                          ? Parameter{"noise.gpu.jitter", "s", 0.5e-6, 1.5}
+                                          : Parameter{"noise.cpu.jitter", "s", 2e-6, 1.5})),
+      spread_(model.parameters.obtain({"noise.node_spread", "ratio", 0.002, 1.2})),
+      jitter_draws_(seed ? run.ranks() * run.workers_per_rank() : 0, jitter_tail,
+                    3 * seed.value_or(0)),
+      spread_draws_(seed ? run.nodes : 0, spread_tail, 3 * seed.value_or(0) + 1),
+      link_draws_(seed ? run.nodes : 0, jitter_tail, 3 * seed.value_or(0) + 2) {}
+
+Cost Noise::on_work(long worker, long node, double seconds) const {
+  Cost cost(jitter_, Part::waiting,
+            (*parameters_)[jitter_].value * jitter_draws_.of(worker) *
+                std::sqrt(seconds / jitter_reference_seconds));
+  cost.add(spread_, Part::waiting,
+           (*parameters_)[spread_].value * spread_draws_.of(node) * seconds);
+  return cost;
+}
+
+}  // namespace orrery::model

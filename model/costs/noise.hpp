@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "model/costs/cost.hpp"
+#include "model/costs/cost_model.hpp"
+
+namespace orrery::model {
+
+/// Random delays with mean 1 for a set of workers. Each round deals the distribution's quantiles
+/// to them in a new order, so the slowest of n is as slow as it should be in every round, and a
+/// few steps give the answer of many.
+class Draws {
+ public:
+  /// An exponential distribution raised to the power `tail`. With no workers, every draw is 0.
+  Draws(long workers, double tail, long seed);
+
+  void next_round();
+  double of(long worker) const;
+
+  /// For things without a fixed place, such as messages: deals the next worker's.
+  double next();
+
+ private:
+  std::vector<float> quantiles_;
+  long seed_;
+  long round_ = 0;
+  std::size_t dealt_ = 0;
+};
+
+/// The delays of one run's workers, nodes and links.
+class Noise {
+ public:
+  /// Adds the parameters that `model` lacks. Without a seed there are no delays.
+  Noise(CostModel& model, const scenarios::Run& run, std::optional<long> seed);
+
+  /// What work of that length suffers in this round.
+  Cost on_work(long worker, long node, double seconds) const;
+
+  /// For TransferCosts::network_latency.
+  double link_draw() { return link_draws_.next(); }
+
+  void next_round() { jitter_draws_.next_round(); }
+
+ private:
+  const Parameters* parameters_;
+  ParameterId jitter_;
+  ParameterId spread_;
+  Draws jitter_draws_;
+  Draws spread_draws_;
+  Draws link_draws_;
+};
+
+}  // namespace orrery::model

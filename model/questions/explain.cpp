@@ -1,0 +1,82 @@
+#include "model/questions/explain.hpp"
+
+#include <algorithm>
+
+#include "model/simulation/batch.hpp"
+#include "support/error.hpp"
+
+namespace orrery::model {
+namespace {
+
+using scenarios::Run;
+
+struct Upgrade {
+  const char* resource;
+  const char* key;
+  const char* factor;
+  bool only_with_gpus;
+};
+
+constexpr std::array<Upgrade, 7> upgrades{
+    {{"gpu_speed", "gpu_speed", "2x", true},
+     {"core_speed", "speed", "2x", false},
+     {"network_bandwidth", "bandwidth", "2x", false},
+     {"network_latency_halved", "latency", "0.5x", false},
+     {"host_to_gpu_bandwidth", "host_to_gpu_bandwidth", "2x", true},
+     {"gpu_to_gpu_bandwidth", "gpu_to_gpu_bandwidth", "2x", true},
+     {"memory_bandwidth", "memory_bandwidth", "2x", false}}};
+
+/// The run on twice the nodes, if that can be simulated.
+std::optional<Run> on_twice_the_nodes(Run run, const platforms::Platform& platform,
+                                      const Fidelity& fidelity) {
+  run.nodes *= 2;
+  if (run.is_probe()) return std::nullopt;
+  try {
+    check_simulable(run, platform.grown_to(static_cast<int>(nodes_needed(run))), fidelity);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  return run;
+}
+
+}  // namespace
+
+std::array<double, part_names.size()> part_seconds_of(const Prediction& prediction) {
+  auto parts = prediction.outcome.part_seconds;
+  for (double& seconds : parts) seconds *= prediction.correction;
+  return parts;
+}
+
+std::vector<Explanation> explain(const Model& model, const platforms::Platform& platform,
+                                 std::span<const Run> runs, const Fidelity& fidelity) {
+  std::vector<Explanation> explanations;
+  for (const Prediction& prediction : predict(model, platform, runs, fidelity)) {
+    explanations.push_back({prediction, part_seconds_of(prediction), {}});
+  }
+  const bool any_on_gpus = std::ranges::any_of(runs, &Run::on_gpu);
+  for (const Upgrade& upgrade : upgrades) {
+    if (upgrade.only_with_gpus && !any_on_gpus) continue;
+    const auto outcomes =
+        simulate_all(model.costs, platform.with(upgrade.key, upgrade.factor), runs, fidelity);
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      if (upgrade.only_with_gpus && !runs[i].on_gpu()) continue;
+      explanations[i].doublings.push_back(
+          {upgrade.resource, outcomes[i].seconds * explanations[i].prediction.correction});
+    }
+  }
+  std::vector<Run> larger;
+  std::vector<std::size_t> positions;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const std::optional<Run> run = on_twice_the_nodes(runs[i], platform, fidelity);
+    if (!run) continue;
+    larger.push_back(*run);
+    positions.push_back(i);
+  }
+  const std::vector<Prediction> predictions = predict(model, platform, larger, fidelity);
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    explanations[positions[i]].doublings.push_back({"nodes", predictions[i].seconds});
+  }
+  return explanations;
+}
+
+}  // namespace orrery::model

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/model.hpp"
+#include "model/simulation/simulate.hpp"
+
+namespace orrery::model {
+
+/// What a prediction rests on, from best to worst.
+enum class Basis : std::uint8_t { fitted, extrapolated, assumed };
+inline constexpr std::array<std::string_view, 3> basis_names{"fitted", "extrapolated", "assumed"};
+
+inline std::string_view name_of(Basis basis) {
+  return basis_names[static_cast<std::size_t>(basis)];
+}
+
+struct Prediction {
+  /// The median, and a 90% interval for one run.
+  double seconds = 0;
+  double low_seconds = 0;
+  double high_seconds = 0;
+  /// seconds / outcome.seconds: the residual carried over from similar measured runs.
+  double correction = 1;
+  Basis basis = Basis::fitted;
+  Outcome outcome;
+  /// They name no run, so that a sweep can say each once.
+  std::vector<std::string> warnings;
+};
+
+/// Refuses at once, with an InputError, a run that cannot be predicted.
+void check_question(const Model& model, const platforms::Platform& platform,
+                    const scenarios::Run& run, const Fidelity& fidelity = {});
+
+/// One prediction for each run, in order. `platform` is the model's, or a changed one.
+std::vector<Prediction> predict(const Model& model, const platforms::Platform& platform,
+                                std::span<const scenarios::Run> runs,
+                                const Fidelity& fidelity = {});
+
+}  // namespace orrery::model

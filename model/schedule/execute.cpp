@@ -1,0 +1,171 @@
+#include "model/schedule/execute.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <queue>
+
+namespace orrery::model {
+namespace {
+
+/// Only operations that compete need to be taken in order of time. Any other ends a known time
+/// after its last input, and is settled as soon as that is.
+class Executor {
+ public:
+  explicit Executor(const Schedule& schedule)
+      : schedule_(schedule),
+        waiting_inputs_(schedule.size()),
+        first_output_(schedule.size() + 2),
+        first_server_(schedule.servers().size() + 1) {
+    result_.timings.resize(schedule.size());
+    list_outputs();
+    std::partial_sum(schedule.servers().begin(), schedule.servers().end(),
+                     first_server_.begin() + 1);
+    last_served_.assign(first_server_.back(), no_op);
+    for (Op op = schedule.size() - 1; op >= 0; --op) {
+      if (waiting_inputs_[op] == 0) ready_.push_back(op);
+    }
+    settle_ready();
+  }
+
+  /// Without `flows`, transfers queue for links.
+  Execution run(Flows* flows) && {
+    std::vector<Op> ended;
+    for (std::size_t in_flight = 0; !arrivals_.empty() || in_flight > 0;) {
+      if (flows != nullptr) {
+        const double next =
+            arrivals_.empty() ? std::numeric_limits<double>::infinity() : arrivals_.top().first;
+        const double now = flows->advance(next, ended);
+        in_flight -= ended.size();
+        for (const Op op : ended) finish(op, now);
+        if (!ended.empty()) continue;
+      }
+      const auto [seconds, op] = arrivals_.top();
+      arrivals_.pop();
+      if (schedule_[op].transfer < 0) {
+        serve(op);
+      } else if (flows == nullptr) {
+        queue_for_links(op, seconds);
+      } else {
+        const Schedule::Transfer& transfer = schedule_.transfers()[schedule_[op].transfer];
+        flows->start(op, *transfer.route, transfer.link_bytes);
+        ++in_flight;
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  struct LinkQueue {
+    double empty_at_seconds = 0;
+    Op opener = no_op;
+  };
+
+  Timing& timing(Op op) { return result_.timings[op]; }
+
+  void list_outputs() {
+    for (Op op = 0; op < schedule_.size(); ++op) {
+      waiting_inputs_[op] = static_cast<std::int32_t>(schedule_.inputs_of(op).size());
+      for (const Op input : schedule_.inputs_of(op)) ++first_output_[input + 2];
+    }
+    std::partial_sum(first_output_.begin(), first_output_.end(), first_output_.begin());
+    outputs_.resize(first_output_.back());
+    for (Op op = 0; op < schedule_.size(); ++op) {
+      for (const Op input : schedule_.inputs_of(op)) outputs_[first_output_[input + 1]++] = op;
+    }
+  }
+
+  void release_outputs(Op op, double end_seconds) {
+    timing(op).end_seconds = end_seconds;
+    for (std::uint32_t i = first_output_[op]; i < first_output_[op + 1]; ++i) {
+      const Op output = outputs_[i];
+      if (end_seconds >= timing(output).start_seconds) {
+        timing(output).start_seconds = end_seconds;
+        timing(output).cause = op;
+      }
+      if (--waiting_inputs_[output] == 0) ready_.push_back(output);
+    }
+  }
+
+  void settle_ready() {
+    while (!ready_.empty()) {
+      const Op op = ready_.back();
+      ready_.pop_back();
+      const Schedule::Operation& operation = schedule_[op];
+      const double start_seconds = timing(op).start_seconds;
+      if (operation.resource != no_resource) {
+        arrivals_.emplace(start_seconds, op);
+      } else if (operation.transfer >= 0) {
+        arrivals_.emplace(start_seconds + operation.seconds, op);
+      } else {
+        release_outputs(op, start_seconds + operation.seconds);
+      }
+    }
+  }
+
+  void finish(Op op, double end_seconds) {
+    release_outputs(op, end_seconds);
+    settle_ready();
+  }
+
+  void serve(Op op) {
+    const Resource resource = schedule_[op].resource;
+    const auto free_at = [&](Op last) { return last == no_op ? 0 : timing(last).end_seconds; };
+    Op& last =
+        *std::ranges::min_element(last_served_.begin() + first_server_[resource],
+                                  last_served_.begin() + first_server_[resource + 1], {}, free_at);
+    if (free_at(last) > timing(op).start_seconds) {
+      timing(op).start_seconds = free_at(last);
+      timing(op).cause = last;
+    }
+    last = op;
+    finish(op, timing(op).start_seconds + schedule_[op].seconds);
+  }
+
+  void queue_for_links(Op op, double seconds) {
+    const Schedule::Transfer& transfer = schedule_.transfers()[schedule_[op].transfer];
+    const double alone_seconds = seconds + transfer.link_bytes / transfer.route->bytes_per_second;
+    double end_seconds = alone_seconds;
+    for (const Link* link : transfer.route->links) {
+      if (!link->shared) continue;
+      if (link->index >= std::ssize(links_)) links_.resize(link->index + 1);
+      LinkQueue& queue = links_[link->index];
+      if (queue.empty_at_seconds <= seconds) queue = {seconds, op};
+      queue.empty_at_seconds += transfer.link_bytes / link->bytes_per_second;
+      if (queue.empty_at_seconds <= end_seconds) continue;
+      end_seconds = queue.empty_at_seconds;
+      timing(op).link_opener = queue.opener;
+    }
+    result_.longest_queue_seconds =
+        std::max(result_.longest_queue_seconds, end_seconds - alone_seconds);
+    finish(op, end_seconds);
+  }
+
+  using Arrival = std::pair<double, Op>;
+
+  const Schedule& schedule_;
+  Execution result_;
+  std::vector<std::int32_t> waiting_inputs_;
+  std::vector<std::uint32_t> first_output_;
+  std::vector<Op> outputs_;
+  std::vector<Op> ready_;
+  std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
+  std::vector<long> first_server_;
+  std::vector<Op> last_served_;
+  std::vector<LinkQueue> links_;
+};
+
+}  // namespace
+
+Execution execute_on_simgrid(const Schedule& schedule, Network& network) {
+  Executor executor(schedule);
+  Execution execution;
+  network.simulate([&](Flows& flows) { execution = std::move(executor).run(&flows); });
+  return execution;
+}
+
+Execution execute_with_link_queues(const Schedule& schedule) {
+  return Executor(schedule).run(nullptr);
+}
+
+}  // namespace orrery::model

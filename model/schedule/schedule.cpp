@@ -1,0 +1,57 @@
+#include "model/schedule/schedule.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "support/error.hpp"
+
+namespace orrery::model {
+
+Resource Schedule::add_resource(long servers) {
+  servers_.push_back(servers);
+  return static_cast<Resource>(servers_.size()) - 1;
+}
+
+Op Schedule::add(const Cost& cost, After after, Lane lane, Resource resource) {
+  // Estimates refuse most such runs before anything is built.
+  if (size() > 2 * max_operations || inputs_.size() > 16UL * max_operations) {
+    throw InputError(
+        fmt::format("the run takes more than the limit of {} simulated operations; "
+                    "ask about fewer tasks or nodes",
+                    max_operations));
+  }
+  operations_.push_back({cost.seconds(), static_cast<std::uint32_t>(terms_.size()),
+                         static_cast<std::uint32_t>(inputs_.size()), resource, -1, lane});
+  terms_.insert(terms_.end(), cost.terms().begin(), cost.terms().end());
+  for (const Op input : after.ops()) {
+    if (input != no_op) inputs_.push_back(input);
+  }
+  return size() - 1;
+}
+
+Op Schedule::add(const Cost& latency, Transfer transfer, After after) {
+  const Op op =
+      add(latency, after, {Lane::network, static_cast<std::int32_t>(transfer.route->from_node)});
+  operations_.back().transfer = static_cast<std::int32_t>(transfers_.size());
+  transfers_.push_back(transfer);
+  return op;
+}
+
+Op Schedule::join(After after) {
+  const auto ops = after.ops();
+  if (std::ranges::count(ops, no_op) + 1 < std::ssize(ops)) return add(Cost(), after);
+  return ops.empty() ? no_op : *std::ranges::max_element(ops);
+}
+
+std::span<const Term> Schedule::terms_of(Op op) const {
+  const std::size_t end = op + 1 < size() ? operations_[op + 1].first_term : terms_.size();
+  return {terms_.data() + operations_[op].first_term, terms_.data() + end};
+}
+
+std::span<const Op> Schedule::inputs_of(Op op) const {
+  const std::size_t end = op + 1 < size() ? operations_[op + 1].first_input : inputs_.size();
+  return {inputs_.data() + operations_[op].first_input, inputs_.data() + end};
+}
+
+}  // namespace orrery::model

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <vector>
+
+#include "model/costs/cost.hpp"
+#include "model/network/network.hpp"
+
+namespace orrery::model {
+
+/// An operation of a schedule.
+using Op = std::int32_t;
+inline constexpr Op no_op = -1;
+
+/// Something that serves operations one at a time, or a few, in order of arrival.
+using Resource = std::int32_t;
+inline constexpr Resource no_resource = -1;
+
+/// The most operations that one simulation holds, which bounds its memory at about 1 GB.
+inline constexpr long max_operations = 8'000'000;
+
+/// The operations that must end before another starts; no_op stands for none.
+class After {
+ public:
+  After(std::initializer_list<Op> ops) : ops_(ops.begin(), ops.size()) {}
+  After(const std::vector<Op>& ops) : ops_(ops) {}
+  After(std::span<const Op> ops) : ops_(ops) {}
+
+  std::span<const Op> ops() const { return ops_; }
+
+ private:
+  std::span<const Op> ops_;
+};
+
+/// Where an operation shows in a timeline.
+struct Lane {
+  enum Kind : std::uint8_t { none, rank, worker, network, insertion, communication, head, proxy };
+  Kind kind = none;
+  std::int32_t index = 0;
+};
+
+/// Amounts that grow as a schedule is built. They are doubles because folding scales them.
+struct Amounts {
+  double tasks = 0;
+  double messages = 0;
+  double message_bytes = 0;
+  /// Over all workers.
+  double kernel_seconds = 0;
+};
+
+/// What a runtime would do for a run, as a graph of operations that queue for resources and links.
+/// Runtimes' models only build it; execute() finds the times.
+class Schedule {
+ public:
+  struct Operation {
+    double seconds;
+    std::uint32_t first_term;
+    std::uint32_t first_input;
+    Resource resource;
+    /// Its position among the transfers, or -1. A transfer's `seconds` come before its bytes.
+    std::int32_t transfer;
+    Lane lane;
+  };
+
+  struct Transfer {
+    const Route* route;
+    /// More than the message has, where software reaches only a part of the bandwidth.
+    double link_bytes;
+    ParameterId efficiency;
+  };
+
+  struct StepEnd {
+    Op end;
+    Amounts amounts;
+  };
+
+  Resource add_resource(long servers = 1);
+
+  Op add(const Cost& cost, After after, Lane lane = {}, Resource resource = no_resource);
+  Op add(const Cost& latency, Transfer transfer, After after);
+
+  /// Ends when all of `after` have.
+  Op join(After after);
+
+  /// Everything since the last call belongs to one step.
+  void end_step() { step_ends_.push_back({size(), amounts}); }
+
+  Op size() const { return static_cast<Op>(operations_.size()); }
+  const Operation& operator[](Op op) const { return operations_[op]; }
+  std::span<const Term> terms_of(Op op) const;
+  std::span<const Op> inputs_of(Op op) const;
+  const std::vector<Transfer>& transfers() const { return transfers_; }
+  const std::vector<long>& servers() const { return servers_; }
+  const std::vector<StepEnd>& step_ends() const { return step_ends_; }
+
+  Amounts amounts;
+
+ private:
+  std::vector<Operation> operations_;
+  std::vector<Term> terms_;
+  std::vector<Op> inputs_;
+  std::vector<Transfer> transfers_;
+  std::vector<long> servers_;
+  std::vector<StepEnd> step_ends_;
+};
+
+}  // namespace orrery::model

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/costs/cost_model.hpp"
+#include "model/schedule/schedule.hpp"
+#include "support/timeline.hpp"
+
+namespace orrery::model {
+
+enum class Sharing : std::uint8_t {
+  /// SimGrid, unless it would be slow or could change nothing.
+  automatic,
+  simgrid,
+  link_queues
+};
+
+struct Fidelity {
+  /// About how many operations to simulate. Without a number, nothing is folded.
+  std::optional<long> operations = 250'000;
+  Sharing sharing = Sharing::automatic;
+  /// Without one, there is no noise.
+  std::optional<long> seed = 1;
+  bool with_timeline = false;
+  /// Lists the parameters that are not on the critical path as well.
+  bool with_idle_parameters = false;
+
+  static Fidelity exact(std::optional<long> seed) { return {std::nullopt, Sharing::simgrid, seed}; }
+};
+
+/// A parameter on the critical path, and the time there that it scales.
+struct Influence {
+  Parameter parameter;
+  double seconds = 0;
+};
+
+struct Outcome {
+  double seconds = 0;
+  /// By Part; they add up to `seconds`.
+  std::array<double, part_names.size()> part_seconds{};
+  std::vector<Influence> influences;
+  Amounts amounts;
+  /// How it was obtained, in words.
+  std::string method;
+  /// Of the steps that were simulated.
+  Timeline timeline;
+
+  /// The share of the time that goes to kernels and bytes, which repeats and extrapolates far
+  /// better than overheads do.
+  double throughput_share = 0;
+};
+
+/// The nodes that a platform must have for the run.
+long nodes_needed(const scenarios::Run& run);
+
+/// Refuses at once what `simulate` could not do.
+void check_simulable(const scenarios::Run& run, const platforms::Platform& platform,
+                     const Fidelity& fidelity);
+
+/// With link queues it may be called from several threads.
+Outcome simulate(CostModel model, Network& network, const scenarios::Run& run,
+                 const Fidelity& fidelity);
+
+}  // namespace orrery::model

@@ -1,0 +1,258 @@
+#include "scenarios/table/run_table.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "scenarios/names.hpp"
+#include "scenarios/table/columns.hpp"
+#include "scenarios/table/csv.hpp"
+#include "scenarios/table/numbers.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace orrery::scenarios {
+namespace {
+
+using Fields = std::span<const std::string>;
+
+constexpr std::size_t max_columns = 256;
+constexpr std::size_t max_title_lines = 100;
+
+/// Run columns come first, so that a position here is also one among them.
+const std::vector<std::string_view>& known_columns() {
+  static const auto all = [] {
+    std::vector<std::string_view> list(run_columns().begin(), run_columns().end());
+    list.insert(list.end(), {"format", "origin", "seconds"});
+    list.insert(list.end(), note_columns().begin(), note_columns().end());
+    list.insert(list.end(), answer_columns().begin(), answer_columns().end());
+    return list;
+  }();
+  return all;
+}
+
+/// The position among known_columns(), or their count.
+std::size_t position_of(std::string_view typed) {
+  const auto& known = known_columns();
+  if (typed.size() > 64) return known.size();
+  return std::ranges::find(known, bare_name(typed), bare_name) - known.begin();
+}
+
+/// The header is the first record that names two columns; it also gives the separator away.
+void find_header(std::string_view text, RunTable& table) {
+  std::size_t most_known = 0;
+  for (const char separator : {',', ';', '\t', '|'}) {
+    try {
+      read_csv(text, separator, table.file_name, [&](std::size_t line, Fields fields) {
+        const std::size_t known = std::ranges::count_if(
+            fields.first(std::min(fields.size(), max_columns)),
+            [](const std::string& field) { return position_of(field) < known_columns().size(); });
+        const bool comment = fields.size() > 1 && fields.front().starts_with("# ");
+        if (known < 2 || comment) return line < max_title_lines;
+        if (known > most_known) {
+          most_known = known;
+          table.separator = separator;
+          table.header_line = line;
+        }
+        return false;
+      });
+    } catch (const InputError&) {
+      continue;  // With the wrong separator, quotes do not pair up.
+    }
+  }
+  if (most_known > 0) return;
+  throw InputError(table.file_name, 1,
+                   "no header found; a run table is CSV with a row of column names, such as "
+                   "workload,nodes,steps,bodies,seconds");
+}
+
+/// A note is never refused, and 0 stands for one that is no number. A share has no thousands, so a
+/// comma in it is a decimal one.
+double share_in(std::string_view note) {
+  std::string text(note);
+  std::ranges::replace(text, ',', '.');
+  if (!text.ends_with('%')) return to_number(text).value_or(0);
+  text.pop_back();
+  return to_number(trimmed(text)).value_or(0) / 100;
+}
+
+class RowReader {
+ public:
+  RowReader(RunTable& table, Cells cells) : table_(table), cells_(cells) {}
+
+  void read(std::size_t line, Fields fields) {
+    if (line == table_.header_line) return read_header(fields);
+    const auto blank = [](const std::string& field) { return trimmed(field).empty(); };
+    if (line < table_.header_line || std::ranges::all_of(fields, blank)) return;
+    if (std::ranges::equal(fields, typed_header_)) return;
+    if (fields.front().starts_with('#') &&
+        (fields.size() < positions_.size() || std::ranges::all_of(fields.subspan(1), blank))) {
+      return;
+    }
+    const std::size_t count = std::min(fields.size(), positions_.size());
+    if (!std::ranges::all_of(fields.subspan(count), blank) || count < least_fields_) {
+      throw InputError(fmt::format(
+          "the row has {} cells and the header {}; give it one for each column, and put quotes "
+          "round a cell that contains '{}'",
+          fields.size(), positions_.size(), table_.separator));
+    }
+    if (table_.rows.size() == max_table_rows) {
+      throw InputError(fmt::format("more than the limit of {} rows; split it", max_table_rows));
+    }
+    table_.rows.push_back(row_of(line, fields.first(count)));
+  }
+
+ private:
+  void read_header(Fields fields) {
+    if (fields.size() > max_columns) {
+      throw InputError(fmt::format("more than the limit of {} columns; remove some", max_columns));
+    }
+    typed_header_.assign(fields.begin(), fields.end());
+    for (const std::string& field : fields) {
+      const std::size_t position = position_of(field);
+      const bool known = position < known_columns().size();
+      const std::string name(known ? known_columns()[position] : trimmed(field));
+      if (known && std::ranges::count(positions_, position) > 0) {
+        throw InputError(fmt::format("column {} stands twice; remove one", name));
+      }
+      if (!known && !name.empty()) note_unknown(name);
+      positions_.push_back(position);
+      table_.columns.push_back(name);
+      if (name == "seconds" || name == "workload") least_fields_ = positions_.size();
+    }
+    if (std::ranges::count(table_.columns, "workload") == 0) {
+      throw InputError("the workload column is missing; add it, with nbody, taskgraph or a probe");
+    }
+  }
+
+  /// Ignoring a misspelt column would silently give its default to every row.
+  void note_unknown(const std::string& name) {
+    std::vector<std::string_view> guarded = known_columns();
+    // Tables that were stored before these came may have similar names of their own.
+    for (const char* later : {"worker_balance", "lost_cpu_share"}) std::erase(guarded, later);
+    const auto closest = closest_name(name, guarded);
+    if (closest && std::ranges::none_of(typed_header_, [&](const std::string& other) {
+          return bare_name(other) == bare_name(*closest);
+        })) {
+      throw InputError(fmt::format(
+          "unknown column '{}'; did you mean '{}'? If it is your own, give it a less similar name",
+          name, *closest));
+    }
+    table_.warnings.push_back(
+        fmt::format("{}:{}: column '{:.60}' is not one of Orrery's, and is ignored",
+                    table_.file_name, table_.header_line, name));
+  }
+
+  Row row_of(std::size_t line, Fields fields) {
+    Row row{.run = {}, .line = line};
+    // The format first: what a newer one means by the other cells is unknown.
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (table_.columns[i] == "format") check_format("run table", fields[i], run_table_format);
+    }
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      const std::string_view text = trimmed(fields[i]);
+      const std::string_view name = table_.columns[i];
+      if (text.empty()) {
+        if (name == "workload") throw InputError("workload is empty; fill it, or remove the row");
+      } else if (positions_[i] < run_columns().size()) {
+        set_column(row.run, positions_[i], text);
+      } else if (name == "origin") {
+        row.origin = value_named<Origin>(name, text);
+      } else if (name == "seconds") {
+        row.seconds = seconds_of(text);
+      } else if (name == "lost_cpu_share") {
+        row.disturbed = share_in(text) > tolerated_lost_cpu_share;
+      } else if (name == "predicted_seconds") {
+        row.predicted_seconds = parse_real(name, text, table_.decimal_comma);
+      }
+    }
+    row.run = completed(std::move(row.run));
+    if (cells_ == Cells::keep) {
+      for (const std::string& field : fields) row.cells.emplace_back(trimmed(field));
+      row.cells.resize(positions_.size());
+    }
+    return row;
+  }
+
+  double seconds_of(std::string_view text) const {
+    const double seconds = parse_real("seconds", text, table_.decimal_comma);
+    if (seconds >= 1e-12 && seconds <= 1e9) return seconds;
+    const char* fault = seconds < 0 ? "negative" : seconds == 0 ? "zero" : "outside 1e-12 to 1e9";
+    throw InputError(fmt::format("seconds is {}, which is {}; correct the time, or remove the row",
+                                 text, fault));
+  }
+
+  RunTable& table_;
+  Cells cells_;
+  std::vector<std::string> typed_header_;
+  std::vector<std::size_t> positions_;
+  std::size_t least_fields_ = 0;
+};
+
+/// Settled by the first time that can be read only one way.
+bool times_have_decimal_commas(std::string_view text, const RunTable& table) {
+  std::size_t column = max_columns;
+  bool commas = false;
+  read_csv(text, table.separator, table.file_name, [&](std::size_t line, Fields fields) {
+    if (line == table.header_line) {
+      column = std::ranges::find(fields, "seconds", bare_name) - fields.begin();
+      return column < fields.size();
+    }
+    if (column >= fields.size()) return true;
+    const std::string_view time = trimmed(fields[column]);
+    const std::size_t mark = time.find_last_of(".,");
+    if (mark == std::string_view::npos || could_be_thousands(time, time[mark])) return true;
+    commas = time[mark] == ',';
+    return false;
+  });
+  return commas;
+}
+
+}  // namespace
+
+std::span<const std::string_view> note_columns() {
+  static constexpr auto all =
+      name_list("setup_seconds", "tasks", "messages", "message_bytes", "energy", "hardware",
+                "libraries", "source", "worker_balance", "lost_cpu_share");
+  return all;
+}
+
+std::span<const std::string_view> answer_columns() {
+  static constexpr auto all = name_list("predicted_seconds", "low_seconds", "high_seconds",
+                                        "speedup", "efficiency", "correction", "basis", "method");
+  return all;
+}
+
+void check_format(std::string_view kind, std::string_view stated, long newest) {
+  if (trimmed(stated).empty()) return;
+  const long format = parse_count("format", stated, 1, 1'000'000);
+  if (format <= newest) return;
+  throw InputError(fmt::format(
+      "this {} has format {}, and this release reads up to format {}; use a newer Orrery", kind,
+      format, newest));
+}
+
+RunTable parse_run_table(std::string_view text, const std::string& file_name, Cells cells) {
+  if (text.find('\0') != std::string_view::npos) {
+    throw InputError(
+        file_name, 1,
+        "this is not UTF-8 text (it may be UTF-16 or a workbook); save it as CSV UTF-8");
+  }
+  if (text.starts_with("\ufeff")) text.remove_prefix(3);
+  RunTable table{.file_name = file_name};
+  find_header(text, table);
+  table.decimal_comma = times_have_decimal_commas(text, table);
+  RowReader reader(table, cells);
+  read_csv(text, table.separator, file_name, [&](std::size_t line, Fields fields) {
+    at_line(file_name, line, [&] { reader.read(line, fields); });
+    return true;
+  });
+  return table;
+}
+
+RunTable read_run_table(const std::filesystem::path& path, Cells cells) {
+  return parse_run_table(read_file(path, max_table_bytes), path.string(), cells);
+}
+
+}  // namespace orrery::scenarios

@@ -1,0 +1,66 @@
+#include "scenarios/table/scaling.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "scenarios/table/columns.hpp"
+
+namespace orrery::scenarios {
+
+long workers_in_use(const Run& run) {
+  return run.nodes *
+         (run.on_gpu() ? run.workers_per_node : std::max(run.workers_per_node, run.ranks_per_node));
+}
+
+double work_of(const Run& run) {
+  const auto steps = static_cast<double>(run.steps);
+  const auto bodies = static_cast<double>(run.bodies);
+  if (run.workload == Workload::nbody) return steps * bodies * bodies;
+  if (run.workload == Workload::force_kernel)
+    return steps * bodies * static_cast<double>(run.targets);
+  return run.workload == Workload::taskgraph ? steps * static_cast<double>(run.width * run.graphs)
+                                             : steps;
+}
+
+std::string series_of(const Run& run, bool same_size) {
+  Run series = run;
+  series.nodes = series.ranks_per_node = series.workers_per_node = 1;
+  if (!same_size) series.bodies = series.width = 1;
+  return describe(series);
+}
+
+std::vector<std::size_t> scaling_references(std::span<const Run> runs) {
+  struct Group {
+    std::size_t smallest;
+    long most_workers;
+  };
+  std::map<std::pair<bool, std::string>, Group> groups;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const long workers = workers_in_use(runs[i]);
+    for (const bool same_size : {true, false}) {
+      Group& group =
+          groups.try_emplace({same_size, series_of(runs[i], same_size)}, Group{i, workers})
+              .first->second;
+      if (workers < workers_in_use(runs[group.smallest])) group.smallest = i;
+      group.most_workers = std::max(group.most_workers, workers);
+    }
+  }
+  std::vector<std::size_t> references;
+  for (const Run& run : runs) {
+    const Group& strong = groups.at({true, series_of(run, true)});
+    const Group& weak = groups.at({false, series_of(run, false)});
+    const long fewest = workers_in_use(runs[strong.smallest]);
+    const bool is_weak =
+        strong.most_workers == fewest && workers_in_use(runs[weak.smallest]) < fewest;
+    references.push_back(is_weak ? weak.smallest : strong.smallest);
+  }
+  return references;
+}
+
+Scaling scaling_of(const Run& run, double seconds, const Run& reference, double reference_seconds) {
+  const double speedup = work_of(run) / seconds / (work_of(reference) / reference_seconds);
+  return {speedup, speedup * static_cast<double>(workers_in_use(reference)) /
+                       static_cast<double>(workers_in_use(run))};
+}
+
+}  // namespace orrery::scenarios

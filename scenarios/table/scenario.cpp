@@ -1,0 +1,151 @@
+#include "scenarios/table/scenario.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include "scenarios/names.hpp"
+#include "scenarios/table/numbers.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/installed.hpp"
+#include "support/text.hpp"
+
+namespace orrery::scenarios {
+namespace {
+
+/// toml++ recurses once for each part of a dotted key, with no limit of its own.
+constexpr std::size_t max_dots_a_line = 1000;
+
+struct Entry {
+  std::string key;
+  const toml::node* value;
+  std::size_t line;
+};
+
+std::string text_of(const toml::node& node, const std::string& key) {
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* count = node.as_integer()) return std::to_string(count->get());
+  if (const auto* number = node.as_floating_point()) return fmt::to_string(number->get());
+  throw InputError(key + " must be a number or text, or a flat list of them; rewrite it so");
+}
+
+/// In the order of the file, which toml++ does not keep, and with each key as Orrery spells it.
+std::vector<Entry> entries_of(const toml::table& table, std::span<const std::string_view> keys,
+                              const std::string& file_name) {
+  std::vector<Entry> entries;
+  std::set<std::string> seen;
+  for (const auto& [typed, value] : table) {
+    const std::size_t line = typed.source().begin.line;
+    const std::string_view name = typed.str();
+    std::string key;
+    at_line(file_name, line, [&] {
+      key = keys[index_of_name("key", name, keys)];
+      if (!seen.insert(key).second) throw InputError(key + " is given twice; remove one");
+    });
+    entries.push_back({key, &value, line});
+  }
+  std::ranges::stable_sort(entries, {}, &Entry::line);
+  return entries;
+}
+
+Axis axis_of(const Entry& entry, const std::string& file_name) {
+  Axis axis{entry.key, {}, fmt::format("{}:{}", file_name, entry.line)};
+  at_line(file_name, entry.line, [&] {
+    const toml::array* list = entry.value->as_array();
+    if (list == nullptr) return axis.values.push_back(text_of(*entry.value, entry.key));
+    for (const toml::node& item : *list) axis.values.push_back(text_of(item, entry.key));
+  });
+  return axis;
+}
+
+toml::table parse_toml(std::string_view text, const std::string& file_name) {
+  std::size_t line_number = 0;
+  for (const std::string& line : split(text, '\n')) {
+    ++line_number;
+    if (static_cast<std::size_t>(std::ranges::count(line, '.')) <= max_dots_a_line) continue;
+    throw InputError(
+        file_name, line_number,
+        fmt::format("more than the limit of {} dots in a line; split it", max_dots_a_line));
+  }
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw InputError(file_name, error.source().begin.line,
+                     fmt::format("{}; a scenario is UTF-8 TOML, with lines such as workload = "
+                                 "\"nbody\" and nodes = [1, 2, 4]",
+                                 error.description()));
+  }
+}
+
+std::vector<Sweep> sweeps_of(const Entry& blocks, const Sweep& common,
+                             const std::string& file_name) {
+  if (!blocks.value->is_array_of_tables()) {
+    throw InputError(file_name, blocks.line, "a sweep block starts with [[sweep]]; write it so");
+  }
+  std::vector<Sweep> sweeps;
+  for (const toml::node& block : *blocks.value->as_array()) {
+    Sweep& sweep = sweeps.emplace_back(common);
+    sweep.line = block.source().begin.line;
+    for (const Entry& entry : entries_of(*block.as_table(), sweep_keys(), file_name)) {
+      set_axis(sweep, axis_of(entry, file_name));
+    }
+    if (sweeps.size() > max_sweep_blocks) {
+      throw InputError(
+          file_name, sweep.line,
+          fmt::format("more than the limit of {} blocks; use lists", max_sweep_blocks));
+    }
+  }
+  return sweeps;
+}
+
+}  // namespace
+
+Scenario parse_scenario(std::string_view text, const std::string& file_name,
+                        const std::vector<std::string>& settings) {
+  const toml::table document = parse_toml(text, file_name);
+  const auto read_format = [&](const toml::node& format) {
+    at_line(file_name, format.source().begin.line,
+            [&] { check_format("scenario", text_of(format, "format"), scenario_format); });
+  };
+  // Before the keys, which a newer format may have more of.
+  if (const toml::node* format = document.get("format")) read_format(*format);
+  std::vector<std::string_view> keys{"format", "title", "repetitions", "sweep"};
+  keys.insert(keys.end(), sweep_keys().begin(), sweep_keys().end());
+
+  Scenario scenario;
+  Sweep common{.axes = {}, .line = 1};
+  std::optional<Entry> blocks;
+  for (const Entry& entry : entries_of(document, keys, file_name)) {
+    if (entry.key == "sweep") {
+      blocks = entry;
+    } else if (entry.key == "format") {
+      read_format(*entry.value);
+    } else if (entry.key == "title" || entry.key == "repetitions") {
+      at_line(file_name, entry.line, [&] {
+        const std::string value = text_of(*entry.value, entry.key);
+        if (entry.key == "title") scenario.title = value;
+        if (entry.key != "title") scenario.repetitions = parse_count(entry.key, value, 1, 10'000);
+      });
+    } else {
+      if (common.axes.empty()) common.line = entry.line;
+      const std::size_t before = common.axes.size();
+      set_axis(common, axis_of(entry, file_name));
+      if (common.axes.size() > before) continue;
+      throw InputError(file_name, entry.line, entry.key + " gives a size a second time; keep one");
+    }
+  }
+  scenario.runs = expanded(blocks ? sweeps_of(*blocks, common, file_name) : std::vector{common},
+                           settings, file_name);
+  return scenario;
+}
+
+Scenario read_scenario(const std::filesystem::path& path,
+                       const std::vector<std::string>& settings) {
+  return parse_scenario(read_file(file_or_shipped(path, Shipped::scenario), max_scenario_bytes),
+                        path.string(), settings);
+}
+
+}  // namespace orrery::scenarios

@@ -1,0 +1,180 @@
+#include "scenarios/table/sweep.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "scenarios/names.hpp"
+#include "scenarios/table/columns.hpp"
+#include "scenarios/table/numbers.hpp"
+#include "scenarios/table/scaling.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace orrery::scenarios {
+namespace {
+
+constexpr auto weak_keys =
+    name_list("bodies_per_node", "bodies_per_worker", "width_per_node", "width_per_worker");
+
+using Point = std::map<std::string, std::string>;
+
+bool is_weak(std::string_view key) { return std::ranges::count(weak_keys, key) > 0; }
+
+/// The column that a key fills.
+std::string column_of(const std::string& key) {
+  return is_weak(key) ? key.substr(0, key.find('_')) : key;
+}
+
+void check_values(const Axis& axis) {
+  try {
+    if (axis.values.empty()) throw InputError(axis.key + " is an empty list; give it a value");
+    if (!is_run_column(column_of(axis.key))) return;
+    Run scratch;
+    for (const std::string& value : axis.values) set_column(scratch, column_of(axis.key), value);
+  } catch (const InputError& error) {
+    throw InputError(axis.place + ": " + error.what());
+  }
+}
+
+Axis axis_of(const std::string& setting) {
+  const auto [typed_key, text] = split_setting(setting);
+  const std::string key(sweep_keys()[index_of_name("key", typed_key, sweep_keys())]);
+  std::vector<std::string> values = split(text, ',');
+  for (const std::string& value : values) {
+    if (is_numeric_column(column_of(key)) && value.size() == 3 && value.starts_with('0') &&
+        value[1] != '.') {
+      throw InputError(fmt::format(
+          "in --set {}, commas separate the values of a sweep; leave out thousands marks",
+          setting));
+    }
+  }
+  return {key, std::move(values), "--set " + setting};
+}
+
+/// `moved` holds the keys that were set from outside, which win over what no longer fits them.
+void drop_options_left_behind(Run& run, Point& point, const std::set<std::string>& moved) {
+  if (!moved.contains("runtime") && !moved.contains("device")) return;
+  const auto drop = [&](const std::string& column, const std::string& instead = "") {
+    if (moved.contains(column) || !point.contains(column)) return;
+    set_column(run, column, instead);
+    point[column] = instead;
+  };
+  const auto variants = variants_of(run.runtime, run.workload);
+  if (run.variant && std::ranges::count(variants, *run.variant) == 0) {
+    drop("variant", std::string(name_of(variants.front())));
+    if (run.runtime != Runtime::mpi) drop("ranks_per_node", "1");
+  }
+  if (run.runtime == Runtime::mpp) drop("ranks_per_node", "1");
+  for (const char* option : {"mode", "transfer", "cpu_share", "scheduler", "head", "offload"}) {
+    if (!applies(run, option)) drop(option);
+  }
+}
+
+Run run_of(Point& point, const std::set<std::string>& moved) {
+  if (point["workload"].empty()) {
+    throw InputError("workload is missing; add it, with nbody, taskgraph or a probe");
+  }
+  Run run;
+  for (const auto& [key, value] : point) {
+    if (is_run_column(key)) set_column(run, key, value);
+  }
+  drop_options_left_behind(run, point, moved);
+  for (const std::string_view weak_key : weak_keys) {
+    const std::string key(weak_key);
+    if (!point.contains(key)) continue;
+    const long holders = key.ends_with("worker") ? workers_in_use(run) : run.nodes;
+    const std::string& total = point[column_of(key)] =
+        std::to_string(holders * parse_count(key, point[key], 1, 1L << 36));
+    set_column(run, column_of(key), total);
+  }
+  return completed(std::move(run));
+}
+
+std::size_t point_count(const Sweep& sweep) {
+  std::size_t count = 1;
+  for (const Axis& axis : sweep.axes) {
+    count = std::min(count * axis.values.size(), max_sweep_points + 1);
+  }
+  return count;
+}
+
+Point point_at(const Sweep& sweep, std::size_t index) {
+  Point point;
+  for (auto axis = sweep.axes.rbegin(); axis != sweep.axes.rend(); ++axis) {
+    point[axis->key] = axis->values[index % axis->values.size()];
+    index /= axis->values.size();
+  }
+  return point;
+}
+
+}  // namespace
+
+std::span<const std::string_view> sweep_keys() {
+  static const auto all = [] {
+    std::vector<std::string_view> keys(run_columns().begin(), run_columns().end());
+    keys.insert(keys.end(), weak_keys.begin(), weak_keys.end());
+    return keys;
+  }();
+  return all;
+}
+
+void set_axis(Sweep& sweep, Axis axis) {
+  check_values(axis);
+  const auto same = std::ranges::find(sweep.axes, column_of(axis.key),
+                                      [](const Axis& other) { return column_of(other.key); });
+  (same == sweep.axes.end() ? sweep.axes.emplace_back() : *same) = std::move(axis);
+}
+
+RunTable expanded(std::vector<Sweep> sweeps, const std::vector<std::string>& settings,
+                  const std::string& file_name) {
+  std::set<std::string> moved;
+  for (const std::string& setting : settings) {
+    const Axis axis = axis_of(setting);
+    moved.insert(axis.key);
+    for (Sweep& sweep : sweeps) set_axis(sweep, axis);
+  }
+  RunTable table{.file_name = file_name};
+  std::size_t points = 0;
+  for (const Sweep& sweep : sweeps) {
+    if ((points += point_count(sweep)) > max_sweep_points) {
+      throw InputError(file_name, sweep.line,
+                       fmt::format("the sweep has more than the limit of {} points; shorten a list",
+                                   max_sweep_points));
+    }
+    for (const Axis& axis : sweep.axes) {
+      const std::string column = column_of(axis.key);
+      if (std::ranges::count(table.columns, column) == 0) table.columns.push_back(column);
+    }
+  }
+  for (const Sweep& sweep : sweeps) {
+    for (std::size_t index = 0; index < point_count(sweep); ++index) {
+      Point point = point_at(sweep, index);
+      Row& row = table.rows.emplace_back();
+      row.line = sweep.line;
+      at_line(file_name, sweep.line, [&] { row.run = run_of(point, moved); });
+      for (const std::string& column : table.columns) row.cells.push_back(point[column]);
+    }
+  }
+  return table;
+}
+
+RunTable with_settings(RunTable table, const std::vector<std::string>& settings) {
+  if (settings.empty()) return table;
+  std::vector<Sweep> sweeps;
+  for (const Row& row : table.rows) {
+    Sweep& sweep = sweeps.emplace_back(Sweep{.axes = {}, .line = row.line});
+    for (std::size_t i = 0; i < row.cells.size(); ++i) {
+      // A time that was measured belongs to the run as it was.
+      if (table.columns[i] != "seconds")
+        sweep.axes.push_back({table.columns[i], {row.cells[i]}, ""});
+    }
+    if (sweeps.size() > max_sweep_points) break;
+  }
+  RunTable changed = expanded(std::move(sweeps), settings, table.file_name);
+  changed.warnings = std::move(table.warnings);
+  return changed;
+}
+
+}  // namespace orrery::scenarios

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "scenarios/table/run_table.hpp"
+
+namespace orrery::scenarios {
+
+inline constexpr std::size_t max_sweep_points = 10'000;
+
+struct Axis {
+  /// A column, or a size that grows with the job, such as bodies_per_node.
+  std::string key;
+  std::vector<std::string> values;
+  /// Where it was written: FILE:LINE, or the option.
+  std::string place;
+};
+
+/// Every combination of its axes' values; the last axis varies fastest.
+struct Sweep {
+  std::vector<Axis> axes;
+  std::size_t line = 0;
+};
+
+/// Column names and the keys for weak scaling.
+std::span<const std::string_view> sweep_keys();
+
+/// Replaces the axis of the same key, or of the same size, or else adds it.
+void set_axis(Sweep& sweep, Axis axis);
+
+/// The table of all points, with cells. Each of `settings` (KEY=VALUE, or KEY=A,B,C) replaces an
+/// axis; a point that they move to another runtime or device drops the options left behind.
+RunTable expanded(std::vector<Sweep> sweeps, const std::vector<std::string>& settings,
+                  const std::string& file_name);
+
+/// The same for the rows of a table that was read with its cells.
+RunTable with_settings(RunTable table, const std::vector<std::string>& settings);
+
+}  // namespace orrery::scenarios
