@@ -6,10 +6,10 @@
 
 #include <fmt/format.h>
 
+#include "scenarios/applications/taskgraph/task_graph.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/scaling.hpp"
-#include "scenarios/task_graph.hpp"
 #include "support/statistics.hpp"
 
 namespace orrery::calibrate {
@@ -25,15 +25,15 @@ double tasks_of(const Run& run) {
   for (long step = 0; step < edge; ++step) {
     tasks += graph.live_points(step).size() + graph.live_points(run.steps - 1 - step).size();
   }
-  return static_cast<double>(tasks) * static_cast<double>(run.graphs);
+  return static_cast<double>(tasks) * static_cast<double>(run[arguments::graphs]);
 }
 
 /// Curves with the same text share their peak.
 std::string kernel_of(const EfficiencyCurve& curve) {
   const Run& run = curve.run;
   return fmt::format("{}|{}|{}|{}|{}|{}|{}", name_of(curve.origin), run.machine, run.program,
-                     name_of(run.device), column_text(run, "api"), name_of(run.kernel),
-                     run.scratch_bytes / run.samples);
+                     name_of(run.device), column_text(run, "api"), name_of(run[arguments::kernel]),
+                     run[arguments::scratch_bytes] / run[arguments::samples]);
 }
 
 }  // namespace
@@ -46,22 +46,23 @@ std::vector<EfficiencyCurve> efficiency_curves(std::span<const Row> rows) {
     const Run& run = row.run;
     const bool measured = row.origin == Origin::measured && row.seconds;
     const std::optional<double> seconds = measured ? row.seconds : row.predicted_seconds;
-    if (run.workload != Workload::taskgraph || run.iterations == 0 || run.kernel == Kernel::empty ||
-        !seconds)
+    if (run.workload != applications::taskgraph() || run[arguments::iterations] == 0 ||
+        run[arguments::kernel] == GraphKernel::empty || !seconds)
       continue;
     const Origin origin =
         measured || row.origin == Origin::emulated ? row.origin : Origin::predicted;
     Run series = run;
-    series.iterations = series.steps = 0;
+    series.steps = 0;
+    series.set(arguments::iterations, 0);
     const auto [position, is_new] =
         positions.try_emplace({origin, describe(series)}, curves.size());
     if (is_new) {
       curves.push_back({run, origin, {}});
       task_times.emplace_back();
     }
-    if (run.iterations > curves[position->second].run.iterations)
+    if (run[arguments::iterations] > curves[position->second].run[arguments::iterations])
       curves[position->second].run = run;
-    task_times[position->second][run.iterations].push_back(
+    task_times[position->second][run[arguments::iterations]].push_back(
         *seconds * static_cast<double>(workers_in_use(run)) / tasks_of(run));
   }
   std::map<std::string, double> peaks;

@@ -76,7 +76,7 @@ void measure(const Options& options) {
                                options.out, options.measuring.campaign);
   const std::vector<calibrate::Point>& points = campaign.points();
   if (!options.trace.empty() && (points.size() > 1 || points.front().run.is_probe())) {
-    throw InputError("--trace shows one run of nbody or taskgraph; pick one with --set KEY=VALUE");
+    throw InputError("--trace shows one run that is not a probe; pick one with --set KEY=VALUE");
   }
   if (options.measuring.plans_only()) return show_plan({&campaign}, options.measuring);
   if (campaign.expected_seconds() == 0) {

@@ -2,6 +2,7 @@
 
 #include "cli/question.hpp"
 #include "cli/subcommands.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/names.hpp"
 #include "support/error.hpp"
 
@@ -39,7 +40,7 @@ void run(const Options& options) {
   std::vector<Table> tables;
   for (const calibrate::EfficiencyCurve& curve : calibrate::efficiency_curves(rows)) {
     runs.push_back(curve.run);
-    runs.back().iterations = 0;
+    runs.back().set(scenarios::arguments::iterations, 0);
     tables.push_back(table_of(curve, options));
   }
   if (runs.empty()) {

@@ -6,6 +6,8 @@
 #include "cli/report/charts.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/summaries.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/scaling.hpp"
 #include "support/error.hpp"
@@ -25,7 +27,7 @@ struct Options {
 /// nodes.
 std::vector<std::string> default_settings(const model::Model& model) {
   const auto interest = [](const model::Observation& observation) {
-    return std::pair(observation.run.workload == scenarios::Workload::nbody,
+    return std::pair(observation.run.workload == scenarios::applications::nbody(),
                      observation.median_seconds() * observation.throughput_share);
   };
   const model::Observation* longest = nullptr;
@@ -43,8 +45,9 @@ std::vector<std::string> default_settings(const model::Model& model) {
       settings.push_back(setting);
   }
   settings.emplace_back("nodes=1,2,4,8,16,32,64,128,256");
-  if (run.workload == scenarios::Workload::taskgraph) {
-    settings.push_back(fmt::format("width_per_node={}", std::max(1L, run.width / run.nodes)));
+  if (run.workload == scenarios::applications::taskgraph()) {
+    settings.push_back(fmt::format("width_per_node={}",
+                                   std::max(1L, run[scenarios::arguments::width] / run.nodes)));
   }
   return settings;
 }

@@ -5,6 +5,7 @@
 
 #include "calibrate/fit/error_scale.hpp"
 #include "cli/question.hpp"
+#include "scenarios/applications/application.hpp"
 #include "scenarios/names.hpp"
 #include "support/statistics.hpp"
 
@@ -41,17 +42,20 @@ Table residual_table(const model::Model& model) {
 }
 
 Table residual_summary(const model::Model& model) {
-  std::map<std::tuple<scenarios::Workload, scenarios::Runtime, long>, std::vector<double>> groups;
+  const auto workloads = scenarios::all_applications();
+  std::map<std::tuple<long, scenarios::Runtime, long>, std::vector<double>> groups;
   for (const model::Observation& observation : model.observations) {
-    groups[{observation.run.workload, observation.run.runtime, observation.run.nodes}].push_back(
+    const long position =
+        std::ranges::find(workloads, observation.run.workload) - workloads.begin();
+    groups[{position, observation.run.runtime, observation.run.nodes}].push_back(
         std::expm1(std::abs(observation.log_residual())));
   }
   Table table{.columns = {"workload", "runtime", "nodes", "runs", "median_residual_percent",
                           "worst_residual_percent"}};
   for (const auto& [group, residuals] : groups) {
     const auto [workload, runtime, nodes] = group;
-    table.rows.push_back({std::string(name_of(workload)), std::string(name_of(runtime)), nodes,
-                          std::ssize(residuals), percent(median(residuals)),
+    table.rows.push_back({std::string(name_of(workloads[workload])), std::string(name_of(runtime)),
+                          nodes, std::ssize(residuals), percent(median(residuals)),
                           percent(std::ranges::max(residuals))});
   }
   return table;

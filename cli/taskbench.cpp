@@ -8,6 +8,7 @@
 #include "cli/campaign_options.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/taskbench_report.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/numbers.hpp"
 #include "support/error.hpp"
@@ -79,7 +80,8 @@ scenarios::Request request_for(const TaskBenchJob& job) {
   for (const Run& typed : std::span(job.graphs).subspan(1)) {
     const Run graph = calibrate::as_measured(completed(typed), "");
     if (graph == first && request.companions.empty()) {
-      request.run.graphs += graph.graphs;
+      request.run.set(scenarios::arguments::graphs, request.run[scenarios::arguments::graphs] +
+                                                        graph[scenarios::arguments::graphs]);
     } else {
       request.companions.push_back(graph);
     }
@@ -91,12 +93,13 @@ scenarios::Request request_for(const TaskBenchJob& job) {
 }
 
 void taskbench(const Options& options, const std::vector<std::string>& words) {
-  Run layout{.workload = scenarios::Workload::taskgraph};
+  Run layout{.workload = scenarios::applications::taskgraph()};
   for (const std::string& setting : options.settings) {
     const auto [column, value] = split_setting(setting);
     scenarios::set_column(layout, normalized_name(column), value);
   }
-  if (layout.workload != scenarios::Workload::taskgraph || layout.graphs != 1) {
+  if (layout.workload != scenarios::applications::taskgraph() ||
+      layout[scenarios::arguments::graphs] != 1) {
     throw InputError("--set says where the graphs run; describe them with flags, and -and between");
   }
   const TaskBenchJob job = parse_flags(words, layout);

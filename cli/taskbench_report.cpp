@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "scenarios/applications/taskgraph/task_graph.hpp"
 #include "scenarios/names.hpp"
-#include "scenarios/task_graph.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -48,9 +48,12 @@ void print_configuration(const TaskGraph& graph, const scenarios::Run& typed) {
       "      Radix: {}\n      Period: {}\n      Fraction Connected: {:f}\n      Kernel:\n"
       "        Type: {}\n        Iterations: {}\n        Samples: {}\n        Imbalance: {:f}\n"
       "      Output Bytes: {}\n      Scratch Bytes: {}\n",
-      graph.index() + 1, run.steps, run.width, name_of(run.pattern), typed.radix, run.period,
-      typed.fraction, name_of(run.kernel), run.iterations, run.samples, run.imbalance,
-      run.output_bytes, run.scratch_bytes);
+      graph.index() + 1, run.steps, run[scenarios::arguments::width],
+      name_of(run[scenarios::arguments::pattern]), typed[scenarios::arguments::radix],
+      run[scenarios::arguments::period], typed[scenarios::arguments::fraction],
+      name_of(run[scenarios::arguments::kernel]), run[scenarios::arguments::iterations],
+      run[scenarios::arguments::samples], run[scenarios::arguments::imbalance],
+      run[scenarios::arguments::output_bytes], run[scenarios::arguments::scratch_bytes]);
 }
 
 /// Task Bench's estimate, whose node of a point is not always the node whose block holds it.
@@ -86,8 +89,9 @@ void print_taskbench_report(const TaskBenchJob& job, const scenarios::Result& re
            all.flops + totals.flops, all.memory_bytes + totals.memory_bytes};
     const long own_local = nodes > 0 ? local_dependencies(graph, nodes) : 0;
     local += own_local;
-    local_bytes += own_local * graph.run().output_bytes;
-    nonlocal_bytes += (totals.dependencies - own_local) * graph.run().output_bytes;
+    local_bytes += own_local * graph.run()[scenarios::arguments::output_bytes];
+    nonlocal_bytes +=
+        (totals.dependencies - own_local) * graph.run()[scenarios::arguments::output_bytes];
   }
   if (result.counts.tasks != all.tasks) {
     throw std::runtime_error(

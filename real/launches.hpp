@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <span>
 
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/run.hpp"
 
 // The work that a device can be given, as plain values over raw pointers into its own memory.
@@ -56,7 +58,7 @@ struct GraphTask {
   long graph = 0;
   long step = 0;
   long point = 0;
-  scenarios::Kernel kernel = scenarios::Kernel::empty;
+  scenarios::GraphKernel kernel = scenarios::GraphKernel::empty;
   long iterations = 0;
   long samples = 0;
   long output_bytes = 0;

@@ -3,7 +3,11 @@ orrery_require_library(orrery_libcsv csv csv.h libcsv-dev)
 
 # What the real programs need, without the file readers.
 orrery_library(orrery_workloads
-  SOURCES table/columns.cpp table/numbers.cpp result.cpp run.cpp table/scaling.cpp task_graph.cpp
+  SOURCES
+    arguments.cpp result.cpp run.cpp table/columns.cpp table/numbers.cpp table/scaling.cpp
+    applications/application.cpp applications/probes.cpp
+    applications/nbody/force_kernel.cpp applications/nbody/nbody.cpp
+    applications/taskgraph/task_graph.cpp applications/taskgraph/taskgraph.cpp
   PUBLIC orrery_support)
 
 orrery_library(orrery_scenarios

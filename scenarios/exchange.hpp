@@ -1,27 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 
 #include "scenarios/blocks.hpp"
 #include "scenarios/run.hpp"
 
-// What the real programs and their models must agree on about bodies and buffers.
+// What the real programs and their models must agree on about buffers.
 
 namespace orrery::scenarios {
-
-/// Position and mass. A reaction under symmetric forces is the same size.
-inline long body_bytes(const Run& run) { return run.precision == Precision::fp64 ? 32 : 16; }
-
-/// How many of a rank's bodies its CPU computes while the GPUs do the rest.
-inline long cpu_targets(const Run& run, long bodies_of_rank) {
-  return std::lround(run.cpu_share * static_cast<double>(bodies_of_rank));
-}
-
-/// Blocks that visit each rank after its own, one a round. Symmetric forces go half way round.
-inline long ring_rounds(const Run& run) {
-  return run.forces == Forces::symmetric ? run.ranks() / 2 : run.ranks() - 1;
-}
 
 /// The messages that a GPU buffer travels in. Chunk i is block_of(i, chunks, bytes).
 inline long transfer_chunks(const Run& run, long bytes) {

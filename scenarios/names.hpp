@@ -21,9 +21,6 @@ constexpr auto name_list(Text... text) {
 template <>
 inline constexpr auto names<Origin> = name_list("measured", "predicted", "emulated");
 template <>
-inline constexpr auto names<Workload> = name_list("nbody", "taskgraph", "pingpong", "stream",
-                                                  "flows", "force_kernel", "launch", "copy");
-template <>
 inline constexpr auto names<Runtime> = name_list("mpi", "starpu", "mpp");
 template <>
 inline constexpr auto names<Variant> =
@@ -33,20 +30,6 @@ template <>
 inline constexpr auto names<DeviceKind> = name_list("cpu", "gpu");
 template <>
 inline constexpr auto names<Api> = name_list("hip", "openmp");
-template <>
-inline constexpr auto names<Precision> = name_list("single", "double");
-template <>
-inline constexpr auto names<Forces> = name_list("one_sided", "symmetric");
-template <>
-inline constexpr auto names<Reduction> = name_list("tree", "naive", "reproducible");
-template <>
-inline constexpr auto names<Pattern> =
-    name_list("trivial", "no_comm", "stencil_1d", "stencil_1d_periodic", "dom", "tree", "fft",
-              "all_to_all", "nearest", "spread", "random_nearest");
-template <>
-inline constexpr auto names<Kernel> =
-    name_list("empty", "busy_wait", "compute_bound", "compute_bound2", "memory_bound",
-              "load_imbalance", "sleep");
 template <>
 inline constexpr auto names<Mode> = name_list("blocking", "nonblocking", "persistent");
 template <>
@@ -61,8 +44,17 @@ template <>
 inline constexpr auto names<Offload> = name_list("local", "remote");
 
 template <class Enum>
+  requires std::is_enum_v<Enum>
 constexpr std::string_view name_of(Enum value) {
   return names<Enum>[static_cast<std::size_t>(value)];
+}
+
+std::string_view name_of(const Application* application);
+
+/// An argument that takes one of the enumeration's names, by default the first.
+template <class Enum>
+constexpr Named<Enum> choice_argument(std::string_view name, Role role = Role::option) {
+  return {{.name = name, .type = Argument::Type::choice, .role = role, .choices = names<Enum>}};
 }
 
 /// The position of `typed` among `known`, whatever its case and separators. Throws InputError

@@ -6,8 +6,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/taskgraph/task_graph.hpp"
 #include "scenarios/table/scaling.hpp"
-#include "scenarios/task_graph.hpp"
 
 namespace orrery::calibrate {
 namespace {
@@ -26,15 +27,16 @@ double sum_of(const std::vector<long>& values) {
 /// growing graph has none for some.
 std::vector<long> even_deal(const Run& run, long workers) {
   std::vector<long> shares(workers);
-  if (run.workload == scenarios::Workload::nbody) {
-    std::fill_n(shares.begin(), std::min(workers, run.bodies), 1);
+  if (run.workload == scenarios::applications::nbody()) {
+    std::fill_n(shares.begin(), std::min(workers, run[scenarios::arguments::bodies]), 1);
     return shares;
   }
   const scenarios::TaskGraph graph(run);
   for (long step = 0; step < (graph.transient_steps() > 0 ? run.steps : 1); ++step) {
     for (long worker = 0; worker < workers; ++worker) {
-      shares[worker] +=
-          graph.live_points(step).clipped_to(block_of(worker, workers, run.width)).size();
+      shares[worker] += graph.live_points(step)
+                            .clipped_to(block_of(worker, workers, run[scenarios::arguments::width]))
+                            .size();
     }
   }
   return shares;

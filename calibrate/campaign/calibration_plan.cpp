@@ -7,6 +7,9 @@
 #include <fmt/format.h>
 
 #include "platforms/generate.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/probes.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "support/text.hpp"
 
 namespace orrery::calibrate {
@@ -23,32 +26,33 @@ Run on(DeviceKind device, long nodes = 1, long ranks_per_node = 1, long workers_
           .workers_per_node = workers_per_node};
 }
 
-Run probe(Run run, Workload workload, long bytes) {
+Run probe(Run run, const Application* workload, long bytes) {
   run.workload = workload;
-  run.bytes = bytes;
+  run.set(arguments::bytes, bytes);
   return run;
 }
 
 Run forces(Run run, long targets, long sources) {
-  run.workload = Workload::force_kernel;
-  run.targets = targets;
-  run.bodies = sources;
+  run.workload = applications::force_kernel();
+  run.set(arguments::targets, targets);
+  run.set(arguments::bodies, sources);
   return run;
 }
 
 Run nbody(Run run, long bodies) {
-  run.bodies = bodies;
+  run.set(arguments::bodies, bodies);
   return run;
 }
 
-Run graph(Run run, Pattern pattern, long tasks_a_worker, Kernel kernel = Kernel::empty,
+Run graph(Run run, Pattern pattern, long tasks_a_worker, GraphKernel kernel = GraphKernel::empty,
           long iterations = 0) {
-  run.workload = Workload::taskgraph;
-  run.pattern = pattern;
-  run.width = tasks_a_worker * run.nodes * std::max(run.workers_per_node, run.ranks_per_node);
-  run.kernel = kernel;
-  run.iterations = iterations;
-  if (kernel == Kernel::memory_bound) run.scratch_bytes = 16L << 20;
+  run.workload = applications::taskgraph();
+  run.set(arguments::pattern, pattern);
+  run.set(arguments::width,
+          tasks_a_worker * run.nodes * std::max(run.workers_per_node, run.ranks_per_node));
+  run.set(arguments::kernel, kernel);
+  run.set(arguments::iterations, iterations);
+  if (kernel == GraphKernel::memory_bound) run.set(arguments::scratch_bytes, 16L << 20);
   return run;
 }
 
@@ -90,11 +94,11 @@ class Planner {
     run = completed(std::move(run));
     const double step_seconds = rough_seconds(run, speeds_);
     if (step_seconds > most_runs * run_seconds_) return;
-    const bool is_graph = run.workload == Workload::taskgraph;
+    const bool is_graph = run.workload == applications::taskgraph();
     // The cost of a task in these runtimes is what is unknown, so their number is bounded too.
     const long most = run.runtime == Runtime::mpi ? most_steps
-                      : is_graph                  ? std::max(most_runtime_tasks / run.width, 4L)
-                                                  : most_runtime_tasks / 20;
+                      : is_graph ? std::max(most_runtime_tasks / run[arguments::width], 4L)
+                                 : most_runtime_tasks / 20;
     const double wanted = std::min<double>(run_seconds_ / step_seconds, most);
     run.steps = std::max(std::lround(wanted), is_graph ? 4L : 1L);
     if (std::ranges::count(runs, run) == 0) runs.push_back(std::move(run));
@@ -128,11 +132,11 @@ class Planner {
       }
       if (!main_device) continue;
       Run other = forces(on(device), bodies, bodies);
-      other.forces = Forces::symmetric;
+      other.set(arguments::forces, Forces::symmetric);
       add(other);
-      other.precision = Precision::fp64;
+      other.set(arguments::precision, Precision::fp64);
       add(other);
-      other.forces = Forces::one_sided;
+      other.set(arguments::forces, Forces::one_sided);
       add(other);
     }
   }
@@ -141,14 +145,16 @@ class Planner {
     const bool gpu = device == DeviceKind::gpu;
     for (Run pair : pairs_of_ranks(resources_, device)) {
       for (long bytes = 8; bytes <= 8L << 20; bytes *= gpu ? 16 : 4) {
-        add(probe(pair, Workload::pingpong, bytes));
+        add(probe(pair, applications::pingpong(), bytes));
       }
       if (!gpu) {
-        for (const long bytes : {8L, 1L << 10, 1L << 17}) add(probe(pair, Workload::stream, bytes));
+        for (const long bytes : {8L, 1L << 10, 1L << 17})
+          add(probe(pair, applications::stream(), bytes));
         continue;
       }
       pair.transfer = Transfer::pipelined;
-      for (const long bytes : {2L << 20, 16L << 20}) add(probe(pair, Workload::pingpong, bytes));
+      for (const long bytes : {2L << 20, 16L << 20})
+        add(probe(pair, applications::pingpong(), bytes));
     }
     // All of a node's ranks at once, and all nodes at once.
     const long ranks = std::min(resources_.cores, 8L) / 2 * 2;
@@ -156,18 +162,19 @@ class Planner {
     for (const Run& layout : {on(device, 1, ranks, ranks), on(device, 2),
                               on(device, 2, ranks, ranks), on(device, nodes)}) {
       if (gpu || layout.ranks() == 0 || layout.nodes > resources_.nodes) continue;
-      for (const long bytes : {1L << 14, 1L << 20}) add(probe(layout, Workload::flows, bytes));
+      for (const long bytes : {1L << 14, 1L << 20})
+        add(probe(layout, applications::flows(), bytes));
     }
   }
 
   void add_copy_probes() {
-    add(probe(on(device_), Workload::launch, 0));
+    add(probe(on(device_), applications::launch(), 0));
     for (const Direction direction :
          {Direction::to_device, Direction::to_host, Direction::between_devices}) {
       const long gpus = direction == Direction::between_devices ? std::min(resources_.gpus, 2L) : 1;
       for (long bytes = 16; bytes <= 64L << 20; bytes *= 16) {
-        Run copy = probe(on(device_, 1, 1, gpus), Workload::copy, bytes);
-        copy.direction = direction;
+        Run copy = probe(on(device_, 1, 1, gpus), applications::copy(), bytes);
+        copy.set(arguments::direction, direction);
         add(copy);
       }
     }
@@ -185,13 +192,14 @@ class Planner {
   /// Kernels cost the same under every runtime, and show best under MPI on one worker.
   void add_kernels() {
     const Run one = on(device_);
-    for (const Kernel kernel : {Kernel::compute_bound, Kernel::compute_bound2, Kernel::busy_wait}) {
+    for (const GraphKernel kernel :
+         {GraphKernel::compute_bound, GraphKernel::compute_bound2, GraphKernel::busy_wait}) {
       for (const long iterations : {1L << 8, 1L << 16}) {
         add(graph(one, Pattern::trivial, 4, kernel, iterations));
       }
     }
-    add(graph(one, Pattern::trivial, 2, Kernel::memory_bound, 16));
-    if (!one.on_gpu()) add(graph(one, Pattern::trivial, 1, Kernel::sleep, 1000));
+    add(graph(one, Pattern::trivial, 2, GraphKernel::memory_bound, 16));
+    if (!one.on_gpu()) add(graph(one, Pattern::trivial, 1, GraphKernel::sleep, 1000));
     for (const double share_of_run : {3e-5, 1e-4, 4e-4, 1e-3, 3e-3, 0.01, 0.1, 1.0, 6.0}) {
       add(nbody(one, bodies_for(one, share_of_run)));
     }
@@ -221,15 +229,15 @@ class Planner {
       add(graph(layout, Pattern::trivial, 8));
       add(graph(layout, Pattern::stencil_1d, 1));
       add(graph(layout, Pattern::stencil_1d, 8));
-      add(graph(layout, Pattern::stencil_1d, 2, Kernel::compute_bound, 1L << 16));
+      add(graph(layout, Pattern::stencil_1d, 2, GraphKernel::compute_bound, 1L << 16));
       if (layout.nodes * layout.workers_per_node <= 64) add(graph(layout, Pattern::all_to_all, 2));
       for (const double share_of_run : {0.01, 0.3}) {
         add(nbody(layout, bodies_for(layout, share_of_run)));
       }
       if (layout.runtime == Runtime::mpp || layout.ranks() == 1) continue;
-      layout.variant = variants_of(layout.runtime, Workload::taskgraph).back();
+      layout.variant = variants_of(layout.runtime, applications::taskgraph()).back();
       add(graph(layout, Pattern::stencil_1d, 1));
-      layout.variant = variants_of(layout.runtime, Workload::nbody).back();
+      layout.variant = variants_of(layout.runtime, applications::nbody()).back();
       add(nbody(layout, bodies_for(layout, 0.01)));
     }
   }
@@ -253,7 +261,7 @@ class Planner {
       for (const double share_of_run : {0.1, 2.0}) {
         hold_out(nbody(largest, bodies_for(largest, share_of_run) + 1));
       }
-      hold_out(graph(largest, Pattern::nearest, 3, Kernel::compute_bound, 100'000));
+      hold_out(graph(largest, Pattern::nearest, 3, GraphKernel::compute_bound, 100'000));
     }
   }
 
@@ -270,11 +278,11 @@ std::vector<Run> pilot_runs(const Resources& resources) {
   std::vector<Run> runs{forces(on(DeviceKind::cpu), 3001, 3001)};
   if (resources.gpus > 0) runs.push_back(forces(on(DeviceKind::gpu), 70'001, 70'001));
   for (const Run& pair : pairs_of_ranks(resources, DeviceKind::cpu)) {
-    runs.push_back(probe(pair, Workload::pingpong, 8));
-    runs.push_back(probe(pair, Workload::pingpong, pilot_bytes));
+    runs.push_back(probe(pair, applications::pingpong(), 8));
+    runs.push_back(probe(pair, applications::pingpong(), pilot_bytes));
   }
   for (Run& run : runs) {
-    run.steps = run.bytes == 8 ? 201 : 3;
+    run.steps = run[arguments::bytes] == 8 ? 201 : 3;
     run = completed(run);
   }
   return runs;
@@ -287,10 +295,10 @@ Speeds speeds_from(const std::vector<Point>& pilots) {
     const Run& run = pilot.run;
     const double seconds = pilot.seconds.front() / run.steps;
     Speeds::Link& link = run.nodes > 1 ? speeds.between_nodes : speeds.inside_node;
-    if (run.workload == Workload::force_kernel) {
+    if (run.workload == applications::force_kernel()) {
       (run.on_gpu() ? speeds.gpu_pairs_per_second : speeds.core_pairs_per_second) =
-          run.bodies * run.targets / seconds;
-    } else if (run.bytes == pilot_bytes) {
+          run[arguments::bodies] * run[arguments::targets] / seconds;
+    } else if (run[arguments::bytes] == pilot_bytes) {
       link.bytes_per_second = pilot_bytes / seconds;
     } else {
       link.latency_seconds = seconds;

@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
-#include "scenarios/exchange.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/probes.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
+#include "scenarios/table/columns.hpp"
 
 namespace orrery::calibrate {
 namespace {
 
-using scenarios::Kernel;
+using scenarios::GraphKernel;
 using scenarios::Pattern;
 using scenarios::Run;
-using scenarios::Workload;
 
 constexpr double gpu_call_seconds = 1e-5;
 constexpr double copied_bytes_per_second = 1e10;
@@ -39,48 +41,53 @@ double overhead_seconds(const Run& run, const Speeds& speeds) {
 
 double force_seconds(const Run& run, const Speeds& speeds, double pairs) {
   const double rate = run.on_gpu() ? speeds.gpu_pairs_per_second : speeds.core_pairs_per_second;
-  const double slowdown = run.precision == scenarios::Precision::fp64 ? 3 : 1;
+  const double slowdown =
+      run[scenarios::arguments::precision] == scenarios::Precision::fp64 ? 3 : 1;
   const double on_cpu = run.cpu_share * pairs / speeds.core_pairs_per_second;
   return slowdown * std::max(pairs / rate, on_cpu) / run.workers_per_node + 2e-6;
 }
 
 double task_seconds(const Run& run) {
-  const auto iterations = static_cast<double>(run.iterations);
-  if (run.kernel == Kernel::empty) return 0;
-  if (run.kernel == Kernel::sleep) return iterations * 1e-6;
-  if (run.kernel != Kernel::memory_bound) return iterations * iteration_seconds;
-  return iterations * run.scratch_bytes / run.samples / copied_bytes_per_second;
+  const auto iterations = static_cast<double>(run[scenarios::arguments::iterations]);
+  if (run[scenarios::arguments::kernel] == GraphKernel::empty) return 0;
+  if (run[scenarios::arguments::kernel] == GraphKernel::sleep) return iterations * 1e-6;
+  if (run[scenarios::arguments::kernel] != GraphKernel::memory_bound)
+    return iterations * iteration_seconds;
+  return iterations * run[scenarios::arguments::scratch_bytes] /
+         run[scenarios::arguments::samples] / copied_bytes_per_second;
 }
 
 double graph_step_seconds(const Run& run, const Speeds& speeds) {
-  const double tasks = static_cast<double>(run.width) * run.graphs;
+  const double tasks =
+      static_cast<double>(run[scenarios::arguments::width]) * run[scenarios::arguments::graphs];
   const double workers = static_cast<double>(run.nodes) * run.workers_per_node;
-  const bool talks = run.pattern != Pattern::trivial && run.pattern != Pattern::no_comm;
-  const double messages = run.pattern == Pattern::all_to_all ? tasks : 2.0 * run.graphs;
-  return std::ceil(tasks / workers) *
-             (task_seconds(run) + run.output_bytes / copied_bytes_per_second) +
+  const bool talks = run[scenarios::arguments::pattern] != Pattern::trivial &&
+                     run[scenarios::arguments::pattern] != Pattern::no_comm;
+  const double messages = run[scenarios::arguments::pattern] == Pattern::all_to_all
+                              ? tasks
+                              : 2.0 * run[scenarios::arguments::graphs];
+  return std::ceil(tasks / workers) * (task_seconds(run) + run[scenarios::arguments::output_bytes] /
+                                                               copied_bytes_per_second) +
          tasks / run.ranks() * overhead_seconds(run, speeds) +
-         (talks ? messages * message_seconds(run, speeds, run.output_bytes) : 0);
+         (talks ? messages * message_seconds(run, speeds, run[scenarios::arguments::output_bytes])
+                : 0);
 }
 
 double step_seconds(const Run& run, const Speeds& speeds) {
-  const auto bodies = static_cast<double>(run.bodies);
-  switch (run.workload) {
-    case Workload::nbody:
-      return force_seconds(run, speeds, bodies * bodies / run.nodes) +
-             2 * overhead_seconds(run, speeds) +
-             (run.ranks() - 1) *
-                 message_seconds(run, speeds, bodies * scenarios::body_bytes(run) / run.ranks());
-    case Workload::taskgraph:
-      return graph_step_seconds(run, speeds);
-    case Workload::force_kernel:
-      return force_seconds(run, speeds, bodies * run.targets) + overhead_seconds(run, speeds);
-    case Workload::launch:
-    case Workload::copy:
-      return copy_seconds(run, run.bytes);
-    default:
-      return message_seconds(run, speeds, run.bytes);
+  const auto bodies = static_cast<double>(run[scenarios::arguments::bodies]);
+  if (run.workload == scenarios::applications::nbody()) {
+    return force_seconds(run, speeds, bodies * bodies / run.nodes) +
+           2 * overhead_seconds(run, speeds) +
+           (run.ranks() - 1) *
+               message_seconds(run, speeds, bodies * scenarios::body_bytes(run) / run.ranks());
   }
+  if (run.workload == scenarios::applications::taskgraph()) return graph_step_seconds(run, speeds);
+  if (run.workload == scenarios::applications::force_kernel()) {
+    return force_seconds(run, speeds, bodies * run[scenarios::arguments::targets]) +
+           overhead_seconds(run, speeds);
+  }
+  return applies(run, "mode") ? message_seconds(run, speeds, run[scenarios::arguments::bytes])
+                              : copy_seconds(run, run[scenarios::arguments::bytes]);
 }
 
 }  // namespace

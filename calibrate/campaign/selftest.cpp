@@ -10,6 +10,7 @@
 
 #include "calibrate/campaign/balance.hpp"
 #include "calibrate/campaign/launch.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
 #include "support/text.hpp"
 
 namespace orrery::calibrate {
@@ -98,7 +99,9 @@ std::vector<Finding> inspect(const Installation::Facts& facts, const Resources& 
 /// The stencil's balance. An N-body's tasks here are too short to tell.
 void judge_balance(const Run& run, const scenarios::Result& result, Finding& finding) {
   const std::optional<Balance> balance = balance_of(run, result);
-  if (!balance || !run.on_gpu() || run.bodies > 0 || balance->tasks.size() == 1) return;
+  if (!balance || !run.on_gpu() || run[scenarios::arguments::bodies] > 0 ||
+      balance->tasks.size() == 1)
+    return;
   const std::string shares = fmt::format("tasks on each GPU: {}", fmt::join(balance->tasks, ", "));
   const double mean = balance->evenness * std::ranges::max(balance->tasks);
   const auto is_fair = [&](long tasks) { return std::abs(tasks / mean - 1) <= most_deviation; };

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/scaling.hpp"
 
@@ -58,27 +60,27 @@ const char* remedy_for(const Run& run) {
 /// enough on a GPU that any scheduler should spread them.
 std::vector<Run> both_workloads(const Run& layout) {
   Run nbody = layout;
-  nbody.bodies = 4099;
+  nbody.set(arguments::bodies, 4099);
   nbody.steps = 3;
   Run stencil = layout;
-  stencil.workload = Workload::taskgraph;
-  stencil.pattern = Pattern::stencil_1d;
-  stencil.width = 2 * workers_in_use(layout);
+  stencil.workload = applications::taskgraph();
+  stencil.set(arguments::pattern, Pattern::stencil_1d);
+  stencil.set(arguments::width, 2 * workers_in_use(layout));
   stencil.steps = 20;
-  stencil.output_bytes = 1L << 17;
-  stencil.kernel = Kernel::compute_bound;
-  stencil.iterations = layout.on_gpu() ? 1L << 19 : 1L << 10;
+  stencil.set(arguments::output_bytes, 1L << 17);
+  stencil.set(arguments::kernel, GraphKernel::compute_bound);
+  stencil.set(arguments::iterations, layout.on_gpu() ? 1L << 19 : 1L << 10);
   return {completed(nbody), completed(stencil)};
 }
 
 std::vector<Run> force_kernels(Run layout) {
-  layout.workload = Workload::force_kernel;
-  layout.bodies = 3001;
+  layout.workload = applications::force_kernel();
+  layout.set(arguments::bodies, 3001);
   std::vector<Run> runs;
   for (const Precision precision : {Precision::fp32, Precision::fp64}) {
     for (const Forces forces : {Forces::one_sided, Forces::symmetric}) {
-      layout.precision = precision;
-      layout.forces = forces;
+      layout.set(arguments::precision, precision);
+      layout.set(arguments::forces, forces);
       runs.push_back(completed(layout));
     }
   }

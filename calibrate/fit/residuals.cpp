@@ -9,6 +9,7 @@
 
 #include "calibrate/fit/error_scale.hpp"
 #include "model/costs/kernel_costs.hpp"
+#include "scenarios/applications/application.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
 #include "support/statistics.hpp"
@@ -40,25 +41,29 @@ struct Point {
   std::array<double, 7> sizes;
   double throughput_share;
 
-  Point(const Run& run, double share)
+  Point(const Run& run, double share) : Point(run, run.workload->sizes(run), share) {}
+
+  Point(const Run& run, const Sizes& own, double share)
       : runtime(run.runtime),
         node_doublings(run.nodes == 1 ? single_node_doublings : doublings(run.nodes)),
-        sizes{doublings(run.bodies + run.iterations + run.bytes),
-              doublings(run.targets + run.output_bytes),
+        sizes{doublings(own.first),
+              doublings(own.second),
               doublings(run.ranks_per_node),
               doublings(run.workers_per_node),
-              doublings(run.graphs * run.width / (run.ranks() * run.workers_per_rank())) / 4,
+              doublings(own.tasks / (run.ranks() * run.workers_per_rank())) / 4,
               doublings(run.steps) / (run.is_probe() ? 1e9 : 4),
-              8 * run.cpu_share + run.imbalance},
+              8 * run.cpu_share + own.imbalance},
         throughput_share(share) {
     Run plain = run;
     plain.machine = "";
     // Both go through the host, and correcting only one of them would spoil their comparison.
     if (plain.transfer == Transfer::pipelined) plain.transfer = Transfer::staged;
-    for (const char* size :
-         {"nodes", "ranks_per_node", "workers_per_node", "steps", "bodies", "targets", "width",
-          "iterations", "bytes", "output_bytes", "cpu_share"}) {
+    for (const char* size : {"nodes", "ranks_per_node", "workers_per_node", "steps", "cpu_share"}) {
       set_column(plain, size, "");
+    }
+    for (const Argument* argument : run.workload->traits().arguments) {
+      if (argument->role != Role::option && argument->role != Role::method)
+        plain.arguments.reset(*argument);
     }
     options = describe(plain);
   }

@@ -9,6 +9,8 @@
 #include <Eigen/LU>
 
 #include "model/costs/kernel_costs.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/probes.hpp"
 #include "support/statistics.hpp"
 
 namespace orrery::calibrate {
@@ -53,9 +55,9 @@ std::vector<SizedTime> pingpong_times(std::span<const Observation> observations,
   std::map<long, std::vector<double>> by_size;
   for (const auto& observation : observations) {
     const Run& run = observation.run;
-    if (run.workload != Workload::pingpong || run.nodes != nodes || run.on_gpu()) continue;
+    if (run.workload != applications::pingpong() || run.nodes != nodes || run.on_gpu()) continue;
     for (const double seconds : observation.measured_seconds)
-      by_size[run.bytes].push_back(seconds / static_cast<double>(run.steps));
+      by_size[run[arguments::bytes]].push_back(seconds / static_cast<double>(run.steps));
   }
   std::vector<SizedTime> points;
   for (const auto& [bytes, times] : by_size)
@@ -172,12 +174,13 @@ void find_kernel_tiles(std::span<const Observation> observations, model::CostMod
   for (const auto& observation : observations) {
     const Run run = costs.resolved(observation.run);
     const bool whole =
-        run.workload == Workload::nbody && run.runtime == Runtime::mpi && run.cpu_share == 0;
-    if (!(whole || run.workload == Workload::force_kernel) ||
+        run.workload == applications::nbody() && run.runtime == Runtime::mpi && run.cpu_share == 0;
+    if (!(whole || run.workload == applications::force_kernel()) ||
         run.ranks() * run.workers_per_node > 1)
       continue;
     by_kernel[model::kernel_name(run, run.device)].push_back(
-        {static_cast<double>(whole ? run.bodies : run.targets), static_cast<double>(run.bodies),
+        {static_cast<double>(whole ? run[arguments::bodies] : run[arguments::targets]),
+         static_cast<double>(run[arguments::bodies]),
          observation.median_seconds() / static_cast<double>(run.steps)});
   }
   for (const auto& [name, times] : by_kernel) {

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "calibrate/fit/fit.hpp"
+#include "scenarios/applications/application.hpp"
 #include "scenarios/table/scaling.hpp"
 #include "scenarios/table/sweep.hpp"
 #include "support/error.hpp"
@@ -16,21 +17,23 @@ namespace {
 
 using scenarios::Run;
 
-/// The busiest worker's work: whole tasks, or any share of the pairs.
 double busiest_share(const Run& run) {
-  const long workers = scenarios::workers_in_use(run);
-  if (run.workload != scenarios::Workload::taskgraph)
-    return work_of(run) / static_cast<double>(workers);
-  const long tasks = (run.width + workers - 1) / workers;
-  return static_cast<double>(tasks * run.graphs * run.steps);
+  return run.workload->busiest_share(run, scenarios::workers_in_use(run));
+}
+
+/// More parts of the same size scale perfectly, so then the closest amount of work is no better.
+bool grows_in_size(const Run& run) {
+  return std::ranges::any_of(run.workload->traits().arguments, [](const auto* argument) {
+    return argument->grows && argument->role == scenarios::Role::size;
+  });
 }
 
 std::optional<double> ideal_seconds(const std::multimap<std::string, const Observation*>& known,
                                     const Run& run) {
   const auto closeness = [&](const Observation* observation) {
-    return std::pair(
-        -std::abs(std::log(work_of(observation->run) / work_of(run))) * (run.bodies > 0 ? 1 : 0),
-        scenarios::workers_in_use(observation->run));
+    return std::pair(-std::abs(std::log(work_of(observation->run) / work_of(run))) *
+                         (grows_in_size(run) ? 1 : 0),
+                     scenarios::workers_in_use(observation->run));
   };
   const Observation* best = nullptr;
   for (auto [entry, end] = known.equal_range(series_of(run, false)); entry != end; ++entry) {

@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 
 #include "calibrate/import/log.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 
@@ -14,7 +16,6 @@ namespace orrery::calibrate {
 namespace {
 
 using scenarios::Run;
-using scenarios::Workload;
 
 bool is_layout(const std::string& column) {
   return column == "nodes" || column == "ranks_per_node" || column == "workers_per_node";
@@ -41,9 +42,9 @@ class RunBuilder {
     }
     at_line(log_.file_name(), sample.line, [&] {
       apply_options(run, sample);
-      if (run.workload == Workload::taskgraph) {
+      if (run.workload == scenarios::applications::taskgraph()) {
         complete_graph(run, sample);
-      } else if (run.workload == Workload::force_kernel) {
+      } else if (run.workload == scenarios::applications::force_kernel()) {
         complete_kernel(run, sample);
       } else {
         complete_pair(run, sample);
@@ -83,14 +84,16 @@ class RunBuilder {
     const bool under_mpi = run.runtime == scenarios::Runtime::mpi;
     if (!given("workers_per_node")) {
       const bool a_rank_a_core = under_mpi && given("ranks_per_node");
-      if (run.on_gpu() || (!a_rank_a_core && (widths_.size() > 1 || run.width % run.nodes != 0))) {
+      if (run.on_gpu() || (!a_rank_a_core && (widths_.size() > 1 ||
+                                              run[scenarios::arguments::width] % run.nodes != 0))) {
         throw InputError(
             "the log does not say how many cores or GPUs of a node ran tasks; give "
             "--workers-per-node");
       }
       scenarios::set_column(
           run, "workers_per_node",
-          std::to_string(a_rank_a_core ? run.ranks_per_node : run.width / run.nodes));
+          std::to_string(a_rank_a_core ? run.ranks_per_node
+                                       : run[scenarios::arguments::width] / run.nodes));
       log_.remark(sample.line, fmt::format("assumed {} cores a node, one for each {}; if not, give "
                                            "--workers-per-node",
                                            run.workers_per_node, a_rank_a_core ? "rank" : "point"));

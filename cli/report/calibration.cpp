@@ -8,6 +8,9 @@
 #include "cli/report/charts.hpp"
 #include "model/costs/kernel_costs.hpp"
 #include "model/questions/advise.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/probes.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/exchange.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
@@ -26,11 +29,13 @@ constexpr double flops_a_pair = 20;
 std::optional<Run> graph_to_sweep(const Findings& findings) {
   std::vector<Run> graphs = findings.question.runs;
   const auto unsuited = [](const Run& run) {
-    return run.workload != Workload::taskgraph || run.kernel == Kernel::empty;
+    return run.workload != applications::taskgraph() ||
+           run[arguments::kernel] == GraphKernel::empty;
   };
   std::erase_if(graphs, unsuited);
   for (const model::Observation& observation : findings.question.model.observations) {
-    if (graphs.empty() && !unsuited(observation.run) && observation.run.pattern != Pattern::trivial)
+    if (graphs.empty() && !unsuited(observation.run) &&
+        observation.run[arguments::pattern] != Pattern::trivial)
       graphs.push_back(observation.run);
   }
   if (graphs.empty()) return std::nullopt;
@@ -49,10 +54,10 @@ Chart probe_chart(const std::vector<Measured>& probes, const std::string& title,
   const std::vector<std::string> labels = labels_of(runs, {"bytes", "bodies", "targets", "steps"});
   std::multimap<double, std::size_t> by_size;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    by_size.emplace(
-        std::max(1.0, static_cast<double>(runs[i].bytes) + static_cast<double>(runs[i].targets) *
-                                                               static_cast<double>(runs[i].bodies)),
-        i);
+    by_size.emplace(std::max(1.0, static_cast<double>(runs[i][arguments::bytes]) +
+                                      static_cast<double>(runs[i][arguments::targets]) *
+                                          static_cast<double>(runs[i][arguments::bodies])),
+                    i);
   }
   std::set<std::string> shown;
   for (const auto& [size, i] : by_size) {
@@ -112,8 +117,8 @@ Chart metg_chart(const Findings& findings) {
   for (const Runtime runtime : {Runtime::mpi, Runtime::starpu, Runtime::mpp}) {
     Run run = runtime == graph->runtime ? *graph : model::problem_of(*graph);
     std::tie(run.runtime, run.nodes) = std::tie(runtime, graph->nodes);
-    for (run.iterations = 1; run.iterations <= 1L << 24; run.iterations *= 4)
-      runs.push_back(completed(run));
+    for (long iterations = 1; iterations <= 1L << 24; iterations *= 4)
+      runs.push_back(completed(run.set(arguments::iterations, iterations)));
   }
   const std::vector<model::Prediction> predictions =
       predict(question.model, question.platform, runs, question.fidelity);
@@ -133,8 +138,9 @@ Chart metg_chart(const Findings& findings) {
     for (const auto& point : curve.points)
       chart.lines.rows.push_back({label, point.task_seconds, 100 * point.efficiency});
   }
-  chart.note = fmt::format("Predicted for {} of width {} on {} node(s).", name_of(graph->pattern),
-                           graph->width, graph->nodes);
+  chart.note =
+      fmt::format("Predicted for {} of width {} on {} node(s).",
+                  name_of((*graph)[arguments::pattern]), (*graph)[arguments::width], graph->nodes);
   return chart;
 }
 
@@ -147,13 +153,15 @@ Chart roofline_chart(const Findings& findings) {
   std::map<DeviceKind, double> most_intensity;
   for (const Measured& each : measured_runs(findings)) {
     const Run run = findings.question.model.costs.resolved(each.run);
-    const bool alone = run.workload == Workload::nbody && run.ranks() == 1 &&
+    const bool alone = run.workload == applications::nbody() && run.ranks() == 1 &&
                        run.runtime == Runtime::mpi && run.cpu_share == 0;
-    if (!alone && run.workload != Workload::force_kernel) continue;
+    if (!alone && run.workload != applications::force_kernel()) continue;
     const double flops = flops_a_pair * work_of(run);
     const double bytes =
         static_cast<double>(run.steps) *
-        static_cast<double>((run.bodies + (alone ? run.bodies : run.targets)) * body_bytes(run));
+        static_cast<double>(
+            (run[arguments::bodies] + (alone ? run[arguments::bodies] : run[arguments::targets])) *
+            body_bytes(run));
     chart.points.rows.push_back({model::kernel_name(run, run.device), flops / bytes,
                                  flops / each.seconds / static_cast<double>(run.workers_per_node),
                                  each.status});
@@ -174,15 +182,15 @@ Chart roofline_chart(const Findings& findings) {
 }
 
 std::vector<Chart> probe_charts(const Findings& findings) {
-  std::map<Workload, std::vector<Measured>> probes;
+  std::map<const Application*, std::vector<Measured>> probes;
   for (const Measured& each : measured_runs(findings)) probes[each.run.workload].push_back(each);
   const Axis bytes{"size (bytes)", "log"};
-  return {
-      probe_chart(probes[Workload::force_kernel], "Force kernel probe", {"pairs of bodies", "log"}),
-      probe_chart(probes[Workload::pingpong], "Ping-pong probe", bytes),
-      probe_chart(probes[Workload::stream], "Stream probe", bytes),
-      probe_chart(probes[Workload::flows], "Concurrent flows probe", bytes),
-      probe_chart(probes[Workload::copy], "Copy probe", bytes)};
+  return {probe_chart(probes[applications::force_kernel()], "Force kernel probe",
+                      {"pairs of bodies", "log"}),
+          probe_chart(probes[applications::pingpong()], "Ping-pong probe", bytes),
+          probe_chart(probes[applications::stream()], "Stream probe", bytes),
+          probe_chart(probes[applications::flows()], "Concurrent flows probe", bytes),
+          probe_chart(probes[applications::copy()], "Copy probe", bytes)};
 }
 
 }  // namespace orrery::cli::report

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/names.hpp"
 
 namespace orrery::model {
@@ -13,7 +15,7 @@ using namespace scenarios;
 using enum ParameterKind;
 
 bool has_forces(const Run& run) {
-  return run.workload == Workload::nbody || run.workload == Workload::force_kernel;
+  return run.workload == applications::nbody() || run.workload == applications::force_kernel();
 }
 
 std::string device_name(const Run& run, DeviceKind kind) {
@@ -25,8 +27,8 @@ std::string device_name(const Run& run, DeviceKind kind) {
 
 /// Time for a pair, relative to single precision and one side.
 double relative_pair_time(const Run& run) {
-  return (run.precision == Precision::fp64 ? 2.5 : 1) *
-         (run.forces == Forces::symmetric ? 0.67 : 1);
+  return (run[arguments::precision] == Precision::fp64 ? 2.5 : 1) *
+         (run[arguments::forces] == Forces::symmetric ? 0.67 : 1);
 }
 
 /// The default for a pair or an iteration, from the platform's speed alone.
@@ -34,14 +36,16 @@ double nominal_unit_seconds(const Run& run, DeviceKind kind, double flops_per_se
   if (has_forces(run)) return relative_pair_time(run) * 40 / flops_per_second;
   // A GPU runs the loop in thousands of threads at once, and takes about this long over it.
   const double flops = kind == DeviceKind::gpu ? 4e6 : 128;
-  if (run.kernel == Kernel::busy_wait) return 5e-9;
-  if (run.kernel == Kernel::memory_bound) return kind == DeviceKind::gpu ? 1e-12 : 1e-10;
-  return (run.kernel == Kernel::compute_bound2 ? flops / 2 : flops) / flops_per_second;
+  if (run[arguments::kernel] == GraphKernel::busy_wait) return 5e-9;
+  if (run[arguments::kernel] == GraphKernel::memory_bound)
+    return kind == DeviceKind::gpu ? 1e-12 : 1e-10;
+  return (run[arguments::kernel] == GraphKernel::compute_bound2 ? flops / 2 : flops) /
+         flops_per_second;
 }
 
 /// A kernel that was not measured is closer to a measured one of its kind than to the data sheet.
 Parameter unit_default(const CostModel& model, const Run& run, DeviceKind kind) {
-  const bool memory = run.kernel == Kernel::memory_bound;
+  const bool memory = run[arguments::kernel] == GraphKernel::memory_bound;
   const std::string suffix = has_forces(run) ? ".pair" : memory ? ".byte" : ".iteration";
   const double speed =
       kind == DeviceKind::gpu ? model.gpu_flops_per_second : model.core_flops_per_second;
@@ -49,10 +53,14 @@ Parameter unit_default(const CostModel& model, const Run& run, DeviceKind kind) 
   Run other = run;
   other.device = kind;
   for (const Api api : {*run.api, Api::hip, Api::openmp}) {
-    for (const Precision precision : {run.precision, Precision::fp32, Precision::fp64}) {
-      for (const Forces forces : {run.forces, Forces::one_sided, Forces::symmetric}) {
-        std::tie(other.api, other.precision, other.forces) = std::tie(api, precision, forces);
-        if (run.kernel == Kernel::compute_bound2) other.kernel = Kernel::compute_bound;
+    for (const Precision precision :
+         {run[arguments::precision], Precision::fp32, Precision::fp64}) {
+      for (const Forces forces : {run[arguments::forces], Forces::one_sided, Forces::symmetric}) {
+        other.api = api;
+        other.set(arguments::precision, precision);
+        other.set(arguments::forces, forces);
+        if (run[arguments::kernel] == GraphKernel::compute_bound2)
+          other.set(arguments::kernel, GraphKernel::compute_bound);
         const Parameter* known = model.parameters.find(kernel_name(other, kind) + suffix);
         if (known == nullptr || !known->fitted) continue;
         unit.value *= known->value / nominal_unit_seconds(other, kind, speed);
@@ -82,9 +90,12 @@ std::pair<double, double> soft_maximum(double first, double second) {
 std::string kernel_name(const Run& run, DeviceKind kind) {
   const std::string owner = (run.program.empty() ? "" : run.program + ":") + device_name(run, kind);
   if (has_forces(run)) {
-    return fmt::format("{}.forces.{}.{}", owner, name_of(run.precision), name_of(run.forces));
+    return fmt::format("{}.forces.{}.{}", owner, name_of(run[arguments::precision]),
+                       name_of(run[arguments::forces]));
   }
-  const Kernel kernel = run.kernel == Kernel::load_imbalance ? Kernel::compute_bound : run.kernel;
+  const GraphKernel kernel = run[arguments::kernel] == GraphKernel::load_imbalance
+                                 ? GraphKernel::compute_bound
+                                 : run[arguments::kernel];
   return fmt::format("{}.{}", owner, name_of(kernel));
 }
 
@@ -107,9 +118,9 @@ KernelCosts::KernelCosts(CostModel& model, const Run& run, DeviceKind kind)
     tile_ = all.obtain({kernel + ".tile", "bodies", 1, 0, size});
     target_ = all.obtain({kernel + ".target", "s", gpu ? 0.1e-9 : 2e-9, 2});
     body_ = all.obtain({device + ".integrate_body", "s", gpu ? 0.05e-9 : 2e-9, 1.2});
-  } else if (run.kernel == Kernel::sleep) {
+  } else if (run[arguments::kernel] == GraphKernel::sleep) {
     floor_ = all.obtain({"sleep.overshoot", "s", 60e-6, 1.2});
-  } else if (run.kernel != Kernel::empty) {
+  } else if (run[arguments::kernel] != GraphKernel::empty) {
     unit_ = all.obtain(unit_default(model, run, kind));
     floor_ = all.obtain({kernel + ".floor", "s", gpu ? 2e-6 : 0.02e-6, 2, bottleneck});
   }
@@ -134,7 +145,7 @@ void KernelCosts::add_crowding(Cost& cost, const Processor& processor, double se
 Cost KernelCosts::forces(const Processor& processor, long targets, long sources,
                          bool two_blocks) const {
   if (targets == 0 || sources == 0) return {};
-  const double sides = two_blocks && run_.forces == Forces::symmetric ? 2 : 1;
+  const double sides = two_blocks && run_[arguments::forces] == Forces::symmetric ? 2 : 1;
   const double target_seconds = sides * unit_seconds(processor) * static_cast<double>(sources);
   const double padded = std::ceil(static_cast<double>(targets) / value(tile_)) * value(tile_);
   const auto [by_targets, by_floor] = soft_maximum(padded, value(floor_));
@@ -157,18 +168,19 @@ Cost KernelCosts::integration(const Processor& processor, long bodies) const {
 
 Cost KernelCosts::task(const Processor& processor, long iterations, long inputs) const {
   Cost cost(input_, Part::overhead, value(input_) * static_cast<double>(inputs));
-  cost.add(
-      data_byte_, Part::kernel,
-      value(data_byte_) * static_cast<double>(run_.output_bytes) * static_cast<double>(inputs + 1));
-  if (run_.kernel == Kernel::empty) return cost;
+  cost.add(data_byte_, Part::kernel,
+           value(data_byte_) * static_cast<double>(run_[arguments::output_bytes]) *
+               static_cast<double>(inputs + 1));
+  if (run_[arguments::kernel] == GraphKernel::empty) return cost;
   auto units = static_cast<double>(iterations);
-  if (run_.kernel == Kernel::sleep) {
+  if (run_[arguments::kernel] == GraphKernel::sleep) {
     cost.add(no_parameter, Part::kernel, units * 1e-6);
     cost.add(floor_, Part::overhead, value(floor_));
     return cost;
   }
-  if (run_.kernel == Kernel::memory_bound) {
-    units *= static_cast<double>(run_.scratch_bytes) / static_cast<double>(run_.samples);
+  if (run_[arguments::kernel] == GraphKernel::memory_bound) {
+    units *= static_cast<double>(run_[arguments::scratch_bytes]) /
+             static_cast<double>(run_[arguments::samples]);
   }
   const double useful_seconds = units * value(unit_) * processor.slowness;
   const auto [by_units, by_floor] = soft_maximum(useful_seconds, value(floor_));

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 
 namespace orrery::model::emulate {
@@ -16,6 +17,8 @@ FittedTestbed::FittedTestbed(CostModel model, platforms::Platform platform,
       noise_(run.nodes * workers_a_node(), link_noise_),
       busy_until_seconds_(2 * noise_.size()),
       alarms_(run.nodes) {}
+
+std::vector<std::string> FittedTestbed::settings() const { return to_settings(run_); }
 
 double FittedTestbed::parameter(std::string_view name) const {
   const Parameter* found = model_.parameters.find(name);

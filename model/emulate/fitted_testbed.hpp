@@ -21,6 +21,7 @@ class FittedTestbed final : public Testbed {
   FittedTestbed& operator=(const FittedTestbed&) = delete;
 
   const scenarios::Run& run() const override { return run_; }
+  std::vector<std::string> settings() const override;
   long cores(long node) const override { return hardware(node).cores; }
   double parameter(std::string_view name) const override;
   double start_seconds(const Unit& unit, bool queued) const override;

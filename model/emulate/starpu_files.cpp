@@ -9,8 +9,9 @@
 #include <fmt/format.h>
 #include <pugixml.hpp>
 
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/taskgraph/task_graph.hpp"
 #include "scenarios/footprint.hpp"
-#include "scenarios/task_graph.hpp"
 
 namespace orrery::model::emulate {
 namespace {
@@ -36,7 +37,8 @@ double task_overhead_seconds(const FittedTestbed& testbed, const Unit& unit, lon
 Durations graph_durations(const FittedTestbed& testbed, long rank) {
   const Run& run = testbed.run();
   const Unit unit = unit_of(run, rank);
-  const scenarios::Range own = scenarios::block_of(rank, run.ranks(), run.width);
+  const scenarios::Range own =
+      scenarios::block_of(rank, run.ranks(), run[scenarios::arguments::width]);
   Durations durations;
   std::vector<long> points;
   for (const scenarios::TaskGraph& graph : scenarios::graphs_of(run)) {
@@ -65,9 +67,11 @@ Durations body_durations(const FittedTestbed& testbed, long rank) {
       run.on_gpu() && blocks > 1 ? static_cast<double>(blocks) * testbed.start_seconds(unit, true)
                                  : 0;
   Durations durations;
-  for (const long targets : {run.bodies / blocks, run.bodies / blocks + 1}) {
+  for (const long targets : {run[scenarios::arguments::bodies] / blocks,
+                             run[scenarios::arguments::bodies] / blocks + 1}) {
     durations[scenarios::body_step_footprint(targets)] =
-        gather_seconds + testbed.force_seconds(unit, targets, run.bodies, false) +
+        gather_seconds +
+        testbed.force_seconds(unit, targets, run[scenarios::arguments::bodies], false) +
         testbed.integration_seconds(unit, targets) + task_overhead_seconds(testbed, unit, blocks);
   }
   return durations;
@@ -185,7 +189,7 @@ std::string with_zones(const std::string& platform_xml, const std::string& zones
 
 std::string prepare_starpu(const FittedTestbed& testbed, const TemporaryFolder& folder) {
   const Run& run = testbed.run();
-  const bool nbody = run.workload == scenarios::Workload::nbody;
+  const bool nbody = run.workload == scenarios::applications::nbody();
   std::string host_names;
   std::string zones;
   for (long rank = 0; rank < run.ranks(); ++rank) {

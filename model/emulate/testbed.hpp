@@ -1,7 +1,9 @@
 #pragma once
 
 #include <exception>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "scenarios/exchange.hpp"
 #include "scenarios/run.hpp"
@@ -23,7 +25,11 @@ class Testbed {
  public:
   virtual ~Testbed() = default;
 
+  /// Each copy of the program has applications of its own, so it must make its run from the
+  /// settings. This one is only good for its layout and options.
   virtual const scenarios::Run& run() const = 0;
+  virtual std::vector<std::string> settings() const = 0;
+
   virtual long cores(long node) const = 0;
 
   /// A parameter of the model, by its name.

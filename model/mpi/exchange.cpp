@@ -4,6 +4,8 @@
 #include <map>
 #include <numeric>
 
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/exchange.hpp"
 
 namespace orrery::model::mpi {
@@ -39,12 +41,12 @@ long chunks_of(const Job& job, const Message& message) {
 Cost staging_among(const Job& job, long rank, Direction direction, long bytes,
                    std::size_t messages) {
   const long gpus = job.run.workers_per_rank();
-  if (job.run.workload == scenarios::Workload::taskgraph) {
+  if (job.run.workload == scenarios::applications::taskgraph()) {
     const long busy_gpus = std::min(gpus, static_cast<long>(messages));
     return 1 / static_cast<double>(busy_gpus) * staging(job, rank, direction, bytes);
   }
-  const bool split =
-      direction == Direction::to_host && job.run.forces == scenarios::Forces::one_sided;
+  const bool split = direction == Direction::to_host &&
+                     job.run[scenarios::arguments::forces] == scenarios::Forces::one_sided;
   return staging(job, rank, direction, split && !job.run.is_probe() ? bytes / gpus : bytes);
 }
 

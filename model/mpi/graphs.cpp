@@ -1,6 +1,6 @@
 #include "model/mpi/exchange.hpp"
 #include "model/simulation/runtimes.hpp"
-#include "scenarios/task_graph.hpp"
+#include "scenarios/applications/taskgraph/task_graph.hpp"
 
 namespace orrery::model::mpi {
 namespace {
@@ -20,7 +20,7 @@ void add_messages(const TaskGraph& graph, const Partition& owners, long step,
     for (const long consumer : consumers) {
       const long to = owners.owner(consumer);
       if (to == from || to == last) continue;
-      messages.push_back({from, to, graph.run().output_bytes, last == from});
+      messages.push_back({from, to, graph.run()[scenarios::arguments::output_bytes], last == from});
       last = to;
     }
   }
@@ -32,7 +32,7 @@ Op run_tasks(Job& job, const std::vector<TaskGraph>& graphs, long step, Worker w
   const long node = job.node_of_worker(worker);
   const Processor& processor = job.processor(node);
   const KernelCosts& kernels = job.kernels(processor);
-  const long bytes = job.run.output_bytes;
+  const long bytes = job.run[scenarios::arguments::output_bytes];
   const bool fetches = job.has_own_gpu(node) && job.run.workers_per_rank() > 1;
   const Range live = points.clipped_to(graphs.front().live_points(step));
   if (live.size() == 0) return ready;
@@ -66,7 +66,7 @@ Op run_tasks(Job& job, const std::vector<TaskGraph>& graphs, long step, Worker w
 void schedule_graphs(Job& job) {
   const scenarios::Run& run = job.run;
   const std::vector<TaskGraph> graphs = scenarios::graphs_of(run);
-  const Partition owners = job.partition(run.width, run.ranks());
+  const Partition owners = job.partition(run[scenarios::arguments::width], run.ranks());
   const long team = run.workers_per_rank();
   PerRank ready(run.ranks(), no_op);
   std::vector<Message> messages;

@@ -1,3 +1,4 @@
+#include "scenarios/applications/nbody/nbody.hpp"
 #include "model/mpi/exchange.hpp"
 #include "model/simulation/runtimes.hpp"
 #include "scenarios/exchange.hpp"
@@ -11,11 +12,11 @@ using namespace scenarios;
 constexpr long short_block_bytes = 2048;
 
 bool gathers(const Run& run) {
-  return run.variant == Variant::allgather && run.forces == Forces::one_sided;
+  return run.variant == Variant::allgather && run[arguments::forces] == Forces::one_sided;
 }
 
 bool gathers_by_doubling(const Run& run) {
-  return gathers(run) && run.bodies * body_bytes(run) < short_block_bytes * run.ranks();
+  return gathers(run) && run[arguments::bodies] * body_bytes(run) < short_block_bytes * run.ranks();
 }
 
 /// One of the devices that share a rank's bodies.
@@ -34,7 +35,7 @@ class Nbody {
       : job_(job),
         run_(job.run),
         rounds_(rounds),
-        owners_(job.partition(run_.bodies, run_.ranks())) {
+        owners_(job.partition(run_[arguments::bodies], run_.ranks())) {
     for (long rank = 0; rank < run_.ranks(); ++rank) teams_.push_back(team_of(rank));
   }
 
@@ -42,7 +43,8 @@ class Nbody {
     share_within_teams();
     if (gathers(run_)) {
       allgather();
-      for (long rank = 0; rank < run_.ranks(); ++rank) launch(rank, 0, run_.bodies, true);
+      for (long rank = 0; rank < run_.ranks(); ++rank)
+        launch(rank, 0, run_[arguments::bodies], true);
     } else {
       for (long round = 0; round <= rounds_; ++round) ring_round(round);
     }
@@ -96,8 +98,9 @@ class Nbody {
   void allgather() {
     const long ranks = run_.ranks();
     if (ranks == 1) return;
-    const long all_bytes = run_.bodies * body_bytes(run_);
-    const long chunks = transfer_chunks(run_, (run_.bodies + ranks - 1) / ranks * body_bytes(run_));
+    const long all_bytes = run_[arguments::bodies] * body_bytes(run_);
+    const long chunks =
+        transfer_chunks(run_, (run_[arguments::bodies] + ranks - 1) / ranks * body_bytes(run_));
     PerRank filled = ready_;
     PerRank delivered = ready_;
     for (long chunk = 0; chunk < chunks; ++chunk) {
@@ -169,9 +172,9 @@ class Nbody {
     for (Member& member : teams_[rank]) {
       const KernelCosts& kernels = job_.kernels(member.processor);
       const bool waited_for = last || run_.mode == Mode::blocking || member.processor.shared ||
-                              (run_.forces == Forces::symmetric && round > 0);
+                              (run_[arguments::forces] == Forces::symmetric && round > 0);
       Cost cost = waited_for ? kernels.launch(member.processor) : kernels.enqueue();
-      if (run_.forces == Forces::symmetric && round == 0) {
+      if (run_[arguments::forces] == Forces::symmetric && round == 0) {
         // Pairs between two members of a team are computed by both.
         cost.add(kernels.forces(member.processor, member.bodies, member.bodies));
         cost.add(kernels.forces(member.processor, member.bodies, sources - member.bodies, true),
@@ -198,7 +201,7 @@ class Nbody {
   }
 
   void ring_round(long round) {
-    const bool symmetric = run_.forces == Forces::symmetric;
+    const bool symmetric = run_[arguments::forces] == Forces::symmetric;
     const bool blocking = run_.mode == Mode::blocking;
     const bool last = round == rounds_;
     // Half way round an even ring, two ranks hold each other's blocks and split the pairs.

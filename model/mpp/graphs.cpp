@@ -2,7 +2,7 @@
 
 #include "model/mpp/head.hpp"
 #include "model/simulation/runtimes.hpp"
-#include "scenarios/task_graph.hpp"
+#include "scenarios/applications/taskgraph/task_graph.hpp"
 
 namespace orrery::model::mpp {
 namespace {
@@ -18,9 +18,10 @@ class Graphs {
       : job_(job),
         run_(job.run),
         head_(job),
-        owners_(job.partition(run_.width, job.workers())),
+        owners_(job.partition(run_[scenarios::arguments::width], job.workers())),
         launches_(job.workers(), {no_op, no_op}) {
-    for (auto& tasks : tasks_) tasks.assign(run_.graphs * run_.width, no_op);
+    for (auto& tasks : tasks_)
+      tasks.assign(run_[scenarios::arguments::graphs] * run_[scenarios::arguments::width], no_op);
   }
 
   void add_step(long step) {
@@ -31,7 +32,7 @@ class Graphs {
       for (long point = live.first; point < live.end; ++point)
         launched.push_back(add_task(graph, step, point));
     }
-    if (upstream_ && run_.pattern != scenarios::Pattern::trivial) {
+    if (upstream_ && run_[scenarios::arguments::pattern] != scenarios::Pattern::trivial) {
       // The head prepares the next step while the host's tasks are still waking up.
       step_done_ = job_.schedule.join(launched);
       awake_ = head_.wait_for_step({step_done_});
@@ -41,12 +42,13 @@ class Graphs {
 
  private:
   Op& task(const TaskGraph& graph, long step, long point) {
-    return tasks_[(step + 3) % 3][graph.index() * run_.width + point];
+    return tasks_[(step + 3) % 3][graph.index() * run_[scenarios::arguments::width] + point];
   }
 
   Worker device_of(long step, long point) const {
     const bool dealt = upstream_ && run_.mapping == scenarios::Mapping::even;
-    return dealt ? (step * run_.width + point) % job_.workers() : owners_.owner(point);
+    return dealt ? (step * run_[scenarios::arguments::width] + point) % job_.workers()
+                 : owners_.owner(point);
   }
 
   Op add_task(const TaskGraph& graph, long step, long point) {
@@ -62,7 +64,8 @@ class Graphs {
       if (from != device) {
         const auto [copy, is_new] = copies_.try_emplace(input * job_.workers() + device);
         if (is_new)
-          copy->second = head_.copy(from, device, run_.output_bytes, {available, step_done_});
+          copy->second = head_.copy(from, device, run_[scenarios::arguments::output_bytes],
+                                    {available, step_done_});
         available = copy->second;
       }
       after_.push_back(available);

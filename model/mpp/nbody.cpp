@@ -1,3 +1,4 @@
+#include "scenarios/applications/nbody/nbody.hpp"
 #include "model/mpp/head.hpp"
 #include "model/simulation/runtimes.hpp"
 #include "scenarios/exchange.hpp"
@@ -7,7 +8,7 @@ namespace orrery::model::mpp {
 void schedule_nbody(Job& job, long rounds) {
   const scenarios::Run& run = job.run;
   const long devices = job.workers();
-  const Partition owners = job.partition(run.bodies, devices);
+  const Partition owners = job.partition(run[scenarios::arguments::bodies], devices);
   const auto weight =
       static_cast<double>(all_rounds(run)) / static_cast<double>(std::max(rounds, 1L));
   Head head(job);
@@ -26,10 +27,11 @@ void schedule_nbody(Job& job, long rounds) {
       const KernelCosts& kernels = job.kernels(processor);
       const long targets = owners.block(device).size();
       inputs[device].push_back(moved[device]);
-      moved[device] = head.launch(
-          device,
-          kernels.forces(processor, targets, run.bodies) + kernels.integration(processor, targets),
-          inputs[device]);
+      moved[device] =
+          head.launch(device,
+                      kernels.forces(processor, targets, run[scenarios::arguments::bodies]) +
+                          kernels.integration(processor, targets),
+                      inputs[device]);
     }
     if (run.variant == scenarios::Variant::llvm) moved.assign(devices, head.wait_for_step(moved));
     job.end_step();

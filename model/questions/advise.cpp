@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "scenarios/applications/application.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
 
@@ -15,8 +16,16 @@ namespace {
 using namespace scenarios;
 using Candidates = std::vector<const Candidate*>;
 
-constexpr auto choice_columns = name_list("api", "ranks_per_node", "forces", "mode", "transfer",
-                                          "cpu_share", "scheduler", "head", "mapping", "offload");
+/// The columns that say how a problem is run.
+std::vector<std::string_view> choice_columns(const Run& run) {
+  std::vector<std::string_view> columns{"api",      "ranks_per_node", "mode",
+                                        "transfer", "cpu_share",      "scheduler",
+                                        "head",     "mapping",        "offload"};
+  for (const Argument* argument : run.workload->traits().arguments) {
+    if (argument->role == Role::method) columns.push_back(argument->name);
+  }
+  return columns;
+}
 
 std::string label_of(const Candidate& candidate) {
   return fmt::format("{} on {} node(s)", choices_of(candidate.run), candidate.run.nodes);
@@ -134,7 +143,7 @@ class Adviser {
 }  // namespace
 
 Run problem_of(Run run) {
-  for (const std::string_view column : choice_columns) set_column(run, column, "");
+  for (const std::string_view column : choice_columns(run)) set_column(run, column, "");
   run.nodes = 1;
   run.runtime = Runtime::mpi;
   run.variant.reset();
@@ -145,7 +154,7 @@ std::string choices_of(const Run& run) {
   std::string text(name_of(run.runtime));
   if (run.variant) text += fmt::format(" {}", name_of(*run.variant));
   for (const std::string& setting : to_settings(run)) {
-    if (std::ranges::count(choice_columns, setting.substr(0, setting.find('='))) > 0)
+    if (std::ranges::count(choice_columns(run), setting.substr(0, setting.find('='))) > 0)
       text += ' ' + setting;
   }
   return text;
@@ -168,13 +177,7 @@ std::vector<Run> alternatives_to(std::span<const Run> runs) {
         std::tie(run.runtime, run.variant) = std::tie(runtime, variant);
         if (runtime == Runtime::mpi) run.ranks_per_node = given.ranks_per_node;
         add(run);
-        if (variant != Variant::ring && variant != Variant::allgather) continue;
-        Run option = run;
-        option.transfer = run.on_gpu() ? Transfer::pipelined : run.transfer;
-        add(option);
-        run.forces =
-            variant == Variant::ring && run.api != Api::openmp ? Forces::symmetric : run.forces;
-        add(run);
+        std::ranges::for_each(run.workload->alternatives(run), add);
       }
     }
   }

@@ -1,5 +1,7 @@
 #include "model/schedule/job.hpp"
 
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
+
 namespace orrery::model {
 namespace {
 
@@ -60,8 +62,8 @@ Partition Job::partition(long items, long owners) const {
 
 long Job::devices() const {
   // Under MPI, a rank's cores are the threads of one force kernel.
-  const bool threaded =
-      run.runtime == scenarios::Runtime::mpi && run.workload != scenarios::Workload::taskgraph;
+  const bool threaded = run.runtime == scenarios::Runtime::mpi &&
+                        run.workload != scenarios::applications::taskgraph();
   long count = 0;
   for (long node = 0; node < run.nodes; ++node) {
     const NodePlacement& placement = placements_[node];

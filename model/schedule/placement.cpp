@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "support/error.hpp"
 
 namespace orrery::model {
@@ -18,13 +20,14 @@ long workers_on_node(const Run& run) { return std::max(run.workers_per_node, run
 NodePlacement on_cores(const Run& run, const platforms::Node& node, const CostModel& model,
                        long index) {
   // A sleeping task needs no core.
-  const long cores = run.kernel == Kernel::sleep ? workers_on_node(run) : node.cores;
+  const long cores =
+      run[arguments::kernel] == GraphKernel::sleep ? workers_on_node(run) : node.cores;
   NodePlacement placement{
       .processor = {.slowness = model.core_flops_per_second / node.core_flops_per_second},
       .host_node = index,
       .devices = std::min(workers_on_node(run), cores)};
   long busy_cores = placement.devices;
-  if (run.on_gpu() && run.workload == Workload::nbody) {
+  if (run.on_gpu() && run.workload == applications::nbody()) {
     placement.processor.threads = cores / placement.devices;
     busy_cores = cores;
   }
@@ -35,7 +38,7 @@ NodePlacement on_cores(const Run& run, const platforms::Node& node, const CostMo
 }  // namespace
 
 void check_fits(const Run& run, const platforms::Platform& platform) {
-  if (!run.on_gpu() && run.kernel == Kernel::sleep) return;
+  if (!run.on_gpu() && run[arguments::kernel] == GraphKernel::sleep) return;
   int most = 0;
   for (const platforms::Node& node : platform.nodes()) {
     most = std::max(most, run.on_gpu() ? node.gpus : node.cores);

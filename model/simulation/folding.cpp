@@ -7,7 +7,9 @@
 #include <fmt/format.h>
 
 #include "model/simulation/runtimes.hpp"
-#include "scenarios/task_graph.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/probes.hpp"
+#include "scenarios/applications/taskgraph/task_graph.hpp"
 #include "support/error.hpp"
 
 namespace orrery::model {
@@ -23,7 +25,7 @@ constexpr long enough_ring_rounds = 256;
 long workers_of(const Run& run) { return run.ranks() * run.workers_per_rank(); }
 
 long all_rounds_of(const Run& run) {
-  if (run.workload != Workload::nbody) return 0;
+  if (run.workload != applications::nbody()) return 0;
   if (run.runtime == Runtime::mpi) return mpi::all_rounds(run);
   return run.runtime == Runtime::starpu ? starpu::all_rounds(run) : mpp::all_rounds(run);
 }
@@ -35,7 +37,7 @@ double operations_a_message(const Run& run) {
 double operations_a_round(const Run& run) {
   if (run.runtime != Runtime::mpi)
     return static_cast<double>(workers_of(run)) * operations_a_message(run);
-  const double exchanges = run.forces == Forces::symmetric ? 2 : 1;
+  const double exchanges = run[arguments::forces] == Forces::symmetric ? 2 : 1;
   const double chunks = run.transfer == Transfer::pipelined ? 4 : 1;
   return static_cast<double>(run.ranks()) * 4 * exchanges * chunks +
          static_cast<double>(workers_of(run));
@@ -55,7 +57,7 @@ void check_step(double operations) {
 
 /// From a sample of the points at full width.
 double operations_a_graph_step(const Run& run) {
-  const auto tasks = static_cast<double>(run.width * run.graphs);
+  const auto tasks = static_cast<double>(run[arguments::width] * run[arguments::graphs]);
   check_step(tasks);
   Run full = run;
   full.steps = 1L << 40;
@@ -65,13 +67,15 @@ double operations_a_graph_step(const Run& run) {
   double each = 0;
   std::vector<long> inputs;
   for (long sample = 0; sample < samples; ++sample) {
-    const long point = (sample * run.width / samples + sample) % run.width;
+    const long point = (sample * run[arguments::width] / samples + sample) % run[arguments::width];
     graph.inputs(full.steps / 2 + sample, point, inputs);
-    const Range own = block_of(owner_of(point, owners, run.width), owners, run.width);
+    const Range own =
+        block_of(owner_of(point, owners, run[arguments::width]), owners, run[arguments::width]);
     const auto remote = static_cast<double>(
         std::ranges::count_if(inputs, [&](long input) { return !own.contains(input); }));
     // Tasks that read everything share their messages.
-    const double sharing = run.pattern == Pattern::all_to_all ? static_cast<double>(own.size()) : 1;
+    const double sharing =
+        run[arguments::pattern] == Pattern::all_to_all ? static_cast<double>(own.size()) : 1;
     each +=
         (operations_a_message(run) * remote / sharing + 0.1 * static_cast<double>(inputs.size())) /
         samples;
@@ -83,8 +87,8 @@ double operations_a_graph_step(const Run& run) {
 }
 
 double operations_a_step(const Run& run, long rounds) {
-  if (run.workload == Workload::taskgraph) return operations_a_graph_step(run);
-  if (run.workload == Workload::stream) return 200;
+  if (run.workload == applications::taskgraph()) return operations_a_graph_step(run);
+  if (run.workload == applications::stream()) return 200;
   return operations_a_round(run) * static_cast<double>(rounds + 1);
 }
 
@@ -92,7 +96,7 @@ double operations_a_step(const Run& run, long rounds) {
 /// only over several steps, and neighbours take turns to wait for each other.
 long whole_cycles(const Run& run, long period, long steps) {
   const long pool = run.variant == Variant::llvm
-                        ? workers_of(run) / std::gcd(run.width, workers_of(run))
+                        ? workers_of(run) / std::gcd(run[arguments::width], workers_of(run))
                     : run.runtime == Runtime::starpu ? run.workers_per_rank()
                                                      : 1;
   for (const long cycle : {std::lcm(std::lcm(period, 2L), pool), std::lcm(period, 2L), period}) {
@@ -104,20 +108,22 @@ long whole_cycles(const Run& run, long period, long steps) {
 /// It widens for `width` steps and narrows for as many, so the typical ones are in the middle.
 /// `each` is the operations of a step at full width, and `affordable` the number of such steps.
 Folding fold_wavefront(const Run& run, double each, long affordable) {
-  const long middle = std::clamp(affordable - run.width, 4L, enough_graph_steps);
-  const long steps = std::min(run.steps, 2 * run.width + middle);
-  const auto widest = static_cast<double>(std::min(run.width, (steps + 1) / 2));
-  const double full_steps =
-      widest * (static_cast<double>(steps + 1) - widest) / static_cast<double>(run.width);
-  if (full_steps > 2.0 * static_cast<double>(affordable) && run.width <= workers_of(run)) {
+  const long middle = std::clamp(affordable - run[arguments::width], 4L, enough_graph_steps);
+  const long steps = std::min(run.steps, 2 * run[arguments::width] + middle);
+  const auto widest = static_cast<double>(std::min(run[arguments::width], (steps + 1) / 2));
+  const double full_steps = widest * (static_cast<double>(steps + 1) - widest) /
+                            static_cast<double>(run[arguments::width]);
+  if (full_steps > 2.0 * static_cast<double>(affordable) &&
+      run[arguments::width] <= workers_of(run)) {
     // With a worker for each point, a narrower wave takes about as long over a step.
     const long few = std::min(run.steps, 2 * affordable);
     return {few, 0, few};
   }
   check_size(each * full_steps, "this pattern's widening and narrowing",
              "ask about a smaller width");
-  const long end = std::max(steps - run.width, 1L);
-  return {steps, end - whole_cycles(run, 1, std::max(1L, (end - run.width) * 2 / 3)), end};
+  const long end = std::max(steps - run[arguments::width], 1L);
+  return {steps, end - whole_cycles(run, 1, std::max(1L, (end - run[arguments::width]) * 2 / 3)),
+          end};
 }
 
 Folding fold_graph(const Run& run, long operations) {
@@ -125,8 +131,9 @@ Folding fold_graph(const Run& run, long operations) {
   const double each = operations_a_graph_step(run);
   check_step(each);
   const long affordable = std::max(2L, static_cast<long>(static_cast<double>(operations) / each));
-  const long enough = run.kernel == Kernel::load_imbalance ? affordable : enough_graph_steps;
-  if (run.pattern == Pattern::dom) return fold_wavefront(run, each, affordable);
+  const long enough =
+      run[arguments::kernel] == GraphKernel::load_imbalance ? affordable : enough_graph_steps;
+  if (run[arguments::pattern] == Pattern::dom) return fold_wavefront(run, each, affordable);
   const bool period_fits = static_cast<double>(graph.period() + 1) * each <
                            std::min<double>(max_operations / 2.0, 16.0 * operations);
   const long settled = std::max(std::min(affordable, enough), period_fits ? graph.period() + 1 : 2);
@@ -166,8 +173,8 @@ Folding unfolded(const Run& run) {
 }
 
 Folding folded(const Run& run, long operations) {
-  if (run.workload == Workload::taskgraph) return fold_graph(run, operations);
-  if (run.workload == Workload::nbody) return fold_nbody(run, operations);
+  if (run.workload == applications::taskgraph()) return fold_graph(run, operations);
+  if (run.workload == applications::nbody()) return fold_nbody(run, operations);
   check_step(operations_a_step(run, 0));
   const long steps = std::min(run.steps, 4L);
   return {steps, steps / 2, steps};

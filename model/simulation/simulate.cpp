@@ -8,6 +8,8 @@
 #include "model/schedule/critical_path.hpp"
 #include "model/simulation/folding.hpp"
 #include "model/simulation/runtimes.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/probes.hpp"
 #include "scenarios/exchange.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
@@ -50,7 +52,7 @@ Folding folding_for(const Run& run, const Fidelity& fidelity) {
 void fill_schedule(Job& job, long rounds) {
   const Runtime runtime = job.run.runtime;
   if (job.run.is_probe()) return mpi::schedule_probe(job);
-  if (job.run.workload == Workload::nbody) {
+  if (job.run.workload == applications::nbody()) {
     constexpr std::array by_runtime{mpi::schedule_nbody, starpu::schedule_nbody,
                                     mpp::schedule_nbody};
     return by_runtime[static_cast<std::size_t>(runtime)](job, rounds);
@@ -77,7 +79,8 @@ class Simulation {
       total.add(difference, static_cast<double>(folding_.all_rounds - folding_.rounds) /
                                 static_cast<double>(folding_.rounds - fewer));
     }
-    if (run_.workload == Workload::stream) total = CriticalPath().add(total, 1.0 / stream_window);
+    if (run_.workload == applications::stream())
+      total = CriticalPath().add(total, 1.0 / stream_window);
     if (!run_.is_probe()) add_start(total);
     describe_path(total);
     outcome_.method = fidelity_.sharing == Sharing::link_queues ? "link queues" : outcome_.method;

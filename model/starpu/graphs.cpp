@@ -1,6 +1,6 @@
 #include "model/simulation/runtimes.hpp"
 #include "model/starpu/ranks.hpp"
-#include "scenarios/task_graph.hpp"
+#include "scenarios/applications/taskgraph/task_graph.hpp"
 
 namespace orrery::model::starpu {
 namespace {
@@ -48,7 +48,7 @@ class Graph {
 
   void add_task(long step, long rank, long point, const std::vector<Op>& requests, long slot) {
     const long node = job_.node_of_rank(rank);
-    const long bytes = job_.run.output_bytes;
+    const long bytes = job_.run[scenarios::arguments::output_bytes];
     const Range own = owners_.block(rank);
     graph_.inputs(step, point, points_);
     const long inputs = std::ssize(points_);
@@ -79,9 +79,9 @@ class Graph {
   Op on_host(long rank, Op written) {
     const long node = job_.node_of_rank(rank);
     if (!job_.has_own_gpu(node)) return written;
-    return job_.schedule.add(
-        job_.transfers.copy(job_.hardware(node), Direction::to_host, job_.run.output_bytes),
-        {written});
+    return job_.schedule.add(job_.transfers.copy(job_.hardware(node), Direction::to_host,
+                                                 job_.run[scenarios::arguments::output_bytes]),
+                             {written});
   }
 
   /// The task overwrites its output of two steps ago, so that one's readers must have finished.
@@ -112,7 +112,7 @@ class Graph {
 void schedule_graphs(Job& job) {
   const scenarios::Run& run = job.run;
   Ranks ranks(job);
-  const Partition owners = job.partition(run.width, run.ranks());
+  const Partition owners = job.partition(run[scenarios::arguments::width], run.ranks());
   std::vector<Graph> graphs;
   for (const TaskGraph& graph : scenarios::graphs_of(run))
     graphs.emplace_back(job, ranks, owners, graph);

@@ -1,3 +1,4 @@
+#include "scenarios/applications/nbody/nbody.hpp"
 #include "model/simulation/runtimes.hpp"
 #include "model/starpu/ranks.hpp"
 #include "scenarios/exchange.hpp"
@@ -13,9 +14,9 @@ Cost task_cost(const Job& job, long node, long targets) {
   const Processor& processor = job.processor(node);
   const KernelCosts& kernels = job.kernels(processor);
   const long blocks = job.workers();
-  const long block_bytes = run.bodies * scenarios::body_bytes(run) / blocks;
-  Cost cost =
-      kernels.forces(processor, targets, run.bodies) + kernels.integration(processor, targets);
+  const long block_bytes = run[scenarios::arguments::bodies] * scenarios::body_bytes(run) / blocks;
+  Cost cost = kernels.forces(processor, targets, run[scenarios::arguments::bodies]) +
+              kernels.integration(processor, targets);
   if (!job.has_own_gpu(node)) return cost;
   const platforms::Node& hardware = job.hardware(node);
   const auto local = static_cast<double>(run.workers_per_rank());
@@ -33,7 +34,7 @@ void schedule_nbody(Job& job, long rounds) {
   const scenarios::Run& run = job.run;
   const long team = run.workers_per_rank();
   const long blocks = job.workers();
-  const Partition owners = job.partition(run.bodies, blocks);
+  const Partition owners = job.partition(run[scenarios::arguments::bodies], blocks);
   const auto weight =
       static_cast<double>(all_rounds(run)) / static_cast<double>(std::max(rounds, 1L));
   Ranks ranks(job);

@@ -6,6 +6,7 @@
 
 #include "real/devices/cpu.hpp"
 #include "real/workloads/stamp.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 
 // Task Bench's kernels are defined on 256-bit vectors with fused multiply-add, where there are any.
 #ifdef __x86_64__
@@ -17,7 +18,7 @@
 namespace orrery::real {
 namespace {
 
-using scenarios::Kernel;
+using scenarios::GraphKernel;
 using Four = double __attribute__((vector_size(4 * sizeof(double))));
 
 /// Makes the compiler compute a value that nothing reads, and forget what it knew about it.
@@ -70,18 +71,18 @@ void memory_bound(const GraphTask& task) {
 
 void run_kernel(const GraphTask& task) {
   switch (task.kernel) {
-    case Kernel::empty:
+    case GraphKernel::empty:
       return;
-    case Kernel::busy_wait:
+    case GraphKernel::busy_wait:
       return busy_wait(task.iterations);
-    case Kernel::compute_bound:
-    case Kernel::load_imbalance:
+    case GraphKernel::compute_bound:
+    case GraphKernel::load_imbalance:
       return compute_bound(task.iterations);
-    case Kernel::compute_bound2:
+    case GraphKernel::compute_bound2:
       return compute_bound2(task.iterations);
-    case Kernel::memory_bound:
+    case GraphKernel::memory_bound:
       return memory_bound(task);
-    case Kernel::sleep:
+    case GraphKernel::sleep:
       return std::this_thread::sleep_for(std::chrono::microseconds(task.iterations));
   }
 }

@@ -4,6 +4,7 @@
 
 #include "real/launches.hpp"
 #include "real/workloads/stamp.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "support/error.hpp"
 
 // A graph's task as a device's threads run it, for HIP and OpenMP target kernels alike.
@@ -27,7 +28,7 @@ inline constexpr int most_inputs = 32;
 struct DeviceTask {
   Stamp own;
   long stamps;
-  scenarios::Kernel kernel;
+  scenarios::GraphKernel kernel;
   long iterations;
   long samples;
   long sample_words;
@@ -85,17 +86,18 @@ ORRERY_ON_DEVICE void iterate(const DeviceTask& task, TaskFault* fault, Iteratio
 /// values, so the flops are those counted.
 template <long values_a_thread>
 ORRERY_ON_DEVICE void do_work(const DeviceTask& task, long thread, long threads, TaskFault* fault) {
-  using scenarios::Kernel;
+  using scenarios::GraphKernel;
   const long first_value = thread * values_a_thread;
-  if (task.kernel == Kernel::memory_bound) {
+  if (task.kernel == GraphKernel::memory_bound) {
     copy_samples(task, thread, threads);
-  } else if (task.kernel == Kernel::busy_wait && thread == 0) {
+  } else if (task.kernel == GraphKernel::busy_wait && thread == 0) {
     long state = 113;
     for (long done = 0; done < task.iterations; ++done) state = state * 139 % 2147483647;
     if (state == 0) fault->sink = 0;
-  } else if (task.kernel == Kernel::compute_bound2 && first_value < most_values / 2) {
+  } else if (task.kernel == GraphKernel::compute_bound2 && first_value < most_values / 2) {
     iterate<(values_a_thread + 1) / 2>(task, fault, [](double sum) { return 1.25 * 1.01 + sum; });
-  } else if ((task.kernel == Kernel::compute_bound || task.kernel == Kernel::load_imbalance) &&
+  } else if ((task.kernel == GraphKernel::compute_bound ||
+              task.kernel == GraphKernel::load_imbalance) &&
              first_value < most_values) {
     iterate<values_a_thread>(task, fault, [](double value) { return value * value + value; });
   }
@@ -107,7 +109,7 @@ template <class Launch>
 void for_each_launch(const GraphTask& task, bool on_gpu, Launch launch) {
   constexpr long most_blocks = 1024;
   constexpr long bytes_a_block = 16L << 10;
-  if (on_gpu && task.kernel == scenarios::Kernel::sleep) {
+  if (on_gpu && task.kernel == scenarios::GraphKernel::sleep) {
     throw InputError("kernel=sleep does not run on a GPU; use device=cpu, or kernel=busy_wait");
   }
   const long sample_bytes = task.scratch_bytes / task.samples;

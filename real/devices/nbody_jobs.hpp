@@ -3,6 +3,7 @@
 #include "nbody/jobs.hpp"
 #include "real/launches.hpp"
 #include "real/workloads/bodies.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
 
 // Launches as the typed jobs that every set of N-body kernels takes.
 

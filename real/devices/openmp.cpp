@@ -9,6 +9,7 @@
 #include "nbody/openmp/kernels.hpp"
 #include "real/devices/nbody_jobs.hpp"
 #include "real/devices/openmp_task.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
 #include "support/error.hpp"
 
 extern "C" void* llvm_omp_target_alloc_host(std::size_t bytes, int device_number);

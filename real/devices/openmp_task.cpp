@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "real/devices/device_task.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 
 namespace orrery::real {
 namespace {
@@ -28,7 +29,7 @@ void run_part(const DeviceTask& task, long thread, long threads, TaskFault* faul
 
 // Every region is parallel, even for one thread: Clang 19 cannot link a serial one for NVIDIA GPUs.
 void run_openmp_task(const GraphTask& task, TaskFault* fault, int device_number, bool on_gpu) {
-  if (task.kernel == scenarios::Kernel::sleep && !on_gpu) {
+  if (task.kernel == scenarios::GraphKernel::sleep && !on_gpu) {
     std::this_thread::sleep_for(std::chrono::microseconds(task.iterations));
   }
   for_each_launch(task, on_gpu, [&](DeviceTask packed, int blocks) {

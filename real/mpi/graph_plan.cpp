@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "real/workloads/graph.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "support/error.hpp"
 
 namespace orrery::real::mpi {
@@ -100,7 +101,8 @@ std::byte* GraphPlanner::buffer(long arena, const TaskGraph& graph, long point, 
   if (is_new) {
     const scenarios::Run& run = graph.run();
     entry->second =
-        arenas_[arena].take(slot == Slot::scratch ? run.scratch_bytes : run.output_bytes);
+        arenas_[arena].take(slot == Slot::scratch ? run[scenarios::arguments::scratch_bytes]
+                                                  : run[scenarios::arguments::output_bytes]);
   }
   return entry->second;
 }
@@ -121,7 +123,8 @@ std::unique_ptr<StepPlan> GraphPlanner::make_plan(long step) {
       for (const long reader : readers) {
         if (reader == writer) continue;
         plan->fetches.push_back({devices_[reader].get(), output(reader, graph, step - 1, point),
-                                 output(writer, graph, step - 1, point), graph.run().output_bytes});
+                                 output(writer, graph, step - 1, point),
+                                 graph.run()[scenarios::arguments::output_bytes]});
       }
     }
   }
@@ -153,7 +156,7 @@ GraphPlanner::Readers GraphPlanner::add_tasks(const TaskGraph& graph, long step,
 }
 
 void GraphPlanner::add_sends(const TaskGraph& graph, long step, std::vector<Parcel>& sends) {
-  const long bytes = graph.run().output_bytes;
+  const long bytes = graph.run()[scenarios::arguments::output_bytes];
   std::vector<long> consumers;
   const Range live = graph.live_points(step - 1).clipped_to(own_points(graph));
   for (long point = live.first; point < live.end; ++point) {
@@ -176,7 +179,7 @@ void GraphPlanner::add_sends(const TaskGraph& graph, long step, std::vector<Parc
 
 Parcel GraphPlanner::receive(const TaskGraph& graph, long step, long point,
                              const std::vector<long>& readers) {
-  const long bytes = graph.run().output_bytes;
+  const long bytes = graph.run()[scenarios::arguments::output_bytes];
   Parcel parcel{staged_ ? buffer(std::ssize(devices_), graph, point, Slot::even)
                         : output(readers.front(), graph, step - 1, point),
                 bytes,

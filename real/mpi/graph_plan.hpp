@@ -7,7 +7,7 @@
 
 #include "real/machine.hpp"
 #include "real/mpi/exchange.hpp"
-#include "scenarios/task_graph.hpp"
+#include "scenarios/applications/taskgraph/task_graph.hpp"
 
 namespace orrery::real::mpi {
 

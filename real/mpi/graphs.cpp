@@ -3,6 +3,7 @@
 #include "real/mpi/graph_plan.hpp"
 #include "real/mpi/runtime.hpp"
 #include "real/workloads/graph.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 
 namespace orrery::real::mpi {
 namespace {
@@ -58,8 +59,9 @@ void measure_graphs(const Request& request, const Devices& devices, Timing& timi
       if (with_barriers) timing.trace.span("wait", [] { check(MPI_Barrier(MPI_COMM_WORLD)); });
     }
   };
-  const long warm_up = std::max(warm_up_steps(graphs.front()),
-                                least_warm_up_exchanges(request.run, request.run.output_bytes));
+  const long warm_up = std::max(
+      warm_up_steps(graphs.front()),
+      least_warm_up_exchanges(request.run, request.run[scenarios::arguments::output_bytes]));
   run_steps(std::min(warm_up, planner.steps()), warm_up_task_at);
   timing.time([&] { run_steps(planner.steps(), task_at); });
   for (const auto& device : devices) device->check_tasks();

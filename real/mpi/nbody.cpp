@@ -6,6 +6,7 @@
 #include "real/mpi/exchange.hpp"
 #include "real/mpi/runtime.hpp"
 #include "real/mpi/team.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
 
 namespace orrery::real::mpi {
 namespace {
@@ -21,7 +22,7 @@ class Nbody {
       : run_(run),
         timing_(timing),
         team_(run, devices, block(0)),
-        positions_(run, team_, run.bodies) {
+        positions_(run, team_, run[scenarios::arguments::bodies]) {
     if (run.variant == scenarios::Variant::allgather && !symmetric_) {
       plan_allgather();
     } else {
@@ -77,13 +78,14 @@ class Nbody {
     return static_cast<int>((rank_ + distance + run_.ranks()) % run_.ranks());
   }
   Range block(long distance) const {
-    return scenarios::block_of(neighbour(distance), run_.ranks(), run_.bodies);
+    return scenarios::block_of(neighbour(distance), run_.ranks(),
+                               run_[scenarios::arguments::bodies]);
   }
 
   /// For the rank at `distance`. Half way round an even ring two ranks hold each other's blocks,
   /// and each takes half of the higher rank's.
   Pairs pairs(long distance, long round) const {
-    if (allgather_) return {block(0), {0, run_.bodies}};
+    if (allgather_) return {block(0), {0, run_[scenarios::arguments::bodies]}};
     Pairs all{block(distance), block(distance - round)};
     if (!symmetric_ || 2 * round != run_.ranks()) return all;
     if (neighbour(distance) < round) {
@@ -117,7 +119,8 @@ class Nbody {
   /// Each worker's reactions travel on their own, and are added where they arrive.
   void plan_returns() {
     const long size = scenarios::body_bytes(run_);
-    const long largest_block = (run_.bodies + run_.ranks() - 1) / run_.ranks();
+    const long largest_block =
+        (run_[scenarios::arguments::bodies] + run_.ranks() - 1) / run_.ranks();
     for (const Worker& worker : team_.workers()) {
       reactions_.emplace_back(run_, *worker.device, largest_block * size);
       returned_.emplace_back(run_, team_, largest_block);
@@ -165,16 +168,16 @@ class Nbody {
     for (const Worker& worker : team_.workers()) {
       const long count = worker.bodies.clipped_to(pairs(round, round).sources).size();
       for (const TeamArray& reactions : returned_) {
-        worker.device->launch(AddLaunch{run_.precision, worker.accelerations.data(),
-                                        reactions.at(worker, worker.bodies.first - block(0).first),
-                                        count});
+        worker.device->launch(
+            AddLaunch{run_[scenarios::arguments::precision], worker.accelerations.data(),
+                      reactions.at(worker, worker.bodies.first - block(0).first), count});
       }
     }
   }
 
   ForceLaunch forces_on(const Worker& worker, Range targets, Range sources, bool accumulate) const {
     const long skipped = std::min(targets.first - worker.bodies.first, worker.bodies.size());
-    return {.precision = run_.precision,
+    return {.precision = run_[scenarios::arguments::precision],
             .targets = positions_.at(worker, worker.bodies.first + skipped),
             .target_count = targets.size(),
             .sources = positions_.at(worker, sources.first),
@@ -201,7 +204,7 @@ class Nbody {
     const bool among_own = symmetric_ && round == 0;
     ForceLaunch forces = forces_on(worker, worker.bodies.clipped_to(targets),
                                    among_own ? worker.bodies : sources, round > 0);
-    forces.forces = run_.forces;
+    forces.forces = run_[scenarios::arguments::forces];
     if (symmetric_ && round > 0) {
       forces.reactions = reactions_[&worker - team_.workers().data()].data();
     }
@@ -216,15 +219,15 @@ class Nbody {
 
   void integrate(const Worker& worker) const {
     std::byte* positions = positions_.at(worker, worker.bodies.first);
-    worker.device->launch(IntegrateLaunch{run_.precision, positions, positions,
-                                          worker.velocities.data(), worker.accelerations.data(),
-                                          worker.bodies.size()});
+    worker.device->launch(IntegrateLaunch{run_[scenarios::arguments::precision], positions,
+                                          positions, worker.velocities.data(),
+                                          worker.accelerations.data(), worker.bodies.size()});
   }
 
   const Run& run_;
   Timing& timing_;
   int rank_ = rank_in(MPI_COMM_WORLD);
-  bool symmetric_ = run_.forces == Forces::symmetric;
+  bool symmetric_ = run_[scenarios::arguments::forces] == Forces::symmetric;
   Team team_;
   TeamArray positions_;
   std::optional<Allgather> allgather_;
@@ -242,7 +245,8 @@ class Nbody {
 void measure_nbody(const Request& request, const Devices& devices, Timing& timing) {
   const Run& run = request.run;
   // Refused before any work if they could not be gathered for the check.
-  if (devices.front()->computes()) to_count(run.bodies * scenarios::body_bytes(run));
+  if (devices.front()->computes())
+    to_count(run[scenarios::arguments::bodies] * scenarios::body_bytes(run));
   Nbody nbody(run, devices, timing);
   timing.end_setup();
   nbody.load();

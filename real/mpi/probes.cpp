@@ -4,13 +4,14 @@
 
 #include "real/mpi/exchange.hpp"
 #include "real/mpi/runtime.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/probes.hpp"
 
 namespace orrery::real::mpi {
 namespace {
 
 using scenarios::Direction;
 using scenarios::Run;
-using scenarios::Workload;
 
 /// Times `count` operations, after a tenth as many, or `least_warm_up`, that are not timed.
 template <class Operation>
@@ -29,10 +30,10 @@ void complete(Exchange& exchange) {
 
 void pingpong(const Run& run, Device& device, Timing& timing) {
   const int rank = rank_in(MPI_COMM_WORLD);
-  const Mailbox out(run, device, run.bytes);
-  const Mailbox in(run, device, run.bytes);
-  Exchange send(run, {out.to(1 - rank, run.bytes)}, {});
-  Exchange receive(run, {}, {in.from(1 - rank, run.bytes)});
+  const Mailbox out(run, device, run[scenarios::arguments::bytes]);
+  const Mailbox in(run, device, run[scenarios::arguments::bytes]);
+  Exchange send(run, {out.to(1 - rank, run[scenarios::arguments::bytes])}, {});
+  Exchange receive(run, {}, {in.from(1 - rank, run[scenarios::arguments::bytes])});
   repeat(
       run.steps, timing,
       [&] {
@@ -40,7 +41,7 @@ void pingpong(const Run& run, Device& device, Timing& timing) {
         complete(rank == 0 ? receive : send);
         if (rank == 0) send.count(timing.result.counts);
       },
-      least_warm_up_exchanges(run, run.bytes));
+      least_warm_up_exchanges(run, run[scenarios::arguments::bytes]));
   timing.result.seconds /= 2;
 }
 
@@ -49,10 +50,12 @@ void stream(const Run& run, Device& device, Timing& timing) {
   const long window = std::min(run.steps, scenarios::stream_window);
   const long windows = (run.steps + window - 1) / window;
   // As in osu_bw, the messages of a window share one buffer, and an empty reply ends it.
-  const Mailbox box(run, device, run.bytes);
+  const Mailbox box(run, device, run[scenarios::arguments::bytes]);
   const std::vector<Parcel> reply{{.peers = {1 - rank}}};
-  Exchange messages = rank == 0 ? Exchange(run, std::vector(window, box.to(1, run.bytes)), {})
-                                : Exchange(run, {}, std::vector(window, box.from(0, run.bytes)));
+  Exchange messages =
+      rank == 0
+          ? Exchange(run, std::vector(window, box.to(1, run[scenarios::arguments::bytes])), {})
+          : Exchange(run, {}, std::vector(window, box.from(0, run[scenarios::arguments::bytes])));
   Exchange acknowledgement = rank == 0 ? Exchange(run, {}, reply) : Exchange(run, reply, {});
   repeat(windows, timing, [&] {
     complete(messages);
@@ -65,35 +68,41 @@ void stream(const Run& run, Device& device, Timing& timing) {
 void flows(const Run& run, Device& device, Timing& timing) {
   const int ranks = size_of(MPI_COMM_WORLD);
   const int peer = (rank_in(MPI_COMM_WORLD) + ranks / 2) % ranks;
-  const Mailbox out(run, device, run.bytes);
-  const Mailbox in(run, device, run.bytes);
-  Exchange exchange(run, {out.to(peer, run.bytes)}, {in.from(peer, run.bytes)});
+  const Mailbox out(run, device, run[scenarios::arguments::bytes]);
+  const Mailbox in(run, device, run[scenarios::arguments::bytes]);
+  Exchange exchange(run, {out.to(peer, run[scenarios::arguments::bytes])},
+                    {in.from(peer, run[scenarios::arguments::bytes])});
   repeat(
       run.steps, timing,
       [&] {
         complete(exchange);
         exchange.count(timing.result.counts);
       },
-      least_warm_up_exchanges(run, run.bytes));
+      least_warm_up_exchanges(run, run[scenarios::arguments::bytes]));
 }
 
 void force_kernel(const Run& run, Device& device, Timing& timing) {
   const long size = scenarios::body_bytes(run);
-  const bool two_blocks = run.forces == scenarios::Forces::symmetric && run.targets != run.bodies;
-  const long first_target = two_blocks ? run.bodies : 0;
+  const bool two_blocks = run[scenarios::arguments::forces] == scenarios::Forces::symmetric &&
+                          run[scenarios::arguments::targets] != run[scenarios::arguments::bodies];
+  const long first_target = two_blocks ? run[scenarios::arguments::bodies] : 0;
   Run problem = run;
-  problem.bodies = std::max(run.bodies, first_target + run.targets);
-  const Buffer positions(device, Memory::device, problem.bodies * size);
-  const Buffer accelerations(device, Memory::device, run.targets * size);
-  const Buffer reactions(device, Memory::device, two_blocks ? run.bodies * size : 0);
-  load_bodies(device, problem, {0, problem.bodies}, positions.data(), nullptr);
-  const ForceLaunch forces{.precision = run.precision,
+  problem.set(scenarios::arguments::bodies,
+              std::max(run[scenarios::arguments::bodies],
+                       first_target + run[scenarios::arguments::targets]));
+  const Buffer positions(device, Memory::device, problem[scenarios::arguments::bodies] * size);
+  const Buffer accelerations(device, Memory::device, run[scenarios::arguments::targets] * size);
+  const Buffer reactions(device, Memory::device,
+                         two_blocks ? run[scenarios::arguments::bodies] * size : 0);
+  load_bodies(device, problem, {0, problem[scenarios::arguments::bodies]}, positions.data(),
+              nullptr);
+  const ForceLaunch forces{.precision = run[scenarios::arguments::precision],
                            .targets = positions.at(first_target * size),
-                           .target_count = run.targets,
+                           .target_count = run[scenarios::arguments::targets],
                            .sources = positions.data(),
-                           .source_count = run.bodies,
+                           .source_count = run[scenarios::arguments::bodies],
                            .accelerations = accelerations.data(),
-                           .forces = run.forces,
+                           .forces = run[scenarios::arguments::forces],
                            .reactions = reactions.data()};
   repeat(run.steps, timing, [&] {
     device.launch(forces);
@@ -113,14 +122,15 @@ void force_kernel(const Run& run, Device& device, Timing& timing) {
 
 void copy(const Run& run, const Devices& devices, Timing& timing) {
   Device& device = *devices.front();
-  const bool between = run.direction == Direction::between_devices;
-  const Buffer near(device, Memory::device, run.bytes);
+  const bool between = run[scenarios::arguments::direction] == Direction::between_devices;
+  const Buffer near(device, Memory::device, run[scenarios::arguments::bytes]);
   const Buffer far(between ? *devices.back() : device, between ? Memory::device : Memory::host,
-                   run.bytes);
-  const bool outward = run.direction != Direction::to_device;
+                   run[scenarios::arguments::bytes]);
+  const bool outward = run[scenarios::arguments::direction] != Direction::to_device;
   repeat(run.steps, timing, [&] {
-    device.copy((outward ? far : near).data(), (outward ? near : far).data(), run.bytes,
-                run.direction, Queue::transfer);
+    device.copy((outward ? far : near).data(), (outward ? near : far).data(),
+                run[scenarios::arguments::bytes], run[scenarios::arguments::direction],
+                Queue::transfer);
     device.synchronize(Queue::transfer);
   });
 }
@@ -137,12 +147,12 @@ void launch(const Run& run, Device& device, Timing& timing) {
 void measure_probe(const Request& request, const Devices& devices, Timing& timing) {
   const Run& run = request.run;
   Device& device = *devices.front();
-  if (run.workload == Workload::pingpong) pingpong(run, device, timing);
-  if (run.workload == Workload::stream) stream(run, device, timing);
-  if (run.workload == Workload::flows) flows(run, device, timing);
-  if (run.workload == Workload::force_kernel) force_kernel(run, device, timing);
-  if (run.workload == Workload::copy) copy(run, devices, timing);
-  if (run.workload == Workload::launch) launch(run, device, timing);
+  if (run.workload == scenarios::applications::pingpong()) pingpong(run, device, timing);
+  if (run.workload == scenarios::applications::stream()) stream(run, device, timing);
+  if (run.workload == scenarios::applications::flows()) flows(run, device, timing);
+  if (run.workload == scenarios::applications::force_kernel()) force_kernel(run, device, timing);
+  if (run.workload == scenarios::applications::copy()) copy(run, devices, timing);
+  if (run.workload == scenarios::applications::launch()) launch(run, device, timing);
 }
 
 }  // namespace orrery::real::mpi

@@ -1,6 +1,7 @@
 #include "real/mpi/runtime.hpp"
 
 #include "real/mpi/placement.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
 #include "support/error.hpp"
 
 namespace orrery::real::mpi {
@@ -17,7 +18,7 @@ std::optional<Result> measure(const Request& request) {
   if (!run.is_probe()) timing.result.worker_tasks.resize(run.workers_per_rank());
   if (run.is_probe()) {
     measure_probe(request, devices, timing);
-  } else if (run.workload == scenarios::Workload::nbody) {
+  } else if (run.workload == scenarios::applications::nbody()) {
     measure_nbody(request, devices, timing);
   } else {
     measure_graphs(request, devices, timing);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/exchange.hpp"
 
 namespace orrery::real::mpi {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "real/starpu/workloads.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/footprint.hpp"
 
 namespace orrery::real::starpu {
@@ -52,7 +53,8 @@ class GraphInserter {
         walked_(session.inserts_everything() ? scenarios::Range{0, graph_.width()} : own_),
         outputs_(2 * graph_.width()),
         received_step_(graph_.width()) {
-    if (graph_.run().scratch_bytes > 0) scratch_ = Data(graph_.run().scratch_bytes);
+    if (graph_.run()[scenarios::arguments::scratch_bytes] > 0)
+      scratch_ = Data(graph_.run()[scenarios::arguments::scratch_bytes]);
     for (long point = walked_.first; point < walked_.end; ++point) hold(point);
     if (session.inserts_everything()) return;
     for (long step = 1; step < graph_.steps(); ++step) {
@@ -87,7 +89,8 @@ class GraphInserter {
     if (output(0, point).handle() != nullptr) return;
     const long tag = 2 * (graph_.index() * graph_.width() + point);
     for (const long parity : {0, 1}) {
-      output(parity, point) = Data(graph_.run().output_bytes, owner(point), tag + parity);
+      output(parity, point) =
+          Data(graph_.run()[scenarios::arguments::output_bytes], owner(point), tag + parity);
     }
   }
 

@@ -5,6 +5,7 @@
 #include "real/mpi/placement.hpp"
 #include "real/mpi/world.hpp"
 #include "real/starpu/workloads.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/installed.hpp"
@@ -78,7 +79,7 @@ std::optional<Result> measure(const Request& request, const TemporaryFolder& sam
   // The bus is measured once a launch, but one request's times are no guide to the next one's.
   std::filesystem::remove_all(sampling.path() / "codelets");
 
-  const bool nbody = run.workload == scenarios::Workload::nbody;
+  const bool nbody = run.workload == scenarios::applications::nbody();
   Result own;
   CpuUse cpu_use;
   HostBodies bodies;

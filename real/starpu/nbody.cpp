@@ -2,6 +2,7 @@
 #include <array>
 
 #include "real/starpu/workloads.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/exchange.hpp"
 #include "scenarios/footprint.hpp"
 
@@ -13,7 +14,7 @@ using scenarios::Run;
 
 long block_count(const Run& run) { return run.ranks() * run.workers_per_rank(); }
 Range block_at(const Run& run, long block) {
-  return scenarios::block_of(block, block_count(run), run.bodies);
+  return scenarios::block_of(block, block_count(run), run[scenarios::arguments::bodies]);
 }
 
 /// The task's buffers are these, and then every block's positions.
@@ -46,13 +47,13 @@ void step_block(void** buffers, void* packed) {
                   bodies.size() * body_bytes, scenarios::Direction::between_devices,
                   Queue::compute);
     }
-    device.launch(ForceLaunch{.precision = run.precision,
+    device.launch(ForceLaunch{.precision = run[scenarios::arguments::precision],
                               .targets = targets,
                               .target_count = count,
                               .sources = whole ? targets : all,
-                              .source_count = run.bodies,
+                              .source_count = run[scenarios::arguments::bodies],
                               .accelerations = address_of(buffers[accelerations])});
-    device.launch(IntegrateLaunch{.precision = run.precision,
+    device.launch(IntegrateLaunch{.precision = run[scenarios::arguments::precision],
                                   .positions = targets,
                                   .moved = address_of(buffers[moved]),
                                   .velocities = address_of(buffers[velocities]),
@@ -84,7 +85,7 @@ class BodyInserter {
         run_(session.request().run),
         codelet_(session.codelet(step_block, scenarios::body_step_model, footprint)),
         own_(scenarios::block_of(session.rank(), run_.ranks(), block_count(run_))),
-        gathered_(run_.bodies * scenarios::body_bytes(run_)) {
+        gathered_(run_[scenarios::arguments::bodies] * scenarios::body_bytes(run_)) {
     starpu_mpi_tag_t tag = 0;
     for (long block = 0; block < block_count(run_); ++block) {
       const auto data = [&] { return Data(bytes_of(block), owner(block), tag++); };

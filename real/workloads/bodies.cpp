@@ -9,6 +9,7 @@
 #include "nbody/energy.hpp"
 #include "nbody/initial.hpp"
 #include "real/devices/nbody_jobs.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/exchange.hpp"
 
 namespace orrery::real {
@@ -34,7 +35,8 @@ std::span<const nbody::Vec4<Real>> typed(const Bytes& bytes) {
 template <class Real>
 const nbody::Bodies<Real>& all_initial_bodies(const Run& run) {
   thread_local nbody::Bodies<Real> latest;
-  if (latest.size() != run.bodies) latest = nbody::initial_bodies<Real>({run.bodies});
+  if (latest.size() != run[scenarios::arguments::bodies])
+    latest = nbody::initial_bodies<Real>({run[scenarios::arguments::bodies]});
   return latest;
 }
 
@@ -48,7 +50,7 @@ void append_from(Device& device, const std::byte* data, long bytes, Bytes& host)
 }  // namespace
 
 HostBodies initial_bodies(const Run& run, Range range) {
-  return in_precision(run.precision, [&]<class Real>(Real) {
+  return in_precision(run[scenarios::arguments::precision], [&]<class Real>(Real) {
     const auto part = [&](const std::vector<nbody::Vec4<Real>>& all) {
       const auto bytes = std::as_bytes(std::span(all).subspan(range.first, range.size()));
       return Bytes(bytes.begin(), bytes.end());
@@ -60,13 +62,13 @@ HostBodies initial_bodies(const Run& run, Range range) {
 
 std::vector<double> initial_energies(const Run& run, Range range) {
   constexpr long most_pairs = 2048L * 2048;
-  const long sources = std::max(8L, most_pairs / run.bodies);
-  return in_precision(run.precision, [&]<class Real>(Real) {
+  const long sources = std::max(8L, most_pairs / run[scenarios::arguments::bodies]);
+  return in_precision(run[scenarios::arguments::precision], [&]<class Real>(Real) {
     const nbody::Bodies<Real>& bodies = all_initial_bodies<Real>(run);
     return nbody::body_energies<Real>(
         bodies.positions, range.first,
         std::span(bodies.velocities).subspan(range.first, range.size()), softening_length,
-        (run.bodies + sources - 1) / sources);
+        (run[scenarios::arguments::bodies] + sources - 1) / sources);
   });
 }
 
@@ -110,7 +112,7 @@ void check_forces(Device& device, const ForceLaunch& forces) {
 }
 
 double check_bodies(const Run& run, const HostBodies& bodies) {
-  return in_precision(run.precision, [&]<class Real>(Real) {
+  return in_precision(run[scenarios::arguments::precision], [&]<class Real>(Real) {
     const nbody::FinishedRun<Real> finished{
         .positions = typed<Real>(bodies.positions),
         .velocities = typed<Real>(bodies.velocities),
@@ -122,7 +124,7 @@ double check_bodies(const Run& run, const HostBodies& bodies) {
     if (const auto fault = nbody::find_fault(finished))
       throw WrongAnswer("wrong answer: " + *fault);
     double answer = 0;
-    for (long body = 0; body < run.bodies; ++body) {
+    for (long body = 0; body < run[scenarios::arguments::bodies]; ++body) {
       const nbody::Vec4<double> position = widened(finished.positions[body]);
       answer += position.mass *
                 (squared_length(position) + squared_length(widened(finished.velocities[body])) / 2);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "real/device.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/blocks.hpp"
 #include "scenarios/run.hpp"
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "real/workloads/stamp.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 
 namespace orrery::real {
 
@@ -13,7 +14,8 @@ using scenarios::TaskGraph;
 std::vector<TaskGraph> graphs_of(const scenarios::Request& request) {
   std::vector<TaskGraph> graphs;
   const auto add = [&](const scenarios::Run& run) {
-    for (long copy = 0; copy < run.graphs; ++copy) graphs.emplace_back(run, std::ssize(graphs));
+    for (long copy = 0; copy < run[scenarios::arguments::graphs]; ++copy)
+      graphs.emplace_back(run, std::ssize(graphs));
   };
   add(request.run);
   std::ranges::for_each(request.companions, add);
@@ -25,11 +27,11 @@ GraphTask task_at(const TaskGraph& graph, long step, long point) {
   return {.graph = graph.index(),
           .step = step,
           .point = point,
-          .kernel = run.kernel,
+          .kernel = run[scenarios::arguments::kernel],
           .iterations = graph.iterations(step, point),
-          .samples = run.samples,
-          .output_bytes = run.output_bytes,
-          .scratch_bytes = run.scratch_bytes};
+          .samples = run[scenarios::arguments::samples],
+          .output_bytes = run[scenarios::arguments::output_bytes],
+          .scratch_bytes = run[scenarios::arguments::scratch_bytes]};
 }
 
 long warm_up_steps(const TaskGraph& graph) {

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "real/launches.hpp"
+#include "scenarios/applications/taskgraph/task_graph.hpp"
 #include "scenarios/result.hpp"
-#include "scenarios/task_graph.hpp"
 
 namespace orrery::real {
 

@@ -38,6 +38,8 @@ Descriptor locked(const std::filesystem::path& path) {
 std::vector<std::string> all_columns() {
   std::vector<std::string> columns{"format", "origin"};
   columns.insert(columns.end(), run_columns().begin(), run_columns().end());
+  // They are added on the right, by the first row that needs them.
+  std::erase_if(columns, is_later_run_column);
   columns.emplace_back("seconds");
   columns.insert(columns.end(), note_columns().begin(), note_columns().end());
   return columns;

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "scenarios/applications/application.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/numbers.hpp"
 #include "support/error.hpp"
@@ -16,48 +17,46 @@ namespace {
 
 /// The runs that a column means something for.
 struct Scope {
-  std::string_view wording;
-  bool (*includes)(const Run&);
+  std::string wording;
+  std::function<bool(const Run&)> includes;
 };
 
-bool is_message_probe(const Run& run) {
-  return run.workload == Workload::pingpong || run.workload == Workload::stream ||
-         run.workload == Workload::flows;
+/// Such as "workloads nbody and force_kernel".
+template <class Condition>
+Scope of_workloads(Condition holds) {
+  std::vector<const Application*> included;
+  std::vector<std::string_view> names;
+  for (const Application* application : all_applications()) {
+    if (!holds(application->traits())) continue;
+    included.push_back(application);
+    names.push_back(name_of(application));
+  }
+  const std::string_view last = names.back();
+  names.pop_back();
+  return {names.empty() ? fmt::format("workload {}", last)
+                        : fmt::format("workloads {} and {}", fmt::join(names, ", "), last),
+          [included](const Run& run) { return std::ranges::count(included, run.workload) > 0; }};
 }
 
 bool exchanges_by_mpi(const Run& run) {
-  return is_message_probe(run) || (!run.is_probe() && run.runtime == Runtime::mpi);
+  return run.runtime == Runtime::mpi && run.workload->traits().sends_messages;
 }
 
-constexpr Scope always{"", [](const Run&) { return true; }};
-constexpr Scope whole_runs{"workloads nbody and taskgraph",
-                           [](const Run& run) { return !run.is_probe(); }};
-constexpr Scope nbody{"workload nbody",
-                      [](const Run& run) { return run.workload == Workload::nbody; }};
-constexpr Scope force_probe{"workload force_kernel",
-                            [](const Run& run) { return run.workload == Workload::force_kernel; }};
-constexpr Scope with_bodies{"workloads nbody and force_kernel", [](const Run& run) {
-                              return nbody.includes(run) || force_probe.includes(run);
-                            }};
-constexpr Scope graphs{"workload taskgraph",
-                       [](const Run& run) { return run.workload == Workload::taskgraph; }};
-constexpr Scope copies{"workload copy",
-                       [](const Run& run) { return run.workload == Workload::copy; }};
-constexpr Scope with_bytes{"workloads pingpong, stream, flows and copy", [](const Run& run) {
-                             return is_message_probe(run) || copies.includes(run);
-                           }};
-constexpr Scope mpi{"messages under runtime mpi", exchanges_by_mpi};
-constexpr Scope mpi_gpu{"messages under runtime mpi with device gpu",
-                        [](const Run& run) { return exchanges_by_mpi(run) && run.on_gpu(); }};
-constexpr Scope mpi_gpu_nbody{
-    "workload nbody under runtime mpi with device gpu",
-    [](const Run& run) { return mpi_gpu.includes(run) && nbody.includes(run); }};
-constexpr Scope mpi_gpu_runs{"whole runs under runtime mpi with device gpu", [](const Run& run) {
-                               return mpi_gpu.includes(run) && !run.is_probe();
-                             }};
-constexpr Scope starpu{"runtime starpu",
-                       [](const Run& run) { return run.runtime == Runtime::starpu; }};
-constexpr Scope mpp{"runtime mpp", [](const Run& run) { return run.runtime == Runtime::mpp; }};
+bool exchanges_from_gpus(const Run& run) { return exchanges_by_mpi(run) && run.on_gpu(); }
+
+Scope sharing_with_cpu() {
+  const Scope workloads = of_workloads([](const auto& traits) { return traits.shares_with_cpu; });
+  return {workloads.wording + " under runtime mpi with device gpu",
+          [=](const Run& run) { return workloads.includes(run) && exchanges_from_gpus(run); }};
+}
+
+/// Those of the first release, in its order. Any other comes after them.
+constexpr auto first_columns = name_list(
+    "machine", "program", "workload", "runtime", "variant", "device", "api", "nodes",
+    "ranks_per_node", "workers_per_node", "steps", "bodies", "targets", "precision", "forces",
+    "reduction", "width", "graphs", "pattern", "radix", "period", "fraction", "kernel",
+    "iterations", "imbalance", "output_bytes", "scratch_bytes", "samples", "bytes", "direction",
+    "mode", "transfer", "cpu_share", "scheduler", "head", "mapping", "offload");
 
 struct Column {
   std::string_view name;
@@ -74,7 +73,8 @@ const Run& defaults() {
 }
 
 template <class Value, class Parse, class Print>
-Column column(std::string_view name, Value Run::* field, Scope scope, Parse parse, Print print) {
+Column column(std::string_view name, Value Run::* field, const Scope& scope, Parse parse,
+              Print print) {
   return {name,
           scope,
           std::is_arithmetic_v<Value>,
@@ -85,41 +85,78 @@ Column column(std::string_view name, Value Run::* field, Scope scope, Parse pars
           [=](const Run& run) { return run.*field == defaults().*field; }};
 }
 
-Column label(std::string_view name, std::string Run::* field, Scope scope) {
+Column label(std::string_view name, std::string Run::* field, const Scope& scope) {
   return column(name, field, scope, std::identity(), std::identity());
 }
 
-Column count(std::string_view name, long Run::* field, Scope scope, long lowest, long highest) {
+Column count(std::string_view name, long Run::* field, const Scope& scope, long lowest,
+             long highest) {
   return column(
       name, field, scope,
       [=](std::string_view text) { return parse_count(name, text, lowest, highest); },
       [](long value) { return std::to_string(value); });
 }
 
-Column real(std::string_view name, double Run::* field, Scope scope, double highest) {
-  const auto parse = [=](std::string_view text) {
-    const double value = parse_real(name, text);
-    if (value >= 0 && value <= highest) return value;
-    throw InputError(fmt::format("{} is {}; give a number from 0 to {}", name, text, highest));
-  };
-  return column(name, field, scope, parse, [](double value) { return fmt::to_string(value); });
+double parse_in_range(std::string_view name, std::string_view text, double lowest, double highest) {
+  const double value = parse_real(name, text);
+  if (value >= lowest && value <= highest) return value;
+  throw InputError(
+      fmt::format("{} is {}; give a number from {} to {}", name, text, lowest, highest));
+}
+
+Column real(std::string_view name, double Run::* field, const Scope& scope, double highest) {
+  return column(
+      name, field, scope,
+      [=](std::string_view text) { return parse_in_range(name, text, 0, highest); },
+      [](double value) { return fmt::to_string(value); });
+}
+
+double parse_argument(const Argument& argument, std::string_view text) {
+  if (text.empty()) return argument.default_value;
+  if (argument.type == Argument::Type::choice) {
+    return static_cast<double>(index_of_name(argument.name, text, argument.choices));
+  }
+  if (argument.type == Argument::Type::real) {
+    return parse_in_range(argument.name, text, argument.lowest, argument.highest);
+  }
+  return static_cast<double>(parse_count(argument.name, text, static_cast<long>(argument.lowest),
+                                         static_cast<long>(argument.highest)));
+}
+
+std::string argument_text(const Argument& argument, double value) {
+  if (argument.type == Argument::Type::real) return fmt::to_string(value);
+  const auto whole = static_cast<long>(value);
+  return argument.choices.empty() ? std::to_string(whole) : std::string(argument.choices[whole]);
+}
+
+Column argument_column(const Argument* argument) {
+  return {argument->name,
+          of_workloads([=](const auto& traits) {
+            return std::ranges::count(traits.arguments, argument) > 0;
+          }),
+          argument->type != Argument::Type::choice,
+          [=](Run& run, std::string_view text) {
+            run.arguments.set(*argument, parse_argument(*argument, text));
+          },
+          [=](const Run& run) { return argument_text(*argument, run.arguments.number(*argument)); },
+          [=](const Run& run) { return !run.arguments.has(*argument); }};
 }
 
 template <class Enum>
-Column choice(std::string_view name, Enum Run::* field, Scope scope) {
+Column choice(std::string_view name, Enum Run::* field, const Scope& scope) {
   return column(
       name, field, scope, [=](std::string_view text) { return value_named<Enum>(name, text); },
-      name_of<Enum>);
+      [](Enum value) { return name_of(value); });
 }
 
 template <class Enum>
-Column choice(std::string_view name, std::optional<Enum> Run::* field, Scope scope) {
+Column choice(std::string_view name, std::optional<Enum> Run::* field, const Scope& scope) {
   return column(
       name, field, scope, [=](std::string_view text) { return value_named<Enum>(name, text); },
       [](std::optional<Enum> value) { return value ? name_of(*value) : ""; });
 }
 
-Column scheduler() {
+Column scheduler(const Scope& starpu) {
   static constexpr auto policies = name_list("eager", "prio", "random", "ws", "lws", "dm", "dmda",
                                              "dmdar", "dmdas", "dmdasd", "heteroprio");
   return column(
@@ -128,46 +165,46 @@ Column scheduler() {
       std::identity());
 }
 
+std::vector<Column> columns_of_every_workload() {
+  const Scope always{"", [](const Run&) { return true; }};
+  const Scope whole_runs = of_workloads([](const auto& traits) { return !traits.probe; });
+  const Scope mpi{"messages under runtime mpi", exchanges_by_mpi};
+  const Scope mpi_gpu{"messages under runtime mpi with device gpu", exchanges_from_gpus};
+  const Scope mpi_gpu_runs{"whole runs under runtime mpi with device gpu", [](const Run& run) {
+                             return exchanges_from_gpus(run) && !run.is_probe();
+                           }};
+  const Scope starpu{"runtime starpu",
+                     [](const Run& run) { return run.runtime == Runtime::starpu; }};
+  const Scope mpp{"runtime mpp", [](const Run& run) { return run.runtime == Runtime::mpp; }};
+  return {label("machine", &Run::machine, always),
+          label("program", &Run::program, always),
+          column("workload", &Run::workload, always, application_named,
+                 [](const Application* application) { return name_of(application); }),
+          choice("runtime", &Run::runtime, always),
+          choice("variant", &Run::variant, whole_runs),
+          choice("device", &Run::device, always),
+          choice("api", &Run::api, always),
+          count("nodes", &Run::nodes, always, 1, 1 << 16),
+          count("ranks_per_node", &Run::ranks_per_node, always, 1, 1 << 10),
+          count("workers_per_node", &Run::workers_per_node, always, 1, 1 << 10),
+          count("steps", &Run::steps, always, 1, 1L << 30),
+          choice("mode", &Run::mode, mpi),
+          choice("transfer", &Run::transfer, mpi_gpu),
+          real("cpu_share", &Run::cpu_share, sharing_with_cpu(), 1),
+          scheduler(starpu),
+          choice("head", &Run::head, mpp),
+          choice("mapping", &Run::mapping, whole_runs),
+          choice("offload", &Run::offload, mpi_gpu_runs)};
+}
+
 const std::vector<Column>& columns() {
-  constexpr long large = 1L << 40;
-  static const std::vector<Column> all{
-      label("machine", &Run::machine, always),
-      label("program", &Run::program, always),
-      choice("workload", &Run::workload, always),
-      choice("runtime", &Run::runtime, always),
-      choice("variant", &Run::variant, whole_runs),
-      choice("device", &Run::device, always),
-      choice("api", &Run::api, always),
-      count("nodes", &Run::nodes, always, 1, 1 << 16),
-      count("ranks_per_node", &Run::ranks_per_node, always, 1, 1 << 10),
-      count("workers_per_node", &Run::workers_per_node, always, 1, 1 << 10),
-      count("steps", &Run::steps, always, 1, 1L << 30),
-      count("bodies", &Run::bodies, with_bodies, 1, 1L << 36),
-      count("targets", &Run::targets, force_probe, 1, 1L << 36),
-      choice("precision", &Run::precision, with_bodies),
-      choice("forces", &Run::forces, with_bodies),
-      choice("reduction", &Run::reduction, nbody),
-      count("width", &Run::width, graphs, 1, 1L << 30),
-      count("graphs", &Run::graphs, graphs, 1, 1 << 10),
-      choice("pattern", &Run::pattern, graphs),
-      count("radix", &Run::radix, graphs, 0, 1 << 20),
-      count("period", &Run::period, graphs, 0, 1 << 20),
-      real("fraction", &Run::fraction, graphs, 1),
-      choice("kernel", &Run::kernel, graphs),
-      count("iterations", &Run::iterations, graphs, 0, large),
-      real("imbalance", &Run::imbalance, graphs, 2),
-      count("output_bytes", &Run::output_bytes, graphs, 16, large),
-      count("scratch_bytes", &Run::scratch_bytes, graphs, 0, large),
-      count("samples", &Run::samples, graphs, 1, 1 << 20),
-      count("bytes", &Run::bytes, with_bytes, 0, large),
-      choice("direction", &Run::direction, copies),
-      choice("mode", &Run::mode, mpi),
-      choice("transfer", &Run::transfer, mpi_gpu),
-      real("cpu_share", &Run::cpu_share, mpi_gpu_nbody, 1),
-      scheduler(),
-      choice("head", &Run::head, mpp),
-      choice("mapping", &Run::mapping, whole_runs),
-      choice("offload", &Run::offload, mpi_gpu_runs)};
+  static const auto all = [] {
+    std::vector<Column> list = columns_of_every_workload();
+    for (const Argument* argument : all_arguments()) list.push_back(argument_column(argument));
+    std::ranges::stable_sort(
+        list, {}, [](const Column& entry) { return std::ranges::find(first_columns, entry.name); });
+    return list;
+  }();
   return all;
 }
 
@@ -195,6 +232,14 @@ std::span<const std::string_view> run_columns() {
     return list;
   }();
   return all;
+}
+
+std::span<const std::string_view> later_run_columns() {
+  return run_columns().subspan(first_columns.size());
+}
+
+bool is_later_run_column(std::string_view name) {
+  return std::ranges::count(later_run_columns(), name) > 0;
 }
 
 bool is_run_column(std::string_view name) {

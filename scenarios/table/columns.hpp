@@ -9,8 +9,13 @@
 
 namespace orrery::scenarios {
 
-/// The names of Run's columns, in the order in which tables are written.
+/// The names of Run's columns and of all applications' arguments, in the order of tables.
 std::span<const std::string_view> run_columns();
+
+/// The last of those, which came after the first release. A stored table may use such a name for a
+/// column of its own, so a table's cell counts only in a row that the column applies to.
+std::span<const std::string_view> later_run_columns();
+bool is_later_run_column(std::string_view name);
 
 bool is_run_column(std::string_view name);
 bool is_numeric_column(std::string_view name);

@@ -1,6 +1,7 @@
 #include "scenarios/table/run_table.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -122,7 +123,7 @@ class RowReader {
       if (name == "seconds" || name == "workload") least_fields_ = positions_.size();
     }
     if (std::ranges::count(table_.columns, "workload") == 0) {
-      throw InputError("the workload column is missing; add it, with nbody, taskgraph or a probe");
+      throw InputError("the workload column is missing; add it, with a name such as nbody");
     }
   }
 
@@ -131,6 +132,7 @@ class RowReader {
     std::vector<std::string_view> guarded = known_columns();
     // Tables that were stored before these came may have similar names of their own.
     for (const char* later : {"worker_balance", "lost_cpu_share"}) std::erase(guarded, later);
+    std::erase_if(guarded, is_later_run_column);
     const auto closest = closest_name(name, guarded);
     if (closest && std::ranges::none_of(typed_header_, [&](const std::string& other) {
           return bare_name(other) == bare_name(*closest);
@@ -155,6 +157,8 @@ class RowReader {
       const std::string_view name = table_.columns[i];
       if (text.empty()) {
         if (name == "workload") throw InputError("workload is empty; fill it, or remove the row");
+      } else if (is_later(positions_[i])) {
+        continue;
       } else if (positions_[i] < run_columns().size()) {
         set_column(row.run, positions_[i], text);
       } else if (name == "origin") {
@@ -167,12 +171,32 @@ class RowReader {
         row.predicted_seconds = parse_real(name, text, table_.decimal_comma);
       }
     }
+    set_later_columns(row.run, fields);
     row.run = completed(std::move(row.run));
     if (cells_ == Cells::keep) {
       for (const std::string& field : fields) row.cells.emplace_back(trimmed(field));
       row.cells.resize(positions_.size());
     }
     return row;
+  }
+
+  static bool is_later(std::size_t position) {
+    return position < run_columns().size() &&
+           position >= run_columns().size() - later_run_columns().size();
+  }
+
+  void set_later_columns(Run& run, Fields fields) {
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (!is_later(positions_[i]) || trimmed(fields[i]).empty()) continue;
+      const std::string& name = table_.columns[i];
+      if (applies(run, name)) {
+        set_column(run, name, fields[i]);
+      } else if (ignored_somewhere_.insert(name).second) {
+        table_.warnings.push_back(
+            fmt::format("{}:{}: column '{}' is ignored in the rows that it does not apply to",
+                        table_.file_name, table_.header_line, name));
+      }
+    }
   }
 
   double seconds_of(std::string_view text) const {
@@ -188,6 +212,7 @@ class RowReader {
   std::vector<std::string> typed_header_;
   std::vector<std::size_t> positions_;
   std::size_t least_fields_ = 0;
+  std::set<std::string> ignored_somewhere_;
 };
 
 /// Settled by the first time that can be read only one way.

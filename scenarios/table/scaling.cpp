@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "scenarios/applications/application.hpp"
 #include "scenarios/table/columns.hpp"
 
 namespace orrery::scenarios {
@@ -12,20 +13,14 @@ long workers_in_use(const Run& run) {
          (run.on_gpu() ? run.workers_per_node : std::max(run.workers_per_node, run.ranks_per_node));
 }
 
-double work_of(const Run& run) {
-  const auto steps = static_cast<double>(run.steps);
-  const auto bodies = static_cast<double>(run.bodies);
-  if (run.workload == Workload::nbody) return steps * bodies * bodies;
-  if (run.workload == Workload::force_kernel)
-    return steps * bodies * static_cast<double>(run.targets);
-  return run.workload == Workload::taskgraph ? steps * static_cast<double>(run.width * run.graphs)
-                                             : steps;
-}
+double work_of(const Run& run) { return run.workload->work(run); }
 
 std::string series_of(const Run& run, bool same_size) {
   Run series = run;
   series.nodes = series.ranks_per_node = series.workers_per_node = 1;
-  if (!same_size) series.bodies = series.width = 1;
+  for (const Argument* argument : run.workload->traits().arguments) {
+    if (argument->grows && !same_size) series.arguments.reset(*argument);
+  }
   return describe(series);
 }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "scenarios/applications/application.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/numbers.hpp"
@@ -15,16 +16,25 @@
 namespace orrery::scenarios {
 namespace {
 
-constexpr auto weak_keys =
-    name_list("bodies_per_node", "bodies_per_worker", "width_per_node", "width_per_worker");
-
 using Point = std::map<std::string, std::string>;
 
-bool is_weak(std::string_view key) { return std::ranges::count(weak_keys, key) > 0; }
+const std::vector<std::string>& weak_keys() {
+  static const auto all = [] {
+    std::vector<std::string> keys;
+    for (const Argument* argument : all_arguments()) {
+      if (!argument->grows) continue;
+      for (const char* holder : {"node", "worker"}) {
+        keys.push_back(fmt::format("{}_per_{}", argument->name, holder));
+      }
+    }
+    return keys;
+  }();
+  return all;
+}
 
 /// The column that a key fills.
 std::string column_of(const std::string& key) {
-  return is_weak(key) ? key.substr(0, key.find('_')) : key;
+  return std::ranges::count(weak_keys(), key) > 0 ? key.substr(0, key.rfind("_per_")) : key;
 }
 
 void check_values(const Axis& axis) {
@@ -74,15 +84,14 @@ void drop_options_left_behind(Run& run, Point& point, const std::set<std::string
 
 Run run_of(Point& point, const std::set<std::string>& moved) {
   if (point["workload"].empty()) {
-    throw InputError("workload is missing; add it, with nbody, taskgraph or a probe");
+    throw InputError("workload is missing; add it, with a name such as nbody");
   }
   Run run;
   for (const auto& [key, value] : point) {
     if (is_run_column(key)) set_column(run, key, value);
   }
   drop_options_left_behind(run, point, moved);
-  for (const std::string_view weak_key : weak_keys) {
-    const std::string key(weak_key);
+  for (const std::string& key : weak_keys()) {
     if (!point.contains(key)) continue;
     const long holders = key.ends_with("worker") ? workers_in_use(run) : run.nodes;
     const std::string& total = point[column_of(key)] =
@@ -114,7 +123,7 @@ Point point_at(const Sweep& sweep, std::size_t index) {
 std::span<const std::string_view> sweep_keys() {
   static const auto all = [] {
     std::vector<std::string_view> keys(run_columns().begin(), run_columns().end());
-    keys.insert(keys.end(), weak_keys.begin(), weak_keys.end());
+    keys.insert(keys.end(), weak_keys().begin(), weak_keys().end());
     return keys;
   }();
   return all;
@@ -167,8 +176,10 @@ RunTable with_settings(RunTable table, const std::vector<std::string>& settings)
     Sweep& sweep = sweeps.emplace_back(Sweep{.axes = {}, .line = row.line});
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
       // A time that was measured belongs to the run as it was.
-      if (table.columns[i] != "seconds")
-        sweep.axes.push_back({table.columns[i], {row.cells[i]}, ""});
+      const std::string& column = table.columns[i];
+      if (column == "seconds") continue;
+      const bool ignored = is_later_run_column(column) && !applies(row.run, column);
+      sweep.axes.push_back({column, {ignored ? "" : row.cells[i]}, ""});
     }
     if (sweeps.size() > max_sweep_points) break;
   }

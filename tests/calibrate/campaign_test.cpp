@@ -10,6 +10,8 @@
 #include <fmt/format.h>
 
 #include "calibrate/campaign/calibration_plan.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/csv.hpp"
 #include "support/text.hpp"
@@ -24,7 +26,7 @@ TEST_F(Measure, WritesLabelledRowsAndDoesNotMeasureThemTwice) {
   for (const auto& row : scenarios::read_run_table(table_).rows) {
     EXPECT_EQ(row.run.machine, "a, \"b\"");
     EXPECT_EQ(row.run.program, "orrery");
-    EXPECT_GE(row.seconds.value(), row.run.iterations * 1e-6);
+    EXPECT_GE(row.seconds.value(), row.run[scenarios::arguments::iterations] * 1e-6);
   }
   EXPECT_TRUE(contains(read_file(table_, 1 << 20), "MPI"));
   EXPECT_TRUE(contains(run_orrery(command).errors, "already"));
@@ -139,7 +141,7 @@ TEST_F(Measure, EachRepetitionHasAnotherOrder) {
   ASSERT_EQ(run_orrery(sleeps("1,2,3,4,5,6,7,8", 2) + mock_launcher("result 1")).exit_code, 0);
   std::vector<long> order;
   for (const auto& row : scenarios::read_run_table(table_).rows)
-    order.push_back(row.run.iterations);
+    order.push_back(row.run[scenarios::arguments::iterations]);
   ASSERT_EQ(order.size(), 16U);
   EXPECT_FALSE(std::equal(order.begin(), order.begin() + 8, order.begin() + 8));
   EXPECT_TRUE(std::is_permutation(order.begin(), order.begin() + 8, order.begin() + 8));
@@ -299,8 +301,10 @@ TEST(CalibrationPlan, FitsAnyAllocationAndHoldsOutUnseenSizes) {
       EXPECT_LE(run.nodes, nodes);
       EXPECT_LE(run.workers_per_node, run.on_gpu() ? gpus : cores) << describe(run);
       for (const scenarios::Run& unseen : held_out) {
-        EXPECT_TRUE(unseen.bodies > 0 ? unseen.bodies != run.bodies
-                                      : unseen.pattern != run.pattern);
+        EXPECT_TRUE(unseen[scenarios::arguments::bodies] > 0
+                        ? unseen[scenarios::arguments::bodies] != run[scenarios::arguments::bodies]
+                        : unseen[scenarios::arguments::pattern] !=
+                              run[scenarios::arguments::pattern]);
       }
     }
   }

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/table/run_table.hpp"
 #include "tests/harness.hpp"
 
@@ -42,7 +43,8 @@ class Measure : public ::testing::Test {
 
   std::map<long, int> rows_by_iterations() const {
     std::map<long, int> rows;
-    for (const auto& row : scenarios::read_run_table(table_).rows) ++rows[row.run.iterations];
+    for (const auto& row : scenarios::read_run_table(table_).rows)
+      ++rows[row.run[scenarios::arguments::iterations]];
     return rows;
   }
 

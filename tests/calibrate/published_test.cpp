@@ -3,6 +3,7 @@
 
 #include "calibrate/fit/fit.hpp"
 #include "calibrate/fit/validate.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/table/columns.hpp"
 #include "tests/harness.hpp"
 
@@ -25,8 +26,9 @@ TEST(Mi210, OneNodePredictsLongTasksOnEight) {
   int checked = 0;
   for (const Comparison& each : validated("mi210-taskgraph.csv", "nodes>1").comparisons) {
     const scenarios::Run& run = each.observed.run;
-    if (run.iterations < 1 << 20 ||
-        (run.runtime != Runtime::mpi && run.pattern != scenarios::Pattern::trivial))
+    if (run[scenarios::arguments::iterations] < 1 << 20 ||
+        (run.runtime != Runtime::mpi &&
+         run[scenarios::arguments::pattern] != scenarios::Pattern::trivial))
       continue;
     EXPECT_LT(std::abs(each.error()), 0.05) << describe(run);
     ++checked;

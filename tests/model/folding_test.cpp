@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/names.hpp"
 #include "tests/harness.hpp"
 #include "tests/model/machines.hpp"
@@ -35,7 +36,7 @@ class Folding : public ::testing::TestWithParam<std::pair<const char*, const cha
         const long nodes = pattern == "all_to_all" ? any_of({2, 3, 4}) : any_of({3, 8, 20, 40});
         const long workers = any_of({1, 2});
         const auto variant = variants_of(scenarios::value_named<scenarios::Runtime>("", runtime),
-                                         scenarios::Workload::taskgraph)[random_() % 2];
+                                         scenarios::applications::taskgraph())[random_() % 2];
         runs.push_back(run_of(fmt::format(
             "workload=taskgraph kernel=compute_bound steps=260 pattern={} runtime={} variant={} "
             "nodes={} workers_per_node={} "

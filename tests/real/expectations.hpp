@@ -7,8 +7,9 @@
 
 #include "nbody/initial.hpp"
 #include "real/workloads/bodies.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/taskgraph/task_graph.hpp"
 #include "scenarios/names.hpp"
-#include "scenarios/task_graph.hpp"
 #include "tests/real/launching.hpp"
 
 // What every runtime must get right, from oracles that share nothing with it.
@@ -77,14 +78,21 @@ inline void expect_serial_answers(const Runs& runs, const std::string& program =
   for (std::size_t index = 0; index < runs.size(); ++index) {
     const scenarios::Run& run = runs[index];
     SCOPED_TRACE(describe(run));
-    if (!answers.contains(run.bodies)) answers[run.bodies] = serial_answer(run.bodies, run.steps);
-    const double tolerance = run.precision == scenarios::Precision::fp64 ? 1e-12 : 1e-6;
-    EXPECT_NEAR(results[index].answer.value() / answers[run.bodies], 1, tolerance);
-    if (run.forces == scenarios::Forces::symmetric) continue;
+    if (!answers.contains(run[scenarios::arguments::bodies]))
+      answers[run[scenarios::arguments::bodies]] =
+          serial_answer(run[scenarios::arguments::bodies], run.steps);
+    const double tolerance =
+        run[scenarios::arguments::precision] == scenarios::Precision::fp64 ? 1e-12 : 1e-6;
+    EXPECT_NEAR(results[index].answer.value() / answers[run[scenarios::arguments::bodies]], 1,
+                tolerance);
+    if (run[scenarios::arguments::forces] == scenarios::Forces::symmetric) continue;
     // StarPU sends a byte for an empty block.
-    if (run.runtime == scenarios::Runtime::starpu && run.bodies < run.workers_per_node) continue;
+    if (run.runtime == scenarios::Runtime::starpu &&
+        run[scenarios::arguments::bodies] < run.workers_per_node)
+      continue;
     EXPECT_EQ(results[index].counts.message_bytes,
-              run.steps * (run.ranks() - 1) * receivers_a_rank(run) * run.bodies * body_bytes(run));
+              run.steps * (run.ranks() - 1) * receivers_a_rank(run) *
+                  run[scenarios::arguments::bodies] * body_bytes(run));
   }
 }
 
@@ -92,10 +100,11 @@ inline void expect_serial_answers(const Runs& runs, const std::string& program =
 inline Counts counts_of_graphs(const scenarios::Run& run) {
   Counts counts;
   std::vector<long> inputs;
-  for (long index = 0; index < run.graphs; ++index) {
+  for (long index = 0; index < run[scenarios::arguments::graphs]; ++index) {
     const scenarios::TaskGraph graph(run, index);
     const auto receiver = [&](long point) {
-      return scenarios::owner_of(point, run.ranks() * receivers_a_rank(run), run.width);
+      return scenarios::owner_of(point, run.ranks() * receivers_a_rank(run),
+                                 run[scenarios::arguments::width]);
     };
     const auto owner = [&](long point) { return receiver(point) / receivers_a_rank(run); };
     for (long step = 0; step < run.steps; ++step) {
@@ -107,8 +116,9 @@ inline Counts counts_of_graphs(const scenarios::Run& run) {
           if (owner(input) != owner(point)) messages.emplace(input, receiver(point));
         }
       }
-      counts.messages += std::ssize(messages) * transfer_chunks(run, run.output_bytes);
-      counts.message_bytes += std::ssize(messages) * run.output_bytes;
+      counts.messages +=
+          std::ssize(messages) * transfer_chunks(run, run[scenarios::arguments::output_bytes]);
+      counts.message_bytes += std::ssize(messages) * run[scenarios::arguments::output_bytes];
     }
   }
   return counts;

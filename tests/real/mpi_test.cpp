@@ -5,8 +5,9 @@
 
 #include "nbody/initial.hpp"
 #include "real/workloads/bodies.hpp"
+#include "scenarios/applications/probes.hpp"
+#include "scenarios/applications/taskgraph/task_graph.hpp"
 #include "scenarios/names.hpp"
-#include "scenarios/task_graph.hpp"
 #include "tests/real/expectations.hpp"
 
 namespace orrery::testing {
@@ -52,7 +53,7 @@ TEST_P(MpiRanks, EveryGraphRunsAllItsTasksOnTheRightInputs) {
                             {"width=3", "width=11 graphs=2 output_bytes=9000",
                              "width=7 variant=bulk_synchronous"}}) +
       combinations(common + " pattern=stencil_1d width=7 iterations=40 scratch_bytes=1000",
-                   {every<scenarios::Kernel>("kernel"), workers_}));
+                   {every<scenarios::GraphKernel>("kernel"), workers_}));
 }
 
 TEST_P(MpiRanks, GraphsRunOnMockGpus) {
@@ -108,8 +109,9 @@ TEST(Mpi, ProbesRunAndCountTheirMessages) {
   const auto [results, failure] = launch_runs(messages + others, ORRERY_MOCK_GPU_PROGRAM);
   ASSERT_EQ(failure, "");
   for (std::size_t index = 0; index < messages.size(); ++index) {
-    const long senders = messages[index].workload == scenarios::Workload::flows ? 2 : 1;
-    EXPECT_EQ(results[index].counts.message_bytes, senders * 64 * messages[index].bytes);
+    const long senders = messages[index].workload == scenarios::applications::flows() ? 2 : 1;
+    EXPECT_EQ(results[index].counts.message_bytes,
+              senders * 64 * messages[index][scenarios::arguments::bytes]);
   }
 }
 

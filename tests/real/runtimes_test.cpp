@@ -2,6 +2,8 @@
 
 #include "tests/real/expectations.hpp"
 
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
+
 #define SKIP_WITHOUT_STARPU() \
   if (!ORRERY_HAS_STARPU) GTEST_SKIP() << "built without StarPU"
 #define SKIP_WITHOUT_HOST_OFFLOAD() \

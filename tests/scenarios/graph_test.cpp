@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <random>
 
+#include "scenarios/applications/taskgraph/task_graph.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
-#include "scenarios/task_graph.hpp"
 #include "tests/harness.hpp"
 
 namespace orrery::testing {
@@ -29,12 +29,12 @@ TEST(TaskGraph, ConsumersMirrorInputs) {
   std::mt19937 random(1);
   const auto up_to = [&](long most) { return 1 + static_cast<long>(random() % most); };
   for (std::size_t trial = 0; trial < 330; ++trial) {
-    const TaskGraph graph(completed({.workload = Workload::taskgraph,
-                                     .steps = up_to(9),
-                                     .width = up_to(20),
-                                     .pattern = static_cast<Pattern>(trial % names<Pattern>.size()),
-                                     .radix = up_to(7) - 1,
-                                     .period = up_to(3)}));
+    const TaskGraph graph(
+        completed(scenarios::Run{.workload = applications::taskgraph(), .steps = up_to(9)}
+                      .set(arguments::width, up_to(20))
+                      .set(arguments::pattern, static_cast<Pattern>(trial % names<Pattern>.size()))
+                      .set(arguments::radix, up_to(7) - 1)
+                      .set(arguments::period, up_to(3))));
     SCOPED_TRACE(describe(graph.run()));
     std::vector<std::array<long, 3>> upstream;
     std::vector<std::array<long, 3>> downstream;
@@ -55,12 +55,11 @@ TEST(TaskGraph, ConsumersMirrorInputs) {
 }
 
 TEST(TaskGraph, RandomNearestKeepsItsFraction) {
-  const TaskGraph graph(completed({.workload = Workload::taskgraph,
-                                   .steps = 4,
-                                   .width = 2000,
-                                   .pattern = Pattern::random_nearest,
-                                   .radix = 11,
-                                   .fraction = 0.3}));
+  const TaskGraph graph(completed(scenarios::Run{.workload = applications::taskgraph(), .steps = 4}
+                                      .set(arguments::width, 2000)
+                                      .set(arguments::pattern, Pattern::random_nearest)
+                                      .set(arguments::radix, 11)
+                                      .set(arguments::fraction, 0.3)));
   EXPECT_NEAR(static_cast<double>(totals_of(graph).dependencies) / (3 * 2000), 1 + 10 * 0.3, 0.06);
 }
 

@@ -1,5 +1,6 @@
 #include "scenarios/table/run_table.hpp"
 
+#include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/csv.hpp"
 #include "tests/harness.hpp"
@@ -17,7 +18,7 @@ TEST(RunTable, ReadsTheSameAfterASpreadsheet) {
   const Row clean =
       parse_run_table("workload,variant,nodes,bodies,seconds\nnbody,ring,2,1048576,12.25\n", "")
           .rows.at(0);
-  EXPECT_EQ(clean.run.bodies, 1048576);
+  EXPECT_EQ(clean.run[arguments::bodies], 1048576);
   EXPECT_EQ(clean.seconds, 12.25);
   for (const char* text :
        {"\ufeffworkload;variant;nodes;bodies;seconds\r\nnbody;ring;2;1.048.576;12,25\r\n",
@@ -70,7 +71,8 @@ TEST(RunTable, AppendingKeepsTheUsersColumnsAndAddsWhatIsMissing) {
   const TemporaryFolder folder;
   const std::string file =
       folder.write("runs.csv", "Title\nworkload;bodies;seconds;mine\nnbody;8;0,5;kept");
-  const scenarios::Run added = completed({.machine = "=a;\"b\"", .nodes = 3, .bodies = 16});
+  const scenarios::Run added = completed(
+      scenarios::Run{.machine = "=a;\"b\"", .nodes = 3}.set(scenarios::arguments::bodies, 16));
   append_measurements(file, std::vector<Measurement>{{added, 1.125}});
   const RunTable table = read_run_table(file, Cells::keep);
   ASSERT_EQ(table.rows.size(), 2U);

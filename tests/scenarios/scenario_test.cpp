@@ -1,5 +1,6 @@
 #include "scenarios/table/scenario.hpp"
 
+#include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/table/scaling.hpp"
 #include "tests/harness.hpp"
 
@@ -16,9 +17,9 @@ TEST(Scenario, ListsAreAxesInTheOrderOfTheFile) {
                         .runs.rows;
   ASSERT_EQ(rows.size(), 4U);
   EXPECT_EQ(rows[1].run.variant, Variant::ring);
-  EXPECT_EQ(rows[1].run.bodies, 320);
+  EXPECT_EQ(rows[1].run[arguments::bodies], 320);
   EXPECT_EQ(rows[2].run.variant, Variant::allgather);
-  EXPECT_EQ(rows[2].run.bodies, 40);
+  EXPECT_EQ(rows[2].run[arguments::bodies], 40);
 }
 
 TEST(Scenario, ASettingDropsTheOptionsOfTheRuntimeThatItLeaves) {
@@ -56,13 +57,12 @@ TEST(Scenario, EveryExampleReads) {
 }
 
 TEST(Scaling, StrongAndWeakSeriesFindTheirReferences) {
-  const std::vector<scenarios::Run> strong{{.nodes = 4, .bodies = 8},
-                                           {.nodes = 1, .bodies = 8},
-                                           {.nodes = 2, .bodies = 16},
-                                           {.nodes = 4, .bodies = 16}};
+  const auto nbody = [](long nodes, long bodies) {
+    return scenarios::Run{.nodes = nodes, .steps = 1}.set(scenarios::arguments::bodies, bodies);
+  };
+  const std::vector<scenarios::Run> strong{nbody(4, 8), nbody(1, 8), nbody(2, 16), nbody(4, 16)};
   EXPECT_EQ(scaling_references(strong), (std::vector<std::size_t>{1, 1, 2, 2}));
-  const std::vector<scenarios::Run> weak{{.nodes = 1, .steps = 1, .bodies = 8},
-                                         {.nodes = 4, .steps = 1, .bodies = 16}};
+  const std::vector<scenarios::Run> weak{nbody(1, 8), nbody(4, 16)};
   EXPECT_EQ(scaling_references(weak), (std::vector<std::size_t>{0, 0}));
   EXPECT_DOUBLE_EQ(scaling_of(weak[1], 2, weak[0], 1).efficiency, 0.5);
 }

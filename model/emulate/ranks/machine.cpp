@@ -7,6 +7,7 @@
 #include <simgrid/s4u/Host.hpp>
 
 #include "model/emulate/ranks/device.hpp"
+#include "scenarios/table/columns.hpp"
 
 namespace orrery::model::emulate {
 namespace {
@@ -64,6 +65,8 @@ SimulatedMachine& machine() {
 }  // namespace
 
 Testbed& testbed() { return *simgrid::s4u::this_actor::get_host()->get_data<Testbed>(); }
+
+scenarios::Request own_request() { return {scenarios::from_settings(testbed().settings())}; }
 
 double now_seconds() { return simgrid::s4u::Engine::get_clock(); }
 

@@ -4,10 +4,13 @@
 
 #include "model/emulate/testbed.hpp"
 #include "real/machine.hpp"
+#include "scenarios/result.hpp"
 
 namespace orrery::model::emulate {
 
 Testbed& testbed();
+
+scenarios::Request own_request();
 
 double now_seconds();
 

@@ -9,7 +9,7 @@ namespace orrery::model::emulate {
 inline int rank_main(const real::Measure& measure) try {
   real::mpi::check(MPI_Init(nullptr, nullptr));
   become_rank(real::mpi::rank_in(MPI_COMM_WORLD));
-  if (const auto result = measure({testbed().run()})) {
+  if (const auto result = measure(own_request())) {
     testbed().report(result->seconds, result->counts);
   }
   real::mpi::check(MPI_Finalize());

@@ -8,6 +8,7 @@
 
 #include "model/emulate/ranks/machine.hpp"
 #include "real/starpu/workloads.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
 
 // StarPU-SimGrid takes the decisions, and times tasks and copies by the generated files. This adds
 // the costs that it has no setting for: the linker sends its calls of the __wrap_ functions here.
@@ -48,7 +49,7 @@ bool is_data(int tag) {
 }
 
 void run_rank() {
-  const scenarios::Request request{testbed().run()};
+  const scenarios::Request request = own_request();
   insertion().charged_seconds.resize(request.run.workers_per_rank());
   Session session(request, false);
   session.on_insertion = charge_insertion;
@@ -56,7 +57,7 @@ void run_rank() {
   // Large buffers are all mapped onto one block.
   starpu_malloc_on_node_set_default_flags(STARPU_MAIN_RAM,
                                           STARPU_MALLOC_COUNT | STARPU_MALLOC_SIMULATION_FOLDED);
-  if (request.run.workload == scenarios::Workload::nbody) {
+  if (request.run.workload == scenarios::applications::nbody()) {
     run_nbody(session);
   } else {
     run_graphs(session);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "real/mpp/llvm/offload.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 
 namespace orrery::real::mpp {
 namespace {
@@ -15,10 +16,11 @@ using MakeTask = GraphTask (*)(const TaskGraph&, long, long);
 class GraphOnDevice {
  public:
   GraphOnDevice(Device& device, const scenarios::Run& run)
-      : slot_bytes_((run.output_bytes + alignment_bytes - 1) / alignment_bytes * alignment_bytes),
-        outputs_(device, Memory::device, 2 * run.width * slot_bytes_),
-        scratch_(device, Memory::device, run.scratch_bytes),
-        fetched_in_step_(run.width) {}
+      : slot_bytes_((run[scenarios::arguments::output_bytes] + alignment_bytes - 1) /
+                    alignment_bytes * alignment_bytes),
+        outputs_(device, Memory::device, 2 * run[scenarios::arguments::width] * slot_bytes_),
+        scratch_(device, Memory::device, run[scenarios::arguments::scratch_bytes]),
+        fetched_in_step_(run[scenarios::arguments::width]) {}
 
   std::byte* output(long step, long point) const {
     return outputs_.at((2 * point + step % 2) * slot_bytes_);
@@ -58,7 +60,8 @@ void run_share(Offload& offload, const TaskGraph& graph, std::vector<GraphOnDevi
       const long producer = device_of(step - 1, input);
       if (producer != device && own.must_fetch(step, input)) {
         offload.copy(device, own.output(step - 1, input), producer,
-                     memory[producer].output(step - 1, input), graph.run().output_bytes);
+                     memory[producer].output(step - 1, input),
+                     graph.run()[scenarios::arguments::output_bytes]);
       }
       inputs.push_back({input, own.output(step - 1, input)});
     }
@@ -88,7 +91,7 @@ scenarios::Result offload_graphs(const scenarios::Request& request) {
       }
     };
   };
-  const bool lockstep = request.run.pattern != scenarios::Pattern::trivial;
+  const bool lockstep = request.run[scenarios::arguments::pattern] != scenarios::Pattern::trivial;
   offload.run_steps(warm_up_steps(graphs.front()), lockstep, step_with(warm_up_task_at));
   return offload.time_steps(request.run.steps, lockstep, step_with(task_at));
 }

@@ -2,6 +2,7 @@
 
 #include "real/mpp/llvm/offload.hpp"
 #include "real/workloads/bodies.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
 
 namespace orrery::real::mpp {
 namespace {
@@ -11,8 +12,9 @@ struct DeviceBodies {
   DeviceBodies(Device& device, const scenarios::Run& run, scenarios::Range own)
       : block(own),
         body_bytes(scenarios::body_bytes(run)),
-        all_positions{Buffer(device, Memory::device, run.bodies * body_bytes),
-                      Buffer(device, Memory::device, run.bodies * body_bytes)},
+        all_positions{
+            Buffer(device, Memory::device, run[scenarios::arguments::bodies] * body_bytes),
+            Buffer(device, Memory::device, run[scenarios::arguments::bodies] * body_bytes)},
         velocities(device, Memory::device, own.size() * body_bytes),
         accelerations(device, Memory::device, own.size() * body_bytes) {}
 
@@ -37,13 +39,13 @@ void step_block(Offload& offload, const scenarios::Run& run,
                  memory[source].positions(step, block.first), block.size() * own.body_bytes);
   }
   offload.run_task(device, [&] {
-    offload[device].launch(ForceLaunch{.precision = run.precision,
+    offload[device].launch(ForceLaunch{.precision = run[scenarios::arguments::precision],
                                        .targets = own.positions(step, own.block.first),
                                        .target_count = own.block.size(),
                                        .sources = own.positions(step, 0),
-                                       .source_count = run.bodies,
+                                       .source_count = run[scenarios::arguments::bodies],
                                        .accelerations = own.accelerations.data()});
-    offload[device].launch(IntegrateLaunch{.precision = run.precision,
+    offload[device].launch(IntegrateLaunch{.precision = run[scenarios::arguments::precision],
                                            .positions = own.positions(step, own.block.first),
                                            .moved = own.positions(step + 1, own.block.first),
                                            .velocities = own.velocities.data(),
@@ -59,8 +61,9 @@ scenarios::Result offload_nbody(const scenarios::Request& request) {
   Offload offload(request);
   std::vector<DeviceBodies> memory;
   for (long device = 0; device < offload.count(); ++device) {
-    memory.emplace_back(offload[device], run,
-                        scenarios::block_of(device, offload.count(), run.bodies));
+    memory.emplace_back(
+        offload[device], run,
+        scenarios::block_of(device, offload.count(), run[scenarios::arguments::bodies]));
   }
   const auto load = [&] {
     for (long device = 0; const DeviceBodies& own : memory) {

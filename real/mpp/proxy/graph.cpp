@@ -5,6 +5,7 @@
 
 #include "real/mpp/proxy/dataflow.hpp"
 #include "real/mpp/proxy/workloads.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 
 namespace orrery::real::mpp {
 namespace {
@@ -38,7 +39,8 @@ struct DeviceMemory {
   void hold(const TaskGraph& graph, long point, long scratch_bytes) {
     const auto [place, added] = points.try_emplace({graph.index(), point});
     if (!added) return;
-    for (Slot& slot : place->second.slots) slot.offset_bytes = reserve(graph.run().output_bytes);
+    for (Slot& slot : place->second.slots)
+      slot.offset_bytes = reserve(graph.run()[scenarios::arguments::output_bytes]);
     place->second.scratch_offset_bytes = reserve(scratch_bytes);
   }
 
@@ -82,7 +84,8 @@ class GraphDriver {
 
   void lay_out(const TaskGraph& graph) {
     for (long point = 0; point < graph.width(); ++point) {
-      devices_[owner(graph, point)].hold(graph, point, graph.run().scratch_bytes);
+      devices_[owner(graph, point)].hold(graph, point,
+                                         graph.run()[scenarios::arguments::scratch_bytes]);
     }
     for (long step = 1; step < graph.steps(); ++step) {
       const scenarios::Range live = graph.live_points(step);
@@ -133,7 +136,7 @@ class GraphDriver {
     const std::array reads{&source.datum};
     Event copy = head_.copy({device, devices_[device].base + slot.offset_bytes},
                             {producer, devices_[producer].base + source.offset_bytes},
-                            graph.run().output_bytes);
+                            graph.run()[scenarios::arguments::output_bytes]);
     co_await flow_.submit(reads, slot.datum, std::move(copy));
   }
 

@@ -4,6 +4,7 @@
 #include "real/mpp/proxy/dataflow.hpp"
 #include "real/mpp/proxy/workloads.hpp"
 #include "real/workloads/bodies.hpp"
+#include "scenarios/applications/nbody/nbody.hpp"
 
 namespace orrery::real::mpp {
 namespace {
@@ -53,11 +54,12 @@ class BodyDriver {
   Event allocate() {
     for (long index = 0; index < count_; ++index) {
       DeviceBodies& device = devices_[index];
-      device.block = scenarios::block_of(index, count_, run_.bodies);
-      co_await head_.allocate(index, 2 * bytes(run_.bodies + device.block.size()),
+      device.block = scenarios::block_of(index, count_, run_[scenarios::arguments::bodies]);
+      co_await head_.allocate(index,
+                              2 * bytes(run_[scenarios::arguments::bodies] + device.block.size()),
                               device.positions[0]);
-      device.positions[1] = device.positions[0] + bytes(run_.bodies);
-      device.velocities = device.positions[1] + bytes(run_.bodies);
+      device.positions[1] = device.positions[0] + bytes(run_[scenarios::arguments::bodies]);
+      device.velocities = device.positions[1] + bytes(run_[scenarios::arguments::bodies]);
       device.accelerations = device.velocities + bytes(device.block.size());
       for (auto& data : device.data) data.resize(count_);
     }
@@ -97,14 +99,15 @@ class BodyDriver {
     std::vector<Dataflow::Datum*> reads;
     for (Dataflow::Datum& block : device.data[step % 2]) reads.push_back(&block);
     BodyStep work;
-    work.forces = {.precision = run_.precision,
-                   .targets = positions(index, step, index).address,
-                   .target_count = device.block.size(),
-                   .sources = device.positions[step % 2],
-                   .source_count = run_.bodies,
-                   .accelerations = device.accelerations,
-                   .forces = count_ == 1 ? run_.forces : scenarios::Forces::one_sided};
-    work.integration = {.precision = run_.precision,
+    work.forces = {
+        .precision = run_[scenarios::arguments::precision],
+        .targets = positions(index, step, index).address,
+        .target_count = device.block.size(),
+        .sources = device.positions[step % 2],
+        .source_count = run_[scenarios::arguments::bodies],
+        .accelerations = device.accelerations,
+        .forces = count_ == 1 ? run_[scenarios::arguments::forces] : scenarios::Forces::one_sided};
+    work.integration = {.precision = run_[scenarios::arguments::precision],
                         .positions = work.forces.targets,
                         .moved = positions(index, step + 1, index).address,
                         .velocities = device.velocities,

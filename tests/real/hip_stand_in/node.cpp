@@ -11,6 +11,7 @@
 
 #include "nbody/cpu/kernels.hpp"
 #include "real/devices/device_task.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 
 namespace orrery::testing::hip_stand_in {
 namespace {
@@ -34,7 +35,7 @@ nanoseconds run_task(int gpu, void** arguments) {
   }
   real::check_inputs(task, 0, 1, fault, [](int* happened) { return (*happened)++ == 0; });
   if (task.output == nullptr) return {};
-  task.kernel = scenarios::Kernel::empty;
+  task.kernel = scenarios::GraphKernel::empty;
   real::do_work<1>(task, 0, 1, fault);
   return task.iterations * iteration_time;
 }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/blocks.hpp"
 #include "scenarios/run.hpp"
 
@@ -17,7 +18,7 @@ class TaskGraph {
   const Run& run() const { return run_; }
   long index() const { return index_; }
   long steps() const { return run_.steps; }
-  long width() const { return run_.width; }
+  long width() const { return width_; }
 
   /// The points that have a task at this step; none outside the run.
   Range live_points(long step) const;
@@ -46,6 +47,15 @@ class TaskGraph {
 
   Run run_;
   long index_;
+  // Read for every task, so they are looked up once.
+  long width_ = run_[arguments::width];
+  Pattern pattern_ = run_[arguments::pattern];
+  long radix_ = run_[arguments::radix];
+  long period_ = run_[arguments::period];
+  double fraction_ = run_[arguments::fraction];
+  GraphKernel kernel_ = run_[arguments::kernel];
+  long iterations_ = run_[arguments::iterations];
+  double imbalance_ = run_[arguments::imbalance];
 };
 
 /// The run's `graphs` graphs.

@@ -1,4 +1,4 @@
-#include "scenarios/task_graph.hpp"
+#include "scenarios/applications/taskgraph/task_graph.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -22,20 +22,20 @@ TaskGraph::TaskGraph(Run run, long index) : run_(std::move(run)), index_(index) 
 
 Range TaskGraph::live_points(long step) const {
   if (step < 0 || step >= steps()) return {};
-  if (run_.pattern == Pattern::tree) return {0, std::min(width(), 1L << std::min(step, 62L))};
-  if (run_.pattern != Pattern::dom) return {0, width()};
+  if (pattern_ == Pattern::tree) return {0, std::min(width(), 1L << std::min(step, 62L))};
+  if (pattern_ != Pattern::dom) return {0, width()};
   const long first = std::max(0L, step + width() - steps());
   return {first, first + std::min({width(), step + 1, steps() - step})};
 }
 
 long TaskGraph::period() const {
-  if (run_.pattern == Pattern::fft) return std::max(1L, ceil_log2(width()));
-  return std::max(1L, run_.period);
+  if (pattern_ == Pattern::fft) return std::max(1L, ceil_log2(width()));
+  return std::max(1L, period_);
 }
 
 long TaskGraph::transient_steps() const {
-  if (run_.pattern == Pattern::tree) return ceil_log2(width());
-  return run_.pattern == Pattern::dom ? 2 * width() : 0;
+  if (pattern_ == Pattern::tree) return ceil_log2(width());
+  return pattern_ == Pattern::dom ? 2 * width() : 0;
 }
 
 /// `step` is the reader's. Upstream gives the points that `point` reads, and downstream those
@@ -56,7 +56,7 @@ void TaskGraph::neighbours(long step, long point, bool upstream, std::vector<lon
     if (!upstream) std::swap(below, above);
     add_range({point - below, point + above + 1});
   };
-  switch (run_.pattern) {
+  switch (pattern_) {
     case Pattern::trivial:
       return;
     case Pattern::no_comm:
@@ -74,22 +74,21 @@ void TaskGraph::neighbours(long step, long point, bool upstream, std::vector<lon
       return;
     case Pattern::nearest:
     case Pattern::random_nearest:
-      if (run_.radix > 0) add_window(run_.radix / 2, (run_.radix - 1) / 2);
-      if (run_.pattern == Pattern::nearest) return;
+      if (radix_ > 0) add_window(radix_ / 2, (radix_ - 1) / 2);
+      if (pattern_ == Pattern::nearest) return;
       std::erase_if(points, [&](long other) {
         const long from = upstream ? other : point;
         const long to = upstream ? point : other;
-        return other != point &&
-               hashed_fraction({index_, step % period(), from, to}) >= run_.fraction;
+        return other != point && hashed_fraction({index_, step % period(), from, to}) >= fraction_;
       });
       return;
     case Pattern::stencil_1d_periodic:
       for (const long side : {-1, 0, 1}) add(wrapped(point + side, width()));
       break;
     case Pattern::spread:
-      if (run_.radix > width()) return add_range(live);
-      for (long i = 0; i < run_.radix; ++i) {
-        const long offset = i * width() / run_.radix + (i > 0 ? step % period() : 0);
+      if (radix_ > width()) return add_range(live);
+      for (long i = 0; i < radix_; ++i) {
+        const long offset = i * width() / radix_ + (i > 0 ? step % period() : 0);
         add(wrapped(point + sign * offset, width()));
       }
       break;
@@ -107,33 +106,34 @@ void TaskGraph::consumers(long step, long point, std::vector<long>& points) cons
 }
 
 long TaskGraph::iterations(long step, long point) const {
-  if (run_.kernel != Kernel::load_imbalance) return run_.iterations;
-  const double offset = (hashed_fraction({index_, step, point}) - 0.5) * run_.imbalance;
-  return std::lround((1 + offset) * static_cast<double>(run_.iterations));
+  if (kernel_ != GraphKernel::load_imbalance) return iterations_;
+  const double offset = (hashed_fraction({index_, step, point}) - 0.5) * imbalance_;
+  return std::lround((1 + offset) * static_cast<double>(iterations_));
 }
 
 long TaskGraph::flops(long step, long point) const {
-  if (run_.kernel == Kernel::compute_bound2) return 64 * run_.iterations;
+  if (kernel_ == GraphKernel::compute_bound2) return 64 * iterations_;
   const bool computes =
-      run_.kernel == Kernel::compute_bound || run_.kernel == Kernel::load_imbalance;
+      kernel_ == GraphKernel::compute_bound || kernel_ == GraphKernel::load_imbalance;
   return computes ? 128 * iterations(step, point) + 64 : 0;
 }
 
 long TaskGraph::memory_bytes() const {
-  if (run_.kernel != Kernel::memory_bound) return 0;
-  const __int128 bytes = static_cast<__int128>(run_.scratch_bytes) * run_.iterations / run_.samples;
+  if (kernel_ != GraphKernel::memory_bound) return 0;
+  const __int128 bytes = static_cast<__int128>(run_[arguments::scratch_bytes]) * iterations_ /
+                         run_[arguments::samples];
   return static_cast<long>(std::min<__int128>(bytes, std::numeric_limits<long>::max()));
 }
 
 std::vector<TaskGraph> graphs_of(const Run& run) {
   std::vector<TaskGraph> graphs;
-  for (long index = 0; index < run.graphs; ++index) graphs.emplace_back(run, index);
+  for (long index = 0; index < run[arguments::graphs]; ++index) graphs.emplace_back(run, index);
   return graphs;
 }
 
 long warm_up_iterations(const TaskGraph& graph, long step, long point) {
   // Enough for the memory kernel to touch all its pages.
-  return std::min(graph.iterations(step, point), std::max(graph.run().samples, 16L));
+  return std::min(graph.iterations(step, point), std::max(graph.run()[arguments::samples], 16L));
 }
 
 GraphTotals totals_of(const TaskGraph& graph) {

@@ -1,0 +1,62 @@
+#include "scenarios/applications/application.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "scenarios/applications/list.hpp"
+#include "scenarios/names.hpp"
+
+namespace orrery::scenarios {
+namespace {
+
+std::vector<const Application*>& registry() {
+  static std::vector<const Application*> all = built_in_applications();
+  return all;
+}
+
+}  // namespace
+
+Sizes Application::sizes(const Run& run) const {
+  Sizes sizes;
+  for (const Argument* argument : traits_.arguments) {
+    const auto value = static_cast<long>(run.arguments.number(*argument));
+    if (argument->role == Role::size) sizes.first += value;
+    if (argument->role == Role::second_size) sizes.second += value;
+    if (argument->role == Role::width) sizes.tasks = value;
+  }
+  return sizes;
+}
+
+const Application* default_application() { return registry().front(); }
+
+std::string_view name_of(const Application* application) { return application->traits().name; }
+
+std::span<const Application* const> all_applications() { return registry(); }
+
+void add_application(const Application* application) { registry().push_back(application); }
+
+const Application* application_named(std::string_view typed) {
+  std::vector<std::string_view> known;
+  for (const Application* application : registry()) {
+    if (name_of(application) == typed) return application;
+    known.push_back(name_of(application));
+  }
+  return registry()[index_of_name("workload", typed, known)];
+}
+
+std::vector<const Argument*> all_arguments() {
+  std::vector<const Argument*> all;
+  for (const Application* application : registry()) {
+    for (const Argument* argument : application->traits().arguments) {
+      const auto same = std::ranges::find(all, argument->name, &Argument::name);
+      if (same == all.end()) {
+        all.push_back(argument);
+      } else if (*same != argument) {
+        throw std::logic_error("two arguments are named " + std::string(argument->name));
+      }
+    }
+  }
+  return all;
+}
+
+}  // namespace orrery::scenarios

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "scenarios/run.hpp"
+
+namespace orrery::scenarios {
+
+/// The sizes by which a run is like another, so that it may share that one's residual.
+struct Sizes {
+  long first = 0;
+  long second = 0;
+  /// Of a step. Without a width, this sets runs on one or two workers a little apart.
+  long tasks = 4;
+  double imbalance = 0;
+};
+
+/// A workload: all that the rest of Orrery knows about one. See docs/architecture.md.
+class Application {
+ public:
+  struct Traits {
+    /// In the `workload` column.
+    std::string_view name;
+    std::vector<const Argument*> arguments{};
+    long default_steps = 1;
+    /// It times one cost of the machine, under MPI alone.
+    bool probe = false;
+    bool sends_messages = true;
+    /// Under MPI it takes `cpu_share`.
+    bool shares_with_cpu = false;
+    /// The default first.
+    std::array<Variant, 2> mpi_variants{Variant::point_to_point, Variant::bulk_synchronous};
+  };
+
+  explicit Application(Traits traits) : traits_(std::move(traits)) {}
+  virtual ~Application() = default;
+
+  const Traits& traits() const { return traits_; }
+
+  /// Fills the defaults that depend on other columns, and refuses what makes no sense.
+  virtual void complete(Run& /*run*/) const {}
+
+  /// In any unit: speedups compare it over the time.
+  virtual double work(const Run& run) const { return static_cast<double>(run.steps); }
+
+  /// The busiest worker's part of that, if it were shared out as well as it can be.
+  virtual double busiest_share(const Run& run, long workers) const {
+    return work(run) / static_cast<double>(workers);
+  }
+
+  /// By default from the arguments' roles.
+  virtual Sizes sizes(const Run& run) const;
+
+  /// Other ways to run it, under the same variant, that commonly pay.
+  virtual std::vector<Run> alternatives(const Run& /*run*/) const { return {}; }
+
+ private:
+  Traits traits_;
+};
+
+std::span<const Application* const> all_applications();
+
+/// For one that is not built in. It must come before any run is read, and outlive all runs.
+void add_application(const Application* application);
+
+/// Whatever its case and separators. Throws InputError with a suggestion.
+const Application* application_named(std::string_view typed);
+
+/// Of all applications, each once.
+std::vector<const Argument*> all_arguments();
+
+}  // namespace orrery::scenarios

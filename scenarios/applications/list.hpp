@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/probes.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
+
+namespace orrery::scenarios {
+
+/// The first is the default.
+inline std::vector<const Application*> built_in_applications() {
+  using namespace applications;
+  return {nbody(), taskgraph(), pingpong(), stream(), flows(), force_kernel(), launch(), copy()};
+}
+
+}  // namespace orrery::scenarios

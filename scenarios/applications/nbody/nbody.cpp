@@ -1,0 +1,49 @@
+#include "scenarios/applications/nbody/nbody.hpp"
+
+#include "scenarios/applications/application.hpp"
+#include "support/require.hpp"
+
+namespace orrery::scenarios {
+namespace {
+
+using namespace arguments;
+
+class Nbody final : public Application {
+ public:
+  Nbody()
+      : Application({.name = "nbody",
+                     .arguments = {&bodies, &precision, &forces, &reduction},
+                     .shares_with_cpu = true,
+                     .mpi_variants = {Variant::allgather, Variant::ring}}) {}
+
+  void complete(Run& run) const override {
+    if (!is_symmetric(run)) return;
+    require(
+        run.runtime == Runtime::mpi && (run.ranks() == 1 || run.variant == Variant::ring),
+        "symmetric forces return their reactions round a ring; use runtime mpi and variant ring");
+    require(run.cpu_share == 0, "cpu_share does not go with symmetric forces; use one_sided");
+  }
+
+  double work(const Run& run) const override {
+    return static_cast<double>(run.steps) * std::pow(static_cast<double>(run[bodies]), 2);
+  }
+
+  std::vector<Run> alternatives(const Run& run) const override {
+    std::vector<Run> runs;
+    if (run.runtime != Runtime::mpi) return runs;
+    if (run.on_gpu()) runs.emplace_back(run).transfer = Transfer::pipelined;
+    if (run.variant == Variant::ring && run.api != Api::openmp) {
+      runs.emplace_back(run).set(forces, Forces::symmetric);
+    }
+    return runs;
+  }
+};
+
+}  // namespace
+
+const Application* applications::nbody() {
+  static const Nbody one;
+  return &one;
+}
+
+}  // namespace orrery::scenarios
