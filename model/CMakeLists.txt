@@ -7,11 +7,15 @@ orrery_library(orrery_network
 
 orrery_library(orrery_simulation
   SOURCES
-    costs/cost_model.cpp schedule/execute.cpp simulation/folding.cpp schedule/job.cpp costs/kernel_costs.cpp costs/noise.cpp costs/parameters.cpp
-    schedule/placement.cpp schedule/schedule.cpp simulation/simulate.cpp schedule/critical_path.cpp costs/transfer_costs.cpp
-    mpi/exchange.cpp mpi/graphs.cpp mpi/nbody.cpp mpi/probes.cpp
-    mpp/graphs.cpp mpp/head.cpp mpp/nbody.cpp
-    starpu/graphs.cpp starpu/nbody.cpp starpu/ranks.cpp
+    costs/cost_model.cpp costs/kernel_costs.cpp costs/noise.cpp costs/parameters.cpp
+    costs/transfer_costs.cpp
+    schedule/critical_path.cpp schedule/execute.cpp schedule/messages.cpp schedule/placement.cpp
+    schedule/schedule.cpp schedule/timeline.cpp schedule/workers.cpp
+    mpi/collectives.cpp mpi/exchange.cpp mpi/listing.cpp mpi/lowering.cpp
+    mpp/head.cpp mpp/lowering.cpp
+    starpu/lowering.cpp starpu/ranks.cpp
+    simulation/attribution.cpp simulation/engine.cpp simulation/folding.cpp simulation/outline.cpp
+    simulation/runtimes.cpp simulation/simulate.cpp
   PUBLIC orrery_network orrery_workloads orrery_timeline)
 
 orrery_require(Eigen3 libeigen3-dev CONFIG GLOBAL)

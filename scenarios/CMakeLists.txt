@@ -5,9 +5,12 @@ orrery_require_library(orrery_libcsv csv csv.h libcsv-dev)
 orrery_library(orrery_workloads
   SOURCES
     arguments.cpp result.cpp run.cpp table/columns.cpp table/numbers.cpp table/scaling.cpp
+    forms/form.cpp forms/layout.cpp forms/owner_computes.cpp forms/task_flow.cpp
     applications/application.cpp applications/probes.cpp
-    applications/nbody/force_kernel.cpp applications/nbody/nbody.cpp
-    applications/taskgraph/task_graph.cpp applications/taskgraph/taskgraph.cpp
+    applications/nbody/flow.cpp applications/nbody/force_kernel.cpp applications/nbody/kernels.cpp
+    applications/nbody/nbody.cpp applications/nbody/program.cpp
+    applications/taskgraph/flow.cpp applications/taskgraph/task_graph.cpp
+    applications/taskgraph/taskgraph.cpp
   PUBLIC orrery_support)
 
 orrery_library(orrery_scenarios

@@ -9,7 +9,7 @@
 #include "calibrate/fit/interval.hpp"
 #include "calibrate/fit/refinement.hpp"
 #include "calibrate/fit/structure.hpp"
-#include "scenarios/table/columns.hpp"
+#include "scenarios/applications/application.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/progress.hpp"
@@ -36,7 +36,8 @@ void choose_defaults(const std::vector<Observation>& observations, model::Model&
   for (const Observation& observation : observations) {
     const scenarios::Run& run = observation.run;
     if (!run.machine.empty()) ++machines[run.machine];
-    if (applies(run, "bytes")) continue;
+    // Messages and copies say nothing about whose kernels the model is for.
+    if (run.workload->kernels(run).empty()) continue;
     ++programs[run.program];
     if (run.api) ++apis[*run.api];
     only_llvm = only_llvm && run.variant == scenarios::Variant::llvm;

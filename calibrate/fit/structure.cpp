@@ -9,8 +9,7 @@
 #include <Eigen/LU>
 
 #include "model/costs/kernel_costs.hpp"
-#include "scenarios/applications/nbody/nbody.hpp"
-#include "scenarios/applications/probes.hpp"
+#include "scenarios/applications/application.hpp"
 #include "support/statistics.hpp"
 
 namespace orrery::calibrate {
@@ -51,13 +50,15 @@ double criterion(double misfit, std::size_t points, double parameters) {
   return count * std::log(misfit / count + 1e-4) + parameters * std::log(count);
 }
 
-std::vector<SizedTime> pingpong_times(std::span<const Observation> observations, long nodes) {
+std::vector<SizedTime> one_way_times(std::span<const Observation> observations, long nodes) {
   std::map<long, std::vector<double>> by_size;
   for (const auto& observation : observations) {
     const Run& run = observation.run;
-    if (run.workload != applications::pingpong() || run.nodes != nodes || run.on_gpu()) continue;
+    const Isolated step = run.workload->isolated(run);
+    const auto* message = std::get_if<OneWayMessage>(&step);
+    if (message == nullptr || run.nodes != nodes || run.on_gpu()) continue;
     for (const double seconds : observation.measured_seconds)
-      by_size[run[arguments::bytes]].push_back(seconds / static_cast<double>(run.steps));
+      by_size[message->bytes].push_back(seconds / static_cast<double>(run.steps));
   }
   std::vector<SizedTime> points;
   for (const auto& [bytes, times] : by_size)
@@ -82,20 +83,20 @@ void find_eager_limit(const std::vector<Segment>& segments, model::CostModel& co
 }
 
 struct KernelTime {
-  double targets;
-  double sources;
+  double items;
+  double units;
   double seconds;
 };
 
 /// With the best floor.
-double staircase_misfit(const std::vector<KernelTime>& times, double tile, double most_targets) {
+double staircase_misfit(const std::vector<KernelTime>& times, double tile, double most_items) {
   double lowest = infinity;
   std::vector<SizedTime> points(times.size());
-  for (long floor = 1; static_cast<double>(floor) < most_targets; floor *= 2) {
+  for (long floor = 1; static_cast<double>(floor) < most_items; floor *= 2) {
     for (std::size_t i = 0; i < times.size(); ++i) {
       const double padded =
-          std::max(std::ceil(times[i].targets / tile) * tile, static_cast<double>(floor));
-      points[i] = {padded * times[i].sources, times[i].seconds};
+          std::max(std::ceil(times[i].items / tile) * tile, static_cast<double>(floor));
+      points[i] = {padded * times[i].units, times[i].seconds};
     }
     lowest = std::min(lowest, fit_line(points).misfit);
   }
@@ -104,16 +105,15 @@ double staircase_misfit(const std::vector<KernelTime>& times, double tile, doubl
 
 /// A wave of threads is a power of two times the number of compute units.
 double best_tile(const std::vector<KernelTime>& times) {
-  const double most_targets = std::ranges::max(times, {}, &KernelTime::targets).targets;
+  const double most_items = std::ranges::max(times, {}, &KernelTime::items).items;
   // One of a thousand candidates fits a little better by chance, so it counts as many parameters.
   constexpr double search_parameters = 6;
   double best = 1;
-  double lowest = criterion(staircase_misfit(times, 1, most_targets), times.size(), 0);
+  double lowest = criterion(staircase_misfit(times, 1, most_items), times.size(), 0);
   for (long units = 1; units < 320; units += 2) {
-    for (long tile = 16 * units; static_cast<double>(tile) < most_targets; tile *= 2) {
-      const double score =
-          criterion(staircase_misfit(times, static_cast<double>(tile), most_targets), times.size(),
-                    search_parameters);
+    for (long tile = 16 * units; static_cast<double>(tile) < most_items; tile *= 2) {
+      const double score = criterion(staircase_misfit(times, static_cast<double>(tile), most_items),
+                                     times.size(), search_parameters);
       if (score >= lowest) continue;
       lowest = score;
       best = static_cast<double>(tile);
@@ -161,7 +161,7 @@ std::vector<Segment> fit_segments(std::span<const SizedTime> points) {
 
 void find_message_breaks(std::span<const Observation> observations, model::CostModel& costs) {
   for (const long nodes : {1, 2}) {
-    const std::vector<Segment> segments = fit_segments(pingpong_times(observations, nodes));
+    const std::vector<Segment> segments = fit_segments(one_way_times(observations, nodes));
     auto& breaks = nodes == 1 ? costs.memory_breaks_bytes : costs.network_breaks_bytes;
     for (std::size_t i = 1; i < segments.size(); ++i)
       breaks.push_back(static_cast<long>(segments[i].from_size));
@@ -171,24 +171,24 @@ void find_message_breaks(std::span<const Observation> observations, model::CostM
 
 void find_kernel_tiles(std::span<const Observation> observations, model::CostModel& costs) {
   std::map<std::string, std::vector<KernelTime>> by_kernel;
+  std::map<std::string, std::string> items_are;
   for (const auto& observation : observations) {
     const Run run = costs.resolved(observation.run);
-    const bool whole =
-        run.workload == applications::nbody() && run.runtime == Runtime::mpi && run.cpu_share == 0;
-    if (!(whole || run.workload == applications::force_kernel()) ||
-        run.ranks() * run.workers_per_node > 1)
-      continue;
-    by_kernel[model::kernel_name(run, run.device)].push_back(
-        {static_cast<double>(whole ? run[arguments::bodies] : run[arguments::targets]),
-         static_cast<double>(run[arguments::bodies]),
-         observation.median_seconds() / static_cast<double>(run.steps)});
+    const Isolated step = run.workload->isolated(run);
+    const auto* work = std::get_if<Work>(&step);
+    if (work == nullptr || run.ranks() * run.workers_per_node > 1) continue;
+    const std::string name = model::kernel_name(run, run.device);
+    items_are[name] = run.workload->kernels(run).front().items_are;
+    by_kernel[name].push_back({static_cast<double>(work->items), work->units,
+                               observation.median_seconds() / static_cast<double>(run.steps)});
   }
   for (const auto& [name, times] : by_kernel) {
-    std::set<double> targets;
-    for (const KernelTime& time : times) targets.insert(time.targets);
-    const double tile = targets.size() < 6 ? 1 : best_tile(thinned(times, 300));
+    std::set<double> items;
+    for (const KernelTime& time : times) items.insert(time.items);
+    const double tile = items.size() < 6 ? 1 : best_tile(thinned(times, 300));
     if (tile > 1)
-      costs.parameters.set({name + ".tile", "bodies", tile, 0, model::ParameterKind::size, true});
+      costs.parameters.set(
+          {name + ".tile", items_are[name], tile, 0, model::ParameterKind::size, true});
   }
 }
 

@@ -25,10 +25,10 @@ struct Segment {
 /// The fewest pieces that explain the times, by relative error. `points` ascend in size.
 std::vector<Segment> fit_segments(std::span<const SizedTime> points);
 
-/// Sets the breakpoints of message costs and the eager limit, from ping-pong probes.
+/// Sets the breakpoints of message costs and the eager limit, from one-way messages.
 void find_message_breaks(std::span<const Observation> observations, model::CostModel& costs);
 
-/// Sets the width of each force kernel's stairs, where its times show them.
+/// Sets the width of each parallel kernel's stairs, where its times show them.
 void find_kernel_tiles(std::span<const Observation> observations, model::CostModel& costs);
 
 }  // namespace orrery::calibrate

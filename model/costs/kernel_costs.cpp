@@ -4,9 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "scenarios/applications/nbody/nbody.hpp"
-#include "scenarios/applications/taskgraph/taskgraph.hpp"
-#include "scenarios/names.hpp"
+#include "scenarios/applications/application.hpp"
 
 namespace orrery::model {
 namespace {
@@ -14,62 +12,39 @@ namespace {
 using namespace scenarios;
 using enum ParameterKind;
 
-bool has_forces(const Run& run) {
-  return run.workload == applications::nbody() || run.workload == applications::force_kernel();
-}
-
-std::string device_name(const Run& run, DeviceKind kind) {
-  // A CPU's share of a GPU run uses the native kernel, whatever drives the GPU.
-  const bool openmp = run.api == Api::openmp && kind == run.device;
+std::string device_name(DeviceKind kind, bool openmp) {
   if (kind == DeviceKind::cpu) return openmp ? "cpu.openmp" : "cpu";
   return openmp ? "gpu.openmp" : "gpu.hip";
 }
 
-/// Time for a pair, relative to single precision and one side.
-double relative_pair_time(const Run& run) {
-  return (run[arguments::precision] == Precision::fp64 ? 2.5 : 1) *
-         (run[arguments::forces] == Forces::symmetric ? 0.67 : 1);
+std::string device_name(const Run& run, DeviceKind kind) {
+  // A CPU's share of a GPU run uses the native kernel, whatever drives the GPU.
+  return device_name(kind, run.api == Api::openmp && kind == run.device);
 }
 
-/// The default for a pair or an iteration, from the platform's speed alone.
-double nominal_unit_seconds(const Run& run, DeviceKind kind, double flops_per_second) {
-  if (has_forces(run)) return relative_pair_time(run) * 40 / flops_per_second;
-  // A GPU runs the loop in thousands of threads at once, and takes about this long over it.
-  const double flops = kind == DeviceKind::gpu ? 4e6 : 128;
-  if (run[arguments::kernel] == GraphKernel::busy_wait) return 5e-9;
-  if (run[arguments::kernel] == GraphKernel::memory_bound)
-    return kind == DeviceKind::gpu ? 1e-12 : 1e-10;
-  return (run[arguments::kernel] == GraphKernel::compute_bound2 ? flops / 2 : flops) /
-         flops_per_second;
+std::string full_name(const Run& run, std::string_view device, std::string_view kernel) {
+  return fmt::format("{}{}{}.{}", run.program, run.program.empty() ? "" : ":", device, kernel);
 }
 
 /// A kernel that was not measured is closer to a measured one of its kind than to the data sheet.
-Parameter unit_default(const CostModel& model, const Run& run, DeviceKind kind) {
-  const bool memory = run[arguments::kernel] == GraphKernel::memory_bound;
-  const std::string suffix = has_forces(run) ? ".pair" : memory ? ".byte" : ".iteration";
-  const double speed =
-      kind == DeviceKind::gpu ? model.gpu_flops_per_second : model.core_flops_per_second;
-  Parameter unit{kernel_name(run, kind) + suffix, "s", nominal_unit_seconds(run, kind, speed), 2.5};
-  Run other = run;
-  other.device = kind;
-  for (const Api api : {*run.api, Api::hip, Api::openmp}) {
-    for (const Precision precision :
-         {run[arguments::precision], Precision::fp32, Precision::fp64}) {
-      for (const Forces forces : {run[arguments::forces], Forces::one_sided, Forces::symmetric}) {
-        other.api = api;
-        other.set(arguments::precision, precision);
-        other.set(arguments::forces, forces);
-        if (run[arguments::kernel] == GraphKernel::compute_bound2)
-          other.set(arguments::kernel, GraphKernel::compute_bound);
-        const Parameter* known = model.parameters.find(kernel_name(other, kind) + suffix);
-        if (known == nullptr || !known->fitted) continue;
-        unit.value *= known->value / nominal_unit_seconds(other, kind, speed);
-        unit.log_sd = 0.5;
-        return unit;
-      }
+Parameter unit_prior(const CostModel& model, const Run& run, const Kernel& kernel,
+                     DeviceKind kind) {
+  const auto unit_name = [&](const std::string& device, const std::string& name) {
+    return fmt::format("{}.{}", full_name(run, device, name), kernel.unit);
+  };
+  const std::string name = unit_name(device_name(run, kind), kernel.name);
+  if (const Parameter* known = model.parameters.find(name)) return *known;
+  const std::vector<Kernel::Relative> itself{{kernel.name}};
+  for (const bool openmp : {run.api == Api::openmp, run.api != Api::openmp}) {
+    for (const auto& [relative, ratio] : kernel.relatives.empty() ? itself : kernel.relatives) {
+      const Parameter* known =
+          model.parameters.find(unit_name(device_name(kind, openmp), relative));
+      if (known != nullptr && known->fitted) return {name, "s", known->value / ratio, 0.5};
     }
   }
-  return unit;
+  const double speed =
+      kind == DeviceKind::gpu ? model.gpu_flops_per_second : model.core_flops_per_second;
+  return {name, "s", kernel.flops_a_unit.on(kind) / speed + kernel.seconds_a_unit.on(kind), 2.5};
 }
 
 /// The larger of two times with a rounded corner, split into what each is responsible for. The
@@ -88,23 +63,16 @@ std::pair<double, double> soft_maximum(double first, double second) {
 }  // namespace
 
 std::string kernel_name(const Run& run, DeviceKind kind) {
-  const std::string owner = (run.program.empty() ? "" : run.program + ":") + device_name(run, kind);
-  if (has_forces(run)) {
-    return fmt::format("{}.forces.{}.{}", owner, name_of(run[arguments::precision]),
-                       name_of(run[arguments::forces]));
-  }
-  const GraphKernel kernel = run[arguments::kernel] == GraphKernel::load_imbalance
-                                 ? GraphKernel::compute_bound
-                                 : run[arguments::kernel];
-  return fmt::format("{}.{}", owner, name_of(kernel));
+  const std::vector<Kernel> kernels = run.workload->kernels(run);
+  return full_name(run, device_name(run, kind), kernels.empty() ? "" : kernels.front().name);
 }
 
-KernelCosts::KernelCosts(CostModel& model, const Run& run, DeviceKind kind)
-    : parameters_(model.parameters), run_(run) {
+KernelCosts::KernelCosts(CostModel& model, const Run& run, std::span<const Kernel> kernels,
+                         DeviceKind kind)
+    : parameters_(model.parameters) {
   Parameters& all = model.parameters;
   const bool gpu = kind == DeviceKind::gpu;
   const std::string device = device_name(run, kind);
-  const std::string kernel = kernel_name(run, kind);
   launch_ = all.obtain({device + ".launch", "s", gpu ? 10e-6 : 0.3e-6, gpu ? 1.0 : 1.5});
   enqueue_ = all.obtain({device + ".enqueue", "s", gpu ? 3e-6 : 0.1e-6, 2});
   fork_join_ = all.obtain({"cpu.fork_join", "s", 3e-6, 1.5});
@@ -112,90 +80,120 @@ KernelCosts::KernelCosts(CostModel& model, const Run& run, DeviceKind kind)
   input_ = all.obtain({device + ".input", "s", 0.05e-6, 1.2});
   data_byte_ = all.obtain({device + ".data_byte", "s", gpu ? 5e-12 : 1e-10, 1.2});
   crowding_ = all.obtain({gpu ? "gpu.time_slicing" : "cpu.crowding", "ratio", 0.02, 1.5});
-  if (has_forces(run)) {
-    unit_ = all.obtain(unit_default(model, run, kind));
-    floor_ = all.obtain({kernel + ".filling_targets", "bodies", gpu ? 1024.0 : 4.0, 2, bottleneck});
-    tile_ = all.obtain({kernel + ".tile", "bodies", 1, 0, size});
-    target_ = all.obtain({kernel + ".target", "s", gpu ? 0.1e-9 : 2e-9, 2});
-    body_ = all.obtain({device + ".integrate_body", "s", gpu ? 0.05e-9 : 2e-9, 1.2});
-  } else if (run[arguments::kernel] == GraphKernel::sleep) {
-    floor_ = all.obtain({"sleep.overshoot", "s", 60e-6, 1.2});
-  } else if (run[arguments::kernel] != GraphKernel::empty) {
-    unit_ = all.obtain(unit_default(model, run, kind));
-    floor_ = all.obtain({kernel + ".floor", "s", gpu ? 2e-6 : 0.02e-6, 2, bottleneck});
+  for (const Kernel& kernel : kernels) kernels_.push_back(obtain(model, run, kernel, kind));
+}
+
+KernelCosts::Fitted KernelCosts::obtain(CostModel& model, const Run& run, const Kernel& kernel,
+                                        DeviceKind kind) {
+  Parameters& all = model.parameters;
+  const std::string device = device_name(run, kind);
+  const std::string name = full_name(run, device, kernel.name);
+  const std::string items(kernel.items_are);
+  Fitted fitted{kernel.law};
+  switch (kernel.law) {
+    case Kernel::Law::none:
+      break;
+    case Kernel::Law::clock:
+      fitted.stated_unit_seconds = kernel.seconds_a_unit.on(kind);
+      fitted.floor = all.obtain({kernel.name + ".overshoot", "s", 60e-6, 1.2});
+      break;
+    case Kernel::Law::linear:
+      fitted.unit = all.obtain({fmt::format("{}.{}_{}", device, kernel.name, kernel.unit), "s",
+                                kernel.seconds_a_unit.on(kind), 1.2});
+      break;
+    case Kernel::Law::floored:
+      fitted.unit = all.obtain(unit_prior(model, run, kernel, kind));
+      fitted.floor = all.obtain(
+          {name + ".floor", "s", kind == DeviceKind::gpu ? 2e-6 : 0.02e-6, 2, bottleneck});
+      break;
+    case Kernel::Law::parallel:
+      fitted.unit = all.obtain(unit_prior(model, run, kernel, kind));
+      fitted.floor = all.obtain({fmt::format("{}.filling_{}s", name, kernel.item), items,
+                                 kernel.filling_items.on(kind), 2, bottleneck});
+      fitted.tile = all.obtain({name + ".tile", items, 1, 0, size});
+      fitted.item = all.obtain(
+          {fmt::format("{}.{}", name, kernel.item), "s", kernel.seconds_an_item.on(kind), 2});
   }
+  return fitted;
 }
 
 Cost KernelCosts::launch(const Processor& processor) const {
   Cost cost(launch_, Part::overhead, value(launch_));
-  cost.add(fork_join_, Part::overhead,
-           value(fork_join_) * std::log2(static_cast<double>(processor.threads)));
+  if (processor.threads > 1) {
+    cost.add(fork_join_, Part::overhead,
+             value(fork_join_) * std::log2(static_cast<double>(processor.threads)));
+  }
   if (processor.shared) cost.add(takeover_, Part::waiting, value(takeover_));
   return cost;
 }
 
 Cost KernelCosts::enqueue() const { return {enqueue_, Part::overhead, value(enqueue_)}; }
 
-void KernelCosts::add_crowding(Cost& cost, const Processor& processor, double seconds) const {
+Cost KernelCosts::of(const Call& call, const Processor& processor) const {
+  Cost cost;
+  for (const Work& work : call.work()) add_work(cost, work, processor);
+  return cost;
+}
+
+void KernelCosts::add_work(Cost& cost, const Work& work, const Processor& processor) const {
+  const Fitted& kernel = kernels_.at(work.kernel);
+  if (work.extra_launch) cost.add(enqueue());
+  cost.add(input_, Part::overhead, value(input_) * static_cast<double>(work.checked_inputs));
+  cost.add(data_byte_, Part::kernel, value(data_byte_) * work.touched_bytes);
+  switch (kernel.law) {
+    case Kernel::Law::none:
+      return;
+    case Kernel::Law::clock:
+      cost.add(no_parameter, Part::kernel, work.share * work.units * kernel.stated_unit_seconds);
+      return cost.add(kernel.floor, Part::overhead, value(kernel.floor));
+    case Kernel::Law::linear:
+      return cost.add(kernel.unit, Part::kernel,
+                      work.share * work.units * value(kernel.unit) * processor.slowness);
+    case Kernel::Law::floored:
+      return add_floored(cost, kernel, work, processor);
+    case Kernel::Law::parallel:
+      return add_parallel(cost, kernel, work, processor);
+  }
+}
+
+void KernelCosts::add_crowding(Cost& cost, const Fitted& kernel, const Processor& processor,
+                               double seconds) const {
   const double extra_seconds = seconds * processor.crowding * value(crowding_);
   cost.add(crowding_, Part::kernel, extra_seconds);
-  cost.add(unit_, Part::shared, extra_seconds);
+  cost.add(kernel.unit, Part::shared, extra_seconds);
 }
 
-Cost KernelCosts::forces(const Processor& processor, long targets, long sources,
-                         bool two_blocks) const {
-  if (targets == 0 || sources == 0) return {};
-  const double sides = two_blocks && run_[arguments::forces] == Forces::symmetric ? 2 : 1;
-  const double target_seconds = sides * unit_seconds(processor) * static_cast<double>(sources);
-  const double padded = std::ceil(static_cast<double>(targets) / value(tile_)) * value(tile_);
-  const auto [by_targets, by_floor] = soft_maximum(padded, value(floor_));
-  const double useful_seconds = target_seconds * static_cast<double>(targets);
-  Cost cost(unit_, Part::kernel, useful_seconds);
-  cost.add(unit_, processor.kind == DeviceKind::gpu ? Part::underfill : Part::kernel,
-           target_seconds * (by_targets + by_floor) - useful_seconds);
-  cost.add(floor_, Part::shared, target_seconds * by_floor);
-  add_crowding(cost, processor, cost.seconds());
-  cost.add(target_, Part::kernel,
-           value(target_) * processor.slowness * static_cast<double>(targets));
-  return cost;
-}
-
-Cost KernelCosts::integration(const Processor& processor, long bodies) const {
-  Cost cost = enqueue();
-  cost.add(body_, Part::kernel, value(body_) * processor.slowness * static_cast<double>(bodies));
-  return cost;
-}
-
-Cost KernelCosts::task(const Processor& processor, long iterations, long inputs) const {
-  Cost cost(input_, Part::overhead, value(input_) * static_cast<double>(inputs));
-  cost.add(data_byte_, Part::kernel,
-           value(data_byte_) * static_cast<double>(run_[arguments::output_bytes]) *
-               static_cast<double>(inputs + 1));
-  if (run_[arguments::kernel] == GraphKernel::empty) return cost;
-  auto units = static_cast<double>(iterations);
-  if (run_[arguments::kernel] == GraphKernel::sleep) {
-    cost.add(no_parameter, Part::kernel, units * 1e-6);
-    cost.add(floor_, Part::overhead, value(floor_));
-    return cost;
-  }
-  if (run_[arguments::kernel] == GraphKernel::memory_bound) {
-    units *= static_cast<double>(run_[arguments::scratch_bytes]) /
-             static_cast<double>(run_[arguments::samples]);
-  }
-  const double useful_seconds = units * value(unit_) * processor.slowness;
-  const auto [by_units, by_floor] = soft_maximum(useful_seconds, value(floor_));
+void KernelCosts::add_floored(Cost& cost, const Fitted& kernel, const Work& work,
+                              const Processor& processor) const {
+  const double useful_seconds = work.share * work.units * value(kernel.unit) * processor.slowness;
+  const auto [by_units, by_floor] = soft_maximum(useful_seconds, value(kernel.floor));
   const double hidden_seconds = useful_seconds - by_units;
-  cost.add(unit_, Part::kernel, by_units);
-  cost.add(floor_, Part::kernel, hidden_seconds);
-  cost.add(floor_, processor.kind == DeviceKind::gpu ? Part::underfill : Part::overhead,
+  cost.add(kernel.unit, Part::kernel, by_units);
+  cost.add(kernel.floor, Part::kernel, hidden_seconds);
+  cost.add(kernel.floor, processor.kind == DeviceKind::gpu ? Part::underfill : Part::overhead,
            by_floor - hidden_seconds);
-  add_crowding(cost, processor, useful_seconds);
-  return cost;
+  add_crowding(cost, kernel, processor, useful_seconds);
+}
+
+void KernelCosts::add_parallel(Cost& cost, const Fitted& kernel, const Work& work,
+                               const Processor& processor) const {
+  if (work.items == 0 || work.units == 0) return;
+  const auto items = static_cast<double>(work.items);
+  const double item_seconds = work.share * work.units * value(kernel.unit) * processor.slowness /
+                              static_cast<double>(processor.threads);
+  const double padded = std::ceil(items / value(kernel.tile)) * value(kernel.tile);
+  const auto [by_items, by_floor] = soft_maximum(padded, value(kernel.floor));
+  cost.add(kernel.unit, Part::kernel, item_seconds * items);
+  cost.add(kernel.unit, processor.kind == DeviceKind::gpu ? Part::underfill : Part::kernel,
+           item_seconds * (by_items + by_floor - items));
+  cost.add(kernel.floor, Part::shared, item_seconds * by_floor);
+  add_crowding(cost, kernel, processor, item_seconds * (by_items + by_floor));
+  cost.add(kernel.item, Part::kernel, work.share * value(kernel.item) * processor.slowness * items);
 }
 
 double KernelCosts::unit_seconds(const Processor& processor) const {
-  if (unit_ == no_parameter) return 1;
-  return value(unit_) * processor.slowness / static_cast<double>(processor.threads);
+  if (kernels_.empty() || kernels_.front().unit == no_parameter) return 1;
+  return value(kernels_.front().unit) * processor.slowness / static_cast<double>(processor.threads);
 }
 
 }  // namespace orrery::model

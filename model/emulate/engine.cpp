@@ -93,8 +93,9 @@ void check_emulable(const CostModel& model, const platforms::Platform& platform,
   refuse_if(starpu && run.workers_per_rank() > (run.on_gpu() ? max_starpu_gpus : max_starpu_cores),
             fmt::format("StarPU on more than {} GPUs or {} cores a rank", max_starpu_gpus,
                         max_starpu_cores));
-  for (const NodePlacement& placement :
-       place_nodes(run, platform.grown_to(static_cast<int>(nodes_needed(run))), model)) {
+  const platforms::Platform grown = platform.grown_to(static_cast<int>(nodes_needed(run)));
+  const Placement all(run, run.workload->kernels(run), grown, model);
+  for (const NodePlacement& placement : all.nodes()) {
     refuse_if(placement.processor.kind != run.device, "device gpu on a node that has no GPU");
     refuse_if(starpu && placement.processor.shared, "StarPU with ranks that share a worker");
   }

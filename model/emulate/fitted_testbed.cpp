@@ -3,10 +3,19 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "scenarios/applications/nbody/forms.hpp"
+#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 
 namespace orrery::model::emulate {
+namespace {
+
+using namespace scenarios;
+
+Call call_of(const Work& work) { return {.work_count = 1, .all_work = {work}}; }
+
+}  // namespace
 
 FittedTestbed::FittedTestbed(CostModel model, platforms::Platform platform,
                              const scenarios::Run& run, std::optional<long> seed)
@@ -27,8 +36,8 @@ double FittedTestbed::parameter(std::string_view name) const {
 }
 
 Processor FittedTestbed::processor(const Unit& unit) const {
-  if (unit.kind != run_.device) return helping_cpu(run_, hardware(unit.node), model_);
-  Processor processor = placements_.at(unit.node).processor;
+  if (unit.kind != run_.device) return placement_.helping_cpu(unit.node);
+  Processor processor = placement_.processor(unit.node);
   processor.threads *= unit.threads;
   return processor;
 }
@@ -40,22 +49,32 @@ double FittedTestbed::start_seconds(const Unit& unit, bool queued) const {
 
 double FittedTestbed::force_seconds(const Unit& unit, long targets, long sources,
                                     bool two_blocks) const {
-  return kernels(unit).forces(processor(unit), targets, sources, two_blocks).seconds();
+  return kernels(unit)
+      .of(call_of(force_work(targets, sources, two_blocks && is_symmetric(run_))), processor(unit))
+      .seconds();
 }
 
 double FittedTestbed::integration_seconds(const Unit& unit, long bodies) const {
-  return kernels(unit).integration(processor(unit), bodies).seconds();
+  return kernels(unit).of(call_of(integration_work(bodies, true)), processor(unit)).seconds();
 }
 
 double FittedTestbed::task_seconds(const Unit& unit, long iterations, long inputs) const {
-  return kernels(unit).task(processor(unit), iterations, inputs).seconds();
+  const double units = run_[arguments::kernel] == GraphKernel::memory_bound
+                           ? static_cast<double>(run_[arguments::scratch_bytes]) /
+                                 static_cast<double>(run_[arguments::samples])
+                           : 1;
+  const Work work{
+      .units = units * static_cast<double>(iterations),
+      .checked_inputs = inputs,
+      .touched_bytes = static_cast<double>(run_[arguments::output_bytes] * (inputs + 1))};
+  return kernels(unit).of(call_of(work), processor(unit)).seconds();
 }
 
 double FittedTestbed::copy_seconds(const Unit& unit, scenarios::Direction direction,
                                    long bytes) const {
   const platforms::Node& node = hardware(unit.node);
-  return (unit.kind == scenarios::DeviceKind::gpu ? transfers_.copy(node, direction, bytes)
-                                                  : transfers_.through_memory(node, bytes))
+  return (unit.kind == scenarios::DeviceKind::gpu ? costs_.transfers.copy(node, direction, bytes)
+                                                  : costs_.transfers.through_memory(node, bytes))
       .seconds();
 }
 
@@ -65,8 +84,7 @@ double FittedTestbed::noise_seconds(long worker, double seconds) const {
 
 double& FittedTestbed::busy_until_seconds(const Unit& unit) {
   if (unit.kind != run_.device) return busy_until_seconds_.at(noise_.size() + unit.worker);
-  const long device =
-      unit.worker % workers_a_node() * placements_[unit.node].devices / workers_a_node();
+  const long device = placement_.device_of(unit.worker);
   return busy_until_seconds_.at(unit.node * workers_a_node() + device);
 }
 

@@ -3,9 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "model/costs/kernel_costs.hpp"
 #include "model/costs/noise.hpp"
-#include "model/costs/transfer_costs.hpp"
+#include "model/costs/run_costs.hpp"
 #include "model/emulate/testbed.hpp"
 #include "model/schedule/placement.hpp"
 
@@ -39,7 +38,7 @@ class FittedTestbed final : public Testbed {
 
   const platforms::Platform& platform() const { return platform_; }
   const platforms::Node& hardware(long node) const { return platform_.nodes().at(node); }
-  const TransferCosts& transfers() const { return transfers_; }
+  const TransferCosts& transfers() const { return costs_.transfers; }
   double link_draw() { return link_noise_.link_draw(); }
   double alarm_seconds(long node) const { return alarms_.at(node); }
 
@@ -50,17 +49,13 @@ class FittedTestbed final : public Testbed {
  private:
   long workers_a_node() const { return run_.ranks_per_node * run_.workers_per_rank(); }
   Processor processor(const Unit& unit) const;
-  const KernelCosts& kernels(const Unit& unit) const {
-    return unit.kind == scenarios::DeviceKind::gpu ? gpu_ : cpu_;
-  }
+  const KernelCosts& kernels(const Unit& unit) const { return costs_.on({.kind = unit.kind}); }
 
   CostModel model_;
   platforms::Platform platform_;
   scenarios::Run run_;
-  TransferCosts transfers_{model_};
-  KernelCosts cpu_{model_, run_, scenarios::DeviceKind::cpu};
-  KernelCosts gpu_{model_, run_, scenarios::DeviceKind::gpu};
-  std::vector<NodePlacement> placements_ = place_nodes(run_, platform_, model_);
+  RunCosts costs_{model_, run_};
+  Placement placement_{run_, costs_.kernels, platform_, model_};
   Noise link_noise_;
   /// For each worker, since they do not go through their steps together.
   std::vector<Noise> noise_;

@@ -9,15 +9,15 @@ using scenarios::Direction;
 using enum ParameterKind;
 
 /// The protocol's messages for an event: from the head, and back to it.
-struct Messages {
+struct EventMessages {
   double orders;
   double replies;
 };
 
-constexpr Messages launch_messages{7, 1};
-constexpr Messages synchronise_messages{2, 2};
-constexpr Messages local_copy_messages{6, 1};
-constexpr Messages remote_copy_messages{10, 2};
+constexpr EventMessages launch_messages{7, 1};
+constexpr EventMessages synchronise_messages{2, 2};
+constexpr EventMessages local_copy_messages{6, 1};
+constexpr EventMessages remote_copy_messages{10, 2};
 
 bool is_upstream(const Job& job) { return job.run.variant == scenarios::Variant::llvm; }
 
@@ -27,17 +27,17 @@ Head::Head(Job& job)
     : job_(job),
       prefix_(is_upstream(job) ? "mpp.llvm." : "mpp.proxy."),
       head_node_(job.run.head == scenarios::HeadNode::own ? job.run.nodes : 0),
-      head_message_(
-          job.overhead(prefix_ + "head_message", is_upstream(job) ? 3e-6 : 0.5e-6, bottleneck)),
-      poll_(job.overhead(prefix_ + "poll", is_upstream(job) ? 0.5e-6 : 0.01e-6, bottleneck)),
-      proxy_message_(job.overhead(prefix_ + "proxy_message", 0.5e-6)),
-      data_event_(job.overhead(prefix_ + "data_event", 5e-6)),
-      wake_(job.overhead(prefix_ + "wake", 10e-6)),
-      release_(job.overhead("mpp.llvm.release_task", 20e-6, bottleneck)),
+      head_message_(job.costs.overhead(prefix_ + "head_message", is_upstream(job) ? 3e-6 : 0.5e-6,
+                                       bottleneck)),
+      poll_(job.costs.overhead(prefix_ + "poll", is_upstream(job) ? 0.5e-6 : 0.01e-6, bottleneck)),
+      proxy_message_(job.costs.overhead(prefix_ + "proxy_message", 0.5e-6)),
+      data_event_(job.costs.overhead(prefix_ + "data_event", 5e-6)),
+      wake_(job.costs.overhead(prefix_ + "wake", 10e-6)),
+      release_(job.costs.overhead("mpp.llvm.release_task", 20e-6, bottleneck)),
       head_(job.schedule.add_resource()),
       link_(job.schedule.add_resource()) {
-  const auto handlers =
-      static_cast<long>(job.parameter_value({prefix_ + "data_handlers", "threads", 2, 0, size}));
+  const auto handlers = static_cast<long>(
+      job.costs.term({prefix_ + "data_handlers", "threads", 2, 0, size}).seconds());
   for (long node = 0; node < job.run.nodes; ++node) {
     proxies_.push_back(
         {job.schedule.add_resource(), job.schedule.add_resource(std::clamp(handlers, 1L, 64L))});
@@ -51,19 +51,19 @@ Op Head::on_head(double messages, After after, double copies) {
 
 Op Head::on_link(long node, long other_node, double messages, Op issued) {
   const double bytes_each = messages * control_bytes / 2;
-  const Cost cost = job_.injection(head_node_, node, bytes_each) +
-                    job_.injection(head_node_, other_node, bytes_each);
+  const Cost cost = job_.messages.injection(head_node_, node, bytes_each) +
+                    job_.messages.injection(head_node_, other_node, bytes_each);
   return cost.seconds() > 0 ? job_.schedule.add(cost, {issued}, {}, link_) : issued;
 }
 
 Op Head::order(long node, double messages, Op issued, double copies) {
-  const Op arrived = job_.schedule.add(job_.signal(head_node_, node) + wake_, {issued});
+  const Op arrived = job_.schedule.add(job_.messages.signal(head_node_, node) + wake_, {issued});
   return job_.schedule.add(copies * messages * proxy_message_, {arrived},
                            {Lane::proxy, static_cast<std::int32_t>(node)}, proxies_[node].poller);
 }
 
 Op Head::reply(long node, Op done) {
-  return job_.schedule.add(job_.signal(node, head_node_), {done});
+  return job_.schedule.add(job_.messages.signal(node, head_node_), {done});
 }
 
 Op Head::handle_data(long node, const Cost& cost, After after) {
@@ -71,10 +71,11 @@ Op Head::handle_data(long node, const Cost& cost, After after) {
                            proxies_[node].data_handlers);
 }
 
-Op Head::launch(Worker device, const Cost& kernel, After after) {
-  const long node = job_.node_of_worker(device);
-  const Processor& processor = job_.processor(node);
-  Messages messages = launch_messages;
+Op Head::launch(Worker device, const scenarios::Call& call, After after) {
+  const long node = job_.placement.node_of_worker(device);
+  const Processor& processor = job_.placement.processor(node);
+  const KernelCosts& kernels = job_.costs.on(processor);
+  EventMessages messages = launch_messages;
   if (is_upstream(job_)) {
     messages = {messages.orders + synchronise_messages.orders,
                 messages.replies + synchronise_messages.replies};
@@ -82,22 +83,23 @@ Op Head::launch(Worker device, const Cost& kernel, After after) {
   job_.schedule.amounts.tasks += 1;
   const Op sent = on_link(node, node, messages.orders, on_head(messages.orders, after, 1));
   const Op ordered = order(node, messages.orders, sent, 1);
-  const Op done =
-      job_.compute(device, kernel + job_.kernels(processor).launch(processor), {ordered});
+  const Op done = job_.workers.compute(
+      device, kernels.of(call, processor) + kernels.launch(processor), {ordered});
   return on_head(messages.replies, {reply(node, done)}, 1);
 }
 
 Op Head::copy(Worker from, Worker to, long bytes, After after, double copies) {
-  const long source = job_.node_of_worker(from);
-  const long destination = job_.node_of_worker(to);
+  const long source = job_.placement.node_of_worker(from);
+  const long destination = job_.placement.node_of_worker(to);
   const auto moving = [&](long node, Direction direction) {
-    if (job_.has_own_gpu(node))
-      return data_event_ + job_.transfers.copy(job_.hardware(node), direction, bytes);
-    return source == destination
-               ? data_event_ + job_.transfers.through_memory(job_.hardware(node), bytes)
-               : data_event_;
+    if (job_.placement.has_own_gpu(node))
+      return data_event_ +
+             job_.costs.transfers.copy(job_.placement.hardware(node), direction, bytes);
+    return source == destination ? data_event_ + job_.costs.transfers.through_memory(
+                                                     job_.placement.hardware(node), bytes)
+                                 : data_event_;
   };
-  const Messages messages = source == destination ? local_copy_messages : remote_copy_messages;
+  const EventMessages messages = source == destination ? local_copy_messages : remote_copy_messages;
   const Op sent = on_link(source, destination, copies * messages.orders,
                           on_head(messages.orders, after, copies));
   const Op ordered = order(source, messages.orders, sent, copies);
@@ -105,11 +107,9 @@ Op Head::copy(Worker from, Worker to, long bytes, After after, double copies) {
   if (source == destination) {
     done = handle_data(source, copies * moving(source, Direction::between_devices), {ordered});
   } else {
-    const long fragments = scenarios::fragments(bytes);
-    job_.schedule.amounts.messages += copies * static_cast<double>(fragments - 1);
-    job_.count_message(bytes, copies);
     const Op read = handle_data(source, copies * moving(source, Direction::to_host), {ordered});
-    const Op arrived = job_.transfer(source, destination, bytes, {read}, copies);
+    const Op arrived =
+        job_.messages.send(source, destination, bytes, {read}, copies, scenarios::fragments(bytes));
     done = handle_data(destination, copies * moving(destination, Direction::to_device), {arrived});
   }
   return on_head(messages.replies, {reply(destination, done)}, copies);
@@ -120,7 +120,8 @@ Op Head::release(After inputs) {
 }
 
 Op Head::wait_for_step(After after) {
-  return job_.schedule.add(job_.overhead(prefix_ + "step_wait", 100e-6), after, {Lane::head, 0});
+  return job_.schedule.add(job_.costs.overhead(prefix_ + "step_wait", 100e-6), after,
+                           {Lane::head, 0});
 }
 
 }  // namespace orrery::model::mpp

@@ -14,7 +14,7 @@ class Head {
   explicit Head(Job& job);
 
   /// Runs a kernel on a device. Ends when the head knows that it has finished.
-  Op launch(Worker device, const Cost& kernel, After after);
+  Op launch(Worker device, const scenarios::Call& call, After after);
 
   /// Copies between two devices, in the same way. It stands for `copies`.
   Op copy(Worker from, Worker to, long bytes, After after, double copies = 1);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
 namespace orrery::model {
 
 void CriticalPath::add(const Term& term) {
@@ -48,32 +46,9 @@ CriticalPath critical_path_until(long steps, const Schedule& schedule, const Exe
       const double busy_seconds = end_seconds - timings[op].start_seconds - schedule[op].seconds;
       path.add({efficiency, Part::bandwidth, static_cast<float>(busy_seconds)});
     }
-    for (const Term& term : schedule.terms_of(op)) path.add(term);
+    for (const Term& term : schedule.terms_of(execution.performed(op))) path.add(term);
   }
   return path;
-}
-
-Timeline timeline_of(const Schedule& schedule, const Execution& execution) {
-  constexpr int most_lanes = 64;
-  constexpr std::size_t most_spans = 200'000;
-  constexpr std::array kinds{"",          "rank",          "worker", "network from node",
-                             "insertion", "communication", "head",   "proxy"};
-  Timeline timeline;
-  for (Op op = 0; op < schedule.size() && timeline.spans.size() < most_spans; ++op) {
-    const Lane lane = schedule[op].lane;
-    const Timing& timing = execution.timings[op];
-    if (lane.kind == Lane::none || lane.index >= most_lanes ||
-        timing.end_seconds <= timing.start_seconds)
-      continue;
-    CriticalPath parts;
-    for (const Term& term : schedule.terms_of(op))
-      parts.add({no_parameter, term.part, term.seconds});
-    const auto largest = std::ranges::max_element(parts.part_seconds) - parts.part_seconds.begin();
-    const std::string_view name = lane.kind == Lane::network ? "message" : part_names[largest];
-    timeline.spans.push_back({fmt::format("{} {}", kinds[lane.kind], lane.index), std::string(name),
-                              timing.start_seconds, timing.end_seconds});
-  }
-  return timeline;
 }
 
 }  // namespace orrery::model

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "model/schedule/execute.hpp"
-#include "support/timeline.hpp"
 
 namespace orrery::model {
 
@@ -19,8 +18,5 @@ struct CriticalPath {
 
 /// Up to the last operation of the first `steps` steps.
 CriticalPath critical_path_until(long steps, const Schedule& schedule, const Execution& execution);
-
-/// The first lanes of each kind, which is as much as a viewer can show.
-Timeline timeline_of(const Schedule& schedule, const Execution& execution);
 
 }  // namespace orrery::model

@@ -16,14 +16,15 @@ class Executor {
       : schedule_(schedule),
         waiting_inputs_(schedule.size()),
         first_output_(schedule.size() + 2),
-        first_server_(schedule.servers().size() + 1) {
+        first_server_(schedule.servers().size() + 1),
+        queues_(schedule.servers().size()) {
     result_.timings.resize(schedule.size());
     list_outputs();
     std::partial_sum(schedule.servers().begin(), schedule.servers().end(),
                      first_server_.begin() + 1);
     last_served_.assign(first_server_.back(), no_op);
     for (Op op = schedule.size() - 1; op >= 0; --op) {
-      if (waiting_inputs_[op] == 0) ready_.push_back(op);
+      if (waiting_inputs_[op] == 0 && !schedule[op].is_alternative) ready_.push_back(op);
     }
     settle_ready();
   }
@@ -42,8 +43,10 @@ class Executor {
       }
       const auto [seconds, op] = arrivals_.top();
       arrivals_.pop();
-      if (schedule_[op].transfer < 0) {
-        serve(op);
+      if (op >= schedule_.size()) {
+        serve_highest(op - schedule_.size(), seconds);
+      } else if (schedule_[op].transfer < 0) {
+        arrive(op);
       } else if (flows == nullptr) {
         queue_for_links(op, seconds);
       } else {
@@ -59,6 +62,15 @@ class Executor {
   struct LinkQueue {
     double empty_at_seconds = 0;
     Op opener = no_op;
+  };
+
+  /// What waits for a resource that has priorities.
+  struct Queue {
+    /// Minus its priority, and when it was ready.
+    using Entry = std::tuple<std::int32_t, double, Op>;
+
+    std::priority_queue<Entry, std::vector<Entry>, std::greater<>> waiting;
+    double seconds = 0;
   };
 
   Timing& timing(Op op) { return result_.timings[op]; }
@@ -108,18 +120,63 @@ class Executor {
     settle_ready();
   }
 
-  void serve(Op op) {
+  double free_at(Op last_served) {
+    return last_served == no_op ? 0 : timing(last_served).end_seconds;
+  }
+
+  /// The last operation of the server that is free first.
+  Op& first_free(Resource resource) {
+    return *std::ranges::min_element(last_served_.begin() + first_server_[resource],
+                                     last_served_.begin() + first_server_[resource + 1], {},
+                                     [&](Op last) { return free_at(last); });
+  }
+
+  double expected_end(Op op, double ready_seconds) {
     const Resource resource = schedule_[op].resource;
-    const auto free_at = [&](Op last) { return last == no_op ? 0 : timing(last).end_seconds; };
-    Op& last =
-        *std::ranges::min_element(last_served_.begin() + first_server_[resource],
-                                  last_served_.begin() + first_server_[resource + 1], {}, free_at);
+    const double backlog_seconds =
+        queues_[resource].seconds / static_cast<double>(schedule_.servers()[resource]);
+    return std::max(ready_seconds, free_at(first_free(resource))) + backlog_seconds +
+           schedule_[op].seconds;
+  }
+
+  /// Without priorities nothing that comes later can overtake it, so it is served at once.
+  void arrive(Op op) {
+    const double ready_seconds = timing(op).start_seconds;
+    timing(op).took_alternative =
+        schedule_.has_alternative(op) &&
+        expected_end(op + 1, ready_seconds) < expected_end(op, ready_seconds);
+    const Schedule::Operation& operation = schedule_[result_.performed(op)];
+    if (!schedule_.has_priorities(operation.resource)) return serve(op);
+    Queue& queue = queues_[operation.resource];
+    if (queue.waiting.empty()) call_when_free(operation.resource, ready_seconds);
+    queue.waiting.emplace(-operation.priority, ready_seconds, op);
+    queue.seconds += operation.seconds;
+  }
+
+  /// Numbered past all operations, so that those which are ready at that very time compete too.
+  void call_when_free(Resource resource, double now_seconds) {
+    arrivals_.emplace(std::max(now_seconds, free_at(first_free(resource))),
+                      schedule_.size() + resource);
+  }
+
+  void serve_highest(Resource resource, double now_seconds) {
+    Queue& queue = queues_[resource];
+    const Op op = std::get<2>(queue.waiting.top());
+    queue.waiting.pop();
+    queue.seconds -= schedule_[result_.performed(op)].seconds;
+    serve(op);
+    if (!queue.waiting.empty()) call_when_free(resource, now_seconds);
+  }
+
+  void serve(Op op) {
+    const Schedule::Operation& operation = schedule_[result_.performed(op)];
+    Op& last = first_free(operation.resource);
     if (free_at(last) > timing(op).start_seconds) {
       timing(op).start_seconds = free_at(last);
       timing(op).cause = last;
     }
     last = op;
-    finish(op, timing(op).start_seconds + schedule_[op].seconds);
+    finish(op, timing(op).start_seconds + operation.seconds);
   }
 
   void queue_for_links(Op op, double seconds) {
@@ -151,6 +208,7 @@ class Executor {
   std::vector<Op> ready_;
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
   std::vector<long> first_server_;
+  std::vector<Queue> queues_;
   std::vector<Op> last_served_;
   std::vector<LinkQueue> links_;
 };

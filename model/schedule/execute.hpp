@@ -13,12 +13,16 @@ struct Timing {
   Op cause = no_op;
   /// The transfer that began the busy spell of the link that held this one up longest.
   Op link_opener = no_op;
+  bool took_alternative = false;
 };
 
 struct Execution {
   std::vector<Timing> timings;
   /// The longest that a transfer waited for a link.
   double longest_queue_seconds = 0;
+
+  /// The operation whose cost and resource were used: itself, or its alternative.
+  Op performed(Op op) const { return timings[op].took_alternative ? op + 1 : op; }
 };
 
 /// With SimGrid sharing the links between transfers.

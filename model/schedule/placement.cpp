@@ -1,13 +1,10 @@
 #include "model/schedule/placement.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
 #include <fmt/format.h>
 
-#include "scenarios/applications/nbody/nbody.hpp"
-#include "scenarios/applications/taskgraph/taskgraph.hpp"
+#include "scenarios/applications/application.hpp"
 #include "support/error.hpp"
 
 namespace orrery::model {
@@ -15,30 +12,16 @@ namespace {
 
 using namespace scenarios;
 
-long workers_on_node(const Run& run) { return std::max(run.workers_per_node, run.ranks_per_node); }
-
-NodePlacement on_cores(const Run& run, const platforms::Node& node, const CostModel& model,
-                       long index) {
-  // A sleeping task needs no core.
-  const long cores =
-      run[arguments::kernel] == GraphKernel::sleep ? workers_on_node(run) : node.cores;
-  NodePlacement placement{
-      .processor = {.slowness = model.core_flops_per_second / node.core_flops_per_second},
-      .host_node = index,
-      .devices = std::min(workers_on_node(run), cores)};
-  long busy_cores = placement.devices;
-  if (run.on_gpu() && run.workload == applications::nbody()) {
-    placement.processor.threads = cores / placement.devices;
-    busy_cores = cores;
-  }
-  placement.processor.crowding = static_cast<double>(busy_cores - 1) / static_cast<double>(cores);
-  return placement;
+bool needs_no_core(std::span<const Kernel> kernels) {
+  return !kernels.empty() && std::ranges::all_of(kernels, [](const Kernel& kernel) {
+    return kernel.law == Kernel::Law::clock;
+  });
 }
 
 }  // namespace
 
 void check_fits(const Run& run, const platforms::Platform& platform) {
-  if (!run.on_gpu() && run[arguments::kernel] == GraphKernel::sleep) return;
+  if (!run.on_gpu() && needs_no_core(run.workload->kernels(run))) return;
   int most = 0;
   for (const platforms::Node& node : platform.nodes()) {
     most = std::max(most, run.on_gpu() ? node.gpus : node.cores);
@@ -51,68 +34,62 @@ void check_fits(const Run& run, const platforms::Platform& platform) {
       run.workers_per_node, most, resource, resource, run.workers_per_node));
 }
 
-std::vector<NodePlacement> place_nodes(const Run& run, const platforms::Platform& platform,
-                                       const CostModel& model) {
-  const auto& nodes = platform.nodes();
+Placement::Placement(const Run& run, std::span<const Kernel> kernels,
+                     const platforms::Platform& platform, const CostModel& model)
+    : run_(run), platform_(platform), model_(model) {
   std::vector<long> with_gpus;
-  for (long index = 0; index < run.nodes; ++index) {
-    if (nodes.at(index).gpus > 0) with_gpus.push_back(index);
+  for (long node = 0; node < run.nodes; ++node) {
+    if (platform.nodes().at(node).gpus > 0) with_gpus.push_back(node);
   }
   if (run.offload == Offload::remote && with_gpus.empty()) {
     throw InputError(
         "offload=remote needs a GPU on one of the run's nodes; list those first in the platform");
   }
-  std::vector<NodePlacement> placements;
   std::vector<long> users(run.nodes);
   std::size_t guests = 0;
-  for (long index = 0; index < run.nodes; ++index) {
-    const bool guest = nodes[index].gpus == 0 && run.offload == Offload::remote;
-    const long host = guest ? with_gpus[guests++ % with_gpus.size()] : index;
-    users[host] += workers_on_node(run);
-    if (!run.on_gpu() || nodes[host].gpus == 0) {
-      placements.push_back(on_cores(run, nodes[index], model, index));
+  for (long node = 0; node < run.nodes; ++node) {
+    const bool guest = hardware(node).gpus == 0 && run.offload == Offload::remote;
+    const long host = guest ? with_gpus[guests++ % with_gpus.size()] : node;
+    users[host] += workers_a_node();
+    if (!run.on_gpu() || hardware(host).gpus == 0) {
+      nodes_.push_back(on_cores(node, kernels));
       continue;
     }
-    placements.push_back(
-        {.processor = {.kind = DeviceKind::gpu,
-                       .slowness = model.gpu_flops_per_second / nodes[host].gpu_flops_per_second},
-         .host_node = host,
-         .devices = std::min<long>(run.workers_per_node, nodes[host].gpus)});
+    nodes_.push_back({.processor = {.kind = DeviceKind::gpu,
+                                    .slowness = model.gpu_flops_per_second /
+                                                hardware(host).gpu_flops_per_second},
+                      .host_node = host,
+                      .devices = std::min<long>(run.workers_per_node, hardware(host).gpus)});
   }
-  for (NodePlacement& placement : placements) {
-    placement.sharers =
-        static_cast<double>(users[placement.host_node]) / static_cast<double>(placement.devices);
-    placement.processor.shared = placement.sharers > 1;
-    if (placement.processor.kind == DeviceKind::gpu && placement.processor.shared)
-      placement.processor.crowding = 1;
-  }
-  return placements;
-}
-
-Processor helping_cpu(const Run& run, const platforms::Node& node, const CostModel& model) {
-  return {.slowness = model.core_flops_per_second / node.core_flops_per_second,
-          .threads = std::max(1L, node.cores / run.ranks_per_node),
-          .crowding = 1 - 1.0 / node.cores};
-}
-
-Partition::Partition(long items, const std::vector<double>& speeds)
-    : items_(items), owners_(std::ssize(speeds)) {
-  const double total = std::accumulate(speeds.begin(), speeds.end(), 0.0);
-  double so_far = 0;
-  for (const double speed : speeds) {
-    so_far += speed;
-    ends_.push_back(std::lround(static_cast<double>(items) * so_far / total));
+  for (NodePlacement& node : nodes_) {
+    node.sharers = static_cast<double>(users[node.host_node]) / static_cast<double>(node.devices);
+    node.processor.shared = node.sharers > 1;
+    if (node.processor.kind == DeviceKind::gpu && node.processor.shared)
+      node.processor.crowding = 1;
   }
 }
 
-Range Partition::block(long owner) const {
-  if (ends_.empty()) return block_of(owner, owners_, items_);
-  return {owner == 0 ? 0 : ends_[owner - 1], ends_[owner]};
+NodePlacement Placement::on_cores(long node, std::span<const Kernel> kernels) const {
+  const long cores = needs_no_core(kernels) ? workers_a_node() : hardware(node).cores;
+  NodePlacement placed{.processor = {.slowness = model_.core_flops_per_second /
+                                                 hardware(node).core_flops_per_second},
+                       .host_node = node,
+                       .devices = std::min(workers_a_node(), cores)};
+  long busy_cores = placed.devices;
+  // In place of a GPU, a threaded kernel gets all the cores.
+  if (run_.on_gpu() && !kernels.empty() && kernels.front().threaded) {
+    placed.processor.threads = cores / placed.devices;
+    busy_cores = cores;
+  }
+  placed.processor.crowding = static_cast<double>(busy_cores - 1) / static_cast<double>(cores);
+  return placed;
 }
 
-long Partition::owner(long item) const {
-  if (ends_.empty()) return owner_of(item, owners_, items_);
-  return std::ranges::upper_bound(ends_, item) - ends_.begin();
+Processor Placement::helping_cpu(long node) const {
+  const platforms::Node& own = hardware(node);
+  return {.slowness = model_.core_flops_per_second / own.core_flops_per_second,
+          .threads = std::max(1L, own.cores / run_.ranks_per_node),
+          .crowding = 1 - 1.0 / own.cores};
 }
 
 }  // namespace orrery::model

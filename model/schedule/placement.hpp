@@ -4,9 +4,11 @@
 
 #include "model/costs/cost_model.hpp"
 #include "model/costs/kernel_costs.hpp"
-#include "scenarios/blocks.hpp"
 
 namespace orrery::model {
+
+/// A core or GPU as a rank sees it. They are numbered rank by rank over the whole job.
+using Worker = long;
 
 /// Where a node's kernels run.
 struct NodePlacement {
@@ -22,37 +24,41 @@ struct NodePlacement {
 /// Refuses a run that asks for more cores or GPUs than the platform's nodes have.
 void check_fits(const scenarios::Run& run, const platforms::Platform& platform);
 
-/// One for each of the run's nodes.
-std::vector<NodePlacement> place_nodes(const scenarios::Run& run,
-                                       const platforms::Platform& platform, const CostModel& model);
-
-/// A rank's share of the node's cores, computing beside its GPUs.
-Processor helping_cpu(const scenarios::Run& run, const platforms::Node& node,
-                      const CostModel& model);
-
-/// Items dealt to owners in blocks.
-class Partition {
+/// A run's ranks and workers on the first nodes of a platform. All arguments must outlive it.
+class Placement {
  public:
-  /// Evenly, as the real programs do.
-  Partition(long items, long owners) : items_(items), owners_(owners) {}
+  Placement(const scenarios::Run& run, std::span<const scenarios::Kernel> kernels,
+            const platforms::Platform& platform, const CostModel& model);
 
-  /// In proportion to the owners' speeds.
-  Partition(long items, const std::vector<double>& speeds);
+  const std::vector<NodePlacement>& nodes() const { return nodes_; }
+  const platforms::Node& hardware(long node) const { return platform_.nodes()[node]; }
+  const Processor& processor(long node) const { return nodes_[node].processor; }
 
-  scenarios::Range block(long owner) const;
-  long owner(long item) const;
+  long workers() const { return run_.nodes * workers_a_node(); }
+  long workers_a_node() const { return run_.ranks_per_node * run_.workers_per_rank(); }
+  long node_of_rank(long rank) const { return rank / run_.ranks_per_node; }
+  long node_of_worker(Worker worker) const { return worker / workers_a_node(); }
+
+  /// Among those of its host node.
+  long device_of(Worker worker) const {
+    return worker % workers_a_node() * nodes_[node_of_worker(worker)].devices / workers_a_node();
+  }
+
+  /// A rank's share of the node's cores, computing beside its GPUs.
+  Processor helping_cpu(long node) const;
+
+  /// Whether the node's data lives in a GPU of its own, and must be copied to be sent.
+  bool has_own_gpu(long node) const {
+    return processor(node).kind == scenarios::DeviceKind::gpu && nodes_[node].host_node == node;
+  }
 
  private:
-  long items_;
-  long owners_;
-  /// Empty for an even split.
-  std::vector<long> ends_;
-};
+  NodePlacement on_cores(long node, std::span<const scenarios::Kernel> kernels) const;
 
-/// Part `index` of `parts` of a range.
-inline scenarios::Range part_of(scenarios::Range range, long index, long parts) {
-  const scenarios::Range part = scenarios::block_of(index, parts, range.size());
-  return {range.first + part.first, range.first + part.end};
-}
+  const scenarios::Run& run_;
+  const platforms::Platform& platform_;
+  const CostModel& model_;
+  std::vector<NodePlacement> nodes_;
+};
 
 }  // namespace orrery::model

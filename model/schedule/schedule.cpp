@@ -10,6 +10,7 @@ namespace orrery::model {
 
 Resource Schedule::add_resource(long servers) {
   servers_.push_back(servers);
+  has_priorities_.push_back(false);
   return static_cast<Resource>(servers_.size()) - 1;
 }
 
@@ -36,6 +37,17 @@ Op Schedule::add(const Cost& latency, Transfer transfer, After after) {
   operations_.back().transfer = static_cast<std::int32_t>(transfers_.size());
   transfers_.push_back(transfer);
   return op;
+}
+
+void Schedule::set_priority(Op op, int priority) {
+  operations_[op].priority = priority;
+  if (priority != 0) has_priorities_.at(operations_[op].resource) = true;
+}
+
+void Schedule::add_alternative(const Cost& cost, Lane lane, Resource resource) {
+  const Op alternative = add(cost, {}, lane, resource);
+  operations_[alternative].is_alternative = true;
+  set_priority(alternative, operations_[alternative - 1].priority);
 }
 
 Op Schedule::join(After after) {

@@ -14,7 +14,8 @@ namespace orrery::model {
 using Op = std::int32_t;
 inline constexpr Op no_op = -1;
 
-/// Something that serves operations one at a time, or a few, in order of arrival.
+/// Something that serves operations one at a time, or a few, by priority and then in order of
+/// arrival.
 using Resource = std::int32_t;
 inline constexpr Resource no_resource = -1;
 
@@ -51,7 +52,7 @@ struct Amounts {
 };
 
 /// What a runtime would do for a run, as a graph of operations that queue for resources and links.
-/// Runtimes' models only build it; execute() finds the times.
+/// Runtimes' lowerings only build it; execute() finds the times.
 class Schedule {
  public:
   struct Operation {
@@ -62,6 +63,9 @@ class Schedule {
     /// Its position among the transfers, or -1. A transfer's `seconds` come before its bytes.
     std::int32_t transfer;
     Lane lane;
+    std::int32_t priority = 0;
+    /// It only says how the operation before it could be done instead.
+    bool is_alternative = false;
   };
 
   struct Transfer {
@@ -81,6 +85,13 @@ class Schedule {
   Op add(const Cost& cost, After after, Lane lane = {}, Resource resource = no_resource);
   Op add(const Cost& latency, Transfer transfer, After after);
 
+  /// Of the operations that wait for its resource, the one with the highest goes first.
+  void set_priority(Op op, int priority);
+
+  /// The operation that was added last may go to another resource instead, at another cost. When it
+  /// is ready, it takes the one that is expected to finish it sooner.
+  void add_alternative(const Cost& cost, Lane lane, Resource resource);
+
   /// Ends when all of `after` have.
   Op join(After after);
 
@@ -93,6 +104,10 @@ class Schedule {
   std::span<const Op> inputs_of(Op op) const;
   const std::vector<Transfer>& transfers() const { return transfers_; }
   const std::vector<long>& servers() const { return servers_; }
+  bool has_priorities(Resource resource) const { return has_priorities_[resource]; }
+  bool has_alternative(Op op) const {
+    return op + 1 < size() && operations_[op + 1].is_alternative;
+  }
   const std::vector<StepEnd>& step_ends() const { return step_ends_; }
 
   Amounts amounts;
@@ -103,6 +118,7 @@ class Schedule {
   std::vector<Op> inputs_;
   std::vector<Transfer> transfers_;
   std::vector<long> servers_;
+  std::vector<bool> has_priorities_;
   std::vector<StepEnd> step_ends_;
 };
 

@@ -1,28 +1,23 @@
 #pragma once
 
-#include <string>
-
-#include "scenarios/run.hpp"
+#include "model/simulation/outline.hpp"
 
 namespace orrery::model {
 
-/// How much of a run is simulated, and how the rest follows from it.
+/// How much of a form is simulated, and how the rest follows from it.
 struct Folding {
   long steps = 0;
   /// The steps that are left out take as long as those from here to there did, on average.
   long first_typical_step = 0;
   long end_typical_step = 0;
-  /// Of an N-body's exchange.
   long rounds = 0;
-  long all_rounds = 0;
-  /// The other rounds are left out of the schedule, and must be extrapolated.
-  bool omits_rounds = false;
 };
 
-/// Nothing folded. Refuses a run past the limit of operations.
-Folding unfolded(const scenarios::Run& run);
+/// Nothing folded. Refuses a form past the limit of operations.
+Folding unfolded(const Outline& outline);
 
-/// About `operations` of them, or more if one step takes more. Refuses a step past the limit.
-Folding folded(const scenarios::Run& run, long operations);
+/// About `operations` of them, or more if one step takes more, or if nothing repeats. Refuses what
+/// is still past the limit.
+Folding folded(const Outline& outline, long operations);
 
 }  // namespace orrery::model

@@ -6,17 +6,10 @@
 #include <vector>
 
 #include "model/costs/cost_model.hpp"
-#include "model/schedule/schedule.hpp"
+#include "model/simulation/engine.hpp"
 #include "support/timeline.hpp"
 
 namespace orrery::model {
-
-enum class Sharing : std::uint8_t {
-  /// SimGrid, unless it would be slow or could change nothing.
-  automatic,
-  simgrid,
-  link_queues
-};
 
 struct Fidelity {
   /// About how many operations to simulate. Without a number, nothing is folded.

@@ -13,13 +13,13 @@ class Ranks {
 
   /// Inserts a task of the rank's own, with the requests for its inputs from other ranks and as
   /// many for what others need of it.
-  Op insert(long rank, long inputs, double remote_inputs);
+  Op insert(long rank, long inputs, long remote_inputs);
 
-  /// Under implicit insertion, walks past other ranks' tasks.
-  void skip(long rank, double tasks, double inputs_each);
+  /// Under implicit insertion, walks past other ranks' tasks, which have `inputs` in all.
+  void skip(long rank, long tasks, long inputs);
 
   /// The last thing that the rank's insertion thread has been given.
-  Op inserted(long rank) const { return inserted_[rank]; }
+  Op inserted(long rank);
 
   /// The insertion thread has no core of its own, so workers lose a share of the time it took.
   void begin_step(long rank) {
@@ -27,18 +27,27 @@ class Ranks {
   }
 
   /// Makes a replica on another rank, which later readers there share. It stands for `copies`.
-  Op send(long from_rank, long to_rank, long bytes, Op written, Op requested, double copies = 1);
+  Op send(long from_rank, long to_rank, long bytes, After ready_to_send, double copies = 1);
 
   /// Runs a task on whichever of the rank's workers is free. `slot` tells a step's tasks apart.
-  Op run(long rank, long slot, const Cost& kernel, long inputs, After after);
+  Op run(long rank, long slot, const scenarios::Task& task, const Cost& copies, long inputs,
+         After after);
 
  private:
-  void add_insertion(long rank, const Cost& cost);
+  struct Skipped {
+    long tasks = 0;
+    long inputs = 0;
+  };
+
+  void add_insertion(long rank, Cost cost, long skipped_tasks, long skipped_inputs);
 
   Job& job_;
+  bool takes_priorities_;
   Cost insert_task_, insert_input_, insert_request_, skip_task_, skip_input_;
   Cost task_, input_, message_, wake_, interference_;
   std::vector<Op> inserted_;
+  /// Since then; it joins the next operation of the thread.
+  std::vector<Skipped> skipped_;
   std::vector<double> insertion_seconds_;
   std::vector<double> step_insertion_seconds_;
   std::vector<Resource> communicators_;

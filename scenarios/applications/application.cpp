@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "scenarios/applications/list.hpp"
+#include "scenarios/forms/owner_computes.hpp"
 #include "scenarios/names.hpp"
 
 namespace orrery::scenarios {
@@ -15,6 +16,14 @@ std::vector<const Application*>& registry() {
 }
 
 }  // namespace
+
+std::unique_ptr<TaskFlow> Application::task_flow(const Instance& /*instance*/) const {
+  throw std::logic_error(std::string(traits_.name) + " has no task flow");
+}
+
+std::unique_ptr<Program> Application::program(const Instance& instance) const {
+  return owner_computes(task_flow(instance), instance.run);
+}
 
 Sizes Application::sizes(const Run& run) const {
   Sizes sizes;

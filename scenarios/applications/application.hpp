@@ -1,11 +1,14 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <span>
 #include <string_view>
+#include <variant>
 #include <vector>
 
-#include "scenarios/run.hpp"
+#include "scenarios/forms/kernel.hpp"
+#include "scenarios/forms/program.hpp"
 
 namespace orrery::scenarios {
 
@@ -17,6 +20,14 @@ struct Sizes {
   long tasks = 4;
   double imbalance = 0;
 };
+
+struct OneWayMessage {
+  long bytes = 0;
+};
+
+/// The one thing that each step of a run does, if it does only one. A fit finds from such runs the
+/// sizes at which costs change their form.
+using Isolated = std::variant<std::monostate, OneWayMessage, Work>;
 
 /// A workload: all that the rest of Orrery knows about one. See docs/architecture.md.
 class Application {
@@ -40,6 +51,15 @@ class Application {
 
   const Traits& traits() const { return traits_; }
 
+  /// The first is the one that takes most of the time.
+  virtual std::vector<Kernel> kernels(const Run& /*run*/) const { return {}; }
+
+  /// For StarPU and MPP. Every application but a probe has one.
+  virtual std::unique_ptr<TaskFlow> task_flow(const Instance& instance) const;
+
+  /// For MPI. By default it is the flow, with each owner computing its own tasks.
+  virtual std::unique_ptr<Program> program(const Instance& instance) const;
+
   /// Fills the defaults that depend on other columns, and refuses what makes no sense.
   virtual void complete(Run& /*run*/) const {}
 
@@ -53,6 +73,8 @@ class Application {
 
   /// By default from the arguments' roles.
   virtual Sizes sizes(const Run& run) const;
+
+  virtual Isolated isolated(const Run& /*run*/) const { return {}; }
 
   /// Other ways to run it, under the same variant, that commonly pay.
   virtual std::vector<Run> alternatives(const Run& /*run*/) const { return {}; }

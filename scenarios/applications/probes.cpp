@@ -1,61 +1,173 @@
 #include "scenarios/applications/probes.hpp"
 
 #include "scenarios/applications/application.hpp"
+#include "scenarios/applications/probe_program.hpp"
+#include "scenarios/exchange.hpp"
 #include "support/require.hpp"
 
 namespace orrery::scenarios {
 namespace {
 
-class PairProbe : public Application {
+/// A buffer to send from, and one to receive into.
+class MessageProgram : public ProbeProgram {
  public:
-  explicit PairProbe(std::string_view name)
-      : Application({.name = name, .arguments = {&arguments::bytes}, .probe = true}) {}
+  explicit MessageProgram(const Instance& instance)
+      : ProbeProgram(instance, std::vector(2, instance.run[arguments::bytes])) {}
 
-  void complete(Run& run) const override {
-    require(run.ranks() == 2,
-            "impossible layout: {} takes 2 ranks, not {}; use nodes=2 for the network, or "
-            "ranks_per_node=2 for one node",
-            traits().name, run.ranks());
+ protected:
+  void send(long rank, long peer, const Sink& sink, bool control = false) const {
+    sink(Send{.peer = peer, .bytes = bytes(0), .from = {buffer(rank, 0)}, .control = control});
+  }
+
+  void receive(long rank, long peer, const Sink& sink) const {
+    const Place to{buffer(rank, 1)};
+    sink(Receive{peer, bytes(0), {&to, 1}});
   }
 };
 
-class Flows final : public Application {
+/// A step is one way. Only round trips can be timed, so a measurement takes twice the steps.
+class PingPong final : public MessageProgram {
  public:
-  Flows() : Application({.name = "flows", .arguments = {&arguments::bytes}, .probe = true}) {}
+  explicit PingPong(const Instance& instance)
+      : MessageProgram(instance), real_(instance.purpose != Purpose::model) {
+    steps_.period = 2;
+    if (!real_) return;
+    steps_.count *= 2;
+    steps_.share = 0.5;
+  }
+
+  void operations(long step, long rank, const Sink& sink) const override {
+    rank == step % 2 ? send(rank, 1 - rank, sink, real_ && rank == 1)
+                     : receive(rank, 1 - rank, sink);
+    sink(Wait::messages);
+  }
+
+ private:
+  bool real_;
+};
+
+/// A step is a window. As in osu_bw, its messages share one buffer, and an empty reply ends it.
+class Stream final : public MessageProgram {
+ public:
+  explicit Stream(const Instance& instance) : MessageProgram(instance) {
+    if (instance.purpose != Purpose::model) {
+      window_ = std::min(instance.steps, stream_window);
+      steps_.count = (instance.steps + window_ - 1) / window_;
+    }
+    steps_.share =
+        static_cast<double>(instance.steps) / static_cast<double>(steps_.count * window_);
+  }
+
+  void operations(long /*step*/, long rank, const Sink& sink) const override {
+    for (long message = 0; message < window_; ++message)
+      rank == 0 ? send(0, 1, sink) : receive(1, 0, sink);
+    sink(Wait::messages);
+    if (rank == 0) {
+      sink(Receive{.peer = 1, .residence = Residence::host});
+    } else {
+      sink(Send{.peer = 0, .residence = Residence::host, .control = true});
+    }
+    sink(Wait::messages);
+  }
+
+ private:
+  long window_ = stream_window;
+};
+
+class Flows final : public MessageProgram {
+ public:
+  using MessageProgram::MessageProgram;
+
+  void operations(long /*step*/, long rank, const Sink& sink) const override {
+    const long peer = (rank + run_.ranks() / 2) % run_.ranks();
+    send(rank, peer, sink);
+    receive(rank, peer, sink);
+    sink(Wait::messages);
+  }
+};
+
+class EmptyLaunches final : public ProbeProgram {
+ public:
+  explicit EmptyLaunches(const Instance& instance) : ProbeProgram(instance, {}) {}
+
+  void operations(long /*step*/, long /*rank*/, const Sink& sink) const override {
+    const Call nothing;
+    sink(Compute{.call = &nothing});
+    sink(Wait::devices);
+  }
+};
+
+class Copies final : public ProbeProgram {
+ public:
+  explicit Copies(const Instance& instance)
+      : ProbeProgram(instance, std::vector(2, instance.run[arguments::bytes])) {}
+
+  void operations(long /*step*/, long rank, const Sink& sink) const override {
+    const Direction direction = run_[arguments::direction];
+    Place near{buffer(rank, 0)};
+    Place far{buffer(rank, 1),
+              direction == Direction::between_devices ? run_.workers_per_rank() - 1 : Place::host};
+    if (direction == Direction::to_device) std::swap(near, far);
+    sink(Copy{.worker = 0, .direction = direction, .bytes = bytes(0), .to = far, .from = near});
+    sink(Wait::devices);
+  }
+};
+
+template <class Form>
+class Probe : public Application {
+ public:
+  explicit Probe(std::string_view name, std::vector<const Argument*> own = {&arguments::bytes})
+      : Application({.name = name,
+                     .arguments = std::move(own),
+                     .probe = true,
+                     .sends_messages = std::is_base_of_v<MessageProgram, Form>}) {}
+
+  std::unique_ptr<Program> program(const Instance& instance) const override {
+    return std::make_unique<Form>(instance);
+  }
 
   void complete(Run& run) const override {
-    require(run.ranks() % 2 == 0,
-            "impossible layout: flows pairs the ranks; use an even number, not {}", run.ranks());
+    if constexpr (std::is_same_v<Form, Flows>) {
+      require(run.ranks() % 2 == 0,
+              "impossible layout: flows pairs the ranks; use an even number, not {}", run.ranks());
+    } else if (traits().sends_messages) {
+      require(run.ranks() == 2,
+              "impossible layout: {} takes 2 ranks, not {}; use nodes=2 for the network, or "
+              "ranks_per_node=2 for one node",
+              traits().name, run.ranks());
+    }
+  }
+
+  Isolated isolated(const Run& run) const override {
+    if (std::is_same_v<Form, PingPong>) return OneWayMessage{run[arguments::bytes]};
+    return {};
   }
 };
 
 }  // namespace
 
 const Application* applications::pingpong() {
-  static const PairProbe one("pingpong");
+  static const Probe<PingPong> one("pingpong");
   return &one;
 }
 
 const Application* applications::stream() {
-  static const PairProbe one("stream");
+  static const Probe<Stream> one("stream");
   return &one;
 }
 
 const Application* applications::flows() {
-  static const Flows one;
+  static const Probe<Flows> one("flows");
   return &one;
 }
 
 const Application* applications::launch() {
-  static const Application one({.name = "launch", .probe = true, .sends_messages = false});
+  static const Probe<EmptyLaunches> one("launch", {});
   return &one;
 }
 
 const Application* applications::copy() {
-  static const Application one({.name = "copy",
-                                .arguments = {&arguments::bytes, &arguments::direction},
-                                .probe = true,
-                                .sends_messages = false});
+  static const Probe<Copies> one("copy", {&arguments::bytes, &arguments::direction});
   return &one;
 }
 

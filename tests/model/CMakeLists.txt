@@ -8,7 +8,7 @@ if(ORRERY_TESTS AND ORRERY_EMULATE)
   endif()
 endif()
 orrery_test(model_test
-  SOURCES advise_test.cpp closed_form_test.cpp folding_test.cpp
+  SOURCES advise_test.cpp closed_form_test.cpp folding_test.cpp schedule_test.cpp
   LINK orrery_model)
 
 if(ORRERY_TESTS AND ORRERY_WITH_MPI)

@@ -24,9 +24,11 @@ void expect_same_counts(const std::string& layout, const std::vector<std::string
   }
 }
 
-std::vector<std::string> both_workloads() {
-  std::vector<std::string> list{"workload=nbody bodies=1001 steps=3",
-                                "workload=nbody bodies=50 steps=2 precision=double"};
+/// `for_few_bodies` has more settings for the smaller N-body.
+std::vector<std::string> both_workloads(const std::string& for_few_bodies = "") {
+  std::vector<std::string> list{
+      "workload=nbody bodies=1001 steps=3",
+      "workload=nbody bodies=50 steps=2 precision=double" + for_few_bodies};
   for (const char* pattern :
        {"stencil_1d", "stencil_1d_periodic", "dom", "tree", "fft", "all_to_all", "nearest radix=5",
         "spread", "random_nearest radix=7"}) {
@@ -38,7 +40,7 @@ std::vector<std::string> both_workloads() {
 
 TEST(Counts, Mpi) {
   for (const char* layout : {"ranks_per_node=3 workers_per_node=6", "ranks_per_node=4"}) {
-    std::vector<std::string> workloads = both_workloads();
+    std::vector<std::string> workloads = both_workloads(" variant=ring");
     workloads.insert(
         workloads.end(),
         {"workload=nbody bodies=1001 steps=3 variant=ring",
@@ -46,6 +48,19 @@ TEST(Counts, Mpi) {
          "workload=taskgraph pattern=fft width=9 variant=bulk_synchronous mode=blocking"});
     expect_same_counts(layout, workloads);
   }
+}
+
+// The program cannot see how its library gathers, so the oracle is the algorithm's closed form: a
+// tree up and down inside each node, and log2 rounds between nodes that move every part once.
+TEST(Counts, AShortAllgatherCountsTheMessagesOfItsDoublingRounds) {
+  const auto platform = platforms::new_platform({{"nodes", "8"}, {"cores", "4"}});
+  const std::vector runs{run_of("workload=nbody bodies=320 steps=1 nodes=8"),
+                         run_of("workload=nbody bodies=320 steps=1 nodes=8 ranks_per_node=4")};
+  const auto outcomes = simulate_all(model::CostModel::assumed_for(platform), platform, runs,
+                                     model::Fidelity::exact(1));
+  EXPECT_EQ(outcomes[0].amounts.messages, 8 * 3);
+  EXPECT_EQ(outcomes[0].amounts.message_bytes, 7 * 320 * 16);
+  EXPECT_EQ(outcomes[1].amounts.messages, 8 * 3 + 8 * 2 * 3);
 }
 
 TEST(Counts, Proxy) {

@@ -48,6 +48,16 @@ std::vector<Words> plain_cells(const std::string& text) {
   return rows;
 }
 
+/// A file of predictions, with the last three cells replaced where an error has been corrected.
+std::vector<Words> expected_predictions(const std::string& file) {
+  std::vector<Words> rows = plain_cells(text_of(file));
+  for (const Words& corrected : plain_cells(text_of("corrected.csv"))) {
+    if (corrected.front() != file) continue;
+    std::copy_n(corrected.begin() + 2, 3, rows.at(std::stoul(corrected[1]) - 1).end() - 3);
+  }
+  return rows;
+}
+
 /// Each is named MODEL_on_PLATFORM.csv.
 class ReleasedPredictions : public ::testing::TestWithParam<std::string> {};
 
@@ -60,7 +70,7 @@ TEST_P(ReleasedPredictions, StillHold) {
                  "platforms/" + names.back() + ".xml", "--runs", GetParam(), "--format", "json"});
   ASSERT_EQ(result.exit_code, 0) << result.errors;
   const auto answers = nlohmann::json::parse(result.output);
-  const std::vector<Words> rows = plain_cells(text_of(GetParam()));
+  const std::vector<Words> rows = expected_predictions(GetParam());
   ASSERT_EQ(answers.size(), rows.size() - 1);
   for (const char* name : {"predicted_seconds", "low_seconds", "high_seconds"}) {
     const auto column = std::ranges::find(rows.front(), name) - rows.front().begin();

@@ -1,6 +1,7 @@
 #include "scenarios/applications/nbody/nbody.hpp"
 
 #include "scenarios/applications/application.hpp"
+#include "scenarios/applications/nbody/forms.hpp"
 #include "support/require.hpp"
 
 namespace orrery::scenarios {
@@ -15,6 +16,21 @@ class Nbody final : public Application {
                      .arguments = {&bodies, &precision, &forces, &reduction},
                      .shares_with_cpu = true,
                      .mpi_variants = {Variant::allgather, Variant::ring}}) {}
+
+  std::vector<Kernel> kernels(const Run& run) const override { return body_kernels(run); }
+
+  std::unique_ptr<TaskFlow> task_flow(const Instance& instance) const override {
+    return body_flow(instance);
+  }
+
+  std::unique_ptr<Program> program(const Instance& instance) const override {
+    return body_program(instance);
+  }
+
+  Isolated isolated(const Run& run) const override {
+    if (run.runtime != Runtime::mpi || run.cpu_share > 0) return {};
+    return force_work(run[bodies], run[bodies]);
+  }
 
   void complete(Run& run) const override {
     if (!is_symmetric(run)) return;

@@ -1,12 +1,42 @@
 #include "scenarios/applications/taskgraph/taskgraph.hpp"
 
 #include "scenarios/applications/application.hpp"
+#include "scenarios/applications/taskgraph/flow.hpp"
 #include "support/require.hpp"
 
 namespace orrery::scenarios {
 namespace {
 
 using namespace arguments;
+
+Kernel kernel_for(GraphKernel choice) {
+  if (choice == GraphKernel::load_imbalance) choice = GraphKernel::compute_bound;
+  Kernel own{.name = std::string(name_of(choice)), .unit = "iteration", .flops_a_unit = {}};
+  switch (choice) {
+    case GraphKernel::empty:
+      own.law = Kernel::Law::none;
+      break;
+    case GraphKernel::sleep:
+      own.law = Kernel::Law::clock;
+      own.seconds_a_unit = {1e-6, 1e-6};
+      break;
+    case GraphKernel::busy_wait:
+      own.seconds_a_unit = {5e-9, 5e-9};
+      break;
+    case GraphKernel::memory_bound:
+      own.unit = "byte";
+      own.seconds_a_unit = {1e-10, 1e-12};
+      break;
+    case GraphKernel::compute_bound2:
+      own.flops_a_unit = {64, 2e6};
+      own.relatives = {{"compute_bound", 2}};
+      break;
+    default:
+      // A GPU runs the loop in few of its threads, and takes about this long over it.
+      own.flops_a_unit = {128, 4e6};
+  }
+  return own;
+}
 
 class Taskgraph final : public Application {
  public:
@@ -16,6 +46,12 @@ class Taskgraph final : public Application {
              .arguments = {&width, &graphs, &pattern, &radix, &period, &fraction, &kernel,
                            &iterations, &imbalance, &output_bytes, &scratch_bytes, &samples},
              .default_steps = 4}) {}
+
+  std::vector<Kernel> kernels(const Run& run) const override { return {kernel_for(run[kernel])}; }
+
+  std::unique_ptr<TaskFlow> task_flow(const Instance& instance) const override {
+    return graph_flow(instance);
+  }
 
   /// Task Bench prints a radix and a fraction for every pattern. Where they play no part they are
   /// dropped, so that equal runs compare equal.

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "model/mpi/exchange.hpp"
+
+// Each takes when the ranks arrive, and returns when they leave.
+
+namespace orrery::model::mpi {
+
+PerRank barrier(Job& job, const PerRank& ready);
+
+/// `bytes` has each rank's part. Only `rounds` of a ring's rounds are scheduled; of a direct
+/// exchange's, that many stand for all.
+PerRank allgather(Job& job, const std::vector<long>& bytes, long rounds, PerRank ready);
+
+}  // namespace orrery::model::mpi

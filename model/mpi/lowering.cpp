@@ -1,0 +1,224 @@
+#include "model/mpi/lowering.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "model/mpi/collectives.hpp"
+#include "model/mpi/listing.hpp"
+#include "support/error.hpp"
+
+namespace orrery::model::mpi {
+namespace {
+
+using scenarios::Range;
+using Stage = Listing::Stage;
+
+template <class Item>
+std::span<Item> part_of(std::vector<Item>& items, Range range) {
+  return std::span(items).subspan(range.first, range.size());
+}
+
+/// An operation can only follow those that are in the schedule, so each rank goes on until it must
+/// wait for a message that its peer has not posted yet.
+class Lowering {
+ public:
+  Lowering(Job& job, long rounds)
+      : job_(job),
+        rounds_(rounds),
+        listing_(job),
+        ready_(job.run.ranks(), no_op),
+        ranks_(job.run.ranks()) {}
+
+  void add_step(const scenarios::Program& program, long step) {
+    listing_.read(program, step);
+    job_.schedule.amounts.tasks += static_cast<double>(listing_.tasks);
+    requested_.assign(listing_.sends.size(), false);
+    for (long rank = 0; rank < job_.run.ranks(); ++rank)
+      ranks_[rank].stages = listing_.stages_of(rank);
+    do {
+      do {
+        for (long rank = 0; rank < job_.run.ranks(); ++rank) advance(rank);
+      } while (transfer_matched());
+    } while (pass_together());
+    if (!std::ranges::all_of(ranks_, [](const Rank& rank) { return rank.stages.empty(); }))
+      refuse_deadlock(step);
+    job_.end_step();
+  }
+
+ private:
+  struct Launched {
+    Op op = no_op;
+    bool on_cores = false;
+  };
+
+  struct Rank {
+    /// Those that it has still to pass.
+    std::span<const Stage> stages;
+    /// Not waited for yet: the last of each worker, and then of the helping CPU.
+    std::vector<Launched> launched;
+    /// Where the rank stood at its last launch.
+    Op launched_after = no_op;
+  };
+
+  void advance(long rank) {
+    for (auto& stages = ranks_[rank].stages; !stages.empty() && pass(rank, stages.front());) {
+      stages = stages.subspan(1);
+    }
+  }
+
+  /// False if the stage needs other ranks to go on first.
+  bool pass(long rank, const Stage& stage) {
+    Op& ready = ready_[rank];
+    switch (stage.kind) {
+      case Stage::launch:
+        launch(rank, listing_.batches[stage.value]);
+        return true;
+      case Stage::copy:
+        ready = job_.schedule.add(listing_.batches[stage.value].cost, {ready}, lane_of(rank));
+        return true;
+      case Stage::post:
+        post_messages(rank, stage);
+        return true;
+      case Stage::wait_for_messages:
+        if (!obstacle(stage).has_value()) {
+          ready = complete(job_, rank, part_of(listing_.sends, stage.sends),
+                           part_of(listing_.matches, stage.receives), ready);
+          // A CPU's kernel holds the rank up in any case, since its own thread runs it.
+          wait_for_launches(rank, false);
+          return true;
+        }
+        return false;
+      case Stage::wait_for_devices:
+        wait_for_launches(rank, true);
+        return true;
+      default:
+        return false;
+    }
+  }
+
+  void launch(long rank, const Listing::Batch& batch) {
+    const long workers = job_.run.workers_per_rank();
+    Rank& own = ranks_[rank];
+    own.launched.resize(workers + 1);
+    Launched& last = own.launched[batch.on_helping_cpu ? workers : batch.worker % workers];
+    // The CPU that helps a GPU has no queue of its own.
+    last.op = batch.on_helping_cpu
+                  ? job_.workers.work(batch.worker, no_resource, batch.cost, {ready_[rank]})
+                  : job_.workers.compute(batch.worker, batch.cost, {ready_[rank], last.op},
+                                         batch.bytes_in, batch.bytes_out);
+    last.on_cores = batch.on_cores;
+    own.launched_after = ready_[rank];
+  }
+
+  void wait_for_launches(long rank, bool on_gpus_too) {
+    Rank& own = ranks_[rank];
+    awaited_.clear();
+    for (Launched& last : own.launched) {
+      if (last.op != no_op && (on_gpus_too || last.on_cores))
+        awaited_.push_back(std::exchange(last.op, no_op));
+    }
+    if (awaited_.empty()) return;
+    if (own.launched_after != ready_[rank]) awaited_.push_back(ready_[rank]);
+    ready_[rank] = job_.schedule.join(awaited_);
+  }
+
+  void post_messages(long rank, const Stage& stage) {
+    for (Message* message : part_of(listing_.matches, stage.receives)) {
+      if (message == nullptr) continue;
+      message->requested = ready_[rank];
+      requested_[message - listing_.sends.data()] = true;
+    }
+    ready_[rank] = post(job_, part_of(listing_.sends, stage.sends), ready_[rank]);
+    for (long send = stage.sends.first; send < stage.sends.end; ++send) posted_.push_back(send);
+  }
+
+  /// Whether there were any.
+  bool transfer_matched() {
+    std::size_t kept = 0;
+    for (const long send : posted_) {
+      if (requested_[send]) {
+        transfer(job_, listing_.sends[send]);
+      } else {
+        posted_[kept++] = send;
+      }
+    }
+    const bool any = kept < posted_.size();
+    posted_.resize(kept);
+    return any;
+  }
+
+  struct Obstacle {
+    bool sending;
+    long peer;
+  };
+
+  /// A message that the wait is for, and that has not been transferred.
+  std::optional<Obstacle> obstacle(const Stage& wait) {
+    for (const Message& send : part_of(listing_.sends, wait.sends)) {
+      if (send.delivered == no_op) return Obstacle{true, send.to_rank};
+    }
+    for (long index = wait.receives.first; index < wait.receives.end; ++index) {
+      const Message* match = listing_.matches[index];
+      if (match == nullptr || match->delivered == no_op)
+        return Obstacle{false, listing_.receives[index].from_rank};
+    }
+    return std::nullopt;
+  }
+
+  /// Passes a collective or the end of a round, if all ranks stand before the same.
+  bool pass_together() {
+    if (ranks_.front().stages.empty()) return false;
+    const Stage::Kind kind = ranks_.front().stages.front().kind;
+    const auto has_come = [&](const Rank& rank) {
+      return !rank.stages.empty() && rank.stages.front().kind == kind;
+    };
+    if (kind == Stage::wait_for_messages || !std::ranges::all_of(ranks_, has_come)) return false;
+    std::vector<long> bytes;
+    for (Rank& rank : ranks_) {
+      bytes.push_back(rank.stages.front().value);
+      rank.stages = rank.stages.subspan(1);
+    }
+    if (kind == Stage::barrier) ready_ = barrier(job_, ready_);
+    if (kind == Stage::allgather) ready_ = allgather(job_, bytes, rounds_, ready_);
+    if (kind == Stage::end_of_round) job_.noise.next_round();
+    return true;
+  }
+
+  [[noreturn]] void refuse_deadlock(long step) {
+    constexpr std::size_t most_named = 4;
+    std::vector<std::string> stuck;
+    for (long rank = 0; rank < job_.run.ranks() && stuck.size() < most_named; ++rank) {
+      if (ranks_[rank].stages.empty()) continue;
+      const std::optional<Obstacle> message = obstacle(ranks_[rank].stages.front());
+      stuck.push_back(message ? fmt::format("rank {} waits to {} rank {}", rank,
+                                            message->sending ? "send to" : "receive from",
+                                            message->peer)
+                              : fmt::format("rank {} waits for all the others", rank));
+    }
+    throw InputError(
+        fmt::format("the program deadlocks in step {}: {}; make its sends and receives match", step,
+                    fmt::join(stuck, ", ")));
+  }
+
+  Job& job_;
+  long rounds_;
+  Listing listing_;
+  PerRank ready_;
+  std::vector<Rank> ranks_;
+  /// Sends that are posted and not yet transferred, and for each send whether its receive is.
+  std::vector<long> posted_;
+  std::vector<bool> requested_;
+  std::vector<Op> awaited_;
+};
+
+}  // namespace
+
+void lower(Job& job, const scenarios::Program& program, long rounds) {
+  Lowering lowering(job, rounds);
+  for (long step = 0, steps = program.steps().count; step < steps; ++step)
+    lowering.add_step(program, step);
+}
+
+}  // namespace orrery::model::mpi

@@ -1,0 +1,127 @@
+#include "model/mpp/lowering.hpp"
+
+#include "model/mpp/head.hpp"
+#include "model/schedule/versions.hpp"
+
+namespace orrery::model::mpp {
+namespace {
+
+using scenarios::Access;
+using scenarios::Handle;
+using scenarios::Range;
+
+/// Under the proxy variant a task runs on its owner, as dataflow. The upstream program deals tasks
+/// over all devices, and waits after each step that another depends on.
+class Lowering {
+ public:
+  Lowering(Job& job, const scenarios::TaskFlow& flow, long rounds)
+      : job_(job),
+        flow_(flow),
+        rounds_(rounds),
+        head_(job),
+        data_(flow.handles()),
+        launches_(job.placement.workers(), {no_op, no_op}) {}
+
+  void add_step(long step) {
+    launched_.clear();
+    const Range gathered = flow_.gathered(step);
+    if (gathered.size() > 0) gather(gathered);
+    for (long index = 0, tasks = flow_.size(step); index < tasks; ++index) {
+      flow_.describe(step, index, task_);
+      add_task(gathered.size() > 0);
+    }
+    if (in_lockstep_) {
+      // The head prepares the next step while the host's tasks are still waking up.
+      step_done_ = job_.schedule.join(launched_);
+      awake_ = head_.wait_for_step({step_done_});
+    }
+    job_.end_step();
+  }
+
+ private:
+  struct Datum : Version {
+    /// Where it was written, if it has been.
+    Worker device = -1;
+  };
+
+  /// Every device needs every part, so a few partners of each stand for all.
+  void gather(Range parts) {
+    const long devices = job_.placement.workers();
+    const double weight =
+        static_cast<double>(devices - 1) / static_cast<double>(std::max(rounds_, 1L));
+    arrivals_.assign(devices, {});
+    for (long round = 0; round < rounds_; ++round) {
+      for (Handle part = parts.first; part < parts.end; ++part) {
+        const Worker from = flow_.owner(part);
+        const Worker to = scenarios::sampled_partner(from, round, rounds_, devices);
+        arrivals_[to].push_back(
+            head_.copy(from, to, flow_.bytes(part), {data_[part].writer, awake_}, weight));
+      }
+    }
+    for (Handle part = parts.first; part < parts.end; ++part)
+      arrivals_[flow_.owner(part)].push_back(data_[part].writer);
+  }
+
+  void add_task(bool gathers) {
+    const Worker device =
+        deals_ && task_.turn ? *task_.turn % job_.placement.workers() : flow_.owner(task_.output());
+    after_ = {awake_};
+    if (gathers) after_.insert(after_.end(), arrivals_[device].begin(), arrivals_[device].end());
+    // The upstream program keeps two launches in flight a device.
+    if (upstream_) after_.push_back(launches_[device].front());
+    if (upstream_ && task_.inputs() > 0) after_.push_back(head_.release({step_done_}));
+    for (const auto& [handle, mode] : task_.accesses) {
+      if (mode == Access::read || mode == Access::update) {
+        after_.push_back(bring(handle, device));
+      } else if (mode == Access::write && !upstream_) {
+        after_.push_back(data_[handle].writer);
+      }
+    }
+    const Op done = head_.launch(device, task_.call, after_);
+    for (const Access& access : task_.accesses) {
+      if (!access.writes()) continue;
+      data_[access.handle].overwrite(done);
+      data_[access.handle].device = device;
+    }
+    launches_[device] = {launches_[device].back(), done};
+    if (in_lockstep_) launched_.push_back(done);
+  }
+
+  /// When the device has the handle's current value.
+  Op bring(Handle handle, Worker device) {
+    Datum& datum = data_[handle];
+    const Worker from = datum.device < 0 ? flow_.owner(handle) : datum.device;
+    if (from == device) return datum.writer;
+    if (const Op replica = datum.replica_at(device); replica != no_op) return replica;
+    const Op copied = head_.copy(from, device, flow_.bytes(handle), {datum.writer, step_done_});
+    datum.replicas.emplace_back(device, copied);
+    return copied;
+  }
+
+  Job& job_;
+  const scenarios::TaskFlow& flow_;
+  long rounds_;
+  bool upstream_ = job_.run.variant == scenarios::Variant::llvm;
+  bool deals_ = upstream_ && job_.run.mapping == scenarios::Mapping::even;
+  bool in_lockstep_ = upstream_ && !flow_.steps().independent;
+  Head head_;
+  std::vector<Datum> data_;
+  /// The last two of each device.
+  std::vector<std::array<Op, 2>> launches_;
+  /// Of a gather's parts, at each device.
+  std::vector<std::vector<Op>> arrivals_;
+  std::vector<Op> launched_;
+  Op step_done_ = no_op;
+  Op awake_ = no_op;
+  scenarios::Task task_;
+  std::vector<Op> after_;
+};
+
+}  // namespace
+
+void lower(Job& job, const scenarios::TaskFlow& flow, long rounds) {
+  Lowering lowering(job, flow, rounds);
+  for (long step = 0, steps = flow.steps().count; step < steps; ++step) lowering.add_step(step);
+}
+
+}  // namespace orrery::model::mpp

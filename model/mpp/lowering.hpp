@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/schedule/job.hpp"
+
+namespace orrery::model::mpp {
+
+/// Fills the job's schedule with all the flow's steps. Of a gather's rounds, `rounds` stand for
+/// all.
+void lower(Job& job, const scenarios::TaskFlow& flow, long rounds);
+
+}  // namespace orrery::model::mpp

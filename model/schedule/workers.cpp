@@ -1,0 +1,42 @@
+#include "model/schedule/workers.hpp"
+
+namespace orrery::model {
+
+Workers::Workers(Schedule& schedule, const Placement& placement, const TransferCosts& transfers,
+                 Messages& messages, const Noise& noise)
+    : schedule_(schedule),
+      placement_(placement),
+      transfers_(transfers),
+      messages_(messages),
+      noise_(noise) {
+  for (const NodePlacement& node : placement.nodes()) {
+    first_device_.push_back(schedule.add_resource());
+    for (long device = 1; device < node.devices; ++device) schedule.add_resource();
+  }
+}
+
+Resource Workers::device_of(Worker worker) const {
+  const long host = placement_.nodes()[placement_.node_of_worker(worker)].host_node;
+  return first_device_[host] + static_cast<Resource>(placement_.device_of(worker));
+}
+
+Op Workers::work(Worker worker, Resource resource, Cost cost, After after) {
+  schedule_.amounts.kernel_seconds += cost.seconds_of(Part::kernel);
+  cost.add(noise_.on_work(worker, placement_.node_of_worker(worker), cost.seconds()));
+  return schedule_.add(cost, after, {Lane::worker, static_cast<std::int32_t>(worker)}, resource);
+}
+
+Op Workers::compute(Worker worker, const Cost& cost, After after, long bytes_in, long bytes_out) {
+  const long node = placement_.node_of_worker(worker);
+  const long host = placement_.nodes()[node].host_node;
+  if (host == node) return work(worker, device_of(worker), cost, after);
+  using scenarios::Direction;
+  const platforms::Node& hardware = placement_.hardware(host);
+  const Cost with_copies = cost + transfers_.copy(hardware, Direction::to_device, bytes_in) +
+                           transfers_.copy(hardware, Direction::to_host, bytes_out);
+  const Op done =
+      work(worker, device_of(worker), with_copies, {messages_.send(node, host, bytes_in, after)});
+  return messages_.send(host, node, bytes_out, {done});
+}
+
+}  // namespace orrery::model

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "model/schedule/messages.hpp"
+#include "model/schedule/placement.hpp"
+
+namespace orrery::model {
+
+/// Puts kernels into a schedule, with their noise, and makes them queue for their devices.
+class Workers {
+ public:
+  Workers(Schedule& schedule, const Placement& placement, const TransferCosts& transfers,
+          Messages& messages, const Noise& noise);
+
+  /// The queue of the device that the worker uses.
+  Resource device_of(Worker worker) const;
+
+  /// Without a resource it does not queue.
+  Op work(Worker worker, Resource resource, Cost cost, After after);
+
+  /// The same on the worker's device. If that is on another node, the bytes go there and back.
+  Op compute(Worker worker, const Cost& cost, After after, long bytes_in = 0, long bytes_out = 0);
+
+ private:
+  Schedule& schedule_;
+  const Placement& placement_;
+  const TransferCosts& transfers_;
+  Messages& messages_;
+  const Noise& noise_;
+  /// Of each node.
+  std::vector<Resource> first_device_;
+};
+
+}  // namespace orrery::model

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/schedule/execute.hpp"
+
+namespace orrery::model {
+
+enum class Sharing : std::uint8_t {
+  /// SimGrid, unless it would be slow or could change nothing.
+  automatic,
+  simgrid,
+  link_queues
+};
+
+/// Times a schedule of about `exchanges` exchanges, one after another. An automatic `sharing` is
+/// replaced by what was used, since two schedules that are subtracted must be timed the same way.
+Execution execute(const Schedule& schedule, Network& network, long exchanges, Sharing& sharing);
+
+}  // namespace orrery::model

@@ -1,0 +1,52 @@
+#include "model/simulation/runtimes.hpp"
+
+#include "model/mpi/lowering.hpp"
+#include "model/mpp/lowering.hpp"
+#include "model/starpu/lowering.hpp"
+
+namespace orrery::model {
+namespace {
+
+using namespace scenarios;
+
+Layout layout_of(const Job& job) {
+  Layout layout(job.run);
+  for (const NodePlacement& node : job.placement.nodes()) {
+    layout.nodes_on_cores.push_back(node.processor.kind == DeviceKind::cpu);
+    if (job.run.mapping == Mapping::even) continue;
+    layout.node_speeds.push_back(
+        1 / (job.costs.on(node.processor).unit_seconds(node.processor) * node.sharers));
+  }
+  return layout;
+}
+
+}  // namespace
+
+void lower(Job& job, long steps, long rounds) {
+  const Run& run = job.run;
+  const Instance instance{.run = run, .layout = layout_of(job), .steps = steps, .rounds = rounds};
+  switch (run.runtime) {
+    case Runtime::mpi:
+      return mpi::lower(job, *run.workload->program(instance), rounds);
+    case Runtime::starpu:
+      return starpu::lower(job, *run.workload->task_flow(instance), rounds);
+    case Runtime::mpp:
+      return mpp::lower(job, *run.workload->task_flow(instance), rounds);
+  }
+}
+
+long devices_in_use(const Job& job) {
+  const Run& run = job.run;
+  const bool threaded = run.runtime == Runtime::mpi && job.costs.is_threaded();
+  long count = 0;
+  for (long index = 0; index < run.nodes; ++index) {
+    const NodePlacement& node = job.placement.nodes()[index];
+    if (node.host_node != index) continue;
+    const bool cpu = node.processor.kind == DeviceKind::cpu;
+    count += threaded && cpu ? std::min(node.devices, run.ranks_per_node) : node.devices;
+    count += run.cpu_share > 0 ? run.ranks_per_node : 0;
+  }
+  return count;
+}
+
+}  // namespace orrery::model

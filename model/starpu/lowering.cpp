@@ -1,0 +1,228 @@
+#include "model/starpu/lowering.hpp"
+
+#include "model/schedule/versions.hpp"
+#include "model/starpu/ranks.hpp"
+
+namespace orrery::model::starpu {
+namespace {
+
+using scenarios::Access;
+using scenarios::Direction;
+using scenarios::Handle;
+using scenarios::Range;
+
+class Lowering {
+ public:
+  Lowering(Job& job, const scenarios::TaskFlow& flow, long rounds)
+      : job_(job),
+        flow_(flow),
+        rounds_(rounds),
+        ranks_(job),
+        data_(flow.handles()),
+        walks_(job.run.ranks()) {}
+
+  void add_step(long step) {
+    for (long rank = 0; rank < job_.run.ranks(); ++rank) {
+      walks_[rank] = {.step_began = ranks_.inserted(rank)};
+      ranks_.begin_step(rank);
+    }
+    const Range gathered = flow_.gathered(step);
+    gathered.size() > 0 ? add_gathering_tasks(step, gathered) : add_tasks(step);
+    job_.schedule.amounts.tasks += static_cast<double>(flow_.size(step));
+    job_.end_step();
+  }
+
+ private:
+  struct Datum : Version {
+    /// On its own rank.
+    std::vector<Op> readers;
+  };
+
+  /// Of a rank's insertion thread through a step.
+  struct Walk {
+    /// Its sends are requested from here on.
+    Op step_began = no_op;
+    long own_tasks = 0;
+  };
+
+  long node_of(long rank) const { return job_.placement.node_of_rank(rank); }
+  bool has_gpu(long rank) const { return job_.placement.has_own_gpu(node_of(rank)); }
+
+  Cost copy(long rank, Direction direction, long bytes) const {
+    return job_.costs.transfers.copy(job_.placement.hardware(node_of(rank)), direction, bytes);
+  }
+
+  void add_tasks(long step) {
+    const long inputs_each = typical_inputs(step);
+    for (long rank = 0; rank < job_.run.ranks(); ++rank) {
+      long walked = 0;
+      const auto skip_to = [&](long index) {
+        ranks_.skip(rank, index - walked, (index - walked) * inputs_each);
+        walked = index + 1;
+      };
+      flow_.tasks_of(step, rank, indices_);
+      for (const long index : indices_) {
+        skip_to(index);
+        flow_.describe(step, index, task_);
+        add_task(rank);
+      }
+      skip_to(flow_.size(step));
+    }
+    // A rank that inserts only its own tasks cannot know whether a replica is still valid.
+    if (!is_implicit_) {
+      for (const Handle handle : fetched_) data_[handle].replicas.clear();
+    }
+    fetched_.clear();
+  }
+
+  /// Of the tasks that ranks walk past: those of one in the middle of the first row.
+  long typical_inputs(long step) {
+    const long tasks = flow_.size(step);
+    if (tasks == 0) return 0;
+    flow_.describe(step, (row_ > 0 ? std::min(tasks, row_) : tasks) / 2, task_);
+    return task_.inputs();
+  }
+
+  void add_task(long rank) {
+    const long inputs = task_.inputs();
+    after_.clear();
+    missing_.clear();
+    for (const auto& [handle, mode] : task_.accesses) {
+      if (mode != Access::read) continue;
+      Datum& datum = data_[handle];
+      if (flow_.owner(handle) == rank) {
+        after_.push_back(datum.writer);
+        read_here_.push_back(&datum);
+      } else if (const Op replica = datum.replica_at(rank); replica != no_op) {
+        after_.push_back(replica);
+      } else {
+        missing_.push_back(handle);
+      }
+    }
+    const Op inserted = ranks_.insert(rank, inputs, std::ssize(missing_));
+    after_.push_back(inserted);
+    Cost copies;
+    for (const Handle handle : missing_) {
+      after_.push_back(fetch(handle, rank, inserted));
+      if (has_gpu(rank)) copies.add(copy(rank, Direction::to_device, flow_.bytes(handle)));
+    }
+    run_task(rank, copies, inputs);
+  }
+
+  Op fetch(Handle handle, long rank, Op requested) {
+    Datum& datum = data_[handle];
+    const long from = flow_.owner(handle);
+    const long bytes = flow_.bytes(handle);
+    const Op on_host =
+        has_gpu(from) ? job_.schedule.add(copy(from, Direction::to_host, bytes), {datum.writer})
+                      : datum.writer;
+    const Op arrival =
+        ranks_.send(from, rank, bytes, {on_host, walks_[from].step_began, requested});
+    datum.replicas.emplace_back(rank, arrival);
+    fetched_.push_back(handle);
+    return arrival;
+  }
+
+  /// After `after_`, and after the writers and readers of what it overwrites.
+  void run_task(long rank, const Cost& copies, long inputs) {
+    for (const Access& access : task_.accesses) {
+      if (!access.writes()) continue;
+      const Datum& datum = data_[access.handle];
+      after_.push_back(datum.writer);
+      after_.insert(after_.end(), datum.readers.begin(), datum.readers.end());
+    }
+    const Op done = ranks_.run(rank, walks_[rank].own_tasks++, task_, copies, inputs, after_);
+    for (Datum* datum : read_here_) datum->readers.push_back(done);
+    read_here_.clear();
+    for (const Access& access : task_.accesses) {
+      if (!access.writes()) continue;
+      data_[access.handle].overwrite(done);
+      data_[access.handle].readers.clear();
+    }
+  }
+
+  /// Every rank needs every part, so a few partners of each stand for all.
+  void add_gathering_tasks(long step, Range parts) {
+    const long count = job_.run.ranks();
+    std::vector<std::vector<Op>> inputs(count);
+    long all_bytes = 0;
+    for (Handle part = parts.first; part < parts.end; ++part) {
+      inputs[flow_.owner(part)].push_back(data_[part].writer);
+      all_bytes += flow_.bytes(part);
+    }
+    std::vector<long> local_parts;
+    std::vector<std::vector<Op>> inserted(count);
+    for (long rank = 0; rank < count; ++rank) {
+      local_parts.push_back(std::ssize(inputs[rank]));
+      flow_.tasks_of(step, rank, indices_);
+      const long others = flow_.size(step) - std::ssize(indices_);
+      ranks_.skip(rank, others, others * parts.size());
+      for (std::size_t i = 0; i < indices_.size(); ++i) {
+        inserted[rank].push_back(
+            ranks_.insert(rank, parts.size(), i == 0 ? parts.size() - local_parts[rank] : 0));
+      }
+      if (!indices_.empty()) walks_[rank].step_began = inserted[rank].front();
+    }
+    const double weight =
+        static_cast<double>(count - 1) / static_cast<double>(std::max(rounds_, 1L));
+    for (long round = 0; round < rounds_; ++round) {
+      for (Handle part = parts.first; part < parts.end; ++part) {
+        const long from = flow_.owner(part);
+        const long to = scenarios::sampled_partner(from, round, rounds_, count);
+        inputs[to].push_back(ranks_.send(from, to, flow_.bytes(part),
+                                         {data_[part].writer, walks_[from].step_began}, weight));
+      }
+    }
+    for (long rank = 0; rank < count; ++rank) {
+      const Op all_here = job_.schedule.join(inputs[rank]);
+      const Cost copies =
+          gathering(rank, parts.size(), local_parts[rank], all_bytes / parts.size());
+      flow_.tasks_of(step, rank, indices_);
+      for (std::size_t i = 0; i < indices_.size(); ++i) {
+        flow_.describe(step, indices_[i], task_);
+        after_ = {all_here, inserted[rank][i]};
+        run_task(rank, copies, parts.size());
+      }
+    }
+  }
+
+  /// A task brings the parts to its GPU, lines them up there, and leaves its own for sending.
+  Cost gathering(long rank, long parts, long local_parts, long part_bytes) const {
+    if (!has_gpu(rank)) return {};
+    Cost cost = static_cast<double>(parts) *
+                job_.costs.on(job_.placement.processor(node_of(rank))).enqueue();
+    cost.add(copy(rank, Direction::between_devices, part_bytes),
+             static_cast<double>(local_parts - 1));
+    cost.add(copy(rank, Direction::to_device, part_bytes),
+             static_cast<double>(parts - local_parts));
+    if (job_.run.ranks() > 1) cost.add(copy(rank, Direction::to_host, part_bytes));
+    return cost;
+  }
+
+  Job& job_;
+  const scenarios::TaskFlow& flow_;
+  long rounds_;
+  Ranks ranks_;
+  std::vector<Datum> data_;
+  std::vector<Walk> walks_;
+  bool is_implicit_ = job_.run.variant == scenarios::Variant::implicit_insertion;
+  long row_ = flow_.steps().turns;
+  /// In this step.
+  std::vector<Handle> fetched_;
+
+  // Of the task in hand.
+  scenarios::Task task_;
+  std::vector<Op> after_;
+  std::vector<Handle> missing_;
+  std::vector<Datum*> read_here_;
+  std::vector<long> indices_;
+};
+
+}  // namespace
+
+void lower(Job& job, const scenarios::TaskFlow& flow, long rounds) {
+  Lowering lowering(job, flow, rounds);
+  for (long step = 0, steps = flow.steps().count; step < steps; ++step) lowering.add_step(step);
+}
+
+}  // namespace orrery::model::starpu

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "scenarios/blocks.hpp"
+#include "scenarios/run.hpp"
+
+namespace orrery::scenarios {
+
+/// Items dealt to owners in blocks.
+class Partition {
+ public:
+  /// Evenly.
+  Partition(long items, long owners) : items_(items), owners_(owners) {}
+
+  /// In proportion to the owners' speeds.
+  Partition(long items, const std::vector<double>& speeds);
+
+  Range block(long owner) const {
+    if (ends_.empty()) return block_of(owner, owners_, items_);
+    return {owner == 0 ? 0 : ends_[owner - 1], ends_[owner]};
+  }
+
+  long owner(long item) const {
+    if (ends_.empty()) return owner_of(item, owners_, items_);
+    return std::upper_bound(ends_.begin(), ends_.end(), item) - ends_.begin();
+  }
+
+ private:
+  long items_;
+  long owners_;
+  /// Empty for an even split.
+  std::vector<long> ends_;
+};
+
+/// Who can hold data and run tasks. An owner is a rank, or under MPP one device.
+struct Layout {
+  Layout(long owner_count, long workers) : owners(owner_count), workers_an_owner(workers) {}
+
+  /// As the real programs have it.
+  explicit Layout(const Run& run);
+
+  long workers() const { return owners * workers_an_owner; }
+
+  /// Splits items over parts that are themselves spread evenly over the nodes.
+  Partition partition(long items, long parts) const;
+
+  long owners;
+  long workers_an_owner;
+  /// Of a worker on each node, under mapping=by_speed.
+  std::vector<double> node_speeds;
+  /// For each node, whether it computes on its cores. If empty, all do as the run's device says.
+  std::vector<bool> nodes_on_cores;
+};
+
+}  // namespace orrery::scenarios
