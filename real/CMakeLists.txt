@@ -9,29 +9,35 @@ message(STATUS "MPI library: ${MPI_C_LIBRARIES}")
 
 # What every runtime shares. A program adds a library that defines this_machine().
 orrery_library(orrery_real
-  SOURCES binding.cpp cpu_meter.cpp machine.cpp program.cpp workloads/bodies.cpp workloads/graph.cpp
+  SOURCES
+    binding.cpp cpu_meter.cpp machine.cpp program.cpp
+    workloads/contents_table.cpp workloads/kernels.cpp
+    workloads/nbody/bodies.cpp workloads/nbody/contents.cpp workloads/taskgraph/stamp.cpp
   PUBLIC orrery_workloads orrery_nbody)
 
 orrery_library(orrery_real_cpu
-  SOURCES devices/cpu.cpp devices/cpu_task.cpp
+  SOURCES devices/cpu.cpp workloads/cpu_table.cpp workloads/nbody/cpu.cpp workloads/taskgraph/cpu.cpp
   PUBLIC orrery_real)
-set_source_files_properties(devices/cpu_task.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set_source_files_properties(workloads/taskgraph/cpu.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
-orrery_library(orrery_real_machine SOURCES devices/this_machine.cpp PUBLIC orrery_real_cpu)
+orrery_library(orrery_real_machine
+  SOURCES devices/this_machine.cpp workloads/gpu_table.cpp
+  PUBLIC orrery_real_cpu)
 target_compile_definitions(orrery_real_machine INTERFACE
   ORRERY_GPU_BACKEND="${ORRERY_GPU_BACKEND}" ORRERY_OPENMP_BACKEND="${ORRERY_OPENMP_BACKEND}")
-orrery_hip_sources(orrery_real_machine devices/hip.hip devices/hip_task.hip
-                   devices/hip_topology.hip)
+orrery_hip_sources(orrery_real_machine devices/hip.hip devices/hip_topology.hip
+                   workloads/nbody/hip.hip workloads/taskgraph/hip.hip)
 if(ORRERY_WITH_HIP)
   target_link_libraries(orrery_real_machine PUBLIC orrery_nbody_gpu)
 endif()
 
 # The emulator compiles these again, against SMPI.
-set(ORRERY_WORLD_SOURCES mpi/node.cpp mpi/world.cpp)
+set(ORRERY_WORLD_SOURCES mpi/node.cpp mpi/results.cpp mpi/world.cpp)
 set(ORRERY_MPI_RUNTIME_SOURCES
-  mpi/allgather.cpp mpi/energy.cpp mpi/exchange.cpp mpi/gpu_aware.cpp mpi/graph_plan.cpp
-  mpi/graphs.cpp mpi/nbody.cpp mpi/parcel.cpp mpi/placement.cpp mpi/probes.cpp mpi/runtime.cpp
-  mpi/team.cpp)
+  mpi/buffers.cpp mpi/exchange.cpp mpi/gpu_aware.cpp mpi/interpreter.cpp mpi/parcel.cpp
+  mpi/placement.cpp mpi/runtime.cpp mpi/step_plan.cpp
+  mpi/nbody/allgather.cpp mpi/nbody/energy.cpp mpi/nbody/launches.cpp mpi/nbody/nbody.cpp
+  mpi/nbody/team.cpp)
 
 set(ORRERY_WORLD_SOURCES ${ORRERY_WORLD_SOURCES} PARENT_SCOPE)
 set(ORRERY_MPI_RUNTIME_SOURCES ${ORRERY_MPI_RUNTIME_SOURCES} PARENT_SCOPE)
@@ -47,7 +53,8 @@ if(ORRERY_WITH_MPI)
 endif()
 
 if(ORRERY_WITH_OPENMP_TARGET)
-  orrery_openmp_sources(orrery_real_machine devices/openmp.cpp devices/openmp_task.cpp)
+  orrery_openmp_sources(orrery_real_machine devices/openmp.cpp
+                        workloads/nbody/openmp.cpp workloads/taskgraph/openmp.cpp)
   target_link_libraries(orrery_real_machine PUBLIC orrery_nbody_openmp)
 endif()
 

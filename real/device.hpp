@@ -6,8 +6,9 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
-#include "real/launches.hpp"
+#include "real/launch.hpp"
 #include "scenarios/run.hpp"
 
 namespace orrery::real {
@@ -60,16 +61,9 @@ class Device {
   virtual void copy(std::byte* to, const std::byte* from, long bytes,
                     scenarios::Direction direction, Queue queue) = 0;
 
-  /// Any count may be zero.
-  virtual void launch(const ForceLaunch& forces) = 0;
-  virtual void launch(const IntegrateLaunch& integration) = 0;
-  virtual void launch(const AddLaunch& addition) = 0;
-
-  /// Independent tasks: one after another on a GPU, in blocks over the threads of a CPU.
-  virtual void launch(std::span<const GraphTask> tasks) = 0;
-
-  /// A kernel that does nothing.
-  virtual void launch_empty() = 0;
+  /// Independent calls of the functions of the run that it was opened for: one after another on a
+  /// GPU, in blocks over the threads of a CPU. One without work is a kernel that does nothing.
+  virtual void launch(std::span<const Launch> launches) = 0;
 
   virtual Mark mark(Queue queue) = 0;
   virtual bool reached(Mark mark) = 0;
@@ -80,13 +74,8 @@ class Device {
 
   virtual void synchronize(Queue queue) = 0;
 
-  /// Throws WrongAnswer if a finished task saw a wrong input. A CPU throws from the launch instead.
+  /// Throws WrongAnswer if a finished task went wrong. A CPU throws from the launch instead.
   virtual void check_tasks() = 0;
-
-  void synchronize_all() {
-    synchronize(Queue::transfer);
-    synchronize(Queue::compute);
-  }
 };
 
 /// Memory that is released with the object, which must not outlive its device.
@@ -108,5 +97,20 @@ class Buffer {
 
   std::unique_ptr<std::byte, Release> data_;
 };
+
+/// Puts a value into a device's memory, and waits.
+inline void store(Device& device, std::byte* to, std::span<const std::byte> value) {
+  device.copy(to, value.data(), static_cast<long>(value.size()), scenarios::Direction::to_device,
+              Queue::compute);
+  device.synchronize(Queue::compute);
+}
+
+/// The reverse.
+inline std::vector<std::byte> fetch(Device& device, const Operand& from) {
+  std::vector<std::byte> value(from.bytes);
+  device.copy(value.data(), from.data, from.bytes, scenarios::Direction::to_host, Queue::compute);
+  device.synchronize(Queue::compute);
+  return value;
+}
 
 }  // namespace orrery::real

@@ -18,7 +18,6 @@ class Trace {
     recording_ = true;
   }
 
-  bool recording() const { return recording_; }
   const std::vector<scenarios::MeasuredSpan>& spans() const { return spans_; }
 
   /// Calls `work`, as a span of that activity.

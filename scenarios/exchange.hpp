@@ -28,11 +28,19 @@ inline constexpr long stream_window = 64;
 
 /// What a run did in its timed steps, over all ranks.
 struct Counts {
-  /// A graph's tasks, or an N-body's force computations (one for each worker and source block).
+  /// Calls of the application's functions. An N-body has one for each worker and source block.
   long tasks = 0;
-  /// Messages of workload data between ranks; control messages and barriers are left out.
+  /// Messages of workload data between ranks; control messages and barriers are left out. A program
+  /// counts a collective as one for each other rank, since it cannot see the library's algorithm.
   long messages = 0;
   long message_bytes = 0;
+
+  Counts& operator+=(const Counts& more) {
+    tasks += more.tasks;
+    messages += more.messages;
+    message_bytes += more.message_bytes;
+    return *this;
+  }
 
   bool operator==(const Counts&) const = default;
 };

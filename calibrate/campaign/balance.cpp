@@ -6,14 +6,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "scenarios/applications/nbody/nbody.hpp"
-#include "scenarios/applications/taskgraph/task_graph.hpp"
+#include "scenarios/applications/application.hpp"
 #include "scenarios/table/scaling.hpp"
 
 namespace orrery::calibrate {
 namespace {
 
-using scenarios::block_of;
 using scenarios::Run;
 
 /// Tasks as short as a runtime's own cost for one may rightly all stay on one worker.
@@ -23,20 +21,18 @@ double sum_of(const std::vector<long>& values) {
   return static_cast<double>(std::reduce(values.begin(), values.end()));
 }
 
-/// In proportion to each worker's tasks if bodies or points are dealt in blocks. A narrow or a
-/// growing graph has none for some.
+/// In proportion to each worker's tasks if each were an owner. A narrow or a growing flow has none
+/// for some.
 std::vector<long> even_deal(const Run& run, long workers) {
+  const auto flow = run.workload->task_flow({.run = run, .layout = {workers, 1}});
+  const scenarios::Steps steps = flow->steps();
+  const long counted_steps = steps.period == 0 || steps.ramp_up > 0 ? steps.count : 1;
   std::vector<long> shares(workers);
-  if (run.workload == scenarios::applications::nbody()) {
-    std::fill_n(shares.begin(), std::min(workers, run[scenarios::arguments::bodies]), 1);
-    return shares;
-  }
-  const scenarios::TaskGraph graph(run);
-  for (long step = 0; step < (graph.transient_steps() > 0 ? run.steps : 1); ++step) {
-    for (long worker = 0; worker < workers; ++worker) {
-      shares[worker] += graph.live_points(step)
-                            .clipped_to(block_of(worker, workers, run[scenarios::arguments::width]))
-                            .size();
+  scenarios::Task task;
+  for (long step = 0; step < counted_steps; ++step) {
+    for (long index = 0, tasks = flow->size(step); index < tasks; ++index) {
+      flow->describe(step, index, task);
+      if (flow->bytes(task.output()) > 0) ++shares[flow->owner(task.output())];
     }
   }
   return shares;
@@ -65,7 +61,7 @@ std::string Balance::idleness(const Run& run) const {
 }
 
 std::optional<Balance> balance_of(const Run& run, const scenarios::Result& result) {
-  if (sum_of(result.worker_tasks) == 0) return std::nullopt;
+  if (run.is_probe() || sum_of(result.worker_tasks) == 0) return std::nullopt;
   const long workers = scenarios::workers_in_use(run);
   Balance balance{std::vector<long>(workers)};
   // Consecutive ranks that share a GPU have each reported their own tasks.

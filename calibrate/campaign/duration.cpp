@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "scenarios/applications/application.hpp"
 #include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/applications/probes.hpp"
 #include "scenarios/applications/taskgraph/taskgraph.hpp"
@@ -85,6 +86,12 @@ double step_seconds(const Run& run, const Speeds& speeds) {
   if (run.workload == scenarios::applications::force_kernel()) {
     return force_seconds(run, speeds, bodies * run[scenarios::arguments::targets]) +
            overhead_seconds(run, speeds);
+  }
+  if (!run.is_probe()) {
+    // An application's work is in units of its main kernel, and a pair of bodies is about 40 flops.
+    const double flops = run.workload->work(run) / run.steps *
+                         run.workload->kernels(run).front().flops_a_unit.on(run.device);
+    return force_seconds(run, speeds, flops / 40 / run.nodes);
   }
   return applies(run, "mode") ? message_seconds(run, speeds, run[scenarios::arguments::bytes])
                               : copy_seconds(run, run[scenarios::arguments::bytes]);

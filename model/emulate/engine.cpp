@@ -8,10 +8,8 @@
 #include "model/emulate/smpi.hpp"
 #include "model/emulate/starpu_files.hpp"
 #include "model/simulation/batch.hpp"
+#include "model/simulation/outline.hpp"
 #include "platforms/loadable.hpp"
-#include "scenarios/applications/nbody/nbody.hpp"
-#include "scenarios/applications/probes.hpp"
-#include "scenarios/applications/taskgraph/task_graph.hpp"
 #include "scenarios/names.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
@@ -38,18 +36,9 @@ void refuse_if(bool condition, std::string_view what) {
 }
 
 double events_of(const Run& run) {
-  const auto steps = static_cast<double>(run.steps);
-  const auto owners =
-      static_cast<double>(run.ranks() * (run.runtime == Runtime::mpi ? 1 : run.workers_per_rank()));
-  if (run.is_probe())
-    return steps * owners * (run.workload == applications::stream() ? stream_window : 1);
-  if (run.workload == applications::nbody()) return steps * owners * owners;
-  std::vector<long> inputs;
-  const TaskGraph graph(run);
-  const Range live = graph.live_points(run.steps / 2);
-  graph.inputs(run.steps / 2, live.first + live.size() / 2, inputs);
-  return steps * static_cast<double>(run[arguments::width] * run[arguments::graphs] *
-                                     (1 + std::ssize(inputs)));
+  const Outline outline = outline_of(run);
+  return static_cast<double>(outline.steps.count) * (outline.tasks + outline.inputs) /
+         outline.steps.share;
 }
 
 std::string emulate_here(CostModel model, const platforms::Platform& platform, const Run& run,

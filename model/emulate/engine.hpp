@@ -14,7 +14,7 @@ namespace orrery::model::emulate {
 inline constexpr long max_ranks = 1024;
 inline constexpr long max_workers = 4096;
 
-/// Of tasks and their inputs, or of an N-body's exchanged blocks: about ten minutes' work.
+/// Of tasks and their inputs: about ten minutes' work.
 inline constexpr double max_events = 2e7;
 
 struct Emulation {

@@ -3,19 +3,10 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "scenarios/applications/nbody/forms.hpp"
-#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 
 namespace orrery::model::emulate {
-namespace {
-
-using namespace scenarios;
-
-Call call_of(const Work& work) { return {.work_count = 1, .all_work = {work}}; }
-
-}  // namespace
 
 FittedTestbed::FittedTestbed(CostModel model, platforms::Platform platform,
                              const scenarios::Run& run, std::optional<long> seed)
@@ -47,27 +38,8 @@ double FittedTestbed::start_seconds(const Unit& unit, bool queued) const {
   return (queued && !used.shared ? kernels(unit).enqueue() : kernels(unit).launch(used)).seconds();
 }
 
-double FittedTestbed::force_seconds(const Unit& unit, long targets, long sources,
-                                    bool two_blocks) const {
-  return kernels(unit)
-      .of(call_of(force_work(targets, sources, two_blocks && is_symmetric(run_))), processor(unit))
-      .seconds();
-}
-
-double FittedTestbed::integration_seconds(const Unit& unit, long bodies) const {
-  return kernels(unit).of(call_of(integration_work(bodies, true)), processor(unit)).seconds();
-}
-
-double FittedTestbed::task_seconds(const Unit& unit, long iterations, long inputs) const {
-  const double units = run_[arguments::kernel] == GraphKernel::memory_bound
-                           ? static_cast<double>(run_[arguments::scratch_bytes]) /
-                                 static_cast<double>(run_[arguments::samples])
-                           : 1;
-  const Work work{
-      .units = units * static_cast<double>(iterations),
-      .checked_inputs = inputs,
-      .touched_bytes = static_cast<double>(run_[arguments::output_bytes] * (inputs + 1))};
-  return kernels(unit).of(call_of(work), processor(unit)).seconds();
+double FittedTestbed::call_seconds(const Unit& unit, const scenarios::Call& call) const {
+  return kernels(unit).of(call, processor(unit)).seconds();
 }
 
 double FittedTestbed::copy_seconds(const Unit& unit, scenarios::Direction direction,
@@ -90,9 +62,7 @@ double& FittedTestbed::busy_until_seconds(const Unit& unit) {
 
 void FittedTestbed::report(double seconds, const scenarios::Counts& counts) {
   seconds_ = std::max(seconds, seconds_.value_or(0));
-  counts_.tasks += counts.tasks;
-  counts_.messages += counts.messages;
-  counts_.message_bytes += counts.message_bytes;
+  counts_ += counts;
 }
 
 // An exception cannot leave a simulated rank, so this ends the child as run_forked would.

@@ -24,10 +24,8 @@ class FittedTestbed final : public Testbed {
   long cores(long node) const override { return hardware(node).cores; }
   double parameter(std::string_view name) const override;
   double start_seconds(const Unit& unit, bool queued) const override;
-  double force_seconds(const Unit& unit, long targets, long sources,
-                       bool two_blocks) const override;
-  double integration_seconds(const Unit& unit, long bodies) const override;
-  double task_seconds(const Unit& unit, long iterations, long inputs) const override;
+  double call_seconds(const Unit& unit, const scenarios::Call& call) const override;
+  bool is_threaded() const override { return costs_.is_threaded(); }
   double copy_seconds(const Unit& unit, scenarios::Direction direction, long bytes) const override;
   double noise_seconds(long worker, double seconds) const override;
   void end_stretch(long worker) override { noise_.at(worker).next_round(); }

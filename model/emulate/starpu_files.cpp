@@ -9,8 +9,7 @@
 #include <fmt/format.h>
 #include <pugixml.hpp>
 
-#include "scenarios/applications/nbody/nbody.hpp"
-#include "scenarios/applications/taskgraph/task_graph.hpp"
+#include "scenarios/applications/application.hpp"
 #include "scenarios/footprint.hpp"
 
 namespace orrery::model::emulate {
@@ -34,45 +33,28 @@ double task_overhead_seconds(const FittedTestbed& testbed, const Unit& unit, lon
          static_cast<double>(inputs) * testbed.parameter("starpu.input");
 }
 
-Durations graph_durations(const FittedTestbed& testbed, long rank) {
+/// For each rank, of the tasks of the warm-up and of the timed steps.
+std::vector<Durations> durations_of(const FittedTestbed& testbed) {
   const Run& run = testbed.run();
-  const Unit unit = unit_of(run, rank);
-  const scenarios::Range own =
-      scenarios::block_of(rank, run.ranks(), run[scenarios::arguments::width]);
-  Durations durations;
-  std::vector<long> points;
-  for (const scenarios::TaskGraph& graph : scenarios::graphs_of(run)) {
-    for (long step = 0; step < run.steps; ++step) {
-      const scenarios::Range live = graph.live_points(step).clipped_to(own);
-      for (long point = live.first; point < live.end; ++point) {
-        graph.inputs(step, point, points);
-        const long inputs = std::ssize(points);
-        for (const long iterations :
-             {graph.iterations(step, point), warm_up_iterations(graph, step, point)}) {
-          durations[scenarios::graph_task_footprint(iterations, inputs)] =
-              testbed.task_seconds(unit, iterations, inputs) +
-              task_overhead_seconds(testbed, unit, inputs);
-        }
+  std::vector<Durations> durations(run.ranks());
+  scenarios::Task task;
+  for (const auto purpose : {scenarios::Purpose::warm_up, scenarios::Purpose::measure}) {
+    const auto flow = run.workload->task_flow({run, purpose});
+    for (long step = 0, steps = flow->steps().count; step < steps; ++step) {
+      const long parts = flow->gathered(step).size();
+      for (long index = 0, tasks = flow->size(step); index < tasks; ++index) {
+        flow->describe(step, index, task);
+        const long rank = flow->owner(task.output());
+        const long inputs = task.inputs() + parts;
+        const auto [entry, is_new] = durations[rank].try_emplace(footprint_of(task.call, inputs));
+        if (!is_new) continue;
+        const Unit unit = unit_of(run, rank);
+        const long gathering_copies = run.on_gpu() && parts > 1 ? parts : 0;
+        entry->second = static_cast<double>(gathering_copies) * testbed.start_seconds(unit, true) +
+                        testbed.call_seconds(unit, task.call) +
+                        task_overhead_seconds(testbed, unit, inputs);
       }
     }
-  }
-  return durations;
-}
-
-Durations body_durations(const FittedTestbed& testbed, long rank) {
-  const Run& run = testbed.run();
-  const Unit unit = unit_of(run, rank);
-  const long blocks = run.ranks() * run.workers_per_rank();
-  const double gather_seconds =
-      run.on_gpu() && blocks > 1 ? static_cast<double>(blocks) * testbed.start_seconds(unit, true)
-                                 : 0;
-  Durations durations;
-  for (const long targets : {run[scenarios::arguments::bodies] / blocks,
-                             run[scenarios::arguments::bodies] / blocks + 1}) {
-    durations[scenarios::body_step_footprint(targets)] =
-        gather_seconds +
-        testbed.force_seconds(unit, targets, run[scenarios::arguments::bodies], false) +
-        testbed.integration_seconds(unit, targets) + task_overhead_seconds(testbed, unit, blocks);
   }
   return durations;
 }
@@ -189,7 +171,7 @@ std::string with_zones(const std::string& platform_xml, const std::string& zones
 
 std::string prepare_starpu(const FittedTestbed& testbed, const TemporaryFolder& folder) {
   const Run& run = testbed.run();
-  const bool nbody = run.workload == scenarios::applications::nbody();
+  const std::vector<Durations> durations = durations_of(testbed);
   std::string host_names;
   std::string zones;
   for (long rank = 0; rank < run.ranks(); ++rank) {
@@ -197,11 +179,9 @@ std::string prepare_starpu(const FittedTestbed& testbed, const TemporaryFolder& 
     host_names += host + ' ';
     zones += zone_of(testbed, rank);
     write_bus_files(testbed, rank, folder / ("bus/" + host));
-    write_file(folder / fmt::format(
-                            "codelets/{}/{}.{}", performance_model_version,
-                            nbody ? scenarios::body_step_model : scenarios::graph_task_model, host),
-               performance_model(
-                   run, nbody ? body_durations(testbed, rank) : graph_durations(testbed, rank)));
+    write_file(folder / fmt::format("codelets/{}/{}.{}", performance_model_version,
+                                    scenarios::task_model, host),
+               performance_model(run, durations[rank]));
   }
 
   // The user's settings are for real runs.

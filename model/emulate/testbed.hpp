@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "scenarios/exchange.hpp"
+#include "scenarios/forms/call.hpp"
 #include "scenarios/run.hpp"
 
 namespace orrery::model::emulate {
@@ -37,10 +38,9 @@ class Testbed {
 
   /// Starting a kernel: less if it is `queued` behind another.
   virtual double start_seconds(const Unit& unit, bool queued) const = 0;
-  virtual double force_seconds(const Unit& unit, long targets, long sources,
-                               bool two_blocks) const = 0;
-  virtual double integration_seconds(const Unit& unit, long bodies) const = 0;
-  virtual double task_seconds(const Unit& unit, long iterations, long inputs) const = 0;
+  virtual double call_seconds(const Unit& unit, const scenarios::Call& call) const = 0;
+  /// Whether all the threads of a unit share each call.
+  virtual bool is_threaded() const = 0;
   virtual double copy_seconds(const Unit& unit, scenarios::Direction direction,
                               long bytes) const = 0;
 

@@ -102,16 +102,18 @@ void count_flow(const TaskFlow& flow, const Run& run, Outline& outline) {
 void count_program(const Program& program, const Run& run, Outline& outline) {
   double exchanges = 0;
   bool posted = false;
+  long partners = outline.steps.rounds.count;
   program.operations(0, 0, [&](const RankOperation& operation) {
     const bool sends = std::holds_alternative<Send>(operation);
     if (std::holds_alternative<Collective>(operation) || (sends && !posted)) ++exchanges;
+    if (std::holds_alternative<Collective>(operation)) partners = run.ranks() - 1;
     posted = sends || (posted && !std::holds_alternative<Wait>(operation));
   });
   constexpr double usual_chunks = 4;
   const double chunks = run.transfer == Transfer::pipelined ? usual_chunks : 1;
   const auto ranks = static_cast<double>(run.ranks());
   outline.tasks = ranks;
-  outline.inputs = ranks * static_cast<double>(outline.steps.rounds.count);
+  outline.inputs = ranks * static_cast<double>(partners);
   outline.operations = ranks * (operations_an_exchange * exchanges * chunks +
                                 static_cast<double>(run.workers_per_rank()));
 }

@@ -12,7 +12,8 @@
 
 #include "nbody/cpu/kernels.hpp"
 #include "nbody/cpu/thread_team.hpp"
-#include "real/devices/nbody_jobs.hpp"
+#include "real/workloads/kernels.hpp"
+#include "scenarios/blocks.hpp"
 #include "support/error.hpp"
 
 namespace orrery::real {
@@ -23,7 +24,8 @@ constexpr std::align_val_t cache_line{64};
 /// Does all work in the call, so its queues are always empty.
 class CpuDevice : public Device {
  public:
-  explicit CpuDevice(long threads) : threads_(threads) {}
+  CpuDevice(const scenarios::Run& run, long threads)
+      : threads_(threads), kernels_(open_kernels(cpu_table(), "CPUs", run, {*this, threads})) {}
 
   std::string name() const override { return "CPU"; }
   std::string library() const override { return nbody::cpu_instruction_set() + " kernels"; }
@@ -45,20 +47,20 @@ class CpuDevice : public Device {
     if (bytes > 0) std::memcpy(to, from, bytes);
   }
 
-  void launch(const ForceLaunch& forces) override { run_with(kernels(), forces); }
-  void launch(const IntegrateLaunch& integration) override { run_with(kernels(), integration); }
-  void launch(const AddLaunch& addition) override { run_with(kernels(), addition); }
-
-  void launch(std::span<const GraphTask> tasks) override {
+  void launch(std::span<const Launch> tasks) override {
+    if (tasks.size() == 1 && tasks.front().call.work_count == 0) {
+      if (threads_ > 1) team().run([](long) {});
+      return;
+    }
     if (threads_ == 1 || tasks.size() <= 1) {
-      for (const GraphTask& task : tasks) run_on_cpu(task);
+      for (const Launch& task : tasks) kernels_->run(task);
       return;
     }
     std::vector<std::exception_ptr> failures(threads_);
     team().run([&](long thread) {
       const scenarios::Range own = scenarios::block_of(thread, threads_, std::ssize(tasks));
       try {
-        for (long index = own.first; index < own.end; ++index) run_on_cpu(tasks[index]);
+        for (long index = own.first; index < own.end; ++index) kernels_->run(tasks[index]);
       } catch (...) {
         failures[thread] = std::current_exception();
       }
@@ -66,10 +68,6 @@ class CpuDevice : public Device {
     for (const std::exception_ptr& failure : failures) {
       if (failure) std::rethrow_exception(failure);
     }
-  }
-
-  void launch_empty() override {
-    if (threads_ > 1) team().run([](long) {});
   }
 
   Mark mark(Queue queue) override { return {queue}; }
@@ -80,23 +78,17 @@ class CpuDevice : public Device {
   void check_tasks() override {}
 
  private:
-  // A run needs one of the two, and each has threads.
-  nbody::CpuKernels& kernels() { return kernels_ ? *kernels_ : kernels_.emplace(threads_); }
   nbody::ThreadTeam& team() { return team_ ? *team_ : team_.emplace(threads_); }
 
   long threads_;
-  std::optional<nbody::CpuKernels> kernels_;
+  std::unique_ptr<Kernels> kernels_;
   std::optional<nbody::ThreadTeam> team_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_cpu_device(long threads) {
-  return std::make_unique<CpuDevice>(threads);
+std::unique_ptr<Device> make_cpu_device(const scenarios::Run& run, long threads) {
+  return std::make_unique<CpuDevice>(run, threads);
 }
-
-void run_on_cpu(const ForceLaunch& forces) { CpuDevice(1).launch(forces); }
-
-void run_on_cpu(const IntegrateLaunch& integration) { CpuDevice(1).launch(integration); }
 
 }  // namespace orrery::real

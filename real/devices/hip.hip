@@ -3,11 +3,10 @@
 #include <optional>
 #include <type_traits>
 
-#include "nbody/gpu/kernels.hpp"
+#include "nbody/gpu/runtime.hpp"
 #include "real/devices/hip.hpp"
-#include "real/devices/hip_task.hpp"
 #include "real/devices/hip_topology.hpp"
-#include "real/devices/nbody_jobs.hpp"
+#include "real/workloads/kernels.hpp"
 
 #ifdef __NVCC__
 #define hipDeviceScheduleAuto cudaDeviceScheduleAuto
@@ -32,6 +31,8 @@ struct Destroy {
 
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy>;
+
+__global__ void do_nothing() {}
 
 class Stream {
  public:
@@ -68,13 +69,10 @@ class Stream {
 class HipDevice : public Device {
  public:
   /// `index` is the current GPU.
-  HipDevice(int index, std::optional<hipStream_t> compute)
-      : index_(index),
-        compute_(compute),
-        transfer_(std::nullopt),
-        fault_(*this, Memory::device, sizeof(TaskFault)) {
-    check_hip(hipMemsetAsync(fault_.data(), 0, sizeof(TaskFault), compute_.handle()),
-              "clear GPU memory");
+  HipDevice(const scenarios::Run& run, int index, std::optional<hipStream_t> compute)
+      : index_(index), compute_(compute), transfer_(std::nullopt) {
+    kernels_ =
+        open_kernels(hip_table(), "GPUs", run, {.device = *this, .stream = compute_.handle()});
   }
 
   std::string name() const override {
@@ -116,18 +114,17 @@ class HipDevice : public Device {
               "copy GPU memory");
   }
 
-  void launch(const ForceLaunch& forces) override { run_with(kernels(), forces); }
-  void launch(const IntegrateLaunch& integration) override { run_with(kernels(), integration); }
-  void launch(const AddLaunch& addition) override { run_with(kernels(), addition); }
-
-  void launch(std::span<const GraphTask> tasks) override {
+  void launch(std::span<const Launch> launches) override {
     select();
-    for (const GraphTask& task : tasks) {
-      launch_task(task, reinterpret_cast<TaskFault*>(fault_.data()), compute_.handle());
+    for (const Launch& launch : launches) {
+      if (launch.call.work_count > 0) {
+        kernels_->run(launch);
+      } else {
+        nbody::check_launch("launch a kernel",
+                            [&] { do_nothing<<<1, 1, 0, compute_.handle()>>>(); });
+      }
     }
   }
-
-  void launch_empty() override { launch_nothing(stream(Queue::compute).handle()); }
 
   Mark mark(Queue queue) override { return {queue, stream(queue).mark()}; }
 
@@ -151,13 +148,7 @@ class HipDevice : public Device {
   }
 
   void check_tasks() override {
-    TaskFault fault{};
-    copy(reinterpret_cast<std::byte*>(&fault), fault_.data(), sizeof fault,
-         scenarios::Direction::to_host, Queue::compute);
-    synchronize(Queue::compute);
-    if (fault.happened != 0) {
-      throw WrongAnswer(wrong_input_message(fault.reader, fault.wanted, fault.found));
-    }
+    if (kernels_) kernels_->check();
   }
 
  private:
@@ -171,16 +162,10 @@ class HipDevice : public Device {
 
   hipEvent_t event(Mark mark) { return stream(mark.queue).event(mark.serial); }
 
-  nbody::GpuKernels& kernels() {
-    select();
-    return kernels_ ? *kernels_ : kernels_.emplace(compute_.handle());
-  }
-
   int index_;
   Stream compute_;
   Stream transfer_;
-  Buffer fault_;
-  std::optional<nbody::GpuKernels> kernels_;
+  std::unique_ptr<Kernels> kernels_;
 };
 
 }  // namespace
@@ -191,20 +176,20 @@ long hip_device_count() {
   return hipGetDeviceCount(&count) == hipSuccess ? count : 0;
 }
 
-std::unique_ptr<Device> make_hip_device(long index) {
+std::unique_ptr<Device> make_hip_device(const scenarios::Run& run, long index) {
   check_hip(hipSetDevice(static_cast<int>(index)), "select the GPU");
   // Where LLVM's OpenMP runtime is linked in, it has made every wait sleep, at 100 us or more each.
   check_hip(hipSetDeviceFlags(hipDeviceScheduleAuto), "choose how to wait for the GPU");
   join_hip_peers(index);
-  return std::make_unique<HipDevice>(static_cast<int>(index), std::nullopt);
+  return std::make_unique<HipDevice>(run, static_cast<int>(index), std::nullopt);
 }
 
-std::unique_ptr<Device> make_hip_device_on(void* stream) {
+std::unique_ptr<Device> make_hip_device_on(const scenarios::Run& run, void* stream) {
   int index = 0;
   check_hip(hipGetDevice(&index), "find the current GPU");
   // StarPU does this for its CUDA workers, but not for its HIP ones.
   join_hip_peers(index);
-  return std::make_unique<HipDevice>(index, static_cast<hipStream_t>(stream));
+  return std::make_unique<HipDevice>(run, index, static_cast<hipStream_t>(stream));
 }
 
 }  // namespace orrery::real

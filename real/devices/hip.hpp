@@ -9,11 +9,11 @@
 namespace orrery::real {
 
 long hip_device_count();
-std::unique_ptr<Device> make_hip_device(long index);
+std::unique_ptr<Device> make_hip_device(const scenarios::Run& run, long index);
 
 /// For a runtime that has its own memory and streams: a device whose `compute` queue is `stream`, a
 /// hipStream_t or cudaStream_t of the calling thread's current GPU. Keep it for as long as the
 /// stream, since it holds the kernels' work space.
-std::unique_ptr<Device> make_hip_device_on(void* stream);
+std::unique_ptr<Device> make_hip_device_on(const scenarios::Run& run, void* stream);
 
 }  // namespace orrery::real

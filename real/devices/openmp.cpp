@@ -6,9 +6,7 @@
 #include <mutex>
 #include <stdexcept>
 
-#include "nbody/openmp/kernels.hpp"
-#include "real/devices/nbody_jobs.hpp"
-#include "real/devices/openmp_task.hpp"
+#include "real/workloads/kernels.hpp"
 #include "scenarios/applications/nbody/nbody.hpp"
 #include "support/error.hpp"
 
@@ -34,6 +32,12 @@ bool offloads_to_gpus() {
     return gpu;
   }();
   return answer;
+}
+
+void run_empty_region(int device_number) {
+#pragma omp target parallel num_threads(1) device(device_number)
+  {
+  }
 }
 
 /// Which device each allocation is on: omp_target_memcpy must be told.
@@ -74,15 +78,10 @@ Allocations& allocations() {
 /// Does all work in the call, so its queues are always empty.
 class OpenmpDevice final : public Device {
  public:
-  OpenmpDevice(int number, long threads)
-      : number_(number),
-        threads_(threads),
-        kernels_(number),
-        fault_(*this, Memory::device, sizeof(TaskFault)) {
+  OpenmpDevice(const scenarios::Run& run, int number, long threads)
+      : number_(number), threads_(threads) {
     if (!on_gpu_) omp_set_teams_thread_limit(static_cast<int>(threads));
-    const TaskFault none{};
-    copy(fault_.data(), reinterpret_cast<const std::byte*>(&none), sizeof none,
-         Direction::to_device, Queue::compute);
+    kernels_ = open_kernels(openmp_table(), "api=openmp", run, {.device = *this, .number = number});
   }
 
   std::string name() const override { return "OpenMP offload device"; }
@@ -120,26 +119,15 @@ class OpenmpDevice final : public Device {
                                 place(from, Direction::to_device), bytes);
   }
 
-  void launch(const ForceLaunch& forces) override {
-    if (forces.forces == scenarios::Forces::symmetric) {
-      throw InputError("api=openmp has no symmetric kernel; use forces=one_sided, or api=hip");
-    }
-    run_with(kernels_, forces);
-  }
-  void launch(const IntegrateLaunch& integration) override { run_with(kernels_, integration); }
-  void launch(const AddLaunch& addition) override { run_with(kernels_, addition); }
-
-  void launch(std::span<const GraphTask> tasks) override {
-    auto* fault = reinterpret_cast<TaskFault*>(fault_.data());
-    if (threads_ == 1) {
-      for (const GraphTask& task : tasks) run_openmp_task(task, fault, number_, on_gpu_);
+  void launch(std::span<const Launch> launches) override {
+    if (threads_ == 1 || launches.size() == 1) {
+      for (const Launch& launch : launches)
+        launch.call.work_count > 0 ? kernels_->run(launch) : run_empty_region(number_);
       return;
     }
 #pragma omp parallel for num_threads(threads_) schedule(static)
-    for (const GraphTask& task : tasks) run_openmp_task(task, fault, number_, false);
+    for (const Launch& launch : launches) kernels_->run(launch);
   }
-
-  void launch_empty() override { run_empty_openmp_region(number_); }
 
   Mark mark(Queue queue) override { return {queue}; }
   bool reached(Mark /*mark*/) override { return true; }
@@ -148,20 +136,14 @@ class OpenmpDevice final : public Device {
   void synchronize(Queue /*queue*/) override {}
 
   void check_tasks() override {
-    TaskFault fault{};
-    copy(reinterpret_cast<std::byte*>(&fault), fault_.data(), sizeof fault, Direction::to_host,
-         Queue::compute);
-    if (fault.happened != 0) {
-      throw WrongAnswer(wrong_input_message(fault.reader, fault.wanted, fault.found));
-    }
+    if (kernels_) kernels_->check();
   }
 
  private:
   int number_;
   long threads_;
   bool on_gpu_ = offloads_to_gpus();
-  nbody::OpenmpKernels kernels_;
-  Buffer fault_;
+  std::unique_ptr<Kernels> kernels_;
 };
 
 }  // namespace
@@ -171,8 +153,8 @@ long openmp_device_count(DeviceKind kind) {
   return count > 0 && offloads_to_gpus() == (kind == DeviceKind::gpu) ? count : 0;
 }
 
-std::unique_ptr<Device> make_openmp_device(long number, long threads) {
-  return std::make_unique<OpenmpDevice>(static_cast<int>(number), threads);
+std::unique_ptr<Device> make_openmp_device(const scenarios::Run& run, long number, long threads) {
+  return std::make_unique<OpenmpDevice>(run, static_cast<int>(number), threads);
 }
 
 void copy_between_openmp_devices(std::byte* to, long to_number, const std::byte* from,

@@ -13,7 +13,8 @@ namespace orrery::real {
 long openmp_device_count(scenarios::DeviceKind kind);
 
 /// Runs kernels as target regions, and returns when they are done. `threads` is for a CPU.
-std::unique_ptr<Device> make_openmp_device(long number, long threads = 1);
+std::unique_ptr<Device> make_openmp_device(const scenarios::Run& run, long number,
+                                           long threads = 1);
 
 /// Device::copy tells devices by their addresses, which under MPP are in different processes.
 void copy_between_openmp_devices(std::byte* to, long to_number, const std::byte* from,

@@ -39,7 +39,7 @@ std::unique_ptr<Device> open_openmp(const Run& run, long index, long threads) {
         "api=openmp with device=cpu needs Clang's host devices; use device=gpu, or build Orrery "
         "with -DORRERY_OPENMP_TARGET=host");
   }
-  return make_openmp_device(index % count_openmp(run), threads);
+  return make_openmp_device(run, index % count_openmp(run), threads);
 }
 #else
 [[noreturn]] long count_openmp(const Run&) {
@@ -68,7 +68,7 @@ class Hardware : public Machine {
     if (!run.on_gpu() && run.api == scenarios::Api::openmp) {
       return open_openmp(run, host_devices_opened_++, threads);
     }
-    return make_cpu_device(threads);
+    return make_cpu_device(run, threads);
   }
 
   long gpu_count(const Run& run) const override {
@@ -95,7 +95,7 @@ class Hardware : public Machine {
     if (index >= gpu_count(run)) throw InputError("there is no GPU " + std::to_string(index));
     if (run.api == scenarios::Api::openmp) return open_openmp(run, index, 1);
 #ifdef ORRERY_WITH_HIP
-    return make_hip_device(index);
+    return make_hip_device(run, index);
 #else
     return nullptr;
 #endif

@@ -19,7 +19,7 @@ void describe_gpus() {
   const long gpus = real::hip_device_count();
   fmt::print("gpus={}\n", gpus);
   if (gpus == 0) return;
-  const auto first = real::make_hip_device(0);
+  const auto first = real::make_hip_device({}, 0);
   fmt::print("gpu_name={}\ngpu_library={}\n", first->name(), first->library());
   for (long gpu = 0; gpu < gpus; ++gpu) {
     for (long peer = gpu + 1; peer < gpus; ++peer) {

@@ -1,7 +1,8 @@
 #include "real/mpi/runtime.hpp"
 
+#include "real/mpi/interpreter.hpp"
+#include "real/mpi/nbody/nbody.hpp"
 #include "real/mpi/placement.hpp"
-#include "scenarios/applications/nbody/nbody.hpp"
 #include "support/error.hpp"
 
 namespace orrery::real::mpi {
@@ -16,13 +17,7 @@ std::optional<Result> measure(const Request& request) {
   const Devices devices = open_devices(run, rank_in(MPI_COMM_WORLD) % run.ranks_per_node);
   Timing timing(request);
   if (!run.is_probe()) timing.result.worker_tasks.resize(run.workers_per_rank());
-  if (run.is_probe()) {
-    measure_probe(request, devices, timing);
-  } else if (run.workload == scenarios::applications::nbody()) {
-    measure_nbody(request, devices, timing);
-  } else {
-    measure_graphs(request, devices, timing);
-  }
+  (is_written_by_hand(run) ? measure_by_hand : interpret)(request, devices, timing);
   timing.result.libraries = library_version();
   describe_hardware(timing.result, *devices.front());
   return combined(std::move(timing.result), MPI_COMM_WORLD);

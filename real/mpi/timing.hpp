@@ -8,12 +8,6 @@
 
 namespace orrery::real::mpi {
 
-/// MPI opens its fast path to a peer, and touches that path's pages, over the first few hundred
-/// small messages. That is some 0.3 ms, which must fall in the warm-up.
-inline long least_warm_up_exchanges(const scenarios::Run& run, long bytes) {
-  return run.ranks() > 1 && bytes <= 1024 && !this_machine().simulated() ? 512 : 1;
-}
-
 /// One rank's measurement of one request, from the start of its set-up.
 class Timing {
  public:

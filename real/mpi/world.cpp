@@ -141,10 +141,8 @@ std::optional<double> combined(const CpuUse& own, MPI_Comm communicator, int roo
   return lost_cpu_share(concatenated(std::vector{own}, communicator, root));
 }
 
-HostBodies gathered(const HostBodies& own, MPI_Comm communicator, int root) {
-  return {concatenated(own.positions, communicator, root),
-          concatenated(own.velocities, communicator, root),
-          concatenated(own.accelerations, communicator, root)};
+std::vector<std::byte> gathered(const std::vector<std::byte>& own) {
+  return concatenated(own, MPI_COMM_WORLD, 0);
 }
 
 }  // namespace orrery::real::mpi

@@ -8,7 +8,6 @@
 #include "real/cpu_meter.hpp"
 #include "real/program.hpp"
 #include "real/trace.hpp"
-#include "real/workloads/bodies.hpp"
 
 // What every program that uses MPI needs, whatever its runtime.
 
@@ -50,7 +49,7 @@ std::optional<Result> combined(Result own, MPI_Comm communicator, int root = 0);
 /// The job's lost_cpu_share, on `root`.
 std::optional<double> combined(const CpuUse& own, MPI_Comm communicator, int root = 0);
 
-/// Every rank's bodies in the order of the ranks, on `root`; none on the others.
-HostBodies gathered(const HostBodies& own, MPI_Comm communicator, int root = 0);
+/// Every rank's bytes in the order of the ranks, on rank 0; none on the others.
+std::vector<std::byte> gathered(const std::vector<std::byte>& own);
 
 }  // namespace orrery::real::mpi

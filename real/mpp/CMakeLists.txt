@@ -1,5 +1,5 @@
 # The emulator compiles these again, against SMPI.
-set(sources dataflow.cpp executor.cpp graph.cpp handlers.cpp head.cpp nbody.cpp proxy.cpp runtime.cpp)
+set(sources dataflow.cpp executor.cpp handlers.cpp head.cpp interpreter.cpp proxy.cpp runtime.cpp)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/proxy/)
 set(ORRERY_PROXY_SOURCES ${sources} CACHE INTERNAL "")
 
@@ -10,6 +10,6 @@ endif()
 
 if(ORRERY_WITH_OPENMP_TARGET)
   orrery_program(orrery-llvm
-    SOURCES llvm/graph.cpp llvm/main.cpp llvm/nbody.cpp llvm/offload.cpp llvm/plugin.cpp
+    SOURCES llvm/interpreter.cpp llvm/main.cpp llvm/offload.cpp llvm/plugin.cpp
     LINK orrery_real_machine ${CMAKE_DL_LIBS})
 endif()

@@ -4,7 +4,7 @@ set(ORRERY_STARPU auto CACHE STRING "The StarPU program: ON, OFF, or auto where 
 set(ORRERY_STARPU_PREFIX "" CACHE PATH "A StarPU from scripts/build-starpu; empty for the system's")
 
 # The emulator compiles these again, against StarPU's SimGrid build.
-set(sources graph.cpp library.cpp nbody.cpp session.cpp workers.cpp)
+set(sources codelet.cpp interpreter.cpp library.cpp session.cpp workers.cpp)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(ORRERY_STARPU_SOURCES ${sources} CACHE INTERNAL "")
 

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include "real/mpi/placement.hpp"
+#include "real/mpi/results.hpp"
 #include "real/mpi/world.hpp"
-#include "real/starpu/workloads.hpp"
-#include "scenarios/applications/nbody/nbody.hpp"
+#include "real/passes.hpp"
+#include "real/starpu/interpreter.hpp"
+#include "scenarios/applications/application.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/installed.hpp"
@@ -79,26 +81,22 @@ std::optional<Result> measure(const Request& request, const TemporaryFolder& sam
   // The bus is measured once a launch, but one request's times are no guide to the next one's.
   std::filesystem::remove_all(sampling.path() / "codelets");
 
-  const bool nbody = run.workload == scenarios::applications::nbody();
+  const scenarios::Instance instance = instance_of(request);
+  const std::unique_ptr<Contents> contents = contents_of(instance);
   Result own;
   CpuUse cpu_use;
-  HostBodies bodies;
+  std::map<Handle, Bytes> values;
   {
     Session session(request, crowded);
-    if (nbody) {
-      bodies = run_nbody(session);
-    } else {
-      run_graphs(session);
-    }
+    values = interpret(session, *contents);
     own = std::move(session.result);
     cpu_use = session.cpu_use;
   }
   own.lost_cpu_share = mpi::combined(cpu_use, MPI_COMM_WORLD);
   own.libraries = mpi::library_version() + "; " + own.libraries;
-  if (nbody) bodies = mpi::gathered(bodies, MPI_COMM_WORLD);
-  std::optional<Result> result = mpi::combined(std::move(own), MPI_COMM_WORLD);
-  if (result && nbody) result->answer = check_bodies(run, bodies);
-  return result;
+  own.answer = mpi::check_results(*contents, *run.workload->task_flow(instance),
+                                  [&](Handle handle) { return std::move(values.at(handle)); });
+  return mpi::combined(std::move(own), MPI_COMM_WORLD);
 }
 
 }  // namespace

@@ -6,7 +6,9 @@
 #include <fmt/format.h>
 
 #include "real/program.hpp"
+#include "real/starpu/codelet.hpp"
 #include "real/starpu/workers.hpp"
+#include "scenarios/footprint.hpp"
 #include "support/error.hpp"
 
 namespace orrery::real::starpu {
@@ -40,6 +42,7 @@ Session::Session(const scenarios::Request& request, bool crowded) : request_(req
   rank_ = starpu_mpi_world_rank();
   result.libraries = linked_version().name();
   result.worker_tasks.resize(workers);
+  make_codelet();
   if (simulated) return;
 
   // StarPU's idle workers spin, and would keep their cores from those that have work.
@@ -75,39 +78,42 @@ void Session::on_each_worker(const std::function<void(std::unique_ptr<Device>&)>
                                 &guarded, worker_kind(request_.run));
 }
 
-starpu_codelet& Session::codelet(starpu_cpu_func_t function, const char* model_name,
-                                 std::uint32_t (*footprint)(starpu_task*)) {
+// Its performance model keeps a history of times for each footprint.
+void Session::make_codelet() {
   model_.type = STARPU_HISTORY_BASED;
-  model_.symbol = model_name;
-  model_.footprint = footprint;
-  codelet_.name = model_name;
+  model_.symbol = scenarios::task_model;
+  model_.footprint = footprint_of_task;
+  codelet_.name = scenarios::task_model;
   codelet_.model = &model_;
   codelet_.nbuffers = STARPU_VARIABLE_NBUFFERS;
-  set_function(codelet_, function, request_.run);
-  return codelet_;
+  set_function(codelet_, run_task, request_.run);
+  highest_priority_ = starpu_sched_get_max_priority();
 }
 
-void Session::insert(starpu_codelet& codelet, int owner, std::span<starpu_data_descr> buffers,
-                     void* arguments, std::size_t argument_bytes) {
+void Session::insert(int owner, const scenarios::Task& task, long gathered_parts,
+                     std::span<starpu_data_descr> buffers) {
   const bool own = owner == rank_;
-  if (on_insertion)
-    on_insertion(std::ranges::count(buffers, STARPU_R, &starpu_data_descr::mode), own);
+  const long inputs = task.inputs() + gathered_parts;
+  TaskArguments arguments{this, task.call, std::ssize(task.accesses), gathered_parts,
+                          footprint_of(task.call, inputs)};
+  const int priority = std::min(task.priority, highest_priority_);
+  if (on_insertion) on_insertion(inputs, own);
   result.counts.tasks += own ? 1 : 0;
   const int count = static_cast<int>(buffers.size());
   void (*const when_done)(void*) = tracing_ ? record_span : nullptr;
   if (!inserts_everything()) {
-    check(starpu_task_insert(&codelet, STARPU_DATA_MODE_ARRAY, buffers.data(), count, STARPU_VALUE,
-                             arguments, argument_bytes, STARPU_CALLBACK_WITH_ARG_NFREE, when_done,
-                             this, 0),
+    check(starpu_task_insert(&codelet_, STARPU_DATA_MODE_ARRAY, buffers.data(), count, STARPU_VALUE,
+                             &arguments, sizeof arguments, STARPU_PRIORITY, priority,
+                             STARPU_CALLBACK_WITH_ARG_NFREE, when_done, this, 0),
           "starpu_task_insert");
     return;
   }
   if (own || on_request) note_implicit_transfers(owner, buffers);
-  check(
-      starpu_mpi_task_insert(MPI_COMM_WORLD, &codelet, STARPU_EXECUTE_ON_NODE, owner,
-                             STARPU_DATA_MODE_ARRAY, buffers.data(), count, STARPU_VALUE, arguments,
-                             argument_bytes, STARPU_CALLBACK_WITH_ARG_NFREE, when_done, this, 0),
-      "starpu_mpi_task_insert");
+  check(starpu_mpi_task_insert(MPI_COMM_WORLD, &codelet_, STARPU_EXECUTE_ON_NODE, owner,
+                               STARPU_DATA_MODE_ARRAY, buffers.data(), count, STARPU_VALUE,
+                               &arguments, sizeof arguments, STARPU_PRIORITY, priority,
+                               STARPU_CALLBACK_WITH_ARG_NFREE, when_done, this, 0),
+        "starpu_mpi_task_insert");
 }
 
 // StarPU-MPI's cache tells what it is about to transfer.

@@ -8,6 +8,7 @@
 #include "real/cpu_meter.hpp"
 #include "real/machine.hpp"
 #include "real/starpu/library.hpp"
+#include "scenarios/forms/task_flow.hpp"
 #include "scenarios/result.hpp"
 
 namespace orrery::real::starpu {
@@ -27,11 +28,6 @@ class Session {
     return request_.run.variant == scenarios::Variant::implicit_insertion;
   }
 
-  /// The session's one codelet, for the kind of worker that the run has. Its performance model
-  /// keeps a history of times for each footprint.
-  starpu_codelet& codelet(starpu_cpu_func_t function, const char* model_name,
-                          std::uint32_t (*footprint)(starpu_task*));
-
   /// For a codelet's function: calls `work` with the calling worker's device. An exception is
   /// reported and ends the process, since it cannot pass through StarPU.
   template <class Work>
@@ -47,11 +43,9 @@ class Session {
 
   /// Under implicit insertion every rank calls it for every task, and StarPU sends what `owner`
   /// needs. Under explicit insertion only the owner does, after send() and receive().
-  template <class Arguments>
-  void insert(starpu_codelet& codelet, int owner, std::span<starpu_data_descr> buffers,
-              Arguments& arguments) {
-    insert(codelet, owner, buffers, &arguments, sizeof arguments);
-  }
+  /// The buffers are as TaskArguments lists them.
+  void insert(int owner, const scenarios::Task& task, long gathered_parts,
+              std::span<starpu_data_descr> buffers);
 
   void send(const Data& data, int to_rank) const;
   void receive(const Data& data);
@@ -75,8 +69,7 @@ class Session {
   [[noreturn]] static void fail(const std::exception& error);
   static void record_span(void* session);
 
-  void insert(starpu_codelet& codelet, int owner, std::span<starpu_data_descr> buffers,
-              void* arguments, std::size_t argument_bytes);
+  void make_codelet();
   void note_implicit_transfers(int owner, std::span<const starpu_data_descr> buffers);
   void count_message(starpu_data_handle_t handle);
   void on_each_worker(const std::function<void(std::unique_ptr<Device>&)>& work);
@@ -88,6 +81,7 @@ class Session {
   Devices devices_;
   starpu_perfmodel model_{};
   starpu_codelet codelet_{};
+  int highest_priority_ = 0;
   bool tracing_ = false;
   double trace_origin_microseconds_ = 0;
   std::mutex spans_mutex_;

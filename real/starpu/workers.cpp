@@ -70,9 +70,9 @@ std::unique_ptr<Device> open_worker_device(const scenarios::Run& run) {
     return this_machine().open_gpu(run, starpu_worker_get_devid(starpu_worker_get_id()));
   }
 #if defined(ORRERY_WITH_HIP) && defined(STARPU_USE_HIP)
-  return make_hip_device_on(starpu_hip_get_local_stream());
+  return make_hip_device_on(run, starpu_hip_get_local_stream());
 #elif defined(ORRERY_WITH_HIP) && defined(STARPU_USE_CUDA)
-  return make_hip_device_on(starpu_cuda_get_local_stream());
+  return make_hip_device_on(run, starpu_cuda_get_local_stream());
 #else
   throw InputError("Orrery was built without HIP; configure it with -DORRERY_GPU=hip or nvidia");
 #endif

@@ -63,7 +63,8 @@ class Application {
   /// Fills the defaults that depend on other columns, and refuses what makes no sense.
   virtual void complete(Run& /*run*/) const {}
 
-  /// In any unit: speedups compare it over the time.
+  /// Speedups compare it over the time. In units of the main kernel, it also bounds a measurement's
+  /// timeout.
   virtual double work(const Run& run) const { return static_cast<double>(run.steps); }
 
   /// The busiest worker's part of that, if it were shared out as well as it can be.

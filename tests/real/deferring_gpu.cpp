@@ -23,6 +23,8 @@ using scenarios::Direction;
 
 class DeferringGpu : public Device {
  public:
+  explicit DeferringGpu(const scenarios::Run& run) : cpu_(make_cpu_device(run, 1)) {}
+
   std::string name() const override { return "mock GPU"; }
   std::string library() const override { return "mock"; }
   bool shares_host_memory() const override { return false; }
@@ -54,36 +56,18 @@ class DeferringGpu : public Device {
     defer(queue, [=] { std::memcpy(to, from, bytes); });
   }
 
-  void launch(const ForceLaunch& forces) override {
-    require(holds(forces.targets, forces.target_count) &&
-            holds(forces.sources, forces.source_count) &&
-            holds(forces.accelerations, forces.target_count));
-    defer(Queue::compute, [=, this] { cpu_->launch(forces); });
-  }
-
-  void launch(const IntegrateLaunch& integration) override {
-    require(holds(integration.moved, integration.count));
-    defer(Queue::compute, [=, this] { cpu_->launch(integration); });
-  }
-
-  void launch(const AddLaunch& addition) override {
-    require(holds(addition.reactions, addition.count));
-    defer(Queue::compute, [=, this] { cpu_->launch(addition); });
-  }
-
-  void launch(std::span<const GraphTask> tasks) override {
-    for (GraphTask task : tasks) {
-      for (const TaskInput& input : task.inputs) require(holds(input.data, 1));
-      require(holds(task.output, 1));
+  void launch(std::span<const Launch> launches) override {
+    for (const Launch& launch : launches) {
+      for (const Operand& operand : launch.operands)
+        require(operand.bytes == 0 || holder(operand.data, operand.bytes) == this);
       defer(Queue::compute,
-            [task, inputs = std::vector(task.inputs.begin(), task.inputs.end())]() mutable {
-              task.inputs = inputs;
-              run_on_cpu(task);
+            [this, call = launch.call,
+             operands = std::vector(launch.operands.begin(), launch.operands.end())] {
+              const Launch late{call, operands};
+              cpu_->launch({&late, 1});
             });
     }
   }
-
-  void launch_empty() override {}
 
   Mark mark(Queue queue) override {
     return {queue, line(queue).done + std::ssize(line(queue).waiting)};
@@ -131,16 +115,12 @@ class DeferringGpu : public Device {
     return data + bytes <= found->first + size ? device : nullptr;
   }
 
-  bool holds(const std::byte* data, long count) const {
-    return count == 0 || holder(data, count * 16) == this;
-  }
-
   Line& line(Queue queue) { return lines_[static_cast<std::size_t>(queue)]; }
   void defer(Queue queue, std::function<void()> work) {
     line(queue).waiting.push_back(std::move(work));
   }
 
-  std::unique_ptr<Device> cpu_ = make_cpu_device(1);
+  std::unique_ptr<Device> cpu_;
   std::array<Line, 2> lines_;
 };
 
@@ -155,12 +135,12 @@ class MockMachine : public Machine, public Clock {
   long cores() const override { return 2; }
   long gpu_count(const scenarios::Run&) const override { return 12; }
 
-  std::unique_ptr<Device> open_cpu(const scenarios::Run&, long threads) override {
-    return make_cpu_device(threads);
+  std::unique_ptr<Device> open_cpu(const scenarios::Run& run, long threads) override {
+    return make_cpu_device(run, threads);
   }
 
-  std::unique_ptr<Device> open_gpu(const scenarios::Run&, long) override {
-    return std::make_unique<DeferringGpu>();
+  std::unique_ptr<Device> open_gpu(const scenarios::Run& run, long) override {
+    return std::make_unique<DeferringGpu>(run);
   }
 };
 

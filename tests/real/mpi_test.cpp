@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "nbody/initial.hpp"
-#include "real/workloads/bodies.hpp"
+#include "real/workloads/nbody/bodies.hpp"
 #include "scenarios/applications/probes.hpp"
 #include "scenarios/applications/taskgraph/task_graph.hpp"
 #include "scenarios/names.hpp"

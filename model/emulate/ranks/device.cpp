@@ -46,22 +46,13 @@ class SimulatedDevice final : public real::Device {
     hold_caller();
   }
 
-  void launch(const real::ForceLaunch& forces) override {
-    const bool two_blocks = forces.reactions != nullptr;
-    run(enqueue_seconds() +
-        testbed_.force_seconds(unit_, forces.target_count, forces.source_count, two_blocks));
-  }
-
-  void launch(const real::IntegrateLaunch& integration) override {
-    run(testbed_.integration_seconds(unit_, integration.count));
-  }
-
-  void launch(const real::AddLaunch& addition) override {
-    run(testbed_.integration_seconds(unit_, addition.count));
-  }
-
-  void launch(std::span<const real::GraphTask> tasks) override {
+  void launch(std::span<const real::Launch> tasks) override {
     if (tasks.empty()) return;
+    if (testbed_.is_threaded() || tasks.front().call.work_count == 0) {
+      for (const real::Launch& task : tasks)
+        run(enqueue_seconds() + testbed_.call_seconds(unit_, task.call));
+      return;
+    }
     Unit thread = unit_;
     thread.threads = 1;
     double longest_seconds = 0;
@@ -69,8 +60,8 @@ class SimulatedDevice final : public real::Device {
       const scenarios::Range block = scenarios::block_of(index, unit_.threads, std::ssize(tasks));
       if (block.size() == 0) continue;
       double seconds = launch_seconds() + static_cast<double>(block.size() - 1) * enqueue_seconds();
-      for (const real::GraphTask& task : tasks.subspan(block.first, block.size())) {
-        seconds += testbed_.task_seconds(thread, task.iterations, std::ssize(task.inputs));
+      for (const real::Launch& task : tasks.subspan(block.first, block.size())) {
+        seconds += testbed_.call_seconds(thread, task.call);
       }
       longest_seconds =
           std::max(longest_seconds, seconds + testbed_.noise_seconds(thread.worker, seconds));
@@ -78,8 +69,6 @@ class SimulatedDevice final : public real::Device {
     }
     occupy(longest_seconds);
   }
-
-  void launch_empty() override { run(enqueue_seconds()); }
 
   Mark mark(Queue queue) override {
     if (queue == Queue::compute) end_stretch();

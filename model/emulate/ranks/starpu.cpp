@@ -7,8 +7,8 @@
 #include <simgrid/host.h>
 
 #include "model/emulate/ranks/machine.hpp"
-#include "real/starpu/workloads.hpp"
-#include "scenarios/applications/nbody/nbody.hpp"
+#include "real/passes.hpp"
+#include "real/starpu/interpreter.hpp"
 
 // StarPU-SimGrid takes the decisions, and times tasks and copies by the generated files. This adds
 // the costs that it has no setting for: the linker sends its calls of the __wrap_ functions here.
@@ -57,11 +57,7 @@ void run_rank() {
   // Large buffers are all mapped onto one block.
   starpu_malloc_on_node_set_default_flags(STARPU_MAIN_RAM,
                                           STARPU_MALLOC_COUNT | STARPU_MALLOC_SIMULATION_FOLDED);
-  if (request.run.workload == scenarios::applications::nbody()) {
-    run_nbody(session);
-  } else {
-    run_graphs(session);
-  }
+  interpret(session, *real::contents_of(real::instance_of(request)));
   testbed().report(session.result.seconds, session.result.counts);
 }
 

@@ -17,7 +17,7 @@ Offload::Offload(const scenarios::Request& request) : request_(request) {
   devices_a_node_ = devices_a_node(run);
   device_tasks_.resize(run.nodes * run.workers_per_node);
   for (long device = 0; device < run.nodes * run.workers_per_node; ++device) {
-    devices_.push_back(make_openmp_device(number_of(device)));
+    devices_.push_back(make_openmp_device(run, number_of(device)));
     traces_.emplace_back(this_machine().clock(), device / run.workers_per_node,
                          device % run.workers_per_node);
   }

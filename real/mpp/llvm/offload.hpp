@@ -46,7 +46,4 @@ class Offload {
   std::atomic<long> message_bytes_ = 0;
 };
 
-scenarios::Result offload_graphs(const scenarios::Request& request);
-scenarios::Result offload_nbody(const scenarios::Request& request);
-
 }  // namespace orrery::real::mpp

@@ -1,16 +1,21 @@
 #include "real/mpp/proxy/dataflow.hpp"
 
+#include <algorithm>
+
 namespace orrery::real::mpp {
 
-Event Dataflow::submit(std::span<Datum* const> reads, Datum& written, Event event) {
+Event Dataflow::submit(std::span<Datum* const> reads, std::span<Datum* const> writes, Event event) {
   // Submitting far ahead must not keep the head from starting what is ready.
   constexpr long submissions_between_polls = 16;
   if (++submitted_ % submissions_between_polls == 0) co_await executor_.yield();
   if (unfinished_ >= most_unfinished_) co_await until_at_most(most_unfinished_ - 1);
 
   auto done = std::make_shared<Signal>();
-  Signals before = std::exchange(written.readers_, {});
-  before.push_back(std::exchange(written.writer_, done));
+  Signals before;
+  for (Datum* written : writes) {
+    std::ranges::move(std::exchange(written->readers_, {}), std::back_inserter(before));
+    before.push_back(std::exchange(written->writer_, done));
+  }
   for (Datum* read : reads) {
     before.push_back(read->writer_);
     read->readers_.push_back(done);

@@ -22,7 +22,7 @@ class Dataflow {
       : executor_(executor), most_unfinished_(most_unfinished) {}
 
   /// Ends once the event is submitted, which waits only if too many are unfinished.
-  Event submit(std::span<Datum* const> reads, Datum& written, Event event);
+  Event submit(std::span<Datum* const> reads, std::span<Datum* const> writes, Event event);
 
   Event finish() { return until_at_most(0); }
 

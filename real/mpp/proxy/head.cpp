@@ -161,31 +161,22 @@ Event Head::copy(Remote to, Remote from, long bytes) {
   co_await call.finish();
 }
 
-Event Head::launch(long device, GraphTask task, std::vector<TaskInput> inputs) {
-  co_await launch(device, KernelName::graph_task, std::as_bytes(std::span(&task, 1)), inputs);
-}
-
-Event Head::launch(long device, BodyStep step) {
-  const std::span<const TaskInput> no_inputs;
-  co_await launch(device, KernelName::body_step, std::as_bytes(std::span(&step, 1)), no_inputs);
-}
-
-Event Head::launch(long device, KernelName kernel, std::span<const std::byte> scalars,
-                   std::span<const TaskInput> inputs) {
+Event Head::launch(long device, real::Call launched, std::vector<Operand> operands) {
   const double sent_seconds = idle_since_seconds_.empty() ? 0 : clock_.seconds();
-  const std::size_t scalar_bytes = scalars.size();
-  const std::size_t input_count = inputs.size();
-  std::vector<const std::byte*> addresses;
-  std::vector<long> points;
-  for (const TaskInput& input : inputs) {
-    addresses.push_back(input.data);
-    points.push_back(input.point);
+  // The work that it does not have stays behind.
+  const std::size_t call_bytes = offsetof(real::Call, all_work) + launched.work().size_bytes();
+  const std::size_t operand_count = operands.size();
+  std::vector<std::byte*> addresses;
+  std::vector<Extent> extents;
+  for (const Operand& operand : operands) {
+    addresses.push_back(operand.data);
+    extents.push_back({operand.bytes, operand.handle});
   }
   Call call(*this);
-  call.start(EventKind::launch, device, kernel, scalar_bytes, input_count);
-  call.messages().send_bytes(proxy_of(device), scalars.data(), scalar_bytes);
+  call.start(EventKind::launch, device, launched.function, call_bytes, operand_count);
+  call.messages().send_bytes(proxy_of(device), &launched, call_bytes);
   call.messages().send_bytes(proxy_of(device), addresses.data(), std::span(addresses).size_bytes());
-  call.messages().send_bytes(proxy_of(device), points.data(), std::span(points).size_bytes());
+  call.messages().send_bytes(proxy_of(device), extents.data(), std::span(extents).size_bytes());
   co_await call.finish();
   note_launch(device, sent_seconds);
 }

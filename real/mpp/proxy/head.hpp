@@ -37,10 +37,9 @@ class Head {
   Event copy_to_device(Remote to, std::span<const std::byte> from);
   Event copy_from_device(std::span<std::byte> to, Remote from);
   Event copy(Remote to, Remote from, long bytes);
-  Event launch(long device, GraphTask task, std::vector<TaskInput> inputs);
-  Event launch(long device, BodyStep step);
+  Event launch(long device, real::Call launched, std::vector<Operand> operands);
 
-  /// Also fails if one of the device's tasks saw a wrong input.
+  /// Also fails if one of the device's tasks went wrong.
   Event synchronize(long device);
 
   /// The result counts what happens between these two.
@@ -51,8 +50,6 @@ class Head {
  private:
   class Call;
 
-  Event launch(long device, KernelName kernel, std::span<const std::byte> scalars,
-               std::span<const TaskInput> inputs);
   Event take_replies();
   void note_launch(long device, double sent_seconds);
   int proxy_of(long device) const { return static_cast<int>(device / per_proxy_); }

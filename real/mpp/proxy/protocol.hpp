@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "real/launches.hpp"
+#include "real/launch.hpp"
 #include "scenarios/exchange.hpp"
 
 // What the head and its proxies say to each other. An event is a notice, then one message for each
@@ -26,7 +26,7 @@ enum class EventKind : std::uint8_t {
   copy_inside,        ///< address, bytes, queue, source device, source address
   send_to_peer,       ///< address, bytes, queue, peer
   receive_from_peer,  ///< address, bytes, queue, peer
-  launch,             ///< kernel, size of scalars, count of inputs, scalars, addresses, points
+  launch,             ///< function, size of the call, count of operands, call, addresses, extents
   synchronize,        ///< queue; answered by an acceptance
   exit                ///< none, and no reply
 };
@@ -48,12 +48,10 @@ struct Reply {
   std::array<char, 1000> text{};
 };
 
-/// The scalars of the two kernels are a GraphTask and a BodyStep.
-enum class KernelName : std::uint8_t { graph_task, body_step };
-
-struct BodyStep {
-  ForceLaunch forces;
-  IntegrateLaunch integration;
+/// What a launch says of an operand beside its address.
+struct Extent {
+  long bytes;
+  Handle handle;
 };
 
 inline scenarios::Range fragment_of(long index, long bytes) {

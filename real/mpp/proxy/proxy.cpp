@@ -37,14 +37,6 @@ void set_text(Reply& reply, std::string_view text) {
   reply.text.at(text.copy(reply.text.data(), reply.text.size() - 1)) = '\0';
 }
 
-template <class Scalars>
-Scalars unpacked(const std::vector<std::byte>& bytes) {
-  if (bytes.size() != sizeof(Scalars)) throw std::runtime_error("a launch is malformed");
-  Scalars scalars;
-  std::memcpy(&scalars, bytes.data(), sizeof scalars);
-  return scalars;
-}
-
 class Proxy {
  public:
   Proxy(Executor& executor, const scenarios::Run& run, int head_rank)
@@ -221,34 +213,27 @@ class Proxy {
   }
 
   Event launch(Device& device, int tag) {
-    KernelName kernel{};
-    std::size_t scalar_bytes = 0;
-    std::size_t input_count = 0;
+    Launch launched;
+    std::size_t call_bytes = 0;
+    std::size_t operand_count = 0;
     Messages arguments(executor_, tag);
-    arguments.receive(head_, kernel, scalar_bytes, input_count);
+    arguments.receive(head_, launched.call.function, call_bytes, operand_count);
     co_await arguments;
+    if (call_bytes > sizeof launched.call) throw std::runtime_error("a launch is malformed");
 
-    std::vector<std::byte> scalars(scalar_bytes);
-    std::vector<const std::byte*> addresses(input_count);
-    std::vector<long> points(input_count);
-    arguments.receive_bytes(head_, scalars.data(), scalar_bytes);
+    std::vector<std::byte*> addresses(operand_count);
+    std::vector<Extent> extents(operand_count);
+    arguments.receive_bytes(head_, &launched.call, call_bytes);
     arguments.receive_bytes(head_, addresses.data(), std::span(addresses).size_bytes());
-    arguments.receive_bytes(head_, points.data(), std::span(points).size_bytes());
+    arguments.receive_bytes(head_, extents.data(), std::span(extents).size_bytes());
     co_await arguments;
 
-    Event finished = executor_.on_device(device, Queue::compute, [&] {
-      if (kernel == KernelName::body_step) {
-        const auto step = unpacked<BodyStep>(scalars);
-        device.launch(step.forces);
-        device.launch(step.integration);
-        return;
-      }
-      std::vector<TaskInput> inputs(input_count);
-      for (std::size_t i = 0; i < input_count; ++i) inputs[i] = {points[i], addresses[i]};
-      auto task = unpacked<GraphTask>(scalars);
-      task.inputs = inputs;
-      device.launch(std::span(&task, 1));
-    });
+    std::vector<Operand> operands;
+    for (std::size_t i = 0; i < operand_count; ++i)
+      operands.push_back({addresses[i], extents[i].bytes, extents[i].handle});
+    launched.operands = operands;
+    Event finished =
+        executor_.on_device(device, Queue::compute, [&] { device.launch({&launched, 1}); });
     co_await finished;
   }
 

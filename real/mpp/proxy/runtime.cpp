@@ -4,9 +4,8 @@
 
 #include "real/machine.hpp"
 #include "real/mpi/node.hpp"
+#include "real/mpp/proxy/interpreter.hpp"
 #include "real/mpp/proxy/proxy.hpp"
-#include "real/mpp/proxy/workloads.hpp"
-#include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/names.hpp"
 #include "support/error.hpp"
 
@@ -25,10 +24,7 @@ std::unique_ptr<Handlers> chosen_handlers() {
 
 Event lead(Head& head, const Request& request) {
   co_await head.connect();
-  Event workload = request.run.workload == scenarios::applications::nbody()
-                       ? drive_nbody(head, request)
-                       : drive_graphs(head, request);
-  co_await workload;
+  co_await interpret(head, request);
   co_await head.dismiss();
 }
 

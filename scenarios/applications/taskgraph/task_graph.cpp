@@ -125,17 +125,6 @@ long TaskGraph::memory_bytes() const {
   return static_cast<long>(std::min<__int128>(bytes, std::numeric_limits<long>::max()));
 }
 
-std::vector<TaskGraph> graphs_of(const Run& run) {
-  std::vector<TaskGraph> graphs;
-  for (long index = 0; index < run[arguments::graphs]; ++index) graphs.emplace_back(run, index);
-  return graphs;
-}
-
-long warm_up_iterations(const TaskGraph& graph, long step, long point) {
-  // Enough for the memory kernel to touch all its pages.
-  return std::min(graph.iterations(step, point), std::max(graph.run()[arguments::samples], 16L));
-}
-
 GraphTotals totals_of(const TaskGraph& graph) {
   GraphTotals totals;
   std::vector<long> inputs;

@@ -58,12 +58,6 @@ class TaskGraph {
   double imbalance_ = run_[arguments::imbalance];
 };
 
-/// The run's `graphs` graphs.
-std::vector<TaskGraph> graphs_of(const Run& run);
-
-/// A real program warms up with short kernels.
-long warm_up_iterations(const TaskGraph& graph, long step, long point);
-
 /// What Task Bench's report counts.
 struct GraphTotals {
   long tasks = 0;

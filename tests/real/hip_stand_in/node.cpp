@@ -10,7 +10,7 @@
 #include <fmt/ranges.h>
 
 #include "nbody/cpu/kernels.hpp"
-#include "real/devices/device_task.hpp"
+#include "real/workloads/taskgraph/device_task.hpp"
 #include "scenarios/applications/taskgraph/taskgraph.hpp"
 
 namespace orrery::testing::hip_stand_in {

@@ -1,0 +1,182 @@
+#include "real/mpi/step_plan.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "support/error.hpp"
+
+namespace orrery::real::mpi {
+
+using namespace scenarios;
+
+void check_step_size(long tasks, long entries) {
+  // About 3 GB of plans.
+  if (tasks <= 1L << 22 && entries <= 1L << 27) return;
+  throw InputError(
+      "a step is past the limit of 4 million tasks, or about 100 million inputs, for one rank; use "
+      "more ranks or fewer tasks");
+}
+
+class StepPlan::Builder {
+ public:
+  Builder(StepPlan& plan, const Run& run, Buffers& buffers)
+      : plan_(plan), run_(run), buffers_(buffers) {}
+
+  void operator()(const Compute& compute) {
+    constexpr long entries_a_task = 16;
+    post();
+    std::vector<Operand>& operands = plan_.operand_lists_.emplace_back();
+    for (const Access& access : compute.operands)
+      operands.push_back(buffers_.at({access.handle, compute.worker}));
+    std::vector<Launch>*& batch = open_batches_[buffers_.device_index(compute.worker)];
+    if (batch == nullptr) {
+      batch = &plan_.batches_.emplace_back();
+      Device* device = &buffers_.device(compute.worker);
+      computing_.insert(device);
+      add("compute", [device, launches = batch] { device->launch(*launches); });
+    }
+    plan_.calls_.emplace_back(batch, batch->size());
+    batch->push_back({*compute.call, operands});
+    plan_.entries_ += entries_a_task + std::ssize(operands);
+    check_step_size(std::ssize(plan_.calls_), plan_.entries_);
+    if (compute.call->work_count == 0) return;
+    ++plan_.counts_.tasks;
+    ++plan_.worker_tasks_.at(compute.worker);
+  }
+
+  void operator()(const Copy& copy) {
+    open_batches_.clear();
+    Device* device = &buffers_.device(copy.worker.value_or(0));
+    copying_.insert(device);
+    add("exchange", [device, to = buffers_.at(copy.to).data, from = buffers_.at(copy.from).data,
+                     bytes = copy.bytes, direction = copy.direction] {
+      device->copy(to, from, bytes, direction, Queue::transfer);
+    });
+  }
+
+  void operator()(const Send& send) {
+    note_message(send.bytes);
+    if (!send.control) {
+      plan_.counts_.messages += transfer_chunks(run_, send.bytes);
+      plan_.counts_.message_bytes += send.bytes;
+    }
+    const auto peer = static_cast<int>(send.peer);
+    const bool again =
+        !sends_.empty() && send.residence == Residence::host && send.from.handle == last_sent_;
+    last_sent_ = send.from.handle;
+    if (again) return sends_.back().peers.push_back(peer);
+    sends_.push_back(parcel_of({&send.from, 1}, send.bytes, peer, Direction::to_host));
+  }
+
+  void operator()(const Receive& receive) {
+    note_message(receive.bytes);
+    receives_.push_back(
+        parcel_of(receive.to, receive.bytes, static_cast<int>(receive.peer), Direction::to_device));
+  }
+
+  void operator()(Wait wait) {
+    open_batches_.clear();
+    post();
+    if (wait == Wait::messages) {
+      for (Exchange* exchange : std::exchange(started_, {}))
+        add("exchange", [exchange] { exchange->finish(); });
+    }
+    for (Device* device : std::exchange(copying_, {}))
+      add("exchange", [device] { device->synchronize(Queue::transfer); });
+    if (wait != Wait::devices) return;
+    for (Device* device : std::exchange(computing_, {}))
+      add("compute", [device] { device->synchronize(Queue::compute); });
+  }
+
+  void operator()(const Collective& collective) {
+    if (collective.kind != Collective::barrier)
+      throw std::logic_error("only a barrier can be run without buffers");
+    open_batches_.clear();
+    add("wait", [] { check(MPI_Barrier(MPI_COMM_WORLD)); });
+  }
+
+  void operator()(EndOfRound /*unused*/) {}
+
+ private:
+  void add(const char* activity, std::function<void()> action) {
+    std::vector<Phase>& phases = plan_.phases_;
+    if (phases.empty() || phases.back().activity != std::string_view(activity))
+      phases.push_back({activity});
+    phases.back().actions.push_back(std::move(action));
+  }
+
+  void note_message(long bytes) {
+    open_batches_.clear();
+    plan_.longest_message_bytes_ = std::max(plan_.longest_message_bytes_, bytes);
+  }
+
+  /// MPI is given pinned memory if the message is staged, and otherwise the first of the places.
+  Parcel parcel_of(std::span<const Place> places, long bytes, int peer, Direction staging) {
+    if (bytes == 0) return {.peers = {peer}};
+    const bool staged = is_staged(run_, buffers_.device(0));
+    Parcel parcel{
+        buffers_.at(staged ? Place{places.front().handle, Place::host} : places.front()).data,
+        bytes,
+        {peer}};
+    for (const Place& place : places.subspan(staged ? 0 : 1)) {
+      parcel.mirrors.push_back({&buffers_.device(place.worker),
+                                buffers_.at(place).data,
+                                {0, bytes},
+                                staged ? staging : Direction::between_devices});
+    }
+    return parcel;
+  }
+
+  void post() {
+    if (sends_.empty() && receives_.empty()) return;
+    Exchange* exchange = &plan_.exchanges_.emplace_back(run_, std::exchange(sends_, {}),
+                                                        std::exchange(receives_, {}));
+    started_.push_back(exchange);
+    add("exchange", [exchange] { exchange->start(); });
+  }
+
+  StepPlan& plan_;
+  const Run& run_;
+  Buffers& buffers_;
+  /// By device: those that further calls may join.
+  std::map<long, std::vector<Launch>*> open_batches_;
+  std::vector<Parcel> sends_;
+  std::vector<Parcel> receives_;
+  Handle last_sent_ = 0;
+  // Not yet waited for.
+  std::vector<Exchange*> started_;
+  std::set<Device*> copying_;
+  std::set<Device*> computing_;
+};
+
+StepPlan::StepPlan(const Run& run, const Program& program, long step, Buffers& buffers)
+    : worker_tasks_(run.workers_per_rank()) {
+  Builder builder(*this, run, buffers);
+  program.operations(step, rank_,
+                     [&](const RankOperation& operation) { std::visit(builder, operation); });
+}
+
+void StepPlan::update_calls(const Program& program, long step) {
+  auto place = calls_.begin();
+  program.operations(step, rank_, [&](const RankOperation& operation) {
+    const auto* compute = std::get_if<Compute>(&operation);
+    if (compute == nullptr) return;
+    const auto [batch, index] = *place++;
+    (*batch)[index].call = *compute->call;
+  });
+}
+
+void StepPlan::run(long step, Timing& timing) {
+  for (const auto& [batch, index] : calls_) (*batch)[index].call.step = step;
+  for (const Phase& phase : phases_) {
+    timing.trace.span(phase.activity, [&] {
+      for (const auto& action : phase.actions) action();
+    });
+  }
+  Result& result = timing.result;
+  result.counts += counts_;
+  for (std::size_t worker = 0; worker < result.worker_tasks.size(); ++worker)
+    result.worker_tasks[worker] += worker_tasks_[worker];
+}
+
+}  // namespace orrery::real::mpi

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "real/mpi/buffers.hpp"
+#include "real/mpi/exchange.hpp"
+#include "real/mpi/timing.hpp"
+
+namespace orrery::real::mpi {
+
+/// One rank's operations of one step, bound to their buffers before they are timed. It serves every
+/// step that has the same signature.
+class StepPlan {
+ public:
+  StepPlan(const scenarios::Run& run, const scenarios::Program& program, long step,
+           Buffers& buffers);
+  StepPlan(const StepPlan&) = delete;
+  StepPlan& operator=(const StepPlan&) = delete;
+
+  /// Takes the calls of another such step, or of another pass's program.
+  void update_calls(const scenarios::Program& program, long step);
+
+  /// Does it all, and adds it to the counts.
+  void run(long step, Timing& timing);
+
+  /// A measure of its memory.
+  long entries() const { return entries_; }
+
+  /// -1 without messages.
+  long longest_message_bytes() const { return longest_message_bytes_; }
+
+ private:
+  class Builder;
+
+  /// Actions that show as one span of a trace.
+  struct Phase {
+    const char* activity;
+    std::vector<std::function<void()>> actions{};
+  };
+
+  int rank_ = rank_in(MPI_COMM_WORLD);
+  std::vector<Phase> phases_;
+  // What the actions refer to.
+  std::deque<Exchange> exchanges_;
+  std::deque<std::vector<Launch>> batches_;
+  std::vector<std::vector<Operand>> operand_lists_;
+  /// Where each of the program's calls is, in its order.
+  std::vector<std::pair<std::vector<Launch>*, std::size_t>> calls_;
+
+  scenarios::Counts counts_;
+  std::vector<long> worker_tasks_;
+  long entries_ = 0;
+  long longest_message_bytes_ = -1;
+};
+
+/// Refuses a step that is too large to plan.
+void check_step_size(long tasks, long entries);
+
+}  // namespace orrery::real::mpi

@@ -1,0 +1,33 @@
+#include <array>
+
+#include "real/workloads/kernels.hpp"
+
+namespace orrery::real {
+
+#ifdef ORRERY_WITH_HIP
+OpenKernels open_body_kernels_on_hip, open_graph_kernels_on_hip;
+
+std::span<const KernelEntry> hip_table() {
+  static constexpr auto table = std::to_array<KernelEntry>({
+      {"nbody", open_body_kernels_on_hip},
+      {"force_kernel", open_body_kernels_on_hip},
+      {"taskgraph", open_graph_kernels_on_hip},
+  });
+  return table;
+}
+#endif
+
+#ifdef ORRERY_WITH_OPENMP_TARGET
+OpenKernels open_body_kernels_on_openmp, open_graph_kernels_on_openmp;
+
+std::span<const KernelEntry> openmp_table() {
+  static constexpr auto table = std::to_array<KernelEntry>({
+      {"nbody", open_body_kernels_on_openmp},
+      {"force_kernel", open_body_kernels_on_openmp},
+      {"taskgraph", open_graph_kernels_on_openmp},
+  });
+  return table;
+}
+#endif
+
+}  // namespace orrery::real
