@@ -85,6 +85,9 @@ void refuse_model_only(const Run& run) {
   if (run.mapping != Mapping::even) {
     throw InputError("mapping=by_speed can be predicted but not measured; use mapping=even");
   }
+  if (run.cpu_workers > 0) {
+    throw InputError("cpu_workers can be predicted but not measured; leave it empty");
+  }
   if (run.offload != Offload::local) {
     throw InputError("offload=remote can be predicted but not measured; use offload=local");
   }

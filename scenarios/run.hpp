@@ -61,6 +61,8 @@ struct Run {
   Transfer transfer = Transfer::staged;
   double cpu_share = 0;
   std::string scheduler = "dmdar";
+  /// Cores of each rank that StarPU may give tasks to beside its GPUs.
+  long cpu_workers = 0;
   HeadNode head = HeadNode::shared;
   Mapping mapping = Mapping::even;
   Offload offload = Offload::local;

@@ -72,8 +72,8 @@ ProcessResult without_start_up_warnings(ProcessResult result) {
 void check_emulable(const CostModel& model, const platforms::Platform& platform, const Run& run,
                     const std::filesystem::path& programs) {
   refuse_if(run.variant == Variant::llvm, "variant llvm, which needs LLVM's own plugin");
-  refuse_if(run.mapping != Mapping::even || run.offload != Offload::local,
-            "a mapping or offload that the real programs lack");
+  refuse_if(run.mapping != Mapping::even || run.offload != Offload::local || run.cpu_workers > 0,
+            "a mapping, offload or cpu_workers that the real programs lack");
   refuse_if(run.ranks() > max_ranks || run.ranks() * run.workers_per_rank() > max_workers,
             fmt::format("more than {} ranks or {} workers", max_ranks, max_workers));
   refuse_if(events_of(run) > max_events,

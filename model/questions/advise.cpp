@@ -18,9 +18,9 @@ using Candidates = std::vector<const Candidate*>;
 
 /// The columns that say how a problem is run.
 std::vector<std::string_view> choice_columns(const Run& run) {
-  std::vector<std::string_view> columns{"api",      "ranks_per_node", "mode",
-                                        "transfer", "cpu_share",      "scheduler",
-                                        "head",     "mapping",        "offload"};
+  std::vector<std::string_view> columns{"api",       "ranks_per_node", "mode",        "transfer",
+                                        "cpu_share", "scheduler",      "cpu_workers", "head",
+                                        "mapping",   "offload"};
   for (const Argument* argument : run.workload->traits().arguments) {
     if (argument->role == Role::method) columns.push_back(argument->name);
   }

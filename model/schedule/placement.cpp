@@ -22,6 +22,13 @@ bool needs_no_core(std::span<const Kernel> kernels) {
 
 void check_fits(const Run& run, const platforms::Platform& platform) {
   if (!run.on_gpu() && needs_no_core(run.workload->kernels(run))) return;
+  if (const long cores = platform.nodes().front().cores;
+      run.cpu_workers * run.ranks_per_node > cores) {
+    throw InputError(
+        fmt::format("impossible layout: {} ranks with {} cpu_workers each need more than a node's "
+                    "{} cores; use fewer",
+                    run.ranks_per_node, run.cpu_workers, cores));
+  }
   int most = 0;
   for (const platforms::Node& node : platform.nodes()) {
     most = std::max(most, run.on_gpu() ? node.gpus : node.cores);

@@ -37,7 +37,17 @@ class After {
 
 /// Where an operation shows in a timeline.
 struct Lane {
-  enum Kind : std::uint8_t { none, rank, worker, network, insertion, communication, head, proxy };
+  enum Kind : std::uint8_t {
+    none,
+    rank,
+    worker,
+    network,
+    insertion,
+    communication,
+    head,
+    proxy,
+    cpu_workers
+  };
   Kind kind = none;
   std::int32_t index = 0;
 };

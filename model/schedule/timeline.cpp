@@ -11,8 +11,15 @@ namespace orrery::model {
 Timeline timeline_of(const Schedule& schedule, const Execution& execution) {
   constexpr int most_lanes = 64;
   constexpr std::size_t most_spans = 200'000;
-  constexpr std::array kinds{"",          "rank",          "worker", "network from node",
-                             "insertion", "communication", "head",   "proxy"};
+  constexpr std::array kinds{"",
+                             "rank",
+                             "worker",
+                             "network from node",
+                             "insertion",
+                             "communication",
+                             "head",
+                             "proxy",
+                             "CPU workers of rank"};
   Timeline timeline;
   for (Op op = 0; op < schedule.size() && timeline.spans.size() < most_spans; ++op) {
     const Lane lane = schedule[execution.performed(op)].lane;

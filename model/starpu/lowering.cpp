@@ -132,6 +132,8 @@ class Lowering {
       after_.insert(after_.end(), datum.readers.begin(), datum.readers.end());
     }
     const Op done = ranks_.run(rank, walks_[rank].own_tasks++, task_, copies, inputs, after_);
+    if (job_.run.cpu_workers > 0)
+      ranks_.offer_to_cores(rank, task_.call, visit_to_host(rank), inputs);
     for (Datum* datum : read_here_) datum->readers.push_back(done);
     read_here_.clear();
     for (const Access& access : task_.accesses) {
@@ -139,6 +141,19 @@ class Lowering {
       data_[access.handle].overwrite(done);
       data_[access.handle].readers.clear();
     }
+  }
+
+  /// Data is taken to live on the GPUs, so a core fetches what it reads and returns what it writes.
+  Cost visit_to_host(long rank) const {
+    Cost cost;
+    if (!has_gpu(rank)) return cost;
+    for (const Access& access : task_.accesses) {
+      const long bytes = flow_.bytes(access.handle);
+      if (access.mode == Access::read || access.mode == Access::update)
+        cost.add(copy(rank, Direction::to_host, bytes));
+      if (access.writes()) cost.add(copy(rank, Direction::to_device, bytes));
+    }
+    return cost;
   }
 
   /// Every rank needs every part, so a few partners of each stand for all.

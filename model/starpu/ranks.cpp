@@ -39,6 +39,8 @@ Ranks::Ranks(Job& job)
     communicators_.push_back(job.schedule.add_resource());
     const bool shared = job.placement.processor(job.placement.node_of_rank(rank)).shared;
     pools_.push_back(shared ? no_resource : job.schedule.add_resource(workers));
+    if (job.run.cpu_workers > 0)
+      cpu_pools_.push_back(job.schedule.add_resource(job.run.cpu_workers));
   }
 }
 
@@ -106,6 +108,19 @@ Op Ranks::run(long rank, long slot, const scenarios::Task& task, const Cost& cop
       after);
   if (takes_priorities_) job_.schedule.set_priority(op, task.priority);
   return op;
+}
+
+void Ranks::offer_to_cores(long rank, const scenarios::Call& call, const Cost& copies,
+                           long inputs) {
+  Processor core = job_.placement.helping_cpu(job_.placement.node_of_rank(rank));
+  core.threads = 1;
+  const KernelCosts& kernels = job_.costs.on(core);
+  Cost cost = kernels.of(call, core) + kernels.launch(core);
+  cost.add(copies)
+      .add(job_.costs.overhead("starpu.cpu_task", 10e-6))
+      .add(input_, static_cast<double>(inputs));
+  job_.schedule.add_alternative(cost, {Lane::cpu_workers, static_cast<std::int32_t>(rank)},
+                                cpu_pools_[rank]);
 }
 
 }  // namespace orrery::model::starpu

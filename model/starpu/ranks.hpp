@@ -33,6 +33,9 @@ class Ranks {
   Op run(long rank, long slot, const scenarios::Task& task, const Cost& copies, long inputs,
          After after);
 
+  /// Lets one of the rank's CPU workers take the task that was run last, if it would end sooner.
+  void offer_to_cores(long rank, const scenarios::Call& call, const Cost& copies, long inputs);
+
  private:
   struct Skipped {
     long tasks = 0;
@@ -52,6 +55,7 @@ class Ranks {
   std::vector<double> step_insertion_seconds_;
   std::vector<Resource> communicators_;
   std::vector<Resource> pools_;
+  std::vector<Resource> cpu_pools_;
 };
 
 }  // namespace orrery::model::starpu

@@ -175,6 +175,9 @@ std::vector<Column> columns_of_every_workload() {
                            }};
   const Scope starpu{"runtime starpu",
                      [](const Run& run) { return run.runtime == Runtime::starpu; }};
+  const Scope starpu_gpu{"runtime starpu with device gpu", [](const Run& run) {
+                           return run.runtime == Runtime::starpu && run.on_gpu();
+                         }};
   const Scope mpp{"runtime mpp", [](const Run& run) { return run.runtime == Runtime::mpp; }};
   return {label("machine", &Run::machine, always),
           label("program", &Run::program, always),
@@ -192,6 +195,7 @@ std::vector<Column> columns_of_every_workload() {
           choice("transfer", &Run::transfer, mpi_gpu),
           real("cpu_share", &Run::cpu_share, sharing_with_cpu(), 1),
           scheduler(starpu),
+          count("cpu_workers", &Run::cpu_workers, starpu_gpu, 0, 1 << 10),
           choice("head", &Run::head, mpp),
           choice("mapping", &Run::mapping, whole_runs),
           choice("offload", &Run::offload, mpi_gpu_runs)};

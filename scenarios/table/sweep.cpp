@@ -77,7 +77,8 @@ void drop_options_left_behind(Run& run, Point& point, const std::set<std::string
     if (run.runtime != Runtime::mpi) drop("ranks_per_node", "1");
   }
   if (run.runtime == Runtime::mpp) drop("ranks_per_node", "1");
-  for (const char* option : {"mode", "transfer", "cpu_share", "scheduler", "head", "offload"}) {
+  for (const char* option :
+       {"mode", "transfer", "cpu_share", "scheduler", "cpu_workers", "head", "offload"}) {
     if (!applies(run, option)) drop(option);
   }
 }

@@ -170,5 +170,19 @@ TEST(Noise, WaitingForTheSlowestGrowsWithScale) {
   EXPECT_EQ(simulate_all(costs, flat(), runs, {}).back().seconds, outcomes.back().seconds);
 }
 
+TEST(ClosedForm, StarpusCpuWorkersTakeTheTasksThatTheyFinishSooner) {
+  const auto platform = platforms::new_platform({{"nodes", "1"}, {"cores", "4"}, {"gpus", "1"}});
+  const std::string graph =
+      "workload=taskgraph runtime=starpu device=gpu width=8 steps=1 kernel=busy_wait "
+      "iterations=1000000 cpu_workers=";
+  const std::vector runs{run_of(graph + "0"), run_of(graph + "3")};
+  // A second on the GPU, and two and a half on a core.
+  const auto costs = bare_costs(
+      platform, runs, {{"gpu.hip.busy_wait.iteration", 1e-6}, {"cpu.busy_wait.iteration", 2.5e-6}});
+  const auto outcomes = simulate_all(costs, platform, runs, Fidelity::exact(std::nullopt));
+  EXPECT_NEAR(outcomes[0].seconds, 8, 1e-3);
+  EXPECT_NEAR(outcomes[1].seconds, 5, 1e-3);
+}
+
 }  // namespace
 }  // namespace orrery::testing
