@@ -24,9 +24,9 @@ class Interpreter {
 
   void measure() {
     timing_.end_setup();
-    load();
+    load(Purpose::warm_up);
     warm_up();
-    load();
+    load(Purpose::measure);
     timing_.time([&] {
       for (long step = 0; step < steps_.count; ++step) {
         StepPlan& plan = plan_of(step);
@@ -73,12 +73,13 @@ class Interpreter {
     return *passing_plan_;
   }
 
-  void load() {
+  void load(Purpose pass) {
     if (!devices_.front()->computes()) return;
     for (const Handle handle : contents_->initialised()) {
       if (program_->owner(handle) != rank_) continue;
       const Place place = home_of(handle);
-      store(buffers_.device(place.worker), buffers_.at(place).data, contents_->initial(handle));
+      store(buffers_.device(place.worker), buffers_.at(place).data,
+            contents_->initial(handle, pass));
     }
   }
 

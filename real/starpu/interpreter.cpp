@@ -35,12 +35,12 @@ class Interpreter {
 
   std::map<Handle, Bytes> measure() {
     const Steps steps = flow_->steps();
-    load();
+    load(Purpose::warm_up);
     insert_steps(*flow_for(Purpose::warm_up), warm_up_steps(steps));
     Session::wait();
     // What the warm-up received of the initial values must travel again.
     if (!contents_.initialised().empty()) starpu_mpi_cache_flush_all_data(MPI_COMM_WORLD);
-    load();
+    load(Purpose::measure);
     std::ranges::fill(received_step_, 0);
     session_.time([&] { insert_steps(*flow_, steps.count); });
     return own_results();
@@ -89,11 +89,11 @@ class Interpreter {
   }
 
   /// Leaves each value on the worker that is to have it, as the other runtimes do.
-  void load() {
+  void load(Purpose pass) {
     for (const Handle handle : contents_.initialised()) {
       if (flow_->owner(handle) != rank_) continue;
       on_host(data(handle), STARPU_W,
-              [&](std::byte* to) { std::ranges::copy(contents_.initial(handle), to); });
+              [&](std::byte* to) { std::ranges::copy(contents_.initial(handle, pass), to); });
       const unsigned memory = starpu_worker_get_memory_node(flow_->worker(handle));
       check(starpu_data_fetch_on_node(data(handle).handle(), memory, 0),
             "starpu_data_fetch_on_node");

@@ -20,8 +20,11 @@ class Contents {
 
   virtual std::vector<scenarios::Handle> initialised() const { return {}; }
 
+  /// Other values for the warm-up keep what that leaves in a buffer from passing for a result.
   /// Never asked on a simulated machine.
-  virtual Bytes initial(scenarios::Handle /*handle*/) const { return {}; }
+  virtual Bytes initial(scenarios::Handle /*handle*/, scenarios::Purpose /*pass*/) const {
+    return {};
+  }
 
   /// In the order in which `take` gets them.
   virtual std::vector<scenarios::Handle> results() const { return {}; }

@@ -127,7 +127,7 @@ Result offload(const Request& request) {
   const auto prepare = [&](Purpose purpose) {
     for (const Handle handle : contents->initialised()) {
       const long owner = flow->owner(handle);
-      store(devices[owner], memories.at(owner, handle).data, contents->initial(handle));
+      store(devices[owner], memories.at(owner, handle).data, contents->initial(handle, purpose));
     }
     drivers.clear();
     for (long device = 0; device < devices.count(); ++device)

@@ -32,9 +32,9 @@ class Interpreter {
       co_await head_.allocate(device, devices_[device].offsets.bytes(), devices_[device].base);
     }
     const std::unique_ptr<TaskFlow> warm_up_flow = flow_for(Purpose::warm_up);
-    co_await load(computes);
+    co_await load(Purpose::warm_up, computes);
     co_await run_steps(*warm_up_flow, warm_up_steps(flow_->steps()));
-    co_await load(computes);
+    co_await load(Purpose::measure, computes);
     head_.start_timing(request_.trace);
     co_await run_steps(*flow_, flow_->steps().count);
     head_.stop_timing();
@@ -94,12 +94,12 @@ class Interpreter {
     return replica;
   }
 
-  Event load(bool computes) {
+  Event load(Purpose pass, bool computes) {
     for (const Handle handle : contents_->initialised()) {
       const long owner = flow_->owner(handle);
       overwrite(owner, handle);
       if (!computes) continue;
-      const Bytes value = contents_->initial(handle);
+      const Bytes value = contents_->initial(handle, pass);
       co_await head_.copy_to_device(remote(owner, handle), value);
     }
   }

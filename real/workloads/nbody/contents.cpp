@@ -24,7 +24,7 @@ class BodyContents final : public Contents {
     return list;
   }
 
-  Bytes initial(Handle handle) const override {
+  Bytes initial(Handle handle, Purpose /*pass*/) const override {
     const long block = handles_.block_of(handle);
     const HostBodies bodies =
         initial_bodies(run_, block_of(block, handles_.blocks, run_[arguments::bodies]));
@@ -65,7 +65,9 @@ class ForceProbeContents final : public Contents {
   std::vector<Handle> initialised() const override {
     return of_every_rank(ForceProbeHandles::positions);
   }
-  Bytes initial(Handle /*handle*/) const override { return positions({0, probed_bodies(run_)}); }
+  Bytes initial(Handle /*handle*/, Purpose /*pass*/) const override {
+    return positions({0, probed_bodies(run_)});
+  }
   std::vector<Handle> results() const override {
     return of_every_rank(ForceProbeHandles::accelerations);
   }
