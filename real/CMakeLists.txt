@@ -31,6 +31,8 @@ if(ORRERY_WITH_HIP)
   target_link_libraries(orrery_real_machine PUBLIC orrery_nbody_gpu)
 endif()
 
+include(workloads/cholesky/blas.cmake)
+
 # The emulator compiles these again, against SMPI.
 set(ORRERY_WORLD_SOURCES mpi/node.cpp mpi/results.cpp mpi/world.cpp)
 set(ORRERY_MPI_RUNTIME_SOURCES

@@ -6,7 +6,7 @@ orrery_library(orrery_workloads
   SOURCES
     arguments.cpp result.cpp run.cpp table/columns.cpp table/numbers.cpp table/scaling.cpp
     forms/form.cpp forms/layout.cpp forms/owner_computes.cpp forms/task_flow.cpp
-    applications/application.cpp applications/probes.cpp
+    applications/application.cpp applications/cholesky.cpp applications/probes.cpp
     applications/nbody/flow.cpp applications/nbody/force_kernel.cpp applications/nbody/kernels.cpp
     applications/nbody/nbody.cpp applications/nbody/program.cpp
     applications/taskgraph/flow.cpp applications/taskgraph/task_graph.cpp

@@ -5,12 +5,13 @@
 
 namespace orrery::real {
 
-MakeContents body_contents, force_probe_contents;
+MakeContents body_contents, force_probe_contents, cholesky_contents;
 
 std::unique_ptr<Contents> contents_of(const scenarios::Instance& instance) {
   static const std::map<std::string_view, MakeContents*> table{
       {"nbody", body_contents},
       {"force_kernel", force_probe_contents},
+      {"cholesky", cholesky_contents},
   };
   const auto entry = table.find(name_of(instance.run.workload));
   return entry == table.end() ? std::make_unique<Contents>() : entry->second(instance);

@@ -4,7 +4,7 @@
 
 namespace orrery::real {
 
-OpenKernels open_body_kernels_on_cpu, open_graph_kernels_on_cpu;
+OpenKernels open_body_kernels_on_cpu, open_graph_kernels_on_cpu, open_tile_kernels_on_cpu;
 
 namespace {
 
@@ -13,6 +13,9 @@ std::vector<KernelEntry>& entries() {
       {"nbody", open_body_kernels_on_cpu},
       {"force_kernel", open_body_kernels_on_cpu},
       {"taskgraph", open_graph_kernels_on_cpu},
+#ifdef ORRERY_WITH_OPENBLAS
+      {"cholesky", open_tile_kernels_on_cpu},
+#endif
   };
   return table;
 }

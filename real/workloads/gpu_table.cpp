@@ -5,13 +5,16 @@
 namespace orrery::real {
 
 #ifdef ORRERY_WITH_HIP
-OpenKernels open_body_kernels_on_hip, open_graph_kernels_on_hip;
+OpenKernels open_body_kernels_on_hip, open_graph_kernels_on_hip, open_tile_kernels_on_hip;
 
 std::span<const KernelEntry> hip_table() {
   static constexpr auto table = std::to_array<KernelEntry>({
       {"nbody", open_body_kernels_on_hip},
       {"force_kernel", open_body_kernels_on_hip},
       {"taskgraph", open_graph_kernels_on_hip},
+#ifdef ORRERY_WITH_GPU_BLAS
+      {"cholesky", open_tile_kernels_on_hip},
+#endif
   });
   return table;
 }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "scenarios/applications/cholesky.hpp"
 #include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/applications/probes.hpp"
 #include "scenarios/applications/taskgraph/taskgraph.hpp"
@@ -11,7 +12,8 @@ namespace orrery::scenarios {
 /// The first is the default.
 inline std::vector<const Application*> built_in_applications() {
   using namespace applications;
-  return {nbody(), taskgraph(), pingpong(), stream(), flows(), force_kernel(), launch(), copy()};
+  return {nbody(),        taskgraph(), pingpong(), stream(),  flows(),
+          force_kernel(), launch(),    copy(),     cholesky()};
 }
 
 }  // namespace orrery::scenarios

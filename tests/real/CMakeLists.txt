@@ -44,3 +44,18 @@ if(ORRERY_TESTS AND ORRERY_WITH_MPI AND ORRERY_GPU_BACKEND STREQUAL "hip")
     add_dependencies(four_gpus_test orrery-starpu)
   endif()
 endif()
+
+if(ORRERY_TESTS AND ORRERY_WITH_MPI)
+  orrery_test(cholesky_test SOURCES cholesky_test.cpp LINK orrery_campaign orrery_emulate orrery_nbody)
+  target_compile_definitions(cholesky_test PRIVATE
+    ORRERY_MOCK_GPU_PROGRAM="$<TARGET_FILE:mpi_on_mock_gpus>"
+    ORRERY_HAS_OPENBLAS=$<TARGET_EXISTS:PkgConfig::orrery_openblas>
+    ORRERY_HAS_STARPU=$<TARGET_EXISTS:orrery-starpu>
+    ORRERY_EMULATES_STARPU=$<TARGET_EXISTS:emulate-starpu>)
+  add_dependencies(cholesky_test mpi_on_mock_gpus orrery-mpi orrery-proxy)
+  foreach(program orrery-starpu emulate-mpi emulate-mpp emulate-starpu)
+    if(TARGET ${program})
+      add_dependencies(cholesky_test ${program})
+    endif()
+  endforeach()
+endif()

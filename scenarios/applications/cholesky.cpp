@@ -1,0 +1,137 @@
+#include "scenarios/applications/cholesky.hpp"
+
+#include <cmath>
+
+#include "scenarios/applications/application.hpp"
+#include "support/require.hpp"
+
+namespace orrery::scenarios {
+namespace {
+
+using namespace arguments;
+
+/// As square as it can be, with no more columns than rows.
+struct Grid {
+  explicit Grid(long places) : columns(static_cast<long>(std::sqrt(static_cast<double>(places)))) {
+    while (places % columns != 0) --columns;
+    rows = places / columns;
+  }
+
+  long place_of(long row, long column) const { return row % rows * columns + column % columns; }
+
+  long columns;
+  long rows;
+};
+
+/// Right-looking. Each column of tiles takes three steps: its diagonal tile, the tiles below that,
+/// and the update of all to their right.
+class CholeskyFlow final : public TaskFlow {
+ public:
+  explicit CholeskyFlow(const Instance& instance)
+      : tiles_(instance.run[tiles]),
+        tile_size_(instance.run[tile_size]),
+        owners_(instance.layout.owners),
+        workers_(instance.layout.workers_an_owner) {}
+
+  Steps steps() const override { return {.count = 3 * tiles_ - 2}; }
+
+  long handles() const override { return tiles_ * tiles_; }
+  long bytes(Handle /*tile*/) const override {
+    return tile_size_ * tile_size_ * long{sizeof(double)};
+  }
+  long owner(Handle tile) const override { return owners_.place_of(tile / tiles_, tile % tiles_); }
+
+  long worker(Handle tile) const override {
+    return workers_.place_of(tile / tiles_ / owners_.rows, tile % tiles_ / owners_.columns);
+  }
+
+  long size(long step) const override {
+    const long below = tiles_ - 1 - step / 3;
+    return step % 3 == 0 ? 1 : step % 3 == 1 ? below : below * (below + 1) / 2;
+  }
+
+ private:
+  void fill(long step, long index, Task& task) const override {
+    const long panel = step / 3;
+    if (step % 3 == 0) return update(task, TileFunction::potrf, panel, panel);
+    if (step % 3 == 1) {
+      update(task, TileFunction::trsm, panel + 1 + index, panel);
+      return read(task, panel, panel);
+    }
+    // Column by column. Counted from the last tile, the columns have 1, 2, 3... tiles.
+    const long from_last = size(step) - 1 - index;
+    const auto further =
+        static_cast<long>((std::sqrt(8.0 * static_cast<double>(from_last) + 1) - 1) / 2);
+    const long column = tiles_ - 1 - further;
+    const long row = tiles_ - 1 - (from_last - further * (further + 1) / 2);
+    update(task, row == column ? TileFunction::syrk : TileFunction::gemm, row, column);
+    read(task, row, panel);
+    if (row != column) read(task, column, panel);
+  }
+
+  void update(Task& task, std::uint8_t function, long row, long column) const {
+    // Each of the tile's elements takes this many flops, for each of its columns.
+    constexpr std::array flops{2.0, 1.0, 1.0, 1.0 / 3};
+    task.accesses.push_back({tile_at(row, column, tiles_), Access::update});
+    task.call.function = function;
+    task.call.scalars[0] = tile_size_;
+    task.call.add({.kernel = function,
+                   .units = flops.at(function) * static_cast<double>(tile_size_),
+                   .items = tile_size_ * tile_size_});
+    // The critical path runs along the diagonal, so a column is the more urgent the further left.
+    task.priority = static_cast<int>(4 * (tiles_ - 1 - column) + function);
+  }
+
+  void read(Task& task, long row, long column) const {
+    task.accesses.push_back({tile_at(row, column, tiles_), Access::read});
+  }
+
+  long tiles_;
+  long tile_size_;
+  Grid owners_;
+  /// Of each owner, over its own tiles.
+  Grid workers_;
+};
+
+class Cholesky final : public Application {
+ public:
+  Cholesky() : Application({.name = "cholesky", .arguments = {&tiles, &tile_size}}) {}
+
+  // Double precision is taken to reach 40% of the platform's speed. The triangular kernels work
+  // column after column, so a GPU fills only with far larger tiles.
+  std::vector<Kernel> kernels(const Run& /*run*/) const override {
+    const auto kernel = [](const char* name, double filling_gpu_elements) {
+      return Kernel{.name = name,
+                    .law = Kernel::Law::parallel,
+                    .flops_a_unit = {2.5, 2.5},
+                    .item = "element",
+                    .items_are = "elements",
+                    .filling_items = {4, filling_gpu_elements},
+                    .seconds_an_item = {1e-9, 1e-11}};
+    };
+    return {kernel("gemm", 1 << 18), kernel("syrk", 1 << 19), kernel("trsm", 1 << 22),
+            kernel("potrf", 1 << 25)};
+  }
+
+  std::unique_ptr<TaskFlow> task_flow(const Instance& instance) const override {
+    return std::make_unique<CholeskyFlow>(instance);
+  }
+
+  void complete(Run& run) const override {
+    require(run.steps == 1,
+            "cholesky factorises its matrix once, not in {} steps; leave steps empty", run.steps);
+  }
+
+  double work(const Run& run) const override {
+    return std::pow(static_cast<double>(run[tiles] * run[tile_size]), 3) / 3;
+  }
+};
+
+}  // namespace
+
+const Application* applications::cholesky() {
+  static const Cholesky one;
+  return &one;
+}
+
+}  // namespace orrery::scenarios
