@@ -43,10 +43,14 @@ class Executor {
       }
       const auto [seconds, op] = arrivals_.top();
       arrivals_.pop();
-      if (op >= schedule_.size()) {
+      if (op >= first_landing_) {
+        land(op - first_landing_);
+      } else if (op >= schedule_.size()) {
         serve_highest(op - schedule_.size(), seconds);
       } else if (schedule_[op].transfer < 0) {
         arrive(op);
+      } else if (schedule_[op].resource != no_resource && !has_taken_off_[op]) {
+        take_off_or_wait(op);
       } else if (flows == nullptr) {
         queue_for_links(op, seconds);
       } else {
@@ -64,13 +68,14 @@ class Executor {
     Op opener = no_op;
   };
 
-  /// What waits for a resource that has priorities.
+  /// What waits for a resource that has priorities, or that transfers hold.
   struct Queue {
     /// Minus its priority, and when it was ready.
     using Entry = std::tuple<std::int32_t, double, Op>;
 
     std::priority_queue<Entry, std::vector<Entry>, std::greater<>> waiting;
     double seconds = 0;
+    long in_flight = 0;
   };
 
   Timing& timing(Op op) { return result_.timings[op]; }
@@ -116,6 +121,7 @@ class Executor {
   }
 
   void finish(Op op, double end_seconds) {
+    if (has_taken_off_[op]) arrivals_.emplace(end_seconds, first_landing_ + op);
     release_outputs(op, end_seconds);
     settle_ready();
   }
@@ -179,6 +185,29 @@ class Executor {
     finish(op, timing(op).start_seconds + operation.seconds);
   }
 
+  void take_off_or_wait(Op transfer) {
+    const Schedule::Operation& operation = schedule_[transfer];
+    Queue& queue = queues_[operation.resource];
+    if (queue.in_flight == schedule_.servers()[operation.resource]) {
+      queue.waiting.emplace(-operation.priority, timing(transfer).start_seconds, transfer);
+      return;
+    }
+    ++queue.in_flight;
+    has_taken_off_[transfer] = true;
+    arrivals_.emplace(timing(transfer).start_seconds + operation.seconds, transfer);
+  }
+
+  void land(Op transfer) {
+    Queue& queue = queues_[schedule_[transfer].resource];
+    --queue.in_flight;
+    if (queue.waiting.empty()) return;
+    const Op next = std::get<2>(queue.waiting.top());
+    queue.waiting.pop();
+    timing(next).start_seconds = timing(transfer).end_seconds;
+    timing(next).cause = transfer;
+    take_off_or_wait(next);
+  }
+
   void queue_for_links(Op op, double seconds) {
     const Schedule::Transfer& transfer = schedule_.transfers()[schedule_[op].transfer];
     const double alone_seconds = seconds + transfer.link_bytes / transfer.route->bytes_per_second;
@@ -209,6 +238,10 @@ class Executor {
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
   std::vector<long> first_server_;
   std::vector<Queue> queues_;
+  /// Among the arrivals, operations come first, then resources that are free, and then the ends of
+  /// transfers that hold one.
+  Op first_landing_ = schedule_.size() + static_cast<Op>(queues_.size());
+  std::vector<bool> has_taken_off_ = std::vector<bool>(schedule_.size());
   std::vector<Op> last_served_;
   std::vector<LinkQueue> links_;
 };

@@ -95,6 +95,11 @@ class Schedule {
   Op add(const Cost& cost, After after, Lane lane = {}, Resource resource = no_resource);
   Op add(const Cost& latency, Transfer transfer, After after);
 
+  /// The transfer holds one of the resource's servers until it has arrived.
+  void hold_while_in_flight(Op transfer, Resource resource) {
+    operations_[transfer].resource = resource;
+  }
+
   /// Of the operations that wait for its resource, the one with the highest goes first.
   void set_priority(Op op, int priority);
 

@@ -17,7 +17,7 @@ class Lowering {
       : job_(job),
         flow_(flow),
         rounds_(rounds),
-        ranks_(job),
+        ranks_(job, has_backlog_),
         data_(flow.handles()),
         walks_(job.run.ranks()) {}
 
@@ -104,7 +104,8 @@ class Lowering {
     Cost copies;
     for (const Handle handle : missing_) {
       after_.push_back(fetch(handle, rank, inserted));
-      if (has_gpu(rank)) copies.add(copy(rank, Direction::to_device, flow_.bytes(handle)));
+      if (has_gpu(rank) && !has_backlog_)
+        copies.add(copy(rank, Direction::to_device, flow_.bytes(handle)));
     }
     run_task(rank, copies, inputs);
   }
@@ -113,11 +114,15 @@ class Lowering {
     Datum& datum = data_[handle];
     const long from = flow_.owner(handle);
     const long bytes = flow_.bytes(handle);
+    // Under implicit insertion a send has the priority of the first task that needs it.
+    const int priority = is_implicit_ ? task_.priority : 0;
     const Op on_host =
         has_gpu(from) ? job_.schedule.add(copy(from, Direction::to_host, bytes), {datum.writer})
                       : datum.writer;
-    const Op arrival =
-        ranks_.send(from, rank, bytes, {on_host, walks_[from].step_began, requested});
+    Op arrival =
+        ranks_.send(from, rank, bytes, {on_host, walks_[from].step_began, requested}, priority);
+    if (has_gpu(rank) && has_backlog_)
+      arrival = ranks_.prefetch(rank, copy(rank, Direction::to_device, bytes), arrival);
     datum.replicas.emplace_back(rank, arrival);
     fetched_.push_back(handle);
     return arrival;
@@ -185,7 +190,7 @@ class Lowering {
         const long from = flow_.owner(part);
         const long to = scenarios::sampled_partner(from, round, rounds_, count);
         inputs[to].push_back(ranks_.send(from, to, flow_.bytes(part),
-                                         {data_[part].writer, walks_[from].step_began}, weight));
+                                         {data_[part].writer, walks_[from].step_began}, 0, weight));
       }
     }
     for (long rank = 0; rank < count; ++rank) {
@@ -217,6 +222,9 @@ class Lowering {
   Job& job_;
   const scenarios::TaskFlow& flow_;
   long rounds_;
+  /// Where steps repeat, a task is taken to wait for its own copies and messages. Otherwise tasks
+  /// of many steps are ready at once, which hides the copies and makes the sends queue.
+  bool has_backlog_ = flow_.steps().period == 0;
   Ranks ranks_;
   std::vector<Datum> data_;
   std::vector<Walk> walks_;

@@ -1,6 +1,7 @@
 #include "model/starpu/ranks.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "scenarios/names.hpp"
 
@@ -8,6 +9,9 @@ namespace orrery::model::starpu {
 namespace {
 
 using enum ParameterKind;
+
+/// StarPU's default for STARPU_MPI_NDETACHED_SEND.
+constexpr long most_sends_in_flight = 10;
 
 /// The schedulers that sort their queues by priority.
 bool takes_priorities(std::string_view scheduler) {
@@ -17,7 +21,7 @@ bool takes_priorities(std::string_view scheduler) {
 
 }  // namespace
 
-Ranks::Ranks(Job& job)
+Ranks::Ranks(Job& job, bool limits_sends)
     : job_(job),
       takes_priorities_(takes_priorities(job.run.scheduler)),
       insert_task_(job.costs.overhead("starpu.insert_task", 3e-6, bottleneck)),
@@ -37,6 +41,8 @@ Ranks::Ranks(Job& job)
   const long workers = job.run.workers_per_rank();
   for (long rank = 0; rank < job.run.ranks(); ++rank) {
     communicators_.push_back(job.schedule.add_resource());
+    if (limits_sends) send_slots_.push_back(job.schedule.add_resource(most_sends_in_flight));
+    buses_.push_back(job.schedule.add_resource(workers));
     const bool shared = job.placement.processor(job.placement.node_of_rank(rank)).shared;
     pools_.push_back(shared ? no_resource : job.schedule.add_resource(workers));
     if (job.run.cpu_workers > 0)
@@ -74,7 +80,8 @@ void Ranks::skip(long rank, long tasks, long inputs) {
   skipped_[rank].inputs += inputs;
 }
 
-Op Ranks::send(long from_rank, long to_rank, long bytes, After ready_to_send, double copies) {
+Op Ranks::send(long from_rank, long to_rank, long bytes, After ready_to_send, int priority,
+               double copies) {
   const long from = job_.placement.node_of_rank(from_rank);
   const long to = job_.placement.node_of_rank(to_rank);
   Schedule& schedule = job_.schedule;
@@ -88,7 +95,14 @@ Op Ranks::send(long from_rank, long to_rank, long bytes, After ready_to_send, do
   const Op ready = schedule.add(wake_, ready_to_send);
   const Op sent = handle(from_rank, job_.costs.transfers.send(), {ready});
   const Op arrived = job_.messages.send(from, to, bytes, {streams ? ready : sent}, copies);
+  schedule.set_priority(sent, priority);
+  if (!send_slots_.empty() && schedule[arrived].transfer >= 0) {
+    schedule.hold_while_in_flight(arrived, send_slots_[from_rank]);
+    schedule.set_priority(arrived, priority);
+  }
   const Op received = handle(to_rank, job_.costs.transfers.receive(), {streams ? ready : arrived});
+  // The thread sees to what has arrived before it starts another send.
+  if (priority > 0) schedule.set_priority(received, std::numeric_limits<int>::max());
   // The last one still passes the other two stages after the slowest has finished.
   return streams ? schedule.add(message_, {sent, arrived, received}) : received;
 }

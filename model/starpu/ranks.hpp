@@ -9,7 +9,8 @@ namespace orrery::model::starpu {
 /// StarPU on each rank: a thread that inserts tasks, one that communicates, and a pool of workers.
 class Ranks {
  public:
-  explicit Ranks(Job& job);
+  /// With `limits_sends`, only a few of a rank's sends are in flight at once.
+  Ranks(Job& job, bool limits_sends);
 
   /// Inserts a task of the rank's own, with the requests for its inputs from other ranks and as
   /// many for what others need of it.
@@ -27,7 +28,13 @@ class Ranks {
   }
 
   /// Makes a replica on another rank, which later readers there share. It stands for `copies`.
-  Op send(long from_rank, long to_rank, long bytes, After ready_to_send, double copies = 1);
+  Op send(long from_rank, long to_rank, long bytes, After ready_to_send, int priority,
+          double copies = 1);
+
+  /// A copy to one of the rank's GPUs, which goes on while they compute.
+  Op prefetch(long rank, const Cost& copy, Op arrived) {
+    return job_.schedule.add(copy, {arrived}, {}, buses_[rank]);
+  }
 
   /// Runs a task on whichever of the rank's workers is free. `slot` tells a step's tasks apart.
   Op run(long rank, long slot, const scenarios::Task& task, const Cost& copies, long inputs,
@@ -54,6 +61,9 @@ class Ranks {
   std::vector<double> insertion_seconds_;
   std::vector<double> step_insertion_seconds_;
   std::vector<Resource> communicators_;
+  /// Empty without a limit.
+  std::vector<Resource> send_slots_;
+  std::vector<Resource> buses_;
   std::vector<Resource> pools_;
   std::vector<Resource> cpu_pools_;
 };

@@ -67,6 +67,22 @@ TEST(Schedule, WorkGoesToTheSlowerDeviceOnlyWhereThatEndsSooner) {
   }
 }
 
+TEST(Schedule, TransfersThatHoldAResourceGoOneAfterAnotherByPriority) {
+  const Link link{.name = "", .bytes_per_second = 1, .shared = false};
+  const Route route{.bytes_per_second = 1, .links = {&link}};
+  Schedule schedule;
+  const Resource slot = schedule.add_resource();
+  for (const int priority : {0, 1, 2}) {
+    const Op transfer = schedule.add(taking(1), {&route, 2, no_parameter}, {});
+    schedule.hold_while_in_flight(transfer, slot);
+    schedule.set_priority(transfer, priority);
+  }
+  const std::vector<Timing> timings = execute_with_link_queues(schedule).timings;
+  EXPECT_EQ(timings[0].end_seconds, 3);
+  EXPECT_EQ(timings[2].end_seconds, 6);
+  EXPECT_EQ(timings[1].end_seconds, 9);
+}
+
 /// Each rank does its list once.
 class Script final : public scenarios::Program {
  public:
