@@ -60,7 +60,7 @@ Folding fold_wavefront(const Outline& outline, long affordable_steps) {
     const long few = std::min(all.count, 2 * affordable_steps);
     return {few, 0, few};
   }
-  check_size(outline.operations * full_steps, "this pattern's widening and narrowing",
+  check_size(outline.operations * full_steps, "this run's widening and narrowing",
              "ask about a smaller width");
   const long end = std::max(steps - all.ramp_down, 1L);
   return {steps, end - whole_cycles(outline, std::max(1L, (end - all.ramp_up) * 2 / 3)), end};

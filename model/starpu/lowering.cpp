@@ -91,7 +91,7 @@ class Lowering {
       if (mode != Access::read) continue;
       Datum& datum = data_[handle];
       if (flow_.owner(handle) == rank) {
-        after_.push_back(datum.writer);
+        after_.push_back(on_any_gpu(handle, rank));
         read_here_.push_back(&datum);
       } else if (const Op replica = datum.replica_at(rank); replica != no_op) {
         after_.push_back(replica);
@@ -108,6 +108,15 @@ class Lowering {
         copies.add(copy(rank, Direction::to_device, flow_.bytes(handle)));
     }
     run_task(rank, copies, inputs);
+  }
+
+  /// The scheduler spreads a value's readers over the rank's GPUs, so they follow a copy of it.
+  Op on_any_gpu(Handle handle, long rank) {
+    Datum& datum = data_[handle];
+    if (!has_backlog_ || !has_gpu(rank) || job_.run.workers_per_rank() == 1) return datum.writer;
+    if (const Op replica = datum.replica_at(rank); replica != no_op) return replica;
+    const Cost cost = copy(rank, Direction::between_devices, flow_.bytes(handle));
+    return datum.replicas.emplace_back(rank, ranks_.prefetch(rank, cost, datum.writer)).second;
   }
 
   Op fetch(Handle handle, long rank, Op requested) {

@@ -102,7 +102,7 @@ Op Ranks::send(long from_rank, long to_rank, long bytes, After ready_to_send, in
   }
   const Op received = handle(to_rank, job_.costs.transfers.receive(), {streams ? ready : arrived});
   // The thread sees to what has arrived before it starts another send.
-  if (priority > 0) schedule.set_priority(received, std::numeric_limits<int>::max());
+  if (!send_slots_.empty()) schedule.set_priority(received, std::numeric_limits<int>::max());
   // The last one still passes the other two stages after the slowest has finished.
   return streams ? schedule.add(message_, {sent, arrived, received}) : received;
 }

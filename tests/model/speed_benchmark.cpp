@@ -74,6 +74,21 @@ void time_sweeps() {
   }
 }
 
+void time_cholesky() {
+  const model::Model model{
+      .platform = platforms::new_platform(
+          {{"nodes", "64"}, {"cores", "64"}, {"gpus", "4"}, {"topology", "fat-tree"}})};
+  for (const char* runtime : {"mpi", "starpu", "mpp"}) {
+    const std::vector runs{
+        run_of(fmt::format("workload=cholesky tiles=150 tile_size=960 nodes=64 device=gpu "
+                           "workers_per_node=4 runtime={}",
+                           runtime))};
+    const Usage usage = usage_of([&] { predict(model, model.platform, runs); });
+    fmt::print("{}: {:.1f} s, largest process so far {:.0f} MB\n", runtime, usage.seconds,
+               usage.largest_child_megabytes);
+  }
+}
+
 void time_against_smpirun(long ranks, long steps) {
   constexpr long bodies_each = 8192;
   constexpr double pair_seconds = 1e-13;
@@ -130,6 +145,8 @@ int main(int argc, char** argv) {
   if (argc > 1 && std::string_view(argv[1]) == "smpirun") {
     orrery::testing::time_against_smpirun(argc > 2 ? std::stol(argv[2]) : 1024,
                                           argc > 3 ? std::stol(argv[3]) : 10);
+  } else if (argc > 1 && std::string_view(argv[1]) == "cholesky") {
+    orrery::testing::time_cholesky();
   } else {
     orrery::testing::time_sweeps();
   }

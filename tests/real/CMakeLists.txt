@@ -1,6 +1,7 @@
 
 if(ORRERY_TESTS AND ORRERY_WITH_MPI)
-  add_executable(mpi_on_mock_gpus deferring_gpu.cpp)
+  set(example ${PROJECT_SOURCE_DIR}/docs/examples/shift.cpp)
+  add_executable(mpi_on_mock_gpus deferring_gpu.cpp ${example})
   orrery_configure(mpi_on_mock_gpus)
   target_link_libraries(mpi_on_mock_gpus PRIVATE orrery_real_mpi orrery_real_proxy orrery_real_cpu)
 
@@ -8,6 +9,12 @@ if(ORRERY_TESTS AND ORRERY_WITH_MPI)
   target_compile_definitions(mpi_test PRIVATE
     ORRERY_MOCK_GPU_PROGRAM="$<TARGET_FILE:mpi_on_mock_gpus>")
   add_dependencies(mpi_test mpi_on_mock_gpus orrery-mpi)
+
+  orrery_test(example_test SOURCES example_test.cpp ${example}
+              LINK orrery_campaign orrery_model orrery_real_cpu)
+  target_compile_definitions(example_test PRIVATE
+    ORRERY_MOCK_GPU_PROGRAM="$<TARGET_FILE:mpi_on_mock_gpus>")
+  add_dependencies(example_test mpi_on_mock_gpus orrery-mpi orrery-proxy)
 endif()
 
 if(ORRERY_TESTS AND ORRERY_WITH_MPI)
