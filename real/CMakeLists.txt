@@ -50,7 +50,8 @@ if(ORRERY_WITH_MPI)
 
   orrery_library(orrery_real_mpi SOURCES ${ORRERY_MPI_RUNTIME_SOURCES} PUBLIC orrery_real_world)
 
-  orrery_program(orrery-mpi SOURCES mpi/main.cpp LINK orrery_real_mpi orrery_real_machine)
+  orrery_program(orrery-mpi SOURCES mpi/main.cpp mpi/nbody/tune.cpp
+                 LINK orrery_real_mpi orrery_real_machine)
   target_compile_definitions(orrery-mpi PRIVATE ORRERY_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 endif()
 

@@ -7,7 +7,6 @@
 #include <stdexcept>
 
 #include "real/workloads/kernels.hpp"
-#include "scenarios/applications/nbody/nbody.hpp"
 #include "support/error.hpp"
 
 extern "C" void* llvm_omp_target_alloc_host(std::size_t bytes, int device_number);

@@ -3,9 +3,9 @@
 
 #include <fmt/format.h>
 
-#include "nbody/gpu/kernels.hpp"
 #include "real/devices/hip.hpp"
 #include "real/devices/hip_topology.hpp"
+#include "real/mpi/nbody/tune.hpp"
 #include "real/mpi/runtime.hpp"
 #include "scenarios/threads.hpp"
 #include "support/error.hpp"
@@ -44,17 +44,6 @@ int describe_build() try {
   return real::report_failure(error);
 }
 
-int tune() try {
-#ifdef ORRERY_WITH_HIP
-  fmt::print("{}\n", nbody::tune_gpu_shapes());
-  return 0;
-#else
-  throw InputError("there is nothing to tune without a GPU backend");
-#endif
-} catch (const std::exception& error) {
-  return real::report_failure(error);
-}
-
 int thread_level(const std::vector<std::string>& arguments) try {
   for (const scenarios::Request& request : scenarios::from_arguments(arguments)) {
     if (starts_threads(request.run)) return MPI_THREAD_FUNNELED;
@@ -68,7 +57,7 @@ int thread_level(const std::vector<std::string>& arguments) try {
 
 int main(int argc, char** argv) {
   if (argc == 2 && argv[1] == std::string_view("--describe")) return describe_build();
-  if (argc == 2 && argv[1] == std::string_view("--tune")) return tune();
+  if (argc == 2 && argv[1] == std::string_view("--tune")) return real::mpi::tune_kernels();
   return real::mpi::run_mpi_program(argc, argv, thread_level({argv + 1, argv + argc}),
                                     real::mpi::measure);
 }
