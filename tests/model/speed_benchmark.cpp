@@ -1,5 +1,6 @@
-// `speed_benchmark sweeps` times the largest sweeps. `speed_benchmark smpirun [RANKS [STEPS]]`
-// times a ring against smpirun, which takes minutes.
+// `speed_benchmark sweeps` times the largest sweeps, and `speed_benchmark cholesky` a run that
+// cannot be folded. `speed_benchmark smpirun [RANKS [STEPS]]` times a ring against smpirun, which
+// takes minutes.
 
 #include <sys/resource.h>
 
