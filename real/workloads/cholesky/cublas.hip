@@ -1,6 +1,8 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
+#include <cstdio>
+
 #include "real/workloads/kernels.hpp"
 #include "scenarios/applications/cholesky.hpp"
 
@@ -14,6 +16,17 @@ void check_status(int status, const char* call) {
   if (status != 0)
     throw std::runtime_error(std::string(call) + " failed with status " + std::to_string(status));
 }
+
+/// A destructor cannot throw, and must not hide the failure.
+struct Destroy {
+  void operator()(cublasHandle_t handle) const { report(cublasDestroy(handle)); }
+  void operator()(cusolverDnHandle_t handle) const { report(cusolverDnDestroy(handle)); }
+
+  static void report(int status) {
+    if (status != 0)
+      std::fprintf(stderr, "warning: cannot release a BLAS handle: status %d\n", status);
+  }
+};
 
 class CublasKernels final : public Kernels {
  public:
@@ -74,9 +87,8 @@ class CublasKernels final : public Kernels {
   /// For the run's one tile size.
   int work_elements_ = -1;
   Buffer work_;
-  std::unique_ptr<cublasContext, decltype(&cublasDestroy)> blas_{nullptr, cublasDestroy};
-  std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)> solver_{nullptr,
-                                                                           cusolverDnDestroy};
+  std::unique_ptr<cublasContext, Destroy> blas_;
+  std::unique_ptr<cusolverDnContext, Destroy> solver_;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include <rocblas/rocblas.h>
 #include <rocsolver/rocsolver.h>
 
+#include <cstdio>
+
 #include "real/workloads/kernels.hpp"
 #include "scenarios/applications/cholesky.hpp"
 
@@ -13,6 +15,15 @@ void check_status(rocblas_status status, const char* call) {
   if (status == rocblas_status_success) return;
   throw std::runtime_error(std::string(call) + " failed: " + rocblas_status_to_string(status));
 }
+
+/// A destructor cannot throw, and must not hide the failure.
+struct Destroy {
+  void operator()(rocblas_handle handle) const {
+    const rocblas_status status = rocblas_destroy_handle(handle);
+    if (status == rocblas_status_success) return;
+    std::fprintf(stderr, "warning: cannot release rocBLAS: %s\n", rocblas_status_to_string(status));
+  }
+};
 
 class RocblasKernels final : public Kernels {
  public:
@@ -55,8 +66,7 @@ class RocblasKernels final : public Kernels {
 
  private:
   Buffer info_;
-  std::unique_ptr<std::remove_pointer_t<rocblas_handle>, decltype(&rocblas_destroy_handle)> blas_{
-      nullptr, rocblas_destroy_handle};
+  std::unique_ptr<std::remove_pointer_t<rocblas_handle>, Destroy> blas_;
 };
 
 }  // namespace
