@@ -121,7 +121,7 @@ void show_plan(const std::vector<const Campaign*>& campaigns, const MeasuringOpt
                            {point.missing(), Campaign::expected_seconds(point),
                             point.seconds.empty() ? "assumed" : "measured"});
     rows += point.missing();
-    job.nodes = std::max(job.nodes, calibrate::nodes_needed(point.run));
+    job.nodes = std::max(job.nodes, point.run.all_nodes());
     if (point.run.on_gpu())
       job.gpus_per_node = std::max(job.gpus_per_node, point.run.workers_per_node);
   }

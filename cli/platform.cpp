@@ -73,6 +73,7 @@ void add_new(Command command) {
   value("--gpu-model", "gpu_model", "NAME", fmt::format("A preset: {}", fmt::join(presets, ", ")));
   value("--topology", "topology", "NAME", "flat (default), fat-tree, dragonfly or torus");
   value("--bandwidth", "bandwidth", "B", "Of one link: 100Gbps (default) is 12.5GBps");
+  value("--cards", "cards", "K", "Network cards of a node, which divide --bandwidth (default 1)");
   value("--latency", "latency", "L", "Of one link (default 1us); a route has at least two");
   value("--oversubscription", "oversubscription", "R", "Such as 2 or 2:1 (default 1)");
   command.option("--set", options->settings, "Any other key of `platform set`")

@@ -99,7 +99,7 @@ std::vector<Fact> route_facts(const Platform& platform, long from, long to) {
   const ProcessResult result = ask_simgrid(platform, [&](model::Network& network) {
     const model::Route& route = network.route(from, to);
     std::string text = fmt::format("{}\n{}", route.latency_seconds, route.bytes_per_second);
-    for (const auto* link : route.links) text += '\n' + link->name;
+    for (const std::string& name : network.link_names(from, to)) text += '\n' + name;
     return text;
   });
   const std::string ends = fmt::format("{} to {}", nodes[from].host, nodes[to].host);

@@ -23,6 +23,7 @@ std::vector<std::string> apply_to_platform(const std::vector<std::string>& setti
                                            platforms::Platform& platform) {
   std::vector<std::string_view> keys(sweep_keys().begin(), sweep_keys().end());
   keys.insert(keys.end(), platforms::Platform::keys().begin(), platforms::Platform::keys().end());
+  const std::vector<std::string> warned = platform.warnings();
   std::vector<std::string> remaining;
   for (const std::string& setting : settings) {
     const auto [key, value] = split_setting(setting);
@@ -37,6 +38,9 @@ std::vector<std::string> apply_to_platform(const std::vector<std::string>& setti
     } else {
       platform = platform.with(keys[index], value);
     }
+  }
+  for (const std::string& warning : platform.warnings()) {
+    if (std::ranges::count(warned, warning) == 0) warn(warning);
   }
   return remaining;
 }

@@ -1,7 +1,7 @@
 orrery_require(SimGrid libsimgrid-dev)
 
 orrery_library(orrery_network
-  SOURCES network/network.cpp
+  SOURCES network/fair_sharing.cpp network/network.cpp network/simgrid.cpp
   PUBLIC orrery_platforms
   PRIVATE SimGrid::SimGrid)
 

@@ -27,6 +27,8 @@ struct NodeGroup {
   bool is_cluster() const { return element->name == "cluster"; }
   std::string_view id() const { return element->value("id"); }
   std::string_view property(std::string_view id, std::string_view otherwise) const;
+  /// The same for one of node_properties, with what holds if it is not given.
+  std::string quantity_property(std::string_view id) const;
   /// Of a checked attribute; 0 if it is absent or empty.
   double quantity(std::string_view attribute) const;
   /// Of a cluster; counts a flat one's backbone.
@@ -40,6 +42,7 @@ struct Platform::Content {
   /// They point into `root`.
   std::vector<NodeGroup> groups;
   std::vector<Node> nodes;
+  OtherJobs other_jobs;
   bool has_all_routes = true;
   std::vector<std::string> warnings;
 };

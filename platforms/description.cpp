@@ -78,7 +78,14 @@ std::vector<Fact> facts_of(const NodeGroup& group) {
     add_link("gpu_to_gpu", node.gpu_to_gpu);
   }
   add_link("memory", node.memory);
+  if (!group.property("node_memory_bandwidth", "").empty())
+    facts.push_back(bandwidth_fact("node_memory_bandwidth", node.memory_bytes_per_second));
   add_network(group, facts);
+  if (node.cards > 1) facts.push_back(count_fact("cards", node.cards));
+  if (const int scatter = parse_count(group.property("scatter", "1"), 1, max_nodes); scatter > 1)
+    facts.push_back(count_fact("scatter", scatter));
+  if (const double traffic = parse_traffic(group.property("traffic", "0")); traffic > 0)
+    facts.push_back(count_fact("traffic", traffic));
   return facts;
 }
 

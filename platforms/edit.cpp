@@ -52,6 +52,10 @@ class Setting {
     return fmt::format("{}", fmt::join(parts, ","));
   }
 
+  double share(double present) const {
+    return parse_traffic(factor_ ? fmt::to_string(present * *factor_) : std::string(typed_));
+  }
+
   double ratio(double present) const {
     // "2:1" is how networks are sold.
     const std::vector<std::string> sides = split(typed_, ':');
@@ -164,13 +168,29 @@ class Editor {
       return edits_.set(element, "core", std::to_string(cores));
     }
     std::string value(setting.typed());
-    if (key == "gpus") {
-      value = std::to_string(setting.count(group.node.gpus, 0, max_gpus));
+    if (const auto count = std::ranges::find(count_properties, key, &CountProperty::id);
+        count != count_properties.end()) {
+      const int present = parse_count(group.property(key, std::to_string(count->lowest)),
+                                      count->lowest, count->highest);
+      value = std::to_string(setting.count(present, count->lowest, count->highest));
+    } else if (key == "traffic") {
+      value = fmt::to_string(setting.share(parse_traffic(group.property(key, "0"))));
     } else if (key != "gpu_model") {
       const NodeProperty& rule = *std::ranges::find(node_properties, key, &NodeProperty::id);
-      value = setting.quantity(group.property(key, rule.default_value), rule.dimension);
+      value = setting.quantity(group.quantity_property(key), rule.dimension);
     }
+    if (key == "cards") scale_link(group, std::stod(value) / group.node.cards);
     set_property(group, key, value);
+  }
+
+  /// Each card keeps its bandwidth, and a cluster its oversubscription.
+  void scale_link(const NodeGroup& group, double factor) {
+    for (const auto* name : {"bw", "bb_bw", "limiter_link"}) {
+      const std::string_view present = group.element->value(name);
+      if (present.empty() || factor == 1) continue;
+      edits_.set(*group.element, name,
+                 Setting::times(factor).quantity(present, Dimension::bandwidth));
+    }
   }
 
   void set_property(const NodeGroup& group, std::string_view id, const std::string& value) {
@@ -302,6 +322,7 @@ std::span<const std::string_view> Platform::keys() {
                                         "gpus",    "gpu_model", "bandwidth",
                                         "latency", "topology",  "oversubscription"};
     for (const NodeProperty& property : node_properties) names.push_back(property.id);
+    names.insert(names.end(), {"cards", "scatter", "traffic"});
     return names;
   }();
   return all;

@@ -61,6 +61,7 @@ const GpuPreset& gpu_preset(std::string_view name) {
 Platform new_platform(const std::map<std::string, std::string>& settings) {
   std::string props;
   for (const NodeProperty& property : node_properties) {
+    if (property.default_value.empty()) continue;
     props +=
         fmt::format("    <prop id=\"{}\" value=\"{}\"/>\n", property.id, property.default_value);
   }
@@ -68,11 +69,11 @@ Platform new_platform(const std::map<std::string, std::string>& settings) {
       Platform::parse(fmt::format(cluster_template, platform_format, props), "new platform");
   // A preset must not undo a setting, and the shape depends on all the others.
   const auto stage = [](const std::string& key) {
-    return key == "gpu_model"          ? 0
-           : key == "nodes"            ? 2
-           : key == "topology"         ? 3
-           : key == "oversubscription" ? 4
-                                       : 1;
+    return key == "gpu_model" || key == "cards" ? 0
+           : key == "nodes"                     ? 2
+           : key == "topology"                  ? 3
+           : key == "oversubscription"          ? 4
+                                                : 1;
   };
   std::multimap<int, std::pair<std::string, std::string>> in_order;
   for (const auto& setting : settings) in_order.emplace(stage(setting.first), setting);

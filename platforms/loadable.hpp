@@ -10,4 +10,7 @@ namespace orrery::platforms {
 /// at the top of the file, so such a cluster gets a zone around it.
 std::string loadable_xml(const Platform& platform);
 
+/// The same with another zone beside the platform's own, or without a platform that zone alone.
+std::string loadable_xml_beside(const Platform* platform, std::string_view zone);
+
 }  // namespace orrery::platforms

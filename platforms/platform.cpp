@@ -9,6 +9,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/installed.hpp"
+#include "support/random.hpp"
 #include "support/text.hpp"
 
 namespace orrery::platforms {
@@ -62,7 +63,8 @@ class GroupReader {
 
  private:
   static bool is_node_property(std::string_view id) {
-    return id == "gpus" || id == "gpu_model" ||
+    return id == "gpu_model" || id == "traffic" ||
+           std::ranges::find(count_properties, id, &CountProperty::id) != count_properties.end() ||
            std::ranges::find(node_properties, id, &NodeProperty::id) != node_properties.end();
   }
 
@@ -71,6 +73,7 @@ class GroupReader {
     group.nodes_in_use = static_cast<int>(group.hosts.size());
     if (group.is_cluster() && !group.hosts.empty()) read_cluster(group);
     read_node(group);
+    read_other_jobs(group);
     hosts_ += std::ssize(group.hosts);
     if (std::ssize(content_.nodes) + group.nodes_in_use > max_nodes) {
       findings_.problem(group.element->line, fmt::format("the platform has more than the limit of "
@@ -111,6 +114,13 @@ class GroupReader {
                                                         cluster.value("topo_parameters"), hosts);
                       });
     check_optional_links(group);
+    if (const auto* fly = std::get_if<Dragonfly>(&group.topology);
+        fly != nullptr && fly->groups == 1 && *oversubscription_of(*fly) > 1) {
+      findings_.warning(cluster.line,
+                        fmt::format("oversubscription narrows the links between a dragonfly's "
+                                    "groups, and this one has one group, so it has no effect on "
+                                    "these nodes; use more nodes, smaller groups or a fat tree"));
+    }
     const Attribute* in_use = cluster.find_prop("nodes");
     if (in_use == nullptr || in_use->refused) return;
     findings_.attempt(in_use->line, "property nodes, the hosts of the radical that are in use",
@@ -146,7 +156,7 @@ class GroupReader {
     const Element& element = *group.element;
     const auto property = [&](std::string_view id) {
       const NodeProperty& rule = *std::ranges::find(node_properties, id, &NodeProperty::id);
-      return parse_quantity(group.property(id, rule.default_value), rule.dimension).value;
+      return parse_quantity(group.quantity_property(id), rule.dimension).value;
     };
     const std::vector<std::string> speeds = split(element.value("speed", "1f"), ',');
     double speed = 0;
@@ -165,7 +175,39 @@ class GroupReader {
         .gpu_flops_per_second = property("gpu_speed"),
         .memory = {property("memory_bandwidth"), property("memory_latency")},
         .host_to_gpu = {property("host_to_gpu_bandwidth"), property("host_to_gpu_latency")},
-        .gpu_to_gpu = {property("gpu_to_gpu_bandwidth"), property("gpu_to_gpu_latency")}};
+        .gpu_to_gpu = {property("gpu_to_gpu_bandwidth"), property("gpu_to_gpu_latency")},
+        .memory_bytes_per_second = property("node_memory_bandwidth"),
+        .cards = parse_count(group.property("cards", "1"), 1, max_nodes)};
+    if (const double loopback = group.is_cluster() ? group.quantity("loopback_bw") : 0;
+        loopback > 0 && loopback != group.node.memory.bytes_per_second) {
+      findings_.warning(element.line,
+                        "messages inside a node take the property memory_bandwidth, and not "
+                        "loopback_bw; remove the one that is not meant");
+    }
+  }
+
+  void read_other_jobs(const NodeGroup& group) {
+    const OtherJobs own{parse_count(group.property("scatter", "1"), 1, max_nodes),
+                        parse_traffic(group.property("traffic", "0")),
+                        std::holds_alternative<Torus>(group.topology)};
+    OtherJobs& all = content_.other_jobs;
+    const std::size_t line = group.element->line;
+    if (content_.groups.empty()) all = own;
+    if ((own.scatter > 1 || all.scatter > 1) && (!content_.groups.empty() || !group.is_cluster())) {
+      findings_.problem(line, "only a platform of one <cluster> can scatter a job; remove scatter");
+    } else if (own.traffic != all.traffic) {
+      findings_.problem(line, "traffic differs between nodes; give it once, on the outermost zone");
+    }
+    if (!group.is_cluster() || !std::holds_alternative<Flat>(group.topology)) return;
+    if (own.scatter > 1) {
+      findings_.warning(line, "scatter changes no route of a flat cluster; give it a topology");
+    }
+    if (own.traffic > 0 && group.quantity("bb_bw") == 0 && content_.groups.empty() &&
+        &content_.root.children.back() == group.element) {
+      findings_.warning(line,
+                        "traffic takes a share of the links between switches, and this cluster "
+                        "has none; give it a topology or an oversubscription");
+    }
   }
 
   Platform::Content& content_;
@@ -180,6 +222,22 @@ std::string_view NodeGroup::property(std::string_view id, std::string_view other
     if (prop->value("id") == id) otherwise = prop->value("value", otherwise);
   }
   return otherwise;
+}
+
+std::string NodeGroup::quantity_property(std::string_view id) const {
+  if (const std::string_view given = property(id, ""); !given.empty()) return std::string(given);
+  if (id == "node_memory_bandwidth") {
+    // A copy reads and writes, so this is what ten pairs of ranks need.
+    const Quantity pair =
+        parse_quantity(quantity_property("memory_bandwidth"), Dimension::bandwidth);
+    return quantity_text(20 * pair.value, Dimension::bandwidth);
+  }
+  const char* loopback = id == "memory_bandwidth" ? "loopback_bw" : "loopback_lat";
+  if (id.starts_with("memory_") && is_cluster() && element->find(loopback) != nullptr &&
+      !element->find(loopback)->refused && quantity(loopback) > 0) {
+    return std::string(element->value(loopback));
+  }
+  return std::string(std::ranges::find(node_properties, id, &NodeProperty::id)->default_value);
 }
 
 double NodeGroup::quantity(std::string_view attribute) const {
@@ -236,6 +294,21 @@ Platform Platform::parse(std::string xml, const std::string& file_name) {
   return Platform(std::move(content));
 }
 
+int Platform::span_of(long job_nodes) const {
+  return static_cast<int>(
+      std::max(job_nodes, std::min<long>(job_nodes * other_jobs().scatter, max_nodes)));
+}
+
+std::vector<long> Platform::allocation(long job_nodes) const {
+  const long stride =
+      std::max(1L, std::min<long>(span_of(job_nodes), std::ssize(nodes())) / job_nodes);
+  std::vector<long> positions;
+  for (long node = 0; node < job_nodes; ++node)
+    positions.push_back(node * stride + static_cast<long>(hashed({node}) % stride));
+  return positions;
+}
+
+const OtherJobs& Platform::other_jobs() const { return content_->other_jobs; }
 const std::string& Platform::file_name() const { return content_->file_name; }
 bool Platform::has_all_routes() const { return content_->has_all_routes; }
 const std::string& Platform::xml() const { return content_->xml; }

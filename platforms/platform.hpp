@@ -32,6 +32,20 @@ struct Node {
   InnerLink host_to_gpu;
   /// Between two GPUs.
   InnerLink gpu_to_gpu;
+  /// Of its memory, for all its cores together.
+  double memory_bytes_per_second = 0;
+  /// Network cards, which divide the bandwidth of its link between them.
+  int cards = 1;
+};
+
+/// What other people's jobs do to this one.
+struct OtherJobs {
+  /// The job gets one in this many of the nodes.
+  int scatter = 1;
+  /// The share that they take of the links between switches.
+  double traffic = 0;
+  /// A torus has no switches, and others' messages pass through the job's nodes.
+  bool on_every_link = false;
 };
 
 /// A checked platform. Immutable, and cheap to copy.
@@ -46,6 +60,14 @@ class Platform {
 
   /// The nodes in use, in the order in which a job gets them.
   const std::vector<Node>& nodes() const;
+
+  const OtherJobs& other_jobs() const;
+
+  /// How many nodes a job of that many is scattered over.
+  int span_of(long job_nodes) const;
+
+  /// The positions of the nodes that a job gets, which ascend.
+  std::vector<long> allocation(long job_nodes) const;
 
   /// For messages.
   const std::string& file_name() const;

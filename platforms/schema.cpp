@@ -307,15 +307,19 @@ class Checker {
       if (parse_count(value.value, 1, 1'000'000) > platform_format) {
         throw InputError(fmt::format("this Orrery reads format {}; upgrade it", platform_format));
       }
+    } else if (id == "traffic") {
+      parse_traffic(value.value);
     } else if (id != "gpu_model") {
-      parse_count(value.value, id == "gpus" ? 0 : 1, id == "gpus" ? max_gpus : max_nodes);
+      const auto count = std::ranges::find(count_properties, id, &CountProperty::id);
+      count == count_properties.end() ? parse_count(value.value, 1, max_nodes)
+                                      : parse_count(value.value, count->lowest, count->highest);
     }
     // To SimGrid, any text will do.
     return value.value;
   }
 
   void check_props(Element& element) {
-    Names known{"gpus", "gpu_model", "nodes", "orrery_format"};
+    Names known{"gpus", "gpu_model", "nodes", "orrery_format", "cards", "scatter", "traffic"};
     for (const NodeProperty& property : node_properties) known.push_back(property.id);
     std::set<std::string> given;
     for (Element& prop : element.children) {
@@ -345,7 +349,9 @@ class Checker {
   /// Platforms carry other tools' properties too, so only a near miss is a slip.
   void check_foreign_prop(const Attribute& id, const Names& known) {
     const auto meant = closest_name(id.value, known);
-    if (meant && meant->size() > 5) {
+    // A stored platform may have a property of its own that is close to one of the later names.
+    if (meant && meant->size() > 5 &&
+        !has({"scatter", "traffic", "node_memory_bandwidth"}, *meant)) {
       findings_.problem(
           id.line, fmt::format("there is no property '{}'; did you mean '{}'?", id.value, *meant));
     } else if (meant) {
@@ -364,6 +370,16 @@ class Checker {
 };
 
 }  // namespace
+
+double parse_traffic(std::string_view text) {
+  text = trimmed(text);
+  const bool percent = text.ends_with('%');
+  const double share =
+      to_number(trimmed(text.substr(0, text.size() - (percent ? 1 : 0)))).value_or(-1) /
+      (percent ? 100 : 1);
+  if (share >= 0 && share <= 0.99) return share;
+  throw InputError("it must be a share from 0 to 0.99; write it like 0.3 or 30%");
+}
 
 void check_schema(Element& root, Findings& findings, Edits& mends) {
   if (root.name != "platform") {

@@ -20,10 +20,11 @@ inline constexpr std::string_view host_is_off = "0f";
 struct NodeProperty {
   std::string_view id;
   Dimension dimension;
+  /// Empty if it follows from another.
   std::string_view default_value;
 };
 
-inline constexpr std::array<NodeProperty, 7> node_properties{{
+inline constexpr std::array<NodeProperty, 8> node_properties{{
     {"gpu_speed", Dimension::speed, "20Tf"},
     {"memory_bandwidth", Dimension::bandwidth, "10GBps"},
     {"memory_latency", Dimension::latency, "100ns"},
@@ -31,7 +32,22 @@ inline constexpr std::array<NodeProperty, 7> node_properties{{
     {"host_to_gpu_latency", Dimension::latency, "1us"},
     {"gpu_to_gpu_bandwidth", Dimension::bandwidth, "50GBps"},
     {"gpu_to_gpu_latency", Dimension::latency, "1us"},
+    {"node_memory_bandwidth", Dimension::bandwidth, ""},
 }};
+
+/// A property that is a whole number.
+struct CountProperty {
+  std::string_view id;
+  /// Also its default.
+  int lowest;
+  int highest;
+};
+
+inline constexpr std::array<CountProperty, 3> count_properties{
+    {{"gpus", 0, max_gpus}, {"cards", 1, 64}, {"scatter", 1, 64}}};
+
+/// The share that the property `traffic` gives, as 0.3 or 30%. Throws InputError.
+double parse_traffic(std::string_view text);
 
 /// Checks names, order and single values against SimGrid's DTD and Orrery's properties. What is
 /// only spelt differently is corrected in the tree and in `mends`.

@@ -79,6 +79,8 @@ struct Run {
   }
 
   long ranks() const { return nodes * ranks_per_node; }
+  /// With the one that MPP's head may have to itself.
+  long all_nodes() const { return nodes + (head == HeadNode::own ? 1 : 0); }
   bool is_probe() const;
   bool on_gpu() const { return device == DeviceKind::gpu; }
 

@@ -71,13 +71,13 @@ void Launcher::check(const Run& run) const {
   // A user's own command may find nodes by itself, and so does srun outside a job.
   const bool finds_nodes =
       allocation_.hosts.empty() && (kind_ == Kind::shell || kind_ == Kind::srun);
-  if (!finds_nodes && nodes_needed(run) > allocation_.nodes()) {
+  if (!finds_nodes && run.all_nodes() > allocation_.nodes()) {
     throw InputError(fmt::format(
         "the run needs {} nodes and {} has {}; measure inside a larger allocation (--sbatch writes "
         "the script), name hosts with --hosts, or use `orrery predict`",
-        nodes_needed(run), allocation_.source, allocation_.nodes()));
+        run.all_nodes(), allocation_.source, allocation_.nodes()));
   }
-  if (is_llvm(run) && !installation_.llvm_proxy() && nodes_needed(run) > 1) {
+  if (is_llvm(run) && !installation_.llvm_proxy() && run.all_nodes() > 1) {
     throw InputError(fmt::format(
         "variant=llvm on several nodes needs LLVM's plugin, and {} is not in PATH; install it, or "
         "use variant=proxy",
@@ -108,7 +108,7 @@ std::string Launcher::host_list(scenarios::Range nodes) const {
 Words Launcher::launcher_words(const Run& run) const {
   Words words;
   if (kind_ == Kind::srun && !allocation_.in_slurm) {
-    words = salloc_words(nodes_needed(run), gpus_a_node(run), options_.arguments);
+    words = salloc_words(run.all_nodes(), gpus_a_node(run), options_.arguments);
   }
   words.push_back(name());
   if (kind_ == Kind::openmpi) {
@@ -120,9 +120,9 @@ Words Launcher::launcher_words(const Run& run) const {
     }
   } else if (kind_ == Kind::mpich) {
     append(words, {"-bind-to", "none", "-ppn", std::to_string(run.ranks_per_node)});
-    if (!allocation_.hosts.empty()) append(words, {"-hosts", host_list({0, nodes_needed(run)})});
+    if (!allocation_.hosts.empty()) append(words, {"-hosts", host_list({0, run.all_nodes()})});
   } else {
-    append(words, {fmt::format("--nodes={}", nodes_needed(run)),
+    append(words, {fmt::format("--nodes={}", run.all_nodes()),
                    has_head(run) ? "--distribution=cyclic"
                                  : fmt::format("--ntasks-per-node={}", run.ranks_per_node),
                    "--overcommit", "--cpu-bind=none", "--kill-on-bad-exit"});
@@ -142,10 +142,10 @@ Words Launcher::ranks_on(scenarios::Range nodes, long ranks) const {
 std::string Launcher::shell_command(const Run& run) const {
   std::string command = options_.launcher;
   replace_all(command, "{ranks}", std::to_string(processes(run)));
-  replace_all(command, "{nodes}", std::to_string(nodes_needed(run)));
+  replace_all(command, "{nodes}", std::to_string(run.all_nodes()));
   replace_all(command, "{ranks_per_node}", std::to_string(run.ranks_per_node));
   replace_all(command, "{hosts}",
-              allocation_.hosts.empty() ? "localhost" : host_list({0, nodes_needed(run)}));
+              allocation_.hosts.empty() ? "localhost" : host_list({0, run.all_nodes()}));
   replace_all(command, "{program}", "\"$@\"");
   return command;
 }
@@ -154,7 +154,7 @@ Words Launcher::started(const Run& run, const Words& program) const {
   Words words{"sh", "-c", shell_command(run), "sh"};
   if (kind_ != Kind::shell) {
     words = launcher_words(run);
-    append(words, ranks_on({0, nodes_needed(run)}, processes(run)));
+    append(words, ranks_on({0, run.all_nodes()}, processes(run)));
   }
   append(words, installation_.prefix());
   append(words, program);
@@ -229,10 +229,6 @@ std::string launch_key(const Run& run) {
   key += fmt::format(" {} {}", run.workers_per_node, name_of(run.device));
   if (!has_head(run)) return key + " " + run.scheduler;
   return key + fmt::format(" {} {}", is_llvm(run) ? "llvm" : "proxy", name_of(run.head));
-}
-
-long nodes_needed(const Run& run) {
-  return run.nodes + (has_head(run) && run.head == scenarios::HeadNode::own ? 1 : 0);
 }
 
 }  // namespace orrery::calibrate

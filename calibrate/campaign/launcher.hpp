@@ -61,7 +61,4 @@ class Launcher {
 /// Equal for runs that one launch can measure.
 std::string launch_key(const scenarios::Run& run);
 
-/// The nodes that a run occupies, with that of MPP's head.
-long nodes_needed(const scenarios::Run& run);
-
 }  // namespace orrery::calibrate

@@ -108,7 +108,7 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
   for (Observation& observation : observations) {
     observation.measured_seconds =
         thinned(std::move(observation.measured_seconds), max_fitted_repetitions);
-    most_nodes = std::max(most_nodes, model::nodes_needed(observation.run));
+    most_nodes = std::max(most_nodes, model::nodes_needed(observation.run, platform));
   }
   const platforms::Platform grown = platform.grown_to(static_cast<int>(most_nodes));
   if (most_nodes > std::ssize(platform.nodes())) {
@@ -127,7 +127,7 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     }
     find_message_breaks(resolved, model.costs);
     find_kernel_tiles(resolved, model.costs);
-    model::Network network(grown);
+    model::Network network(grown, model::Network::Routing::quick);
     Refinement refinement(model.costs, network, std::move(resolved));
     refinement.search();
     refinement.hold_unidentified();

@@ -12,8 +12,8 @@ namespace {
 using model::Parameter;
 using model::ParameterKind;
 
-/// Fewer steps than a prediction takes, and link queues in place of SimGrid's sharing.
-constexpr model::Fidelity quick{.operations = 8'000, .sharing = model::Sharing::link_queues};
+/// Fewer steps than a prediction takes, and fair sharing in place of SimGrid.
+constexpr model::Fidelity quick{.operations = 8'000, .sharing = model::Sharing::fair};
 
 constexpr ErrorScale first_guess{0.3, 0.3};
 constexpr ErrorScale usual_error{0.02, 0.15};

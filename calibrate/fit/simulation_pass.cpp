@@ -20,7 +20,7 @@ std::vector<model::Outcome> simulate_observations(const std::vector<Observation>
     }
   };
   std::vector<std::future<void>> helpers;
-  const bool threaded = fidelity.sharing == model::Sharing::link_queues;
+  const bool threaded = fidelity.sharing == model::Sharing::fair;
   for (std::size_t core = 1; threaded && core < std::min<std::size_t>(usable_cores(), 16); ++core) {
     helpers.push_back(std::async(std::launch::async, work));
   }

@@ -56,6 +56,8 @@ TransferCosts::TransferCosts(CostModel& model) : parameters_(model.parameters) {
         {0, all.obtain({peers ? "copy.peer_overhead" : "copy.host_overhead", "s", 4e-6, 2}),
          efficiency_of(all, fmt::format("copy.{}", direction))});
   }
+  card_ = all.obtain({"network.card_message", "s", 20e-9, 1.2, ParameterKind::bottleneck});
+  contention_ = all.obtain({"memory.contention", "ratio", 1, 0.8, ParameterKind::bottleneck});
 }
 
 Cost TransferCosts::send(scenarios::Mode mode) const {
@@ -71,17 +73,27 @@ Cost TransferCosts::network_latency(const Route& route, long bytes, double jitte
   const ParameterId overhead = network_piece(bytes).overhead;
   Cost cost(latency_factor_, Part::latency, route.latency_seconds * value(latency_factor_));
   cost.add(overhead, Part::latency, value(overhead));
-  cost.add(jitter_, Part::waiting,
-           value(jitter_) * jitter * static_cast<double>(route.links.size()));
+  cost.add(jitter_, Part::waiting, value(jitter_) * jitter * static_cast<double>(route.hops));
+  cost.add(no_parameter, Part::waiting, route.queueing_seconds * (jitter > 0 ? jitter : 1));
   return cost;
 }
 
+const Piece& TransferCosts::memory_piece(long bytes) const { return piece_for(memory_, bytes); }
+
 Cost TransferCosts::through_memory(const platforms::Node& node, long bytes) const {
-  const ParameterId overhead = piece_for(memory_, bytes).overhead;
-  Cost cost = memory_copy(node, bytes);
-  cost.add(no_parameter, Part::latency, node.memory.latency_seconds);
+  return memory_copy(node, bytes).add(memory_latency(node, bytes));
+}
+
+Cost TransferCosts::memory_latency(const platforms::Node& node, long bytes) const {
+  const ParameterId overhead = memory_piece(bytes).overhead;
+  Cost cost(no_parameter, Part::latency, node.memory.latency_seconds);
   cost.add(overhead, Part::latency, value(overhead));
   return cost;
+}
+
+// A copy reads each byte and writes it.
+double TransferCosts::shared_memory_bytes_per_second(const platforms::Node& node) const {
+  return node.memory_bytes_per_second / 2 / value(contention_);
 }
 
 Cost TransferCosts::memory_copy(const platforms::Node& node, long bytes) const {
@@ -91,7 +103,7 @@ Cost TransferCosts::memory_copy(const platforms::Node& node, long bytes) const {
 }
 
 Cost TransferCosts::copy(const platforms::Node& node, Direction direction, long bytes) const {
-  const Piece& used = copies_[static_cast<std::size_t>(direction)];
+  const Piece& used = copy_piece(direction);
   const auto& link = direction == Direction::between_devices ? node.gpu_to_gpu : node.host_to_gpu;
   Cost cost(no_parameter, Part::copies, link.latency_seconds);
   cost.add(used.overhead, Part::copies, value(used.overhead));

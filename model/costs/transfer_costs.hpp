@@ -34,20 +34,31 @@ class TransferCosts {
   const Piece& network_piece(long bytes) const;
   double network_efficiency(long bytes) const { return value(network_piece(bytes).efficiency); }
 
-  /// A whole message between two ranks of a node.
-  Cost through_memory(const platforms::Node& node, long bytes) const;
+  /// Of a network card, for each message that it sends.
+  Cost card() const { return {card_, Part::overhead, value(card_)}; }
 
-  /// The part of that which grows with its size.
+  /// A whole message between two ranks of a node, and its two parts.
+  Cost through_memory(const platforms::Node& node, long bytes) const;
+  Cost memory_latency(const platforms::Node& node, long bytes) const;
   Cost memory_copy(const platforms::Node& node, long bytes) const;
+  const Piece& memory_piece(long bytes) const;
+
+  /// What all of a node's ranks together can copy, in the terms of its `memory` link.
+  double shared_memory_bytes_per_second(const platforms::Node& node) const;
+  ParameterId memory_contention() const { return contention_; }
 
   /// A copy and the wait for it.
   Cost copy(const platforms::Node& node, scenarios::Direction direction, long bytes) const;
+  const Piece& copy_piece(scenarios::Direction direction) const {
+    return copies_[static_cast<std::size_t>(direction)];
+  }
 
- private:
   double value(ParameterId id) const { return parameters_[id].value; }
 
+ private:
   const Parameters& parameters_;
   ParameterId send_, persistent_send_, receive_, eager_bytes_, latency_factor_, jitter_;
+  ParameterId card_, contention_;
   std::vector<Piece> network_;
   std::vector<Piece> memory_;
   /// By Direction.

@@ -78,11 +78,15 @@ void check_emulable(const CostModel& model, const platforms::Platform& platform,
             fmt::format("more than {} ranks or {} workers", max_ranks, max_workers));
   refuse_if(events_of(run) > max_events,
             fmt::format("more than {:.0f} tasks and messages, since it folds nothing", max_events));
+  refuse_if(platform.other_jobs().scatter > 1 || platform.other_jobs().traffic > 0 ||
+                platform.nodes().front().cards > 1,
+            "a platform with scatter, traffic or several cards, which SMPI does not know");
   const bool starpu = run.runtime == Runtime::starpu;
   refuse_if(starpu && run.workers_per_rank() > (run.on_gpu() ? max_starpu_gpus : max_starpu_cores),
             fmt::format("StarPU on more than {} GPUs or {} cores a rank", max_starpu_gpus,
                         max_starpu_cores));
-  const platforms::Platform grown = platform.grown_to(static_cast<int>(nodes_needed(run)));
+  const platforms::Platform grown =
+      platform.grown_to(static_cast<int>(nodes_needed(run, platform)));
   const Placement all(run, run.workload->kernels(run), grown, model);
   for (const NodePlacement& placement : all.nodes()) {
     refuse_if(placement.processor.kind != run.device, "device gpu on a node that has no GPU");
@@ -102,9 +106,9 @@ std::vector<Emulation> emulate_all(const CostModel& model, const platforms::Plat
                                    const std::filesystem::path& programs) {
   for (const Run& run : runs) check_emulable(model, platform, run, programs);
   // A runtime's model knows the defaults of the parameters that no fit has given.
-  const std::vector<Outcome> modelled = simulate_all(
-      model, platform, runs,
-      {.operations = 1000, .sharing = Sharing::link_queues, .with_idle_parameters = true});
+  const std::vector<Outcome> modelled =
+      simulate_all(model, platform, runs,
+                   {.operations = 1000, .sharing = Sharing::fair, .with_idle_parameters = true});
 
   constexpr std::size_t most_at_once = 8;
   std::vector<Emulation> emulations(runs.size());
@@ -118,7 +122,7 @@ std::vector<Emulation> emulate_all(const CostModel& model, const platforms::Plat
       completed.parameters.obtain(influence.parameter);
     }
     return emulate_here(std::move(completed),
-                        platform.grown_to(static_cast<int>(nodes_needed(run))), run, seed,
+                        platform.grown_to(static_cast<int>(nodes_needed(run, platform))), run, seed,
                         std::filesystem::absolute(program_for(run, programs)), folders[index]);
   };
   run_forked(runs.size(), std::min(usable_cores(), most_at_once), work,

@@ -79,7 +79,7 @@ class MessageCosts {
     // StarPU's buses have their costs already.
     if (!nodes_.contains(from)) return 1;
     const long node = nodes_.at(from);
-    Route route{.links = std::vector<const Link*>(links.size())};
+    Route route{.hops = std::ssize(links), .links = {}};
     for (const s4u::Link* link : links) route.latency_seconds += link->get_latency();
     const TransferCosts& transfers = testbed_.transfers();
     if (is_alarm(bytes)) {

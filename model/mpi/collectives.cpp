@@ -79,12 +79,14 @@ PerRank gather_directly(Job& job, const std::vector<long>& bytes, long rounds, P
   std::vector<std::vector<Op>> awaited(ranks);
   for (long rank = 0; rank < ranks; ++rank) {
     awaited[rank].push_back(job.schedule.add(posting, {ready[rank]}, lane_of(rank)));
+    awaited[rank].push_back(
+        job.messages.pass_card(job.placement.node_of_rank(rank),
+                               static_cast<double>(ranks - job.run.ranks_per_node), ready[rank]));
     for (long round = 0; round < rounds; ++round) {
       const long to = sampled_partner(rank, round, rounds, ranks);
       const Op matched = job.costs.transfers.is_rendezvous(bytes[rank]) ? ready[to] : no_op;
-      awaited[to].push_back(job.messages.send(job.placement.node_of_rank(rank),
-                                              job.placement.node_of_rank(to), bytes[rank],
-                                              {ready[rank], matched}, weight));
+      awaited[to].push_back(job.messages.send_between_ranks(rank, to, bytes[rank], is_direct(job),
+                                                            {ready[rank], matched}, {weight}));
     }
   }
   for (long rank = 0; rank < ranks; ++rank)

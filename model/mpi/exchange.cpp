@@ -40,14 +40,24 @@ Cost staging(const Job& job, long rank, Direction direction, long bytes) {
 
 Op post(Job& job, std::span<Message> sends, Op ready) {
   if (sends.empty()) return ready;
+  const long rank = sends.front().from_rank;
+  const long node = job.placement.node_of_rank(rank);
   Cost cost;
+  long leaving = 0;
   for (const Message& message : sends) {
     if (message.control) continue;
-    cost.add(job.costs.transfers.send(job.run.mode), static_cast<double>(chunks_of(job, message)));
+    const long chunks = chunks_of(job, message);
+    cost.add(job.costs.transfers.send(job.run.mode), static_cast<double>(chunks));
     add_staging(cost, job, message, Direction::to_host, std::ssize(sends));
+    leaving += job.placement.node_of_rank(message.to_rank) == node ? 0 : chunks;
   }
-  const Op posted = job.schedule.add(cost, {ready}, lane_of(sends.front().from_rank));
-  for (Message& message : sends) message.posted = posted;
+  const Op posted = job.schedule.add(cost, {ready}, lane_of(rank));
+  // The card starts on the first message while the rank posts the others.
+  const Op on_card = job.messages.pass_card(node, static_cast<double>(leaving), ready);
+  for (Message& message : sends) {
+    message.posted = posted;
+    if (job.placement.node_of_rank(message.to_rank) != node) message.on_card = on_card;
+  }
   return posted;
 }
 
@@ -68,7 +78,9 @@ void transfer(Job& job, Message& message) {
       filled =
           job.schedule.add(staging(job, message.from_rank, Direction::to_host, bytes), {filled});
     }
-    message.sent = job.messages.send(from, to, bytes, {filled, matched, message.sent});
+    message.sent =
+        job.messages.send_between_ranks(message.from_rank, message.to_rank, bytes, is_direct(job),
+                                        {filled, message.on_card, matched, message.sent});
     message.delivered =
         chunks > 1 && message.target != Residence::host
             ? job.schedule.add(staging(job, message.to_rank, Direction::to_device, bytes),
@@ -90,8 +102,10 @@ Op complete(Job& job, long rank, std::span<const Message> sends,
   for (const Message* message : receives) {
     awaited.push_back(message->delivered);
     if (message->control) continue;
-    // A receiver copies from shared memory itself, so those messages follow each other.
-    if (job.placement.node_of_rank(message->from_rank) == node && local_messages++ > 0) {
+    // A receiver copies from shared memory itself, so those messages follow each other, unless
+    // links have seen to that.
+    if (job.placement.node_of_rank(message->from_rank) == node &&
+        job.schedule[message->sent].transfer < 0 && local_messages++ > 0) {
       cost.add(job.costs.transfers.memory_copy(job.placement.hardware(node), message->bytes));
     }
     cost.add(job.costs.transfers.receive());

@@ -25,6 +25,8 @@ struct Message {
   bool splits = true;
 
   Op posted = no_op;
+  /// When the node's card has taken it, if ranks share that.
+  Op on_card = no_op;
   /// Where the receiver stood when it asked for the message.
   Op requested = no_op;
   Op sent = no_op;
@@ -40,6 +42,11 @@ void transfer(Job& job, Message& message);
 /// A rank waits for messages that have been transferred. Returns when it can go on.
 Op complete(Job& job, long rank, std::span<const Message> sends,
             std::span<const Message* const> receives, Op ready);
+
+/// Whether MPI is given the GPUs' own memory.
+inline bool is_direct(const Job& job) {
+  return job.run.on_gpu() && job.run.transfer == scenarios::Transfer::direct;
+}
 
 /// The copy that staging needs; nothing on a CPU or with direct transfer.
 Cost staging(const Job& job, long rank, scenarios::Direction direction, long bytes);

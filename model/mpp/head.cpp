@@ -109,7 +109,8 @@ Op Head::copy(Worker from, Worker to, long bytes, After after, double copies) {
   } else {
     const Op read = handle_data(source, copies * moving(source, Direction::to_host), {ordered});
     const Op arrived =
-        job_.messages.send(source, destination, bytes, {read}, copies, scenarios::fragments(bytes));
+        job_.messages.send(source, destination, bytes, {read},
+                           {.copies = copies, .fragments = scenarios::fragments(bytes)});
     done = handle_data(destination, copies * moving(destination, Direction::to_device), {arrived});
   }
   return on_head(messages.replies, {reply(destination, done)}, copies);

@@ -1,159 +1,89 @@
 #include "model/network/network.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
-#include <mutex>
-#include <unordered_map>
-
-#include <simgrid/s4u/Actor.hpp>
-#include <simgrid/s4u/Comm.hpp>
-#include <simgrid/s4u/Engine.hpp>
-#include <simgrid/s4u/Host.hpp>
-#include <simgrid/s4u/Link.hpp>
-#include <simgrid/s4u/Semaphore.hpp>
-
-#include <simgrid/version.h>  // Needs the macros of the headers above.
-
-#include "platforms/loadable.hpp"
-#include "support/files.hpp"
 
 namespace orrery::model {
 namespace {
 
-namespace s4u = simgrid::s4u;
+/// SimGrid loads a cluster of this many in about 50 ms.
+constexpr std::size_t most_quickly_loaded_nodes = 1024;
 
-constexpr double precision_seconds = 1e-11;
-
-void start_actor(s4u::Host* host, const std::function<void()>& code) {
-#if SIMGRID_VERSION >= 33600
-  host->add_actor("orrery", code);
-#else
-  s4u::Actor::create("orrery", host, code);
-#endif
-}
-
-/// The defaults rescale the XML for TCP on wide-area networks. These take it as written.
-std::unique_ptr<s4u::Engine> start_engine() {
-  std::vector<std::string> words{
-      "orrery",
-      "--log=root.threshold:error",
-      "--cfg=network/model:CM02",
-      "--cfg=network/crosstraffic:0",
-      "--cfg=network/TCP-gamma:0",
-      "--cfg=contexts/stack-size:64",
-      "--cfg=contexts/guard-size:0",
-      SIMGRID_VERSION >= 33300 ? "--cfg=precision/timing:1e-11" : "--cfg=surf/precision:1e-11"};
-  std::vector<char*> argv;
-  for (std::string& word : words) argv.push_back(word.data());
-  int argc = static_cast<int>(argv.size());
-  argv.push_back(nullptr);
-  return std::make_unique<s4u::Engine>(&argc, argv.data());
-}
-
-/// Each transfer has a short-lived actor, since SimGrid is slow to wait for any of many.
-class ActorFlows final : public Flows {
- public:
-  explicit ActorFlows(const std::vector<s4u::Host*>& hosts) : hosts_(hosts) {}
-
-  void start(std::int32_t id, const Route& route, double bytes) override {
-    ++in_flight_;
-    s4u::Host* from = hosts_[route.from_node];
-    s4u::Host* to = hosts_[route.to_node];
-    start_actor(from, [=, this] {
-      s4u::Comm::sendto(from, to, std::max(1L, std::lround(bytes)));
-      ended_.push_back(id);
-      if (ended_.size() == 1) news_->release();
-    });
-  }
-
-  double advance(double seconds, std::vector<std::int32_t>& ended) override {
-    ended.clear();
-    // SimGrid's clock stands still while nothing travels, which also keeps its precision.
-    if (in_flight_ == 0 || seconds - now_seconds_ < 2 * precision_seconds) {
-      return now_seconds_ = in_flight_ == 0 ? seconds : now_seconds_;
-    }
-    const double before = s4u::Engine::get_clock();
-    if (std::isinf(seconds)) {
-      news_->acquire();
-    } else if (news_->acquire_timeout(seconds - now_seconds_)) {
-      return now_seconds_ = seconds;
-    }
-    ended.swap(ended_);
-    in_flight_ -= ended.size();
-    return now_seconds_ += s4u::Engine::get_clock() - before;
-  }
-
- private:
-  const std::vector<s4u::Host*>& hosts_;
-  s4u::SemaphorePtr news_ = s4u::Semaphore::create(0);
-  std::vector<std::int32_t> ended_;
-  std::size_t in_flight_ = 0;
-  double now_seconds_ = 0;
-};
+/// What a message waits behind at a busy link: the largest packet of InfiniBand.
+constexpr double packet_bytes = 4096;
 
 }  // namespace
 
-struct Network::State {
-  /// Never destroyed: that takes as long as loading did, and the process is about to end.
-  s4u::Engine* engine = start_engine().release();
-  std::vector<s4u::Host*> hosts;
-  std::unordered_map<s4u::Link*, Link> links;
-  std::unordered_map<long, Route> routes;
-  std::mutex mutex;
-
-  /// From here on the latency is ours to add, with its fitted factor. Without one, SimGrid also
-  /// shares a link evenly, as cluster networks do, and not by round-trip time, as TCP does.
-  const Link& adopt(s4u::Link* link) {
-    const auto [entry, is_new] = links.try_emplace(link);
-    if (is_new) {
-      entry->second = {static_cast<int>(links.size()) - 1, link->get_name(), link->get_bandwidth(),
-                       link->get_latency(),
-                       link->get_sharing_policy() != s4u::Link::SharingPolicy::FATPIPE};
-      with_latency.push_back(link);
-    }
-    return entry->second;
-  }
-
-  std::vector<s4u::Link*> with_latency;
-};
-
-Network::Network(platforms::Platform platform)
-    : platform_(std::move(platform)), state_(std::make_unique<State>()) {
-  const TemporaryFolder folder;
-  state_->engine->load_platform(folder.write("platform.xml", loadable_xml(platform_)));
-  state_->engine->seal_platform();
-  for (const platforms::Node& node : platform_.nodes()) {
-    state_->hosts.push_back(state_->engine->host_by_name(node.host));
-  }
+Network::Network(platforms::Platform platform, Routing routing)
+    : platform_(std::move(platform)),
+      shape_(routing == Routing::quick ? platforms::ClusterRoutes::of(platform_) : std::nullopt),
+      is_in_simgrid_(!shape_ || platform_.nodes().size() <= most_quickly_loaded_nodes) {
+  if (!shape_) simgrid();
 }
 
-Network::~Network() = default;
+Simgrid& Network::simgrid() {
+  if (!simgrid_) simgrid_.emplace(is_in_simgrid_ ? &platform_ : nullptr);
+  return *simgrid_;
+}
 
-const Route& Network::route(long from_node, long to_node) {
-  const std::lock_guard lock(state_->mutex);
-  const auto [entry, is_new] = state_->routes.try_emplace(from_node << 32 | to_node);
-  Route& route = entry->second;
-  if (!is_new) return route;
-  route = {from_node, to_node, 0, std::numeric_limits<double>::infinity(), {}};
-  std::vector<s4u::Link*> links;
-  state_->hosts.at(from_node)->route_to(state_->hosts.at(to_node), links, &route.latency_seconds);
-  for (s4u::Link* link : links) {
-    const Link& adopted = state_->adopt(link);
-    route.links.push_back(&adopted);
-    route.latency_seconds += adopted.latency_seconds - link->get_latency();
-    route.bytes_per_second = std::min(route.bytes_per_second, adopted.bytes_per_second);
+Route Network::trace(long from_node, long to_node, std::vector<Hop>& hops) {
+  Route route{.from_node = from_node,
+              .to_node = to_node,
+              .bytes_per_second = std::numeric_limits<double>::infinity(),
+              .links = {}};
+  if (shape_) {
+    shape_->route(from_node, to_node, hops);
+  } else {
+    const std::lock_guard lock(mutex_);
+    route.latency_seconds = simgrid_->route(from_node, to_node, hops);
+  }
+  route.hops = std::ssize(hops);
+  const double traffic = platform_.other_jobs().traffic;
+  for (Hop& hop : hops) {
+    // A node's own link carries only its job's messages, but on a torus every link is a through
+    // one.
+    if (traffic > 0 &&
+        (platform_.other_jobs().on_every_link || (&hop != &hops.front() && &hop != &hops.back()))) {
+      // The mean wait of an M/D/1 queue.
+      route.queueing_seconds += traffic / (2 * (1 - traffic)) * packet_bytes / hop.bytes_per_second;
+      hop.bytes_per_second *= 1 - traffic;
+    }
+    route.latency_seconds += hop.latency_seconds;
+    route.bytes_per_second = std::min(route.bytes_per_second, hop.bytes_per_second);
   }
   return route;
 }
 
-void Network::simulate(const std::function<void(Flows&)>& driver) {
-  for (s4u::Link* link : state_->with_latency) link->set_latency(0.0);
-  state_->with_latency.clear();
-  // Outlives the driver, since the last transfer's actor may still be signalling.
-  ActorFlows flows(state_->hosts);
-  start_actor(state_->hosts.front(), [&] { driver(flows); });
-  state_->engine->run();
+const Route& Network::route(long from_node, long to_node, Cards cards) {
+  const int from_cards = cards == Cards::one ? platform_.nodes().at(from_node).cards : 1;
+  const int to_cards = cards == Cards::one ? platform_.nodes().at(to_node).cards : 1;
+  const long key = (from_node << 32 | to_node) << 1 | (from_cards * to_cards > 1 ? 1 : 0);
+  const std::lock_guard lock(mutex_);
+  if (const auto known = routes_.find(key); known != routes_.end()) return known->second;
+  Route route = trace(from_node, to_node, hops_);
+  route.index = static_cast<int>(routes_.size());
+  route.links.reserve(hops_.size());
+  for (const Hop& hop : hops_) {
+    if (hop.link >= std::ssize(known_links_)) known_links_.resize(2 * hop.link + 1);
+    const Link*& link = known_links_[hop.link];
+    if (link == nullptr)
+      link =
+          &links_.emplace_back(static_cast<int>(links_.size()), hop.bytes_per_second, hop.shared);
+    route.links.push_back(link);
+  }
+  if (!hops_.empty()) {
+    route.bytes_per_second =
+        std::min({route.bytes_per_second, hops_.front().bytes_per_second / from_cards,
+                  hops_.back().bytes_per_second / to_cards});
+  }
+  return routes_.emplace(key, std::move(route)).first->second;
+}
+
+std::vector<std::string> Network::link_names(long from_node, long to_node) {
+  simgrid().route(from_node, to_node, hops_);
+  std::vector<std::string> names;
+  for (const Hop& hop : hops_) names.push_back(simgrid().link_name(hop.link));
+  return names;
 }
 
 }  // namespace orrery::model

@@ -1,69 +1,58 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <memory>
-#include <string>
-#include <vector>
+#include <deque>
+#include <mutex>
+#include <unordered_map>
 
-#include "platforms/platform.hpp"
+#include "model/network/simgrid.hpp"
 
 namespace orrery::model {
 
-struct Link {
-  /// Dense, from 0.
-  int index = 0;
-  std::string name;
-  double bytes_per_second = 0;
-  double latency_seconds = 0;
-  /// False for a FATPIPE, where each flow gets the whole bandwidth.
-  bool shared = true;
-};
-
-struct Route {
-  long from_node = 0;
-  long to_node = 0;
-  double latency_seconds = 0;
-  /// Of the narrowest link; infinite if there is none.
-  double bytes_per_second = 0;
-  std::vector<const Link*> links;
-};
-
-/// Transfers that SimGrid shares the links between. They take no latency: the caller adds it.
-class Flows {
- public:
-  virtual ~Flows() = default;
-
-  /// Starts a transfer at the time last advanced to.
-  virtual void start(std::int32_t id, const Route& route, double bytes) = 0;
-
-  /// Advances to `seconds`, or only until transfers end, which it puts in `ended`. Returns the
-  /// time.
-  virtual double advance(double seconds, std::vector<std::int32_t>& ended) = 0;
-};
-
-/// A platform loaded in SimGrid. SimGrid allows one for each process, and aborts on what it does
-/// not like, so make it inside run_forked. Every call into SimGrid is in network.cpp.
+/// A platform's routes, as a job finds them beside other jobs. It may load SimGrid, so make it
+/// inside run_forked.
 class Network {
  public:
-  explicit Network(platforms::Platform platform);
-  ~Network();
-  Network(const Network&) = delete;
-  Network& operator=(const Network&) = delete;
+  enum class Routing : std::uint8_t {
+    simgrid,
+    /// The same routes, from the platform's shape where it has one.
+    quick
+  };
+
+  /// Of each of its two nodes, that one transfer can use.
+  enum class Cards : std::uint8_t { one, all };
+
+  using Hop = Simgrid::Hop;
+
+  explicit Network(platforms::Platform platform, Routing routing = Routing::simgrid);
 
   const platforms::Platform& platform() const { return platform_; }
 
   /// Between positions in platform().nodes(). Stays valid, and may be asked from any thread.
-  const Route& route(long from_node, long to_node);
+  const Route& route(long from_node, long to_node, Cards cards = Cards::one);
 
-  /// Runs `driver` inside SimGrid, with time starting at 0. Main thread only.
-  void simulate(const std::function<void(Flows&)>& driver);
+  /// The same route without keeping it, for a look at very many. Its links are numbered densely
+  /// enough to index a vector.
+  Route trace(long from_node, long to_node, std::vector<Hop>& hops);
+
+  /// Of a route's links. Only with SimGrid's routing.
+  std::vector<std::string> link_names(long from_node, long to_node);
+
+  /// Whether SimGrid has all the nodes, and not only the link of folded routes.
+  bool is_in_simgrid() const { return is_in_simgrid_; }
+
+  Simgrid& simgrid();
 
  private:
-  struct State;
-
   platforms::Platform platform_;
-  std::unique_ptr<State> state_;
+  std::optional<platforms::ClusterRoutes> shape_;
+  bool is_in_simgrid_;
+  std::optional<Simgrid> simgrid_;
+  std::recursive_mutex mutex_;
+  std::deque<Link> links_;
+  /// By the number of its hop.
+  std::vector<const Link*> known_links_;
+  std::unordered_map<long, Route> routes_;
+  std::vector<Hop> hops_;
 };
 
 }  // namespace orrery::model

@@ -189,7 +189,7 @@ std::vector<Advice> advise(const std::vector<Candidate>& candidates,
   const Adviser adviser(candidates, constraints);
   std::vector<Advice> list{adviser.least("fastest", [](const Candidate&) { return 1.0; }),
                            adviser.least("cheapest", [](const Candidate& each) {
-                             return static_cast<double>(nodes_needed(each.run));
+                             return static_cast<double>(each.run.all_nodes());
                            })};
   adviser.add_scaling_limits(list);
   adviser.add_crossovers(list);

@@ -21,7 +21,7 @@ struct Candidate {
   Prediction prediction;
 
   double node_hours() const {
-    return static_cast<double>(nodes_needed(run)) * prediction.seconds / 3600;
+    return static_cast<double>(run.all_nodes()) * prediction.seconds / 3600;
   }
 };
 

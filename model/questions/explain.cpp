@@ -32,7 +32,8 @@ std::optional<Run> on_twice_the_nodes(Run run, const platforms::Platform& platfo
   run.nodes *= 2;
   if (run.is_probe()) return std::nullopt;
   try {
-    check_simulable(run, platform.grown_to(static_cast<int>(nodes_needed(run))), fidelity);
+    check_simulable(run, platform.grown_to(static_cast<int>(nodes_needed(run, platform))),
+                    fidelity);
   } catch (const InputError&) {
     return std::nullopt;
   }

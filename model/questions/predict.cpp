@@ -96,7 +96,7 @@ std::vector<Prediction> predict(const Model& model, const platforms::Platform& p
   std::vector<scenarios::Run> asked(runs.begin(), runs.end());
   for (scenarios::Run& run : asked) {
     check_question(model, platform, run, fidelity);
-    most_nodes = std::max(most_nodes, nodes_needed(run));
+    most_nodes = std::max(most_nodes, nodes_needed(run, platform));
     // A model of unlabelled runs stands for any program.
     if (model.costs.program.empty() &&
         std::ranges::none_of(model.observations, [&](const Observation& observation) {
@@ -112,7 +112,7 @@ std::vector<Prediction> predict(const Model& model, const platforms::Platform& p
   for (std::size_t i = 0; i < asked.size(); ++i) {
     Prediction& prediction =
         predictions.emplace_back(assess(model, residuals, asked[i], std::move(outcomes[i])));
-    if (nodes_needed(asked[i]) <= std::ssize(platform.nodes())) continue;
+    if (nodes_needed(asked[i], platform) <= std::ssize(platform.nodes())) continue;
     prediction.warnings.push_back(
         fmt::format("the platform has {} node(s) and was grown to up to {}, keeping its links and "
                     "oversubscription",

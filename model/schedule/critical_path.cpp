@@ -40,11 +40,15 @@ CriticalPath critical_path_until(long steps, const Schedule& schedule, const Exe
   for (auto op = static_cast<Op>(&*last - timings.data()); op != no_op; op = timings[op].cause) {
     if (schedule[op].transfer >= 0) {
       const double end_seconds = timings[op].end_seconds;
-      const ParameterId efficiency = schedule.transfers()[schedule[op].transfer].efficiency;
+      const Schedule::Transfer& transfer = schedule.transfers()[schedule[op].transfer];
+      const bool was_slowed = timings[op].was_slowed;
       // The path runs through the whole spell for which the link was busy.
       if (timings[op].link_opener != no_op) op = timings[op].link_opener;
-      const double busy_seconds = end_seconds - timings[op].start_seconds - schedule[op].seconds;
-      path.add({efficiency, Part::bandwidth, static_cast<float>(busy_seconds)});
+      const auto busy_seconds =
+          static_cast<float>(end_seconds - timings[op].start_seconds - schedule[op].seconds);
+      const bool is_inside = transfer.route->kind == Route::inside_node;
+      path.add({transfer.efficiency, is_inside ? Part::copies : Part::bandwidth, busy_seconds});
+      if (was_slowed) path.add({transfer.contention, Part::shared, busy_seconds});
     }
     for (const Term& term : schedule.terms_of(execution.performed(op))) path.add(term);
   }

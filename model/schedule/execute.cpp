@@ -5,6 +5,8 @@
 #include <numeric>
 #include <queue>
 
+#include "model/network/fair_sharing.hpp"
+
 namespace orrery::model {
 namespace {
 
@@ -29,45 +31,45 @@ class Executor {
     settle_ready();
   }
 
-  /// Without `flows`, transfers queue for links.
-  Execution run(Flows* flows) && {
+  /// Links inside nodes are never SimGrid's.
+  Execution run(Flows* simgrid) && {
+    constexpr double never = std::numeric_limits<double>::infinity();
     std::vector<Op> ended;
-    for (std::size_t in_flight = 0; !arrivals_.empty() || in_flight > 0;) {
-      if (flows != nullptr) {
-        const double next =
-            arrivals_.empty() ? std::numeric_limits<double>::infinity() : arrivals_.top().first;
-        const double now = flows->advance(next, ended);
-        in_flight -= ended.size();
+    for (std::size_t in_simgrid = 0;;) {
+      const double arrival_seconds = arrivals_.empty() ? never : arrivals_.top().first;
+      const double next_seconds = std::min(arrival_seconds, links_.next_seconds());
+      if (next_seconds == never && in_simgrid == 0) return std::move(result_);
+      if (simgrid != nullptr) {
+        const double now = simgrid->advance(next_seconds, ended);
+        in_simgrid -= ended.size();
         for (const Op op : ended) finish(op, now);
         if (!ended.empty()) continue;
       }
-      const auto [seconds, op] = arrivals_.top();
+      if (links_.next_seconds() <= arrival_seconds) {
+        advance_links();
+        continue;
+      }
+      const Op op = arrivals_.top().second;
       arrivals_.pop();
       if (op >= first_landing_) {
         land(op - first_landing_);
       } else if (op >= schedule_.size()) {
-        serve_highest(op - schedule_.size(), seconds);
+        serve_highest(op - schedule_.size(), arrival_seconds);
       } else if (schedule_[op].transfer < 0) {
         arrive(op);
       } else if (schedule_[op].resource != no_resource && !has_taken_off_[op]) {
         take_off_or_wait(op);
-      } else if (flows == nullptr) {
-        queue_for_links(op, seconds);
+      } else if (const Schedule::Transfer& transfer = schedule_.transfers()[schedule_[op].transfer];
+                 simgrid == nullptr || transfer.route->kind == Route::inside_node) {
+        links_.start(arrival_seconds, op, *transfer.route, transfer.link_bytes);
       } else {
-        const Schedule::Transfer& transfer = schedule_.transfers()[schedule_[op].transfer];
-        flows->start(op, *transfer.route, transfer.link_bytes);
-        ++in_flight;
+        simgrid->start(op, *transfer.route, transfer.link_bytes);
+        ++in_simgrid;
       }
     }
-    return std::move(result_);
   }
 
  private:
-  struct LinkQueue {
-    double empty_at_seconds = 0;
-    Op opener = no_op;
-  };
-
   /// What waits for a resource that has priorities, or that transfers hold.
   struct Queue {
     /// Minus its priority, and when it was ready.
@@ -208,23 +210,14 @@ class Executor {
     take_off_or_wait(next);
   }
 
-  void queue_for_links(Op op, double seconds) {
-    const Schedule::Transfer& transfer = schedule_.transfers()[schedule_[op].transfer];
-    const double alone_seconds = seconds + transfer.link_bytes / transfer.route->bytes_per_second;
-    double end_seconds = alone_seconds;
-    for (const Link* link : transfer.route->links) {
-      if (!link->shared) continue;
-      if (link->index >= std::ssize(links_)) links_.resize(link->index + 1);
-      LinkQueue& queue = links_[link->index];
-      if (queue.empty_at_seconds <= seconds) queue = {seconds, op};
-      queue.empty_at_seconds += transfer.link_bytes / link->bytes_per_second;
-      if (queue.empty_at_seconds <= end_seconds) continue;
-      end_seconds = queue.empty_at_seconds;
-      timing(op).link_opener = queue.opener;
+  void advance_links() {
+    const double seconds = links_.next_seconds();
+    links_.advance(ended_);
+    for (const auto& [op, was_slowed, opener] : ended_) {
+      timing(op).was_slowed = was_slowed;
+      timing(op).link_opener = opener;
+      finish(op, seconds);
     }
-    result_.longest_queue_seconds =
-        std::max(result_.longest_queue_seconds, end_seconds - alone_seconds);
-    finish(op, end_seconds);
   }
 
   using Arrival = std::pair<double, Op>;
@@ -243,7 +236,8 @@ class Executor {
   Op first_landing_ = schedule_.size() + static_cast<Op>(queues_.size());
   std::vector<bool> has_taken_off_ = std::vector<bool>(schedule_.size());
   std::vector<Op> last_served_;
-  std::vector<LinkQueue> links_;
+  FairSharing links_;
+  std::vector<FairSharing::Ended> ended_;
 };
 
 }  // namespace
@@ -251,11 +245,15 @@ class Executor {
 Execution execute_on_simgrid(const Schedule& schedule, Network& network) {
   Executor executor(schedule);
   Execution execution;
-  network.simulate([&](Flows& flows) { execution = std::move(executor).run(&flows); });
+  Simgrid& simgrid = network.simgrid();
+  for (const Schedule::Transfer& transfer : schedule.transfers()) {
+    if (transfer.route->kind == Route::between_nodes) simgrid.prepare(*transfer.route);
+  }
+  simgrid.simulate([&](Flows& flows) { execution = std::move(executor).run(&flows); });
   return execution;
 }
 
-Execution execute_with_link_queues(const Schedule& schedule) {
+Execution execute_with_fair_sharing(const Schedule& schedule) {
   return Executor(schedule).run(nullptr);
 }
 

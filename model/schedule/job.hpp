@@ -17,7 +17,7 @@ struct Job {
         costs(model, run),
         placement(run, costs.kernels, network.platform(), model),
         noise(model, run, seed),
-        messages(schedule, network, costs.transfers, noise) {}
+        messages(run, placement, schedule, network, costs.transfers, noise) {}
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
 

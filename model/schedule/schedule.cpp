@@ -14,6 +14,15 @@ Resource Schedule::add_resource(long servers) {
   return static_cast<Resource>(servers_.size()) - 1;
 }
 
+const Link& Schedule::add_link(double bytes_per_second) {
+  return links_.emplace_back(~static_cast<int>(links_.size()), bytes_per_second);
+}
+
+const Route& Schedule::add_route(Route route) {
+  route.index = ~static_cast<int>(routes_.size());
+  return routes_.emplace_back(std::move(route));
+}
+
 Op Schedule::add(const Cost& cost, After after, Lane lane, Resource resource) {
   // Estimates refuse most such runs before anything is built.
   if (size() > 2 * max_operations || inputs_.size() > 16UL * max_operations) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <initializer_list>
 #include <span>
 #include <vector>
@@ -83,6 +84,8 @@ class Schedule {
     /// More than the message has, where software reaches only a part of the bandwidth.
     double link_bytes;
     ParameterId efficiency;
+    /// It scales the time as well, where other transfers slow this one down.
+    ParameterId contention = no_parameter;
   };
 
   struct StepEnd {
@@ -91,6 +94,10 @@ class Schedule {
   };
 
   Resource add_resource(long servers = 1);
+
+  /// Beside the network's. Both get their index here, and last as long as the schedule.
+  const Link& add_link(double bytes_per_second);
+  const Route& add_route(Route route);
 
   Op add(const Cost& cost, After after, Lane lane = {}, Resource resource = no_resource);
   Op add(const Cost& latency, Transfer transfer, After after);
@@ -132,6 +139,8 @@ class Schedule {
   std::vector<Term> terms_;
   std::vector<Op> inputs_;
   std::vector<Transfer> transfers_;
+  std::deque<Link> links_;
+  std::deque<Route> routes_;
   std::vector<long> servers_;
   std::vector<bool> has_priorities_;
   std::vector<StepEnd> step_ends_;

@@ -30,10 +30,11 @@ struct Batch {
 };
 
 /// The largest first, so that the cores finish together.
-std::vector<Batch> batches_of(std::span<const scenarios::Run> runs, long platform_nodes) {
+std::vector<Batch> batches_of(std::span<const scenarios::Run> runs,
+                              const platforms::Platform& platform) {
   std::map<long, std::vector<std::size_t>, std::greater<>> by_nodes;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    by_nodes[std::max(nodes_needed(runs[i]), platform_nodes)].push_back(i);
+    by_nodes[std::max(nodes_needed(runs[i], platform), std::ssize(platform.nodes()))].push_back(i);
   }
   std::vector<Batch> batches;
   for (const auto& [nodes, indices] : by_nodes) {
@@ -52,11 +53,13 @@ std::vector<Outcome> simulate_all(const CostModel& model, const platforms::Platf
                                   std::span<const scenarios::Run> runs, const Fidelity& fidelity) {
   // More at once would be quicker on a large machine, but each may take a gigabyte.
   constexpr std::size_t most_at_once = 8;
-  const std::vector<Batch> batches = batches_of(runs, std::ssize(platform.nodes()));
+  const std::vector<Batch> batches = batches_of(runs, platform);
   std::vector<Outcome> outcomes(runs.size());
   Progress progress("simulating", runs.size());
   const auto work = [&](std::size_t index) {
-    Network network(platform.grown_to(static_cast<int>(batches[index].nodes)));
+    Network network(
+        platform.grown_to(static_cast<int>(batches[index].nodes)),
+        fidelity.sharing == Sharing::simgrid ? Network::Routing::simgrid : Network::Routing::quick);
     std::vector<Outcome> results;
     for (const std::size_t run : batches[index].runs)
       results.push_back(simulate(model, network, runs[run], fidelity));

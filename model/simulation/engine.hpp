@@ -5,14 +5,14 @@
 namespace orrery::model {
 
 enum class Sharing : std::uint8_t {
-  /// SimGrid, unless it would be slow or could change nothing.
+  /// SimGrid, unless it would be slow.
   automatic,
   simgrid,
-  link_queues
+  fair
 };
 
-/// Times a schedule of about `exchanges` exchanges, one after another. An automatic `sharing` is
-/// replaced by what was used, since two schedules that are subtracted must be timed the same way.
-Execution execute(const Schedule& schedule, Network& network, long exchanges, Sharing& sharing);
+/// Times a schedule. An automatic `sharing` is replaced by what was used, since two schedules that
+/// are subtracted must be timed the same way.
+Execution execute(const Schedule& schedule, Network& network, Sharing& sharing);
 
 }  // namespace orrery::model

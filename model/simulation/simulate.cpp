@@ -31,7 +31,7 @@ class Simulation {
     CriticalPath total = CriticalPath().add(all_rounds(), all_.share);
     if (!run_.is_probe()) add_start(total);
     Outcome outcome = attribute(total, model_.parameters, devices_, fidelity_.with_idle_parameters);
-    outcome.method = fidelity_.sharing == Sharing::link_queues ? "link queues" : "simgrid";
+    outcome.method = fidelity_.sharing == Sharing::fair ? "fair sharing" : "simgrid";
     if (folding_.steps < all_.count)
       outcome.method += fmt::format("; {} of {} steps", folding_.steps, all_.count);
     if (folding_.rounds < all_.rounds.count) {
@@ -47,8 +47,7 @@ class Simulation {
   std::vector<CriticalPath> critical_paths(const std::vector<long>& ends, long rounds) {
     Job job(model_, network_, run_, fidelity_.seed);
     lower(job, all_.period == 0 ? run_.steps : ends.back(), rounds);
-    const Execution execution =
-        execute(job.schedule, network_, folding_.steps * (folding_.rounds + 1), fidelity_.sharing);
+    const Execution execution = execute(job.schedule, network_, fidelity_.sharing);
     if (fidelity_.with_timeline && timeline_.spans.empty())
       timeline_ = timeline_of(job.schedule, execution);
     devices_ = devices_in_use(job);
@@ -110,7 +109,9 @@ class Simulation {
 
 }  // namespace
 
-long nodes_needed(const Run& run) { return run.nodes + (run.head == HeadNode::own ? 1 : 0); }
+long nodes_needed(const Run& run, const platforms::Platform& platform) {
+  return platform.span_of(run.all_nodes());
+}
 
 void check_simulable(const Run& run, const platforms::Platform& platform,
                      const Fidelity& fidelity) {

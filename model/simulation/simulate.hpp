@@ -47,13 +47,13 @@ struct Outcome {
 };
 
 /// The nodes that a platform must have for the run.
-long nodes_needed(const scenarios::Run& run);
+long nodes_needed(const scenarios::Run& run, const platforms::Platform& platform);
 
 /// Refuses at once what `simulate` could not do.
 void check_simulable(const scenarios::Run& run, const platforms::Platform& platform,
                      const Fidelity& fidelity);
 
-/// With link queues it may be called from several threads.
+/// With fair sharing it may be called from several threads.
 Outcome simulate(CostModel model, Network& network, const scenarios::Run& run,
                  const Fidelity& fidelity);
 

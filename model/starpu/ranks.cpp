@@ -94,7 +94,7 @@ Op Ranks::send(long from_rank, long to_rank, long bytes, After ready_to_send, in
   const bool streams = copies > 1;
   const Op ready = schedule.add(wake_, ready_to_send);
   const Op sent = handle(from_rank, job_.costs.transfers.send(), {ready});
-  const Op arrived = job_.messages.send(from, to, bytes, {streams ? ready : sent}, copies);
+  const Op arrived = job_.messages.send(from, to, bytes, {streams ? ready : sent}, {copies});
   schedule.set_priority(sent, priority);
   if (!send_slots_.empty() && schedule[arrived].transfer >= 0) {
     schedule.hold_while_in_flight(arrived, send_slots_[from_rank]);

@@ -22,7 +22,7 @@ Platform flat() {
       {{"nodes", "8"}, {"cores", "4"}, {"gpus", "2"}, {"bandwidth", "1GBps"}, {"latency", "5us"}});
 }
 
-/// By SimGrid with nothing folded, by the folded model, and by link queues.
+/// By SimGrid with nothing folded, by the folded model, and by fair sharing.
 void expect_seconds(const std::string& settings, const std::map<std::string, double>& costs,
                     double expected, double tolerance = 1e-4, const Platform& platform = flat()) {
   SCOPED_TRACE(settings);
@@ -30,7 +30,7 @@ void expect_seconds(const std::string& settings, const std::map<std::string, dou
   const model::CostModel bare = bare_costs(platform, runs, costs);
   for (const Fidelity& fidelity :
        {Fidelity::exact(std::nullopt), Fidelity{.seed = std::nullopt},
-        Fidelity{.sharing = model::Sharing::link_queues, .seed = std::nullopt}}) {
+        Fidelity{.sharing = model::Sharing::fair, .seed = std::nullopt}}) {
     const model::Outcome outcome = simulate_all(bare, platform, runs, fidelity).front();
     EXPECT_NEAR(outcome.seconds / expected, 1, tolerance) << outcome.method;
     EXPECT_NEAR(std::accumulate(outcome.part_seconds.begin(), outcome.part_seconds.end(), 0.0) /

@@ -22,7 +22,7 @@ TEST(Schedule, TheHighestPriorityGoesFirstAndNothingIsInterrupted) {
   const Op released = schedule.add(taking(1), {running}, {}, device);
   schedule.set_priority(urgent, 1);
   schedule.set_priority(released, 2);
-  const std::vector<Timing> timings = execute_with_link_queues(schedule).timings;
+  const std::vector<Timing> timings = execute_with_fair_sharing(schedule).timings;
   EXPECT_EQ(timings[running].end_seconds, 3);
   EXPECT_EQ(timings[released].end_seconds, 4);
   EXPECT_EQ(timings[urgent].end_seconds, 5);
@@ -41,7 +41,7 @@ TEST(Schedule, EqualPrioritiesAreServedInOrderOfArrival) {
           schedule.add(taking(1e-3 * (1 + random() % 9973)), {input}, {}, resource), priority);
     }
     std::vector<double> ends;
-    for (const Timing& timing : execute_with_link_queues(schedule).timings)
+    for (const Timing& timing : execute_with_fair_sharing(schedule).timings)
       ends.push_back(timing.end_seconds);
     return ends;
   };
@@ -60,7 +60,7 @@ TEST(Schedule, WorkGoesToTheSlowerDeviceOnlyWhereThatEndsSooner) {
       }
       schedule.end_step();
       const CriticalPath path =
-          critical_path_until(1, schedule, execute_with_link_queues(schedule));
+          critical_path_until(1, schedule, execute_with_fair_sharing(schedule));
       EXPECT_EQ(path.seconds, seconds);
       EXPECT_EQ(path.part_seconds[static_cast<std::size_t>(Part::copies)], tasks > 3 ? seconds : 0);
     }
@@ -68,7 +68,7 @@ TEST(Schedule, WorkGoesToTheSlowerDeviceOnlyWhereThatEndsSooner) {
 }
 
 TEST(Schedule, TransfersThatHoldAResourceGoOneAfterAnotherByPriority) {
-  const Link link{.name = "", .bytes_per_second = 1, .shared = false};
+  const Link link{.bytes_per_second = 1, .shared = false};
   const Route route{.bytes_per_second = 1, .links = {&link}};
   Schedule schedule;
   const Resource slot = schedule.add_resource();
@@ -77,7 +77,7 @@ TEST(Schedule, TransfersThatHoldAResourceGoOneAfterAnotherByPriority) {
     schedule.hold_while_in_flight(transfer, slot);
     schedule.set_priority(transfer, priority);
   }
-  const std::vector<Timing> timings = execute_with_link_queues(schedule).timings;
+  const std::vector<Timing> timings = execute_with_fair_sharing(schedule).timings;
   EXPECT_EQ(timings[0].end_seconds, 3);
   EXPECT_EQ(timings[2].end_seconds, 6);
   EXPECT_EQ(timings[1].end_seconds, 9);
@@ -108,7 +108,7 @@ class Script final : public scenarios::Program {
       Job job(costs, network, run, std::nullopt);
       mpi::lower(job, *this, 0);
       return std::to_string(std::lround(
-          critical_path_until(1, job.schedule, execute_with_link_queues(job.schedule)).seconds));
+          critical_path_until(1, job.schedule, execute_with_fair_sharing(job.schedule)).seconds));
     });
     return result.output + result.errors;
   }

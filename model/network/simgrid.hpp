@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "model/network/route.hpp"
+#include "platforms/cluster_routes.hpp"
+
+namespace orrery::model {
+
+/// A platform loaded in SimGrid. SimGrid allows one for each process, and aborts on what it does
+/// not like, so make it inside run_forked. Every call into SimGrid is in simgrid.cpp.
+class Simgrid {
+ public:
+  using Hop = platforms::ClusterRoutes::Hop;
+
+  /// Without a platform there is only the link that folded routes take.
+  explicit Simgrid(const platforms::Platform* platform);
+  ~Simgrid();
+  Simgrid(const Simgrid&) = delete;
+  Simgrid& operator=(const Simgrid&) = delete;
+
+  /// Replaces `hops`, and returns the latency of the route that none of them has.
+  double route(long from_node, long to_node, std::vector<Hop>& hops);
+
+  const std::string& link_name(long link) const;
+
+  /// Must come before a simulation that uses the route.
+  void prepare(const Route& route);
+
+  /// Runs `driver` inside SimGrid, with time starting at 0. Main thread only.
+  void simulate(const std::function<void(Flows&)>& driver);
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace orrery::model
