@@ -15,6 +15,7 @@ add_executable(orrery
   fit.cpp
   predict.cpp
   question.cpp
+  rules.cpp
   summaries.cpp
   validate.cpp
   advise.cpp

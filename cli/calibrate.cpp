@@ -41,6 +41,7 @@ struct Options {
 calibrate::Resources resources_of(const Options& options, const calibrate::Launcher& launcher) {
   calibrate::Resources resources = options.resources.resources(launcher);
   const calibrate::Installation& installation = launcher.installation();
+  resources.library = installation.facts().library();
   const bool on_gpus = resources.gpus > 0;
   if (on_gpus && !resources.starpu.has_gpu_workers && !options.resources.names(Runtime::starpu)) {
     warn(

@@ -30,6 +30,10 @@ Table table_of(const model::Explanation& explanation) {
   return table;
 }
 
+std::string in_words(const model::AlgorithmInUse& used) {
+  return fmt::format("{}: {} ({})", used.collective, used.algorithm, used.origin);
+}
+
 void print_for_people(const scenarios::Run& run, const model::Explanation& explanation) {
   const model::Prediction& prediction = explanation.prediction;
   Table parts{.columns = {"critical path", "seconds", "percent"}};
@@ -38,9 +42,12 @@ void print_for_people(const scenarios::Run& run, const model::Explanation& expla
     (std::get<std::string>(row.front()) == "doubling" ? doublings : parts)
         .rows.emplace_back(row.begin() + 1, row.end());
   }
-  fmt::print("{}\npredicted {:.4g} s, 90% interval {:.4g} to {:.4g} s ({})\n\n{}\n{}\n",
-             describe(run), prediction.seconds, prediction.low_seconds, prediction.high_seconds,
-             prediction.outcome.method, formatted(parts, "table"), formatted(doublings, "table"));
+  fmt::print("{}\npredicted {:.4g} s, 90% interval {:.4g} to {:.4g} s ({})\n", describe(run),
+             prediction.seconds, prediction.low_seconds, prediction.high_seconds,
+             prediction.outcome.method);
+  for (const model::AlgorithmInUse& used : prediction.outcome.algorithms)
+    fmt::print("algorithm of {}\n", in_words(used));
+  fmt::print("\n{}\n{}\n", formatted(parts, "table"), formatted(doublings, "table"));
 }
 
 void run(const Options& options) {
@@ -57,8 +64,11 @@ void run(const Options& options) {
     return;
   }
   std::vector<Table> tables;
-  for (const model::Explanation& explanation : explanations)
+  for (const model::Explanation& explanation : explanations) {
     tables.push_back(table_of(explanation));
+    for (const model::AlgorithmInUse& used : explanation.prediction.outcome.algorithms)
+      tables.back().rows.push_back({"algorithm", in_words(used), {}, {}});
+  }
   print(nested(echo(question.table), tables), options.format);
 }
 

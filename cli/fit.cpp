@@ -21,9 +21,35 @@ struct Options {
   std::string format;
 };
 
+/// The parameters, and then the choices that the fit made.
+Table fitted_table(const model::Model& model, const std::vector<std::string>& estimated) {
+  Table table = parameter_table(model);
+  const platforms::OtherJobs& others = model.platform.other_jobs();
+  for (const std::string& setting : estimated) {
+    table.rows.push_back({"platform." + setting,
+                          setting == "scatter" ? others.scatter : others.traffic,
+                          "ratio",
+                          {},
+                          {},
+                          "fitted"});
+  }
+  for (const scenarios::Rule& rule : model.costs.rules) {
+    if (!rule.fitted) continue;
+    table.rows.push_back({fmt::format("algorithm.{}.{}.from_{}", name_of(rule.library),
+                                      name_of(rule.kind), rule.from_bytes),
+                          std::string(name_of(rule.algorithm)),
+                          "name",
+                          {},
+                          {},
+                          "fitted"});
+  }
+  return table;
+}
+
 void run(const Options& options) {
   std::vector<std::string> inputs = options.measurements.run_files;
   inputs.push_back(options.measurements.platform_file);
+  if (!options.measurements.rules_file.empty()) inputs.push_back(options.measurements.rules_file);
   refuse_overwriting(options.model_file, inputs);
   const platforms::Platform platform = read_platform(options.measurements.platform_file);
   std::vector<calibrate::Observation> observations = options.measurements.observations(platform);
@@ -34,11 +60,14 @@ void run(const Options& options) {
   for (calibrate::Observation& each : observations) {
     if (options.medians) each.measured_seconds = {each.median_seconds()};
   }
-  model::Model model = calibrate::fit(std::move(observations), platform);
+  model::Model model =
+      calibrate::fit(std::move(observations), platform, options.measurements.fit_options());
   model.description = options.description;
   for (const std::string& warning : model.warnings()) warn(warning);
   write_file(options.model_file, model_text(model));
-  print(options.residuals ? residual_table(model) : parameter_table(model), options.format);
+  print(options.residuals ? residual_table(model)
+                          : fitted_table(model, options.measurements.estimated),
+        options.format);
   if (options.format != "table" || options.residuals) return;
   fmt::print("\nResiduals of the simulation on the runs that it was fitted to:\n");
   print(residual_summary(model), options.format);

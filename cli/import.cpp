@@ -47,8 +47,8 @@ void run_import(Options options) {
   }
   if (measurements.empty()) {
     throw InputError(
-        "no complete result was found; give the output of Task Bench, osu_latency, "
-        "osu_bw or IMB PingPong, or the kernel_stats.csv of rocprofv3");
+        "no complete result was found; give the output of Task Bench, OSU, IMB or "
+        "nccl-tests, or the kernel_stats.csv of rocprofv3");
   }
   scenarios::append_measurements(options.out, measurements);
   print(table, options.format);
@@ -59,7 +59,8 @@ void run_import(Options options) {
 void add_import(Command orrery) {
   const auto options = std::make_shared<Options>();
   const Command command = orrery.subcommand("import", "Turn other tools' output into rows");
-  command.option("logs", options->logs, "Of Task Bench, OSU, IMB or rocprofv3")
+  command
+      .option("logs", options->logs, "Of Task Bench, OSU, IMB, nccl-tests, rccl-tests or rocprofv3")
       .required()
       .shown_as("FILE");
   command.option("--out", options->out, "The run table to append to").required().shown_as("FILE");
@@ -68,11 +69,13 @@ void add_import(Command orrery) {
     std::ranges::replace(flag, '_', '-');
     command.option(flag, options->import.columns[name], help).shown_as(shown);
   };
-  column("nodes", "N", "Nodes of a Task Bench run; 1 if a benchmark's two ranks shared a node");
-  column("ranks_per_node", "N", "Task Bench: MPI ranks on a node");
+  column("nodes", "N", "Nodes of the run; 1 if a benchmark's two ranks shared a node");
+  column("ranks_per_node", "N", "MPI ranks on a node");
   column("workers_per_node", "N", "Task Bench: cores or GPUs of a node that ran tasks");
   column("runtime", "NAME", "Task Bench: mpi, starpu or mpp");
   column("variant", "NAME", "Task Bench: such as bulk_synchronous or explicit");
+  column("library", "NAME", "Collectives: openmpi, mpich (Cray's and Intel's too) or nccl");
+  column("workload", "NAME", "nccl-tests: the collective, if the log does not name it");
   column("device", "NAME", "cpu or gpu");
   column("api", "NAME", "hip or openmp");
   column("bodies", "N", "rocprofv3: the sources of the force kernel");

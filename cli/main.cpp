@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
     add_metg(orrery);
     add_report(orrery);
     add_import(orrery);
+    add_rules(orrery);
     add_platform(orrery);
   });
 }

@@ -7,8 +7,10 @@
 
 #include "cli/question.hpp"
 #include "model/emulate/export.hpp"
+#include "scenarios/applications/collectives.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/progress.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -18,8 +20,19 @@ struct Options {
   std::string platform_file;
   std::optional<long> nodes;
   long ranks_per_node = 1;
+  std::string library;
   std::string out;
 };
+
+scenarios::Library library_of(const Options& options, const model::Model& model) {
+  using scenarios::Library;
+  if (!options.library.empty()) return scenarios::value_named<Library>("library", options.library);
+  const bool saw_mpich =
+      std::ranges::any_of(model.observations, [](const model::Observation& seen) {
+        return seen.run[scenarios::arguments::library] == Library::mpich;
+      });
+  return saw_mpich ? Library::mpich : Library::openmpi;
+}
 
 void run(const Options& options) {
   constexpr long most_ranks_per_node = 1024;
@@ -33,8 +46,10 @@ void run(const Options& options) {
   if (options.ranks_per_node < 1 || options.ranks_per_node > most_ranks_per_node) {
     throw InputError(fmt::format("--ranks-per-node must be from 1 to {}", most_ranks_per_node));
   }
-  const model::emulate::SmpiSetup setup =
-      model::emulate::smpi_setup(model.costs, platform, nodes, options.ranks_per_node);
+  const model::emulate::SmpiSetup setup = model::emulate::smpi_setup(
+      model.costs, platform, nodes, options.ranks_per_node, library_of(options, model));
+  if (platform.other_jobs().traffic > 0 || platform.nodes().front().cards > 1)
+    warn("SMPI knows neither traffic nor cards, so the export leaves them out");
   const std::filesystem::path folder = options.out;
   write_file(folder / "platform.xml", setup.platform_xml);
   write_file(folder / "hosts", setup.hosts);
@@ -56,6 +71,10 @@ void add_platform_export(Command command) {
       .shown_as("N");
   command.option("--ranks-per-node", options->ranks_per_node, "Ranks on each of them")
       .shown_as("R");
+  command
+      .option("--library", options->library,
+              "Whose choice of collective algorithms SMPI follows (default: the model's)")
+      .one_of({"openmpi", "mpich"});
   command.option("--out", options->out, "The folder to write").required().shown_as("DIR");
   command.footer("Example:\n  orrery platform export --model model.json --nodes 64 --out smpi");
   command.on_run([options] { run(*options); });

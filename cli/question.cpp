@@ -68,6 +68,8 @@ void QuestionOptions::add_to(Command command) {
               "Change a column of the runs (nodes=8,16,32 sweeps it) or a key of the platform "
               "(bandwidth=2x)")
       .shown_as("KEY=VALUE");
+  command.option("--rules", rules_file, "Which algorithms collectives use, in place of the model's")
+      .shown_as("FILE");
   command.option("--seed", seed, "Of the simulated noise").within(0, 1e9);
   command.flag("--no-noise", without_noise, "Simulate without jitter or slow nodes");
 }
@@ -107,7 +109,9 @@ Question read_question(const QuestionOptions& options, bool exact) {
         "give either a scenario, or --runs FILE, or the run itself with --set workload=... and "
         "more");
   }
-  const model::Model model = read_model(options.model_file);
+  model::Model model = read_model(options.model_file);
+  if (!options.rules_file.empty())
+    model.costs.rules = replaced(model.costs.rules, read_rules(options.rules_file));
   Question question{
       model, options.platform_file.empty() ? model.platform : read_platform(options.platform_file),
       {},    {},

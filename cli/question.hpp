@@ -17,6 +17,7 @@ struct QuestionOptions {
   std::string scenario_file;
   std::string runs_file;
   std::string platform_file;
+  std::string rules_file;
   std::vector<std::string> settings;
   long seed = 1;
   bool without_noise = false;

@@ -17,6 +17,7 @@ void add_advise(Command orrery);
 void add_metg(Command orrery);
 void add_report(Command orrery);
 void add_import(Command orrery);
+void add_rules(Command orrery);
 void add_platform(Command orrery);
 
 }  // namespace orrery::cli

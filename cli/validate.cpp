@@ -21,8 +21,9 @@ struct Options {
 void run(const Options& options) {
   const calibrate::Condition hold_out(options.hold_out);
   const platforms::Platform platform = read_platform(options.measurements.platform_file);
-  const auto comparisons =
-      validate(options.measurements.observations(platform), platform, hold_out).comparisons;
+  const auto comparisons = validate(options.measurements.observations(platform), platform, hold_out,
+                                    options.measurements.fit_options())
+                               .comparisons;
   std::vector<model::Prediction> predictions;
   for (const calibrate::Comparison& comparison : comparisons)
     predictions.push_back(comparison.predicted);

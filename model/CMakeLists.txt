@@ -7,16 +7,17 @@ orrery_library(orrery_network
 
 orrery_library(orrery_simulation
   SOURCES
-    costs/cost_model.cpp costs/kernel_costs.cpp costs/noise.cpp costs/parameters.cpp
-    costs/transfer_costs.cpp
+    costs/collective_costs.cpp costs/cost_model.cpp costs/kernel_costs.cpp costs/noise.cpp
+    costs/parameters.cpp costs/transfer_costs.cpp
     schedule/critical_path.cpp schedule/execute.cpp schedule/messages.cpp schedule/placement.cpp
     schedule/schedule.cpp schedule/timeline.cpp schedule/workers.cpp
-    mpi/collectives.cpp mpi/exchange.cpp mpi/listing.cpp mpi/lowering.cpp
+    mpi/collective.cpp mpi/exchange.cpp mpi/like_nodes.cpp mpi/listing.cpp mpi/lowering.cpp
+    mpi/rounds.cpp mpi/world_calls.cpp
     mpp/head.cpp mpp/lowering.cpp
     starpu/lowering.cpp starpu/ranks.cpp
     simulation/attribution.cpp simulation/engine.cpp simulation/folding.cpp simulation/outline.cpp
     simulation/runtimes.cpp simulation/simulate.cpp
-  PUBLIC orrery_network orrery_workloads orrery_timeline)
+  PUBLIC orrery_network orrery_scenarios orrery_timeline)
 
 orrery_require(Eigen3 libeigen3-dev CONFIG GLOBAL)
 

@@ -111,6 +111,18 @@ Observation observation_of(const Field& field) {
   return observation;
 }
 
+scenarios::Rule rule_of(const Field& field) {
+  using namespace scenarios;
+  const Rule rule{static_cast<Library>(field["library"].choice(names<Library>)),
+                  static_cast<CollectiveKind>(field["collective"].choice(names<CollectiveKind>)),
+                  static_cast<long>(field["from_ranks"].number(1, 1e15)),
+                  static_cast<long>(field["from_bytes"].number(0, 2e15)),
+                  static_cast<Algorithm>(field["algorithm"].choice(names<Algorithm>)),
+                  field["origin"].choice(origin_names) == 1};
+  require_algorithm(rule.kind, rule.algorithm);
+  return rule;
+}
+
 Covariance covariance_of(const Field& field) {
   Covariance covariance;
   for (const Field& name : field["names"].items()) covariance.names.push_back(name.text());
@@ -141,6 +153,9 @@ Model model_of(const Field& root) {
   model.covariance = covariance_of(root["covariance"]);
   model.growth = {root["growth"]["steady"].number(0, 20), root["growth"]["other"].number(0, 20)};
   model.growth_is_fitted = root["growth"]["origin"].choice(origin_names) == 1;
+  if (root.has("rules")) {
+    for (const Field& field : root["rules"].items()) model.costs.rules.push_back(rule_of(field));
+  }
   if (root.has("validation")) {
     const Field score = root["validation"];
     model.validation = {static_cast<long>(score["runs"].number(1, 1e9)),
@@ -255,6 +270,14 @@ std::string model_text(const Model& model) {
        {"platform", model.platform.xml()},
        {"covariance", {{"names", model.covariance.names}, {"values", model.covariance.values}}},
        {"runs", runs}});
+  for (const scenarios::Rule& rule : model.costs.rules) {
+    document["rules"].push_back({{"library", name_of(rule.library)},
+                                 {"collective", name_of(rule.kind)},
+                                 {"from_ranks", rule.from_ranks},
+                                 {"from_bytes", rule.from_bytes},
+                                 {"algorithm", name_of(rule.algorithm)},
+                                 {"origin", origin_names[rule.fitted ? 1 : 0]}});
+  }
   if (const auto& score = model.validation) {
     document["validation"] = {
         {"runs", score->runs}, {"mean_error", score->mean_error}, {"coverage", score->coverage}};

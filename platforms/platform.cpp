@@ -308,6 +308,10 @@ std::vector<long> Platform::allocation(long job_nodes) const {
   return positions;
 }
 
+bool Platform::starts_alike(long node_count) const {
+  return node_count <= content_->groups.front().nodes_in_use;
+}
+
 const OtherJobs& Platform::other_jobs() const { return content_->other_jobs; }
 const std::string& Platform::file_name() const { return content_->file_name; }
 bool Platform::has_all_routes() const { return content_->has_all_routes; }

@@ -61,6 +61,9 @@ class Platform {
   /// The nodes in use, in the order in which a job gets them.
   const std::vector<Node>& nodes() const;
 
+  /// Whether that many of the first nodes are of one cluster.
+  bool starts_alike(long node_count) const;
+
   const OtherJobs& other_jobs() const;
 
   /// How many nodes a job of that many is scattered over.

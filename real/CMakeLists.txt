@@ -11,7 +11,7 @@ message(STATUS "MPI library: ${MPI_C_LIBRARIES}")
 orrery_library(orrery_real
   SOURCES
     binding.cpp cpu_meter.cpp machine.cpp program.cpp
-    workloads/contents_table.cpp workloads/kernels.cpp
+    workloads/collective_contents.cpp workloads/contents_table.cpp workloads/kernels.cpp
     workloads/nbody/bodies.cpp workloads/nbody/contents.cpp workloads/taskgraph/stamp.cpp
   PUBLIC orrery_workloads orrery_nbody)
 
@@ -36,8 +36,8 @@ include(workloads/cholesky/blas.cmake)
 # The emulator compiles these again, against SMPI.
 set(ORRERY_WORLD_SOURCES mpi/node.cpp mpi/results.cpp mpi/world.cpp)
 set(ORRERY_MPI_RUNTIME_SOURCES
-  mpi/buffers.cpp mpi/exchange.cpp mpi/gpu_aware.cpp mpi/interpreter.cpp mpi/parcel.cpp
-  mpi/placement.cpp mpi/runtime.cpp mpi/step_plan.cpp
+  mpi/buffers.cpp mpi/collective.cpp mpi/exchange.cpp mpi/gpu_aware.cpp mpi/interpreter.cpp
+  mpi/parcel.cpp mpi/placement.cpp mpi/planned_collective.cpp mpi/runtime.cpp mpi/step_plan.cpp
   mpi/nbody/allgather.cpp mpi/nbody/energy.cpp mpi/nbody/launches.cpp mpi/nbody/nbody.cpp
   mpi/nbody/team.cpp)
 

@@ -43,6 +43,8 @@ void check_layout(const Run& run) {
 
 bool Run::is_probe() const { return workload->traits().probe; }
 
+bool Run::scales() const { return !is_probe() || workload->traits().is_collective; }
+
 std::array<Variant, 2> variants_of(Runtime runtime, const Application* workload) {
   using enum Variant;
   if (runtime == Runtime::starpu) return {implicit_insertion, explicit_insertion};

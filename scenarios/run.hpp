@@ -82,6 +82,8 @@ struct Run {
   /// With the one that MPP's head may have to itself.
   long all_nodes() const { return nodes + (head == HeadNode::own ? 1 : 0); }
   bool is_probe() const;
+  /// Whether it is of a kind that is asked about on ever more nodes.
+  bool scales() const;
   bool on_gpu() const { return device == DeviceKind::gpu; }
 
   /// The cores or GPUs that one rank drives; 1 where ranks share.

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "platforms/generate.hpp"
+#include "scenarios/applications/collectives.hpp"
 #include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/applications/probes.hpp"
 #include "scenarios/applications/taskgraph/taskgraph.hpp"
@@ -73,6 +74,8 @@ class Planner {
   CalibrationPlan plan() {
     add_force_probes(DeviceKind::cpu);
     add_message_probes(DeviceKind::cpu);
+    add_message_rates();
+    add_collectives();
     if (device_ == DeviceKind::gpu) {
       add_force_probes(DeviceKind::gpu);
       add_message_probes(DeviceKind::gpu);
@@ -164,6 +167,33 @@ class Planner {
       if (gpu || layout.ranks() == 0 || layout.nodes > resources_.nodes) continue;
       for (const long bytes : {1L << 14, 1L << 20})
         add(probe(layout, applications::flows(), bytes));
+    }
+  }
+
+  /// Ever more ranks of a node send small messages through its card.
+  void add_message_rates() {
+    for (long pairs = 2; resources_.nodes >= 2 && pairs < 4 * resources_.cores; pairs *= 4) {
+      const long ranks = std::min(pairs, resources_.cores);
+      add(probe(on(DeviceKind::cpu, 2, ranks, ranks), applications::message_rate(), 8));
+    }
+    if (const long ranks = resources_.cores / 2 * 2; ranks > 0)
+      add(probe(on(DeviceKind::cpu, 1, ranks, ranks), applications::message_rate(), 8));
+  }
+
+  /// On a full node, on two and on all, so that the fit sees how each grows.
+  void add_collectives() {
+    for (const long nodes : {1L, std::min(resources_.nodes, 2L), resources_.nodes}) {
+      const Run layout = on(DeviceKind::cpu, nodes, resources_.cores, resources_.cores);
+      for (std::size_t index = 0; layout.ranks() > 1 && index < names<CollectiveKind>.size();
+           ++index) {
+        const auto kind = static_cast<CollectiveKind>(index);
+        // The largest is a vector of 1 MiB.
+        for (const long bytes : {8L, 4096L, (1L << 20) / vector_size(kind, 1, layout.ranks())}) {
+          Run run = probe(layout, applications::collective(kind),
+                          kind == CollectiveKind::barrier ? 0 : bytes);
+          add(run.set(arguments::library, resources_.library));
+        }
+      }
     }
   }
 

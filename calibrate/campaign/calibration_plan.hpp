@@ -19,6 +19,7 @@ struct Resources {
   bool gpus_were_given = false;
   /// The defaults unless StarPU is among the runtimes.
   Installation::StarpuFacts starpu{};
+  scenarios::Library library = scenarios::Library::openmpi;
 };
 
 /// A few short runs that are the same on every machine, and tell how long to make the others.

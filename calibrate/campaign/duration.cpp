@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "scenarios/applications/application.hpp"
+#include "scenarios/applications/collectives.hpp"
 #include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/applications/probes.hpp"
 #include "scenarios/applications/taskgraph/taskgraph.hpp"
@@ -92,6 +93,14 @@ double step_seconds(const Run& run, const Speeds& speeds) {
     const double flops = run.workload->work(run) / run.steps *
                          run.workload->kernels(run).front().flops_a_unit.on(run.device);
     return force_seconds(run, speeds, flops / 40 / run.nodes);
+  }
+  if (const auto kind = scenarios::collective_of(run)) {
+    // A barrier before it, and then about twice its vector in as many rounds as a tree has.
+    const double rounds = std::ceil(std::log2(run.ranks()));
+    const auto bytes =
+        static_cast<double>(vector_size(*kind, run[scenarios::arguments::bytes], run.ranks()));
+    return 2 * rounds * message_seconds(run, speeds, 0) + message_seconds(run, speeds, 2 * bytes) +
+           copy_seconds(run, bytes);
   }
   return applies(run, "mode") ? message_seconds(run, speeds, run[scenarios::arguments::bytes])
                               : copy_seconds(run, run[scenarios::arguments::bytes]);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "calibrate/campaign/shell.hpp"
+#include "scenarios/collectives/collective.hpp"
 #include "scenarios/run.hpp"
 #include "support/process.hpp"
 
@@ -39,6 +40,13 @@ class Installation {
     std::string gpu_library{};
     /// Each is two numbers with a space between.
     Words pairs_without_peer_access{};
+
+    /// Whose rules its collectives follow.
+    scenarios::Library library() const {
+      return mpi_library.empty() || mpi_library.starts_with("Open MPI")
+                 ? scenarios::Library::openmpi
+                 : scenarios::Library::mpich;
+    }
   };
 
   const Facts& facts() const;

@@ -8,10 +8,12 @@
 #include <fmt/ranges.h>
 
 #include "calibrate/campaign/slurm_job.hpp"
+#include "scenarios/applications/collectives.hpp"
+#include "scenarios/applications/probes.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/threads.hpp"
 #include "scenarios/variables.hpp"
-#include "support/error.hpp"
+#include "support/require.hpp"
 #include "support/text.hpp"
 
 namespace orrery::calibrate {
@@ -28,6 +30,22 @@ long processes(const Run& run) { return run.ranks() + (has_head(run) ? 1 : 0); }
 Words to_compute_node(const Allocation& allocation) {
   if (!allocation.in_slurm || !environment_text("SLURMD_NODENAME").empty()) return {};
   return {"srun", "--nodes=1", "--ntasks=1"};
+}
+
+void check_collective(const Run& run, scenarios::CollectiveKind kind,
+                      const Installation& installation) {
+  using scenarios::Library;
+  const Library asked = run[scenarios::arguments::library];
+  require(asked != Library::nccl,
+          "Orrery's programs do not call NCCL or RCCL; run nccl-tests or rccl-tests, and use "
+          "`orrery import`");
+  const Installation::Facts& facts = installation.facts();
+  require(facts.mpi_library.empty() || asked == facts.library(),
+          "the run has library={}, and the programs were built with {}; set library={}",
+          name_of(asked), facts.mpi_library, name_of(facts.library()));
+  require(run[scenarios::arguments::bytes] % element_bytes_of(kind) == 0,
+          "a real {} adds floats; make bytes a multiple of {}", name_of(kind),
+          element_bytes_of(kind));
 }
 
 }  // namespace
@@ -68,6 +86,7 @@ std::string Launcher::name() const {
 void Launcher::check(const Run& run) const {
   scenarios::refuse_model_only(run);
   installation_.program_for(run);
+  if (const auto kind = scenarios::collective_of(run)) check_collective(run, *kind, installation_);
   // A user's own command may find nodes by itself, and so does srun outside a job.
   const bool finds_nodes =
       allocation_.hosts.empty() && (kind_ == Kind::shell || kind_ == Kind::srun);

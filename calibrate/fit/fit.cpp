@@ -7,7 +7,7 @@
 
 #include "calibrate/fit/error_scale.hpp"
 #include "calibrate/fit/interval.hpp"
-#include "calibrate/fit/refinement.hpp"
+#include "calibrate/fit/other_jobs.hpp"
 #include "calibrate/fit/structure.hpp"
 #include "scenarios/applications/application.hpp"
 #include "support/error.hpp"
@@ -54,7 +54,7 @@ void choose_defaults(const std::vector<Observation>& observations, model::Model&
 void learn_growth(Refinement refinement, model::Network& network, model::Model& model) {
   long most_nodes = 0;
   for (const Observation& observation : model.observations) {
-    if (!observation.run.is_probe()) most_nodes = std::max(most_nodes, observation.run.nodes);
+    if (observation.run.scales()) most_nodes = std::max(most_nodes, observation.run.nodes);
   }
   // A run on one node says nothing about the network, so extrapolating from it is no fair trial.
   const long kept_nodes = std::max(2L, most_nodes / 3);
@@ -92,7 +92,9 @@ void learn_growth(Refinement refinement, model::Network& network, model::Model& 
 
 }  // namespace
 
-model::Model fit(std::vector<Observation> observations, const platforms::Platform& platform) {
+model::Model fit(std::vector<Observation> observations, const platforms::Platform& platform,
+                 const FitOptions& options) {
+  check_estimable(platform, options.estimated);
   if (observations.size() < 2) {
     throw InputError(
         fmt::format("too little data to fit: {} distinct run(s); measure at least two that differ "
@@ -108,15 +110,17 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
   for (Observation& observation : observations) {
     observation.measured_seconds =
         thinned(std::move(observation.measured_seconds), max_fitted_repetitions);
-    most_nodes = std::max(most_nodes, model::nodes_needed(observation.run, platform));
+    most_nodes = std::max(most_nodes, observation.run.all_nodes());
   }
-  const platforms::Platform grown = platform.grown_to(static_cast<int>(most_nodes));
-  if (most_nodes > std::ssize(platform.nodes())) {
+  const int span = platform.span_of(most_nodes);
+  platform.grown_to(span);  // Refuses one that cannot grow.
+  if (span > std::ssize(platform.nodes())) {
     warn(fmt::format("the platform has {} node(s) and was grown to {}", platform.nodes().size(),
-                     most_nodes));
+                     span));
   }
   const ProcessResult result = run_forked([&] {
     model::Model model{.platform = platform};
+    model.costs.rules = options.rules;
     choose_defaults(observations, model);
     std::vector<Observation> resolved = observations;
     const bool apis_apart = std::ranges::any_of(
@@ -127,12 +131,16 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     }
     find_message_breaks(resolved, model.costs);
     find_kernel_tiles(resolved, model.costs);
-    model::Network network(grown, model::Network::Routing::quick);
-    Refinement refinement(model.costs, network, std::move(resolved));
+    FitNetwork fitted(platform, most_nodes);
+    Refinement refinement(model.costs, *fitted.network, std::move(resolved));
     refinement.search();
+    refinement.choose_algorithms();
+    for (const std::string& setting : options.estimated)
+      estimate_setting(setting, most_nodes, refinement, fitted);
+    model.platform = fitted.platform;
     refinement.hold_unidentified();
     refinement.store_in(model);
-    learn_growth(refinement, network, model);
+    learn_growth(refinement, *fitted.network, model);
     return model_text(model);
   });
   return model::parse_model(output_of(result, "the fit"), "the fitted model");

@@ -10,7 +10,15 @@ namespace orrery::calibrate {
 inline constexpr std::size_t max_fitted_runs = 2000;
 inline constexpr std::size_t max_fitted_repetitions = 50;
 
+struct FitOptions {
+  /// The fit looks for no other algorithms for their collectives.
+  scenarios::Rules rules{};
+  /// The platform's settings to estimate as well: scatter, traffic or both.
+  std::vector<std::string> estimated{};
+};
+
 /// Fits the costs that the observations identify; the others keep their defaults.
-model::Model fit(std::vector<Observation> observations, const platforms::Platform& platform);
+model::Model fit(std::vector<Observation> observations, const platforms::Platform& platform,
+                 const FitOptions& options = {});
 
 }  // namespace orrery::calibrate

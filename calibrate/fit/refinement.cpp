@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "calibrate/fit/algorithm_choice.hpp"
 #include "calibrate/fit/identification.hpp"
 #include "calibrate/fit/simulation_pass.hpp"
 #include "calibrate/fit/weights.hpp"
@@ -26,11 +27,11 @@ double log_cost(const Parameter& parameter) {
 
 Refinement::Refinement(model::CostModel costs, model::Network& network,
                        std::vector<Observation> observations)
-    : costs_(std::move(costs)), network_(network), observations_(std::move(observations)) {
+    : costs_(std::move(costs)), network_(&network), observations_(std::move(observations)) {
   model::Fidelity listing = quick;
   listing.with_idle_parameters = true;
   for (const model::Outcome& outcome :
-       simulate_observations(observations_, costs_, network_, listing)) {
+       simulate_observations(observations_, costs_, *network_, listing)) {
     for (const auto& [parameter, seconds] : outcome.influences) {
       if (parameter.kind == ParameterKind::size) continue;
       if (positions_.try_emplace(parameter.name, unknowns_.size()).second)
@@ -60,7 +61,7 @@ model::CostModel Refinement::costs_at(const Point& point) const {
 Refinement::State Refinement::simulated_at(Point point) const {
   State state{std::move(point), state_.problem, {}, 0};
   const std::vector<model::Outcome> outcomes =
-      simulate_observations(observations_, costs_at(state.point), network_, quick);
+      simulate_observations(observations_, costs_at(state.point), *network_, quick);
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     Equation& equation = state.problem.equations[i];
     equation.log_error = std::log(outcomes[i].seconds / observations_[i].median_seconds());
@@ -158,6 +159,33 @@ void Refinement::search() {
   }
 }
 
+void Refinement::choose_algorithms() {
+  constexpr int most_rounds = 3;
+  for (int round = 0; round < most_rounds; ++round) {
+    model::CostModel costs = costs_at(state_.point);
+    std::erase_if(costs.rules, [](const scenarios::Rule& rule) { return rule.fitted; });
+    const auto log_errors = [&](const std::vector<Observation>& runs) {
+      std::vector<double> errors;
+      for (const model::Outcome& outcome : simulate_observations(runs, costs, *network_, quick))
+        errors.push_back(std::log(outcome.seconds / runs[errors.size()].median_seconds()));
+      return errors;
+    };
+    const scenarios::Rules rules = likeliest_rules(observations_, costs_.rules, log_errors);
+    if (rules == costs_.rules) return;
+    costs_.rules = rules;
+    state_ = simulated_at(state_.point);
+    weigh(residual_scale());
+    descend(5);
+  }
+}
+
+double Refinement::move_to(model::Network& network) {
+  network_ = &network;
+  state_ = simulated_at(state_.point);
+  descend(4);
+  return state_.misfit;
+}
+
 void Refinement::use(std::vector<Observation> observations) {
   observations_ = std::move(observations);
   state_.problem.equations.assign(observations_.size(), {});
@@ -203,7 +231,7 @@ void Refinement::store_in(model::Model& model) const {
   }
   // As a prediction would simulate them, so that residuals also make up for the quicker passes.
   const std::vector<model::Outcome> outcomes =
-      simulate_observations(observations_, model.costs, network_, {});
+      simulate_observations(observations_, model.costs, *network_, {});
   model.observations = observations_;
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     model.observations[i].simulated_seconds = outcomes[i].seconds;

@@ -24,6 +24,12 @@ class Refinement {
   /// From where it stands.
   void descend(int passes);
 
+  /// Changes collectives' algorithms where others explain the runs better, and descends again.
+  void choose_algorithms();
+
+  /// Starts again from where it stands, on another network. Returns the misfit that it reaches.
+  double move_to(model::Network& network);
+
   /// Puts back to its default each cost that the data says little about.
   void hold_unidentified();
 
@@ -51,7 +57,7 @@ class Refinement {
   ErrorScale residual_scale() const;
 
   model::CostModel costs_;
-  model::Network& network_;
+  model::Network* network_;
   std::vector<Observation> observations_;
   /// With their defaults.
   std::vector<model::Parameter> unknowns_;

@@ -65,7 +65,7 @@ std::vector<Comparison> compare(const model::Model& model, std::vector<Observati
 }
 
 Validation validate(std::vector<Observation> observations, const platforms::Platform& platform,
-                    const Condition& hold_out) {
+                    const Condition& hold_out, const FitOptions& options) {
   std::vector<Observation> kept;
   std::vector<Observation> held;
   for (Observation& observation : observations) {
@@ -76,7 +76,7 @@ Validation validate(std::vector<Observation> observations, const platforms::Plat
         "'{}' holds out {} run; choose a condition that leaves some to fit and some to compare",
         hold_out.text(), held.empty() ? "no" : "every"));
   }
-  Validation validation{fit(std::move(kept), platform), {}};
+  Validation validation{fit(std::move(kept), platform, options), {}};
   validation.comparisons =
       compare(validation.model, thinned(std::move(held), scenarios::max_sweep_points));
   return validation;

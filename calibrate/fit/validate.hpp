@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "calibrate/fit/observations.hpp"
+#include "calibrate/fit/fit.hpp"
 #include "model/questions/predict.hpp"
 
 namespace orrery::calibrate {
@@ -54,7 +54,7 @@ struct Validation {
 std::vector<Comparison> compare(const model::Model& model, std::vector<Observation> observations);
 
 Validation validate(std::vector<Observation> observations, const platforms::Platform& platform,
-                    const Condition& hold_out);
+                    const Condition& hold_out, const FitOptions& options = {});
 
 /// Errors are factors in either direction, less 1: 0.1 is 10% too high, or 1/1.1 of the truth.
 struct Accuracy {

@@ -7,10 +7,12 @@
 #include <fmt/format.h>
 
 #include "calibrate/import/log.hpp"
+#include "scenarios/applications/collectives.hpp"
 #include "scenarios/applications/nbody/nbody.hpp"
+#include "scenarios/applications/probes.hpp"
 #include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/table/columns.hpp"
-#include "support/error.hpp"
+#include "support/require.hpp"
 
 namespace orrery::calibrate {
 namespace {
@@ -28,6 +30,7 @@ class RunBuilder {
     for (const auto& [column, value] : options) scenarios::set_column(asked_, column, value);
     for (const Sample& sample : log.samples()) {
       if (sample.columns.contains("width")) widths_.insert(sample.columns.at("width"));
+      most_ranks_ = std::max(most_ranks_, sample.ranks);
     }
   }
 
@@ -40,18 +43,25 @@ class RunBuilder {
       log_.skip(sample.line, error.what());
       return std::nullopt;
     }
+    std::string obstacle;
     at_line(log_.file_name(), sample.line, [&] {
+      require(!sample.counts_whole_vector || sample.columns.contains("workload") ||
+                  scenarios::collective_of(asked_),
+              "this log does not say which collective it timed; give --workload");
       apply_options(run, sample);
       if (run.workload == scenarios::applications::taskgraph()) {
         complete_graph(run, sample);
       } else if (run.workload == scenarios::applications::force_kernel()) {
         complete_kernel(run, sample);
       } else {
-        complete_pair(run, sample);
+        complete_buffers(run, sample);
+        obstacle = run.scales() ? complete_collective(run, sample) : complete_pairs(run, sample);
       }
-      run = scenarios::completed(run);
+      if (obstacle.empty()) run = scenarios::completed(run);
     });
-    return run;
+    if (obstacle.empty()) return run;
+    log_.skip(sample.line, obstacle);
+    return std::nullopt;
   }
 
  private:
@@ -119,19 +129,70 @@ class RunBuilder {
     }
   }
 
-  void complete_pair(Run& run, const Sample& sample) {
+  void complete_buffers(Run& run, const Sample& sample) {
+    if (sample.may_be_on_gpus && !given("device")) {
+      log_.remark(sample.line,
+                  "the benchmark was built for GPUs and does not say where its buffers were; "
+                  "assumed on the host; if not, give --device gpu");
+    }
+    // These benchmarks hand the GPU's memory to the library.
+    if (run.on_gpu() && !given("transfer") && (run.scales() || sample.may_be_on_gpus))
+      run.transfer = scenarios::Transfer::direct;
+  }
+
+  /// Like the next, it returns why the run cannot be described, if it cannot.
+  std::string complete_pairs(Run& run, const Sample& sample) {
+    const bool is_one_pair = run.workload != scenarios::applications::message_rate();
+    if (is_one_pair && sample.ranks > 2) return "several pairs of ranks ran it at once";
     if (!given("nodes")) {
       log_.remark(sample.line,
-                  "assumed that the two ranks were on two nodes; if not, give --nodes 1");
+                  is_one_pair
+                      ? "assumed that the two ranks were on two nodes; if not, give --nodes 1"
+                      : "assumed that the pairs were on two nodes; if not, give --nodes");
     }
-    run.nodes = given("nodes") && asked_.nodes == 1 ? 1 : 2;
-    run.ranks_per_node = run.workers_per_node = 2 / run.nodes;
+    const long ranks = is_one_pair ? 2 : sample.ranks;
+    run.nodes = given("nodes") ? std::min(asked_.nodes, ranks) : 2;
+    run.ranks_per_node = run.workers_per_node = ranks / run.nodes;
+    return ranks % run.nodes == 0 ? "" : uneven;
   }
+
+  std::string complete_collective(Run& run, const Sample& sample) {
+    if (!given("library") && !sample.columns.contains("library"))
+      log_.remark(sample.line, "assumed that the library is openmpi; if not, give --library");
+    if (sample.ranks > 0) {
+      // One job runs ever more of its ranks.
+      require(given("nodes") || given("ranks_per_node"),
+              "the log does not say how its ranks were placed; give --ranks-per-node");
+      const long on_node =
+          given("ranks_per_node") ? asked_.ranks_per_node : (most_ranks_ - 1) / asked_.nodes + 1;
+      log_.remark(
+          sample.line,
+          fmt::format("assumed that ranks filled one node after another, {} on each", on_node));
+      run.ranks_per_node = std::min(on_node, sample.ranks);
+      run.nodes = sample.ranks / run.ranks_per_node;
+      if (run.ranks() != sample.ranks) return uneven;
+    } else if (!sample.columns.contains("nodes")) {
+      require(given("nodes") && given("ranks_per_node"),
+              "the log says neither its nodes nor its ranks; give --nodes and --ranks-per-node");
+      run.nodes = asked_.nodes;
+      run.ranks_per_node = asked_.ranks_per_node;
+    }
+    run.workers_per_node = run.ranks_per_node;
+    if (sample.counts_whole_vector) {
+      run.set(scenarios::arguments::bytes,
+              run[scenarios::arguments::bytes] /
+                  vector_size(scenarios::collective_of(run).value(), 1, run.ranks()));
+    }
+    return "";
+  }
+
+  static constexpr const char* uneven = "its ranks do not divide evenly over the nodes";
 
   Log& log_;
   const Columns& options_;
   Run asked_;
   std::set<std::string> widths_;
+  long most_ranks_ = 0;
 };
 
 }  // namespace
@@ -146,6 +207,7 @@ Imported import_log(std::string_view text, const std::string& file_name,
   Log log(text, file_name);
   read_task_bench(log);
   read_message_benchmarks(log);
+  read_nccl_tests(log);
   read_kernel_statistics(log, options.kernel_name);
   std::ranges::sort(log.samples(), {}, &Sample::line);
 

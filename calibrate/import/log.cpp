@@ -79,6 +79,15 @@ std::vector<std::string> Log::warnings() const {
   return warnings;
 }
 
+bool is_digits(std::string_view word) {
+  return !word.empty() && word.find_first_not_of("0123456789") == word.npos;
+}
+
+std::size_t decimals_of(std::string_view number) {
+  const std::size_t point = number.find('.');
+  return point == number.npos ? 0 : number.size() - point - 1;
+}
+
 std::vector<std::string_view> words_of(std::string_view line) {
   std::vector<std::string_view> words;
   while (!(line = trimmed(line)).empty()) {

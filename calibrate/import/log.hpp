@@ -18,6 +18,12 @@ struct Sample {
   std::size_t line = 0;
   Columns columns{};
   double seconds = 0;
+  /// Over all nodes; 0 if the log does not say.
+  long ranks = 0;
+  /// The benchmark was built for GPUs, and does not say where its buffers were.
+  bool may_be_on_gpus = false;
+  /// Its `bytes` are those of all ranks' parts together, even for allgather and alltoall.
+  bool counts_whole_vector = false;
 };
 
 class Log {
@@ -52,9 +58,12 @@ class Log {
 };
 
 std::vector<std::string_view> words_of(std::string_view line);
+bool is_digits(std::string_view word);
+std::size_t decimals_of(std::string_view number);
 
 void read_task_bench(Log& log);
 void read_message_benchmarks(Log& log);
+void read_nccl_tests(Log& log);
 void read_kernel_statistics(Log& log, const std::string& kernel_name);
 
 }  // namespace orrery::calibrate

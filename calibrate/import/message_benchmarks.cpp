@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <optional>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "calibrate/import/log.hpp"
 #include "support/text.hpp"
@@ -12,22 +14,56 @@
 namespace orrery::calibrate {
 namespace {
 
+using Words = std::vector<std::string_view>;
+
 const std::string truncated = "the benchmark's table is truncated";
 
-bool is_digits(std::string_view word) {
-  return !word.empty() && word.find_first_not_of("0123456789") == word.npos;
-}
+enum class Unit : std::uint8_t { microseconds, megabytes_a_second, messages_a_second };
 
-std::size_t decimals_of(std::string_view number) {
-  const std::size_t point = number.find('.');
-  return point == number.npos ? 0 : number.size() - point - 1;
-}
+struct Benchmark {
+  std::string_view title;
+  std::string_view workload;
+  /// The word of a row that holds its result.
+  std::size_t value_word = 1;
+  Unit unit = Unit::microseconds;
+};
+
+/// By what stands between the name of the build and "Test".
+constexpr std::array<Benchmark, 14> osu_benchmarks{{
+    {"latency", "pingpong"},
+    {"bandwidth", "stream", 1, Unit::megabytes_a_second},
+    {"bi_directional_bandwidth", "two_way_stream", 1, Unit::megabytes_a_second},
+    {"bidirectional_bandwidth", "two_way_stream", 1, Unit::megabytes_a_second},
+    {"multiple_bandwidth_/_message_rate", "message_rate", 2, Unit::messages_a_second},
+    {"barrier_latency", "barrier", 0},
+    {"broadcast_latency", "bcast"},
+    {"reduce_latency", "reduce"},
+    {"allreduce_latency", "allreduce"},
+    {"reduce_scatter_latency", "reduce_scatter"},
+    {"reduce_scatter_block_latency", "reduce_scatter"},
+    {"allgather_latency", "allgather"},
+    {"all_to_all_personalized_exchange_latency", "alltoall"},
+    {"alltoall_latency", "alltoall"},
+}};
+
+/// Of a collective, t_max.
+constexpr std::array<Benchmark, 8> intel_benchmarks{{
+    {"pingpong", "pingpong", 2},
+    {"barrier", "barrier", 2},
+    {"bcast", "bcast", 3},
+    {"reduce", "reduce", 3},
+    {"allreduce", "allreduce", 3},
+    {"reduce_scatter", "reduce_scatter", 3},
+    {"allgather", "allgather", 3},
+    {"alltoall", "alltoall", 3},
+}};
 
 struct BenchmarkTable {
   std::size_t title_line = 0;
+  Benchmark benchmark;
   Columns columns{};
-  /// The word of a row that holds microseconds or, for a stream, megabytes a second.
-  std::size_t value_word = 1;
+  long ranks = 0;
+  bool may_be_on_gpus = false;
 
   /// Of the last row.
   std::size_t line = 0;
@@ -54,34 +90,59 @@ class BenchmarkReader {
   }
 
  private:
-  void start_table(std::size_t line, const char* workload, std::size_t value_word) {
-    table_ = std::make_unique<BenchmarkTable>(line, Columns{{"workload", workload}}, value_word);
+  void start_table(std::size_t line, std::string_view comment, const std::string& title,
+                   std::span<const Benchmark> known) {
+    finish();
+    const auto found = std::ranges::find(known, normalized_name(title), &Benchmark::title);
+    if (found == known.end())
+      return log_.skip(line, fmt::format("Orrery has no probe like '{:.60}'", comment));
+    table_ = std::make_unique<BenchmarkTable>(line, *found,
+                                              Columns{{"workload", std::string(found->workload)}});
   }
 
   void read_comment(std::size_t number, std::string_view comment) {
-    const std::vector<std::string_view> words = words_of(comment);
-    const bool is_osu = comment.starts_with("OSU ") && words.size() > 2;
-    const bool is_intel = comment.starts_with("Benchmarking ") && words.size() > 1;
-    if (is_osu || is_intel) {
-      finish();
-      const bool plain_mpi =
-          is_osu && words[1].starts_with("MPI") && words.size() > 3 && words[3] == "Test";
-      if (is_intel && words[1] == "PingPong") {
-        start_table(number, "pingpong", 2);
-      } else if (plain_mpi && (words[2] == "Latency" || words[2] == "Bandwidth")) {
-        start_table(number, words[2] == "Latency" ? "pingpong" : "stream", 1);
-      } else {
-        log_.skip(number, fmt::format("Orrery has no probe like '{:.60}'", comment));
-      }
-    } else if (table_ && comment.starts_with("Send Buffer on")) {
-      read_buffers(number, words);
-    } else if (table_ && table_->line != 0 &&
-               (comment.starts_with("--") || comment.starts_with("Size"))) {
-      finish();
+    const Words words = words_of(comment);
+    if (comment.starts_with("OSU ") && words.size() > 2) {
+      const bool two_sided = words[1] == "MPI" || words[1].starts_with("MPI-");
+      const auto end = two_sided ? std::find(words.begin() + 2, words.end(), "Test") : words.end();
+      start_table(number, comment,
+                  end == words.end() ? "" : fmt::to_string(fmt::join(words.begin() + 2, end, " ")),
+                  osu_benchmarks);
+      if (table_) table_->may_be_on_gpus = words[1] != "MPI";
+    } else if (comment.starts_with("Benchmarking ") && words.size() > 1) {
+      start_table(number, comment, std::string(words[1]), intel_benchmarks);
+    } else if (table_) {
+      read_heading(number, comment, words);
     }
   }
 
-  void read_buffers(std::size_t number, const std::vector<std::string_view>& words) {
+  void read_heading(std::size_t number, std::string_view comment, const Words& words) {
+    const auto count_at = [&](std::size_t word) {
+      return word < words.size() && is_digits(words[word]) && words[word].size() < 9
+                 ? std::stol(std::string(words[word]))
+                 : 0;
+    };
+    if (comment.starts_with("Send Buffer on")) {
+      read_buffers(number, words);
+    } else if (table_->line != 0) {
+      if (comment.starts_with("--") || comment.starts_with("Size")) finish();
+    } else if (comment.starts_with("#processes =")) {
+      table_->ranks = count_at(2);
+    } else if (comment.starts_with("[ pairs:")) {
+      table_->ranks = 2 * count_at(2);
+      if (count_at(7) != 64) log_.remark(number, "its window is taken to be 64 messages");
+    } else if (comment.find("Max Latency") != comment.npos) {
+      // After the mean and the minimum over the ranks.
+      table_->benchmark.value_word += 2;
+    } else if (comment.find("Avg Latency") != comment.npos &&
+               (table_->benchmark.workload == "bcast" || table_->benchmark.workload == "reduce")) {
+      log_.remark(number,
+                  "this is the mean time of the ranks, and Orrery predicts the slowest one's; run "
+                  "the benchmark with -f to get that");
+    }
+  }
+
+  void read_buffers(std::size_t number, const Words& words) {
     if (std::ranges::count(words, "DEVICE") == 2) {
       table_->columns.insert({{"device", "gpu"}, {"transfer", "direct"}});
     } else if (std::ranges::count(words, "HOST") == 2) {
@@ -92,24 +153,38 @@ class BenchmarkReader {
     }
   }
 
-  void read_row(std::size_t number, const std::vector<std::string_view>& words) {
-    if (words.empty() || !is_digits(words.front())) return;
+  /// After other output, only the next size of the series is still this table.
+  bool continues(std::size_t number, double bytes) const {
+    const BenchmarkTable& table = *table_;
+    // A reduction's first size is that of a float.
+    const bool is_next =
+        bytes == std::max(1.0, 2 * table.bytes) || (table.bytes == 0 && bytes == 4);
+    return table.line == 0 || is_next || (number == table.line + 1 && bytes > table.bytes);
+  }
+
+  void read_row(std::size_t number, const Words& words) {
     BenchmarkTable& table = *table_;
-    const double bytes = to_number(words.front()).value_or(0);
-    // After other output, only the next size of the series is still this table.
-    if (table.line != 0 && !(number == table.line + 1 && bytes > table.bytes) &&
-        bytes != std::max(1.0, 2 * table.bytes)) {
+    const auto [title, workload, value_word, unit] = table.benchmark;
+    const bool has_sizes = workload != "barrier";
+    if (words.empty() || !(has_sizes ? is_digits(words[0]) : to_number(words[0]).has_value()))
+      return;
+    const double bytes = has_sizes ? to_number(words.front()).value_or(0) : 0;
+    if (!continues(number, bytes))
       return log_.skip(number, "a number after a benchmark's table does not continue it");
-    }
-    const std::string_view typed = words.size() > table.value_word ? words[table.value_word] : "";
+    const std::string_view typed = words.size() > value_word ? words[value_word] : "";
     const std::optional<double> value = to_number(typed);
     if (!value || decimals_of(typed) < table.decimals) return log_.skip(number, truncated);
     table.line = number;
     table.bytes = bytes;
     table.decimals = decimals_of(typed);
-    Sample sample{number, table.columns};
-    sample.columns["bytes"] = words.front();
-    sample.seconds = table.columns["workload"] == "stream" ? bytes / (*value * 1e6) : *value / 1e6;
+    if (std::ranges::count(words, "Fail") > 0) return log_.skip(number, "it failed its validation");
+    Sample sample{number, table.columns, *value / 1e6, table.ranks};
+    sample.may_be_on_gpus = table.may_be_on_gpus && !table.columns.contains("device");
+    if (has_sizes) sample.columns["bytes"] = words.front();
+    if (unit == Unit::megabytes_a_second)
+      sample.seconds = (workload == "two_way_stream" ? 2 : 1) * bytes / (*value * 1e6);
+    if (unit == Unit::messages_a_second)
+      sample.seconds = static_cast<double>(table.ranks) / 2 / *value;
     log_.add(std::move(sample));
   }
 

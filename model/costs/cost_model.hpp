@@ -5,6 +5,7 @@
 
 #include "model/costs/parameters.hpp"
 #include "platforms/platform.hpp"
+#include "scenarios/collectives/rules.hpp"
 #include "scenarios/run.hpp"
 
 namespace orrery::model {
@@ -15,6 +16,8 @@ struct CostModel {
   /// Sizes at which a new piece of the message cost starts, between nodes and inside one.
   std::vector<long> network_breaks_bytes;
   std::vector<long> memory_breaks_bytes;
+  /// In place of those of the libraries.
+  scenarios::Rules rules;
   /// What a run means by an empty `program` or `api`.
   std::string program;
   scenarios::Api api = scenarios::Api::hip;

@@ -1,5 +1,6 @@
 #include "model/costs/noise.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "support/random.hpp"
@@ -44,6 +45,18 @@ double Draws::of(long worker) const {
 double Draws::next() {
   if (dealt_ == quantiles_.size()) next_round();
   return quantiles_.empty() ? 0 : quantiles_[dealt_++];
+}
+
+double Draws::expected_worst(double count) const {
+  std::vector<float> sorted = quantiles_;
+  std::ranges::sort(sorted);
+  double mean = 0;
+  const auto size = static_cast<double>(sorted.size());
+  for (double below = 0; const float quantile : sorted) {
+    mean += quantile * (std::pow((below + 1) / size, count) - std::pow(below / size, count));
+    ++below;
+  }
+  return mean;
 }
 
 Noise::Noise(CostModel& model, const scenarios::Run& run, std::optional<long> seed)

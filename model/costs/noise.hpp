@@ -23,6 +23,8 @@ class Draws {
   /// For things without a fixed place, such as messages: deals the next worker's.
   double next();
 
+  double expected_worst(double count) const;
+
  private:
   std::vector<float> quantiles_;
   long seed_;
@@ -41,6 +43,9 @@ class Noise {
 
   /// For TransferCosts::network_latency.
   double link_draw() { return link_draws_.next(); }
+
+  /// What the worst of that many such draws is, on average.
+  double worst_link_draw(double count) const { return link_draws_.expected_worst(count); }
 
   void next_round() { jitter_draws_.next_round(); }
 

@@ -1,5 +1,6 @@
 #include "model/emulate/engine.hpp"
 
+#include <cmath>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -10,6 +11,7 @@
 #include "model/simulation/batch.hpp"
 #include "model/simulation/outline.hpp"
 #include "platforms/loadable.hpp"
+#include "scenarios/applications/collectives.hpp"
 #include "scenarios/names.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
@@ -36,6 +38,7 @@ void refuse_if(bool condition, std::string_view what) {
 }
 
 double events_of(const Run& run) {
+  if (collective_of(run)) return static_cast<double>(run.steps) * std::pow(run.ranks(), 2);
   const Outline outline = outline_of(run);
   return static_cast<double>(outline.steps.count) * (outline.tasks + outline.inputs) /
          outline.steps.share;
@@ -72,6 +75,7 @@ ProcessResult without_start_up_warnings(ProcessResult result) {
 void check_emulable(const CostModel& model, const platforms::Platform& platform, const Run& run,
                     const std::filesystem::path& programs) {
   refuse_if(run.variant == Variant::llvm, "variant llvm, which needs LLVM's own plugin");
+  refuse_if(run[arguments::library] == Library::nccl, "library nccl, which SMPI lacks");
   refuse_if(run.mapping != Mapping::even || run.offload != Offload::local || run.cpu_workers > 0,
             "a mapping, offload or cpu_workers that the real programs lack");
   refuse_if(run.ranks() > max_ranks || run.ranks() * run.workers_per_rank() > max_workers,

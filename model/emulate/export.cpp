@@ -42,9 +42,9 @@ std::string with_loopbacks(const std::string& platform_xml, platforms::InnerLink
 }  // namespace
 
 SmpiSetup smpi_setup(CostModel model, const platforms::Platform& platform, long nodes,
-                     long ranks_per_node) {
+                     long ranks_per_node, scenarios::Library library) {
   const TransferCosts transfers(model);
-  const platforms::Platform grown = platform.grown_to(static_cast<int>(nodes));
+  const platforms::Platform grown = platform.grown_to(platform.span_of(nodes));
   const Route route{.latency_seconds = nodes > 1 ? latency_across(grown, nodes) : 1, .links = {}};
   if (route.latency_seconds <= 0) {
     throw InputError("SMPI cannot add an overhead to a route without latency; give the links one");
@@ -75,6 +75,7 @@ SmpiSetup smpi_setup(CostModel model, const platforms::Platform& platform, long 
   const auto add = [&](std::string_view name, const auto& value) {
     setup.options.push_back(fmt::format("--cfg={}:{}", name, value));
   };
+  setup.options.push_back(selector_option(library));
   add("smpi/lat-factor", latency_factors);
   add("smpi/bw-factor", bandwidth_factors);
   add("smpi/os", fmt::format("0:{}:0", transfers.send().seconds()));

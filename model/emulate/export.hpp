@@ -17,6 +17,6 @@ struct SmpiSetup {
 /// SMPI can only scale a latency, so the fitted overhead is exact on the route between the first
 /// and the last node, and in proportion on the others.
 SmpiSetup smpi_setup(CostModel model, const platforms::Platform& platform, long nodes,
-                     long ranks_per_node);
+                     long ranks_per_node, scenarios::Library library);
 
 }  // namespace orrery::model::emulate

@@ -14,6 +14,7 @@
 #include <simgrid/version.h>  // Needs the macros of the headers above.
 
 #include "model/mpp/head.hpp"
+#include "scenarios/applications/collectives.hpp"
 
 #if SIMGRID_VERSION < 33300
 #include <simgrid/kernel/resource/NetworkModelIntf.hpp>
@@ -134,10 +135,16 @@ std::vector<std::string> protocol_options(long eager_limit_bytes) {
           fmt::format("--cfg=smpi/send-is-detached-thresh:{}", eager_limit_bytes + 1)};
 }
 
+std::string selector_option(scenarios::Library library) {
+  return fmt::format("--cfg=smpi/coll-selector:{}",
+                     library == scenarios::Library::mpich ? "mpich" : "ompi");
+}
+
 std::string host_file(const platforms::Platform& platform, long nodes, long ranks_per_node) {
   std::string lines;
-  for (long rank = 0; rank < nodes * ranks_per_node; ++rank) {
-    lines += platform.nodes().at(rank / ranks_per_node).host + '\n';
+  for (const long position : platform.allocation(nodes)) {
+    for (long rank = 0; rank < ranks_per_node; ++rank)
+      lines += platform.nodes().at(position).host + '\n';
   }
   return lines;
 }
@@ -172,6 +179,8 @@ void run_under_smpi(FittedTestbed& testbed, const std::filesystem::path& program
       "--cfg=smpi/allgatherv:ring"};
   const auto eager_limit_bytes = static_cast<long>(testbed.parameter("mpi.eager_limit"));
   std::ranges::move(protocol_options(eager_limit_bytes), std::back_inserter(words));
+  if (scenarios::collective_of(run))
+    words.push_back(selector_option(run[scenarios::arguments::library]));
   words.push_back(folder.write("platform.xml", platform_xml));
   std::vector<char*> argv;
   for (std::string& word : words) argv.push_back(word.data());

@@ -12,6 +12,9 @@ namespace orrery::model::emulate {
 /// Options of smpirun for the fitted eager limit, and against SimGrid's rescaling for TCP.
 std::vector<std::string> protocol_options(long eager_limit_bytes);
 
+/// Without one, SMPI's collectives are linear ones that no library uses.
+std::string selector_option(scenarios::Library library);
+
 /// One line a rank.
 std::string host_file(const platforms::Platform& platform, long nodes, long ranks_per_node);
 

@@ -12,6 +12,8 @@ Listing::Listing(const Job& job) : job_(job), pending_(job.run.workers_per_rank(
 
 void Listing::read(const Program& program, long step) {
   batches.clear();
+  calls.clear();
+  calls_of_members_.clear();
   sends.clear();
   receives.clear();
   stages_.clear();
@@ -23,6 +25,7 @@ void Listing::read(const Program& program, long step) {
   };
   for (rank_ = 0; rank_ < job_.run.ranks(); ++rank_) {
     node_ = job_.placement.node_of_rank(rank_);
+    calls_made_.clear();
     program.operations(step, rank_, sink);
     first_stage_.push_back(std::ssize(stages_));
     first_receive_.push_back(std::ssize(receives));
@@ -98,8 +101,26 @@ void Listing::add(Wait wait) {
 void Listing::add(const Collective& collective) {
   flush_launches();
   flush_rank_copies();
-  stages_.push_back({collective.kind == Collective::barrier ? Stage::barrier : Stage::allgather,
-                     collective.bytes});
+  const std::vector<long> members(collective.members.begin(), collective.members.end());
+  std::vector<long>& known = calls_of_members_[members];
+  const std::size_t position = calls_made_[&known]++;
+  if (position == known.size()) {
+    known.push_back(std::ssize(calls));
+    Call& call = calls.emplace_back(collective, members);
+    call.collective.members = {};
+    if (members.empty()) {
+      call.ranks.resize(job_.run.ranks());
+      std::iota(call.ranks.begin(), call.ranks.end(), 0);
+    }
+  }
+  stages_.push_back({Stage::collective, known[position]});
+}
+
+void Listing::add(const WorldCall& call) {
+  flush_launches();
+  flush_rank_copies();
+  stages_.push_back(
+      {call.kind == WorldCall::barrier ? Stage::barrier : Stage::allgather, call.bytes});
 }
 
 void Listing::add(EndOfRound /*unused*/) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "model/mpi/exchange.hpp"
@@ -28,11 +29,12 @@ class Listing {
       wait_for_devices,
       barrier,
       allgather,
+      collective,
       end_of_round
     };
 
     Kind kind;
-    /// A batch's position, or an allgather's bytes.
+    /// A batch's or a call's position, or an allgather's bytes.
     long value = 0;
     /// What is posted, or waited for.
     scenarios::Range sends{};
@@ -42,6 +44,12 @@ class Listing {
   struct Request {
     long from_rank;
     Residence target;
+  };
+
+  /// A collective, once for all its members.
+  struct Call {
+    scenarios::Collective collective;
+    std::vector<long> ranks;
   };
 
   explicit Listing(const Job& job);
@@ -55,6 +63,7 @@ class Listing {
   }
 
   std::vector<Batch> batches;
+  std::vector<Call> calls;
   std::vector<Message> sends;
   std::vector<Request> receives;
   /// The message of each receive; null if nobody sends it.
@@ -78,6 +87,7 @@ class Listing {
   void add(const scenarios::Receive& receive);
   void add(scenarios::Wait wait);
   void add(const scenarios::Collective& collective);
+  void add(const scenarios::WorldCall& call);
   void add(scenarios::EndOfRound);
 
   void flush_launches(bool with_bare_copies = false);
@@ -91,7 +101,11 @@ class Listing {
   std::vector<long> first_stage_;
   std::vector<long> first_receive_;
 
+  /// The calls of each set of ranks, in their order. The empty one is of all.
+  std::map<std::vector<long>, std::vector<long>> calls_of_members_;
+
   // Of the rank that is being read.
+  std::map<const std::vector<long>*, std::size_t> calls_made_;
   long rank_ = 0;
   long node_ = 0;
   /// For each of its workers, and then for its helping CPU.

@@ -5,8 +5,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "model/mpi/collectives.hpp"
+#include "model/mpi/collective.hpp"
 #include "model/mpi/listing.hpp"
+#include "model/mpi/world_calls.hpp"
 #include "support/error.hpp"
 
 namespace orrery::model::mpi {
@@ -41,7 +42,7 @@ class Lowering {
       do {
         for (long rank = 0; rank < job_.run.ranks(); ++rank) advance(rank);
       } while (transfer_matched());
-    } while (pass_together());
+    } while (pass_collectives() || pass_together());
     if (!std::ranges::all_of(ranks_, [](const Rank& rank) { return rank.stages.empty(); }))
       refuse_deadlock(step);
     job_.end_step();
@@ -167,14 +168,34 @@ class Lowering {
     return std::nullopt;
   }
 
-  /// Passes a collective or the end of a round, if all ranks stand before the same.
+  /// Passes each that all its members stand before. Whether there were any.
+  bool pass_collectives() {
+    bool any = false;
+    for (long index = 0; index < std::ssize(listing_.calls); ++index) {
+      const auto& [collective, members] = listing_.calls[index];
+      const auto has_come = [&](long rank) {
+        const auto& stages = ranks_[rank].stages;
+        return !stages.empty() && stages.front().kind == Stage::collective &&
+               stages.front().value == index;
+      };
+      if (!std::ranges::all_of(members, has_come)) continue;
+      for (const long rank : members) ranks_[rank].stages = ranks_[rank].stages.subspan(1);
+      add_collective(job_, collective, members, ready_);
+      any = true;
+    }
+    return any;
+  }
+
+  /// Passes a call of all ranks or the end of a round, if all stand before the same.
   bool pass_together() {
     if (ranks_.front().stages.empty()) return false;
     const Stage::Kind kind = ranks_.front().stages.front().kind;
     const auto has_come = [&](const Rank& rank) {
       return !rank.stages.empty() && rank.stages.front().kind == kind;
     };
-    if (kind == Stage::wait_for_messages || !std::ranges::all_of(ranks_, has_come)) return false;
+    if (kind == Stage::wait_for_messages || kind == Stage::collective ||
+        !std::ranges::all_of(ranks_, has_come))
+      return false;
     std::vector<long> bytes;
     for (Rank& rank : ranks_) {
       bytes.push_back(rank.stages.front().value);

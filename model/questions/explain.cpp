@@ -30,7 +30,7 @@ constexpr std::array<Upgrade, 7> upgrades{
 std::optional<Run> on_twice_the_nodes(Run run, const platforms::Platform& platform,
                                       const Fidelity& fidelity) {
   run.nodes *= 2;
-  if (run.is_probe()) return std::nullopt;
+  if (!run.scales()) return std::nullopt;
   try {
     check_simulable(run, platform.grown_to(static_cast<int>(nodes_needed(run, platform))),
                     fidelity);

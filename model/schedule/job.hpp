@@ -1,8 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "model/costs/run_costs.hpp"
+#include "model/schedule/notes.hpp"
 #include "model/schedule/workers.hpp"
 
 namespace orrery::model {
@@ -14,6 +16,7 @@ struct Job {
   Job(CostModel& model, Network& network, const scenarios::Run& resolved_run,
       std::optional<long> seed)
       : run(resolved_run),
+        rules(model.rules),
         costs(model, run),
         placement(run, costs.kernels, network.platform(), model),
         noise(model, run, seed),
@@ -27,12 +30,18 @@ struct Job {
   }
 
   const scenarios::Run& run;
+  const scenarios::Rules& rules;
   RunCosts costs;
   const Placement placement;
   Noise noise;
   Schedule schedule;
   Messages messages;
   Workers workers{schedule, placement, costs.transfers, messages, noise};
+
+  /// About how many operations one collective may take. Without a number, it is not folded.
+  std::optional<long> call_operations;
+  std::set<AlgorithmInUse> algorithms;
+  Folds folds;
 };
 
 }  // namespace orrery::model

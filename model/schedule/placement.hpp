@@ -34,6 +34,9 @@ class Placement {
   const platforms::Node& hardware(long node) const { return platform_.nodes()[node]; }
   const Processor& processor(long node) const { return nodes_[node].processor; }
 
+  /// In all that messages between and inside them cost.
+  bool nodes_are_alike() const { return nodes_are_alike_; }
+
   long workers() const { return run_.nodes * workers_a_node(); }
   long workers_a_node() const { return run_.ranks_per_node * run_.workers_per_rank(); }
   long node_of_rank(long rank) const { return rank / run_.ranks_per_node; }
@@ -59,6 +62,7 @@ class Placement {
   const platforms::Platform& platform_;
   const CostModel& model_;
   std::vector<NodePlacement> nodes_;
+  bool nodes_are_alike_ = platform_.starts_alike(run_.nodes);
 };
 
 }  // namespace orrery::model

@@ -18,7 +18,7 @@ const Link& Schedule::add_link(double bytes_per_second) {
   return links_.emplace_back(~static_cast<int>(links_.size()), bytes_per_second);
 }
 
-const Route& Schedule::add_route(Route route) {
+Route& Schedule::add_route(Route route) {
   route.index = ~static_cast<int>(routes_.size());
   return routes_.emplace_back(std::move(route));
 }

@@ -97,7 +97,7 @@ class Schedule {
 
   /// Beside the network's. Both get their index here, and last as long as the schedule.
   const Link& add_link(double bytes_per_second);
-  const Route& add_route(Route route);
+  Route& add_route(Route route);
 
   Op add(const Cost& cost, After after, Lane lane = {}, Resource resource = no_resource);
   Op add(const Cost& latency, Transfer transfer, After after);

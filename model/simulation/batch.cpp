@@ -18,8 +18,9 @@ namespace orrery::model {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, unit, value, log_sd, kind, fitted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Influence, parameter, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Amounts, tasks, messages, message_bytes, kernel_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AlgorithmInUse, collective, algorithm, origin)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, seconds, part_seconds, influences, amounts, method,
-                                   timeline, throughput_share)
+                                   algorithms, timeline, throughput_share)
 
 namespace {
 

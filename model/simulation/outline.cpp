@@ -105,8 +105,10 @@ void count_program(const Program& program, const Run& run, Outline& outline) {
   long partners = outline.steps.rounds.count;
   program.operations(0, 0, [&](const RankOperation& operation) {
     const bool sends = std::holds_alternative<Send>(operation);
-    if (std::holds_alternative<Collective>(operation) || (sends && !posted)) ++exchanges;
-    if (std::holds_alternative<Collective>(operation)) partners = run.ranks() - 1;
+    if (std::holds_alternative<WorldCall>(operation) || (sends && !posted)) ++exchanges;
+    if (std::holds_alternative<WorldCall>(operation)) partners = run.ranks() - 1;
+    // It folds itself, down to about this.
+    if (std::holds_alternative<Collective>(operation)) exchanges += 2;
     posted = sends || (posted && !std::holds_alternative<Wait>(operation));
   });
   constexpr double usual_chunks = 4;

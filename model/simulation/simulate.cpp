@@ -37,6 +37,11 @@ class Simulation {
     if (folding_.rounds < all_.rounds.count) {
       outcome.method += fmt::format("; {} of {} rounds", folding_.rounds, all_.rounds.count);
     }
+    if (const auto [all, some] = folds_.rounds; some > 0)
+      outcome.method += fmt::format("; {} of {} rounds", some, all);
+    if (folds_.segments > 0) outcome.method += fmt::format("; 3 of {} segments", folds_.segments);
+    if (folds_.nodes) outcome.method += fmt::format("; 1 of {} nodes", run_.nodes);
+    outcome.algorithms = std::move(algorithms_);
     outcome.timeline = std::move(timeline_);
     outcome.timeline.title = fmt::format("predicted ({}): {}", outcome.method, describe(run_));
     return outcome;
@@ -46,7 +51,10 @@ class Simulation {
   /// The critical path up to the end of each of the steps in `ends`, in a run of the last of them.
   std::vector<CriticalPath> critical_paths(const std::vector<long>& ends, long rounds) {
     Job job(model_, network_, run_, fidelity_.seed);
+    if (fidelity_.operations) job.call_operations = *fidelity_.operations / folding_.steps;
     lower(job, all_.period == 0 ? run_.steps : ends.back(), rounds);
+    folds_ = job.folds;
+    algorithms_.assign(job.algorithms.begin(), job.algorithms.end());
     const Execution execution = execute(job.schedule, network_, fidelity_.sharing);
     if (fidelity_.with_timeline && timeline_.spans.empty())
       timeline_ = timeline_of(job.schedule, execution);
@@ -104,6 +112,8 @@ class Simulation {
   const Steps& all_ = outline_.steps;
   Folding folding_ = folding_for(outline_, fidelity_);
   long devices_ = 1;
+  Folds folds_;
+  std::vector<AlgorithmInUse> algorithms_;
   Timeline timeline_;
 };
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/costs/cost_model.hpp"
+#include "model/schedule/notes.hpp"
 #include "model/simulation/engine.hpp"
 #include "support/timeline.hpp"
 
@@ -38,6 +39,7 @@ struct Outcome {
   Amounts amounts;
   /// How it was obtained, in words.
   std::string method;
+  std::vector<AlgorithmInUse> algorithms;
   /// Of the steps that were simulated.
   Timeline timeline;
 

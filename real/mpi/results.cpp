@@ -8,6 +8,9 @@ std::optional<double> check_results(Contents& contents, const scenarios::Form& f
                                     const std::function<Bytes(scenarios::Handle)>& own_value) {
   constexpr int tag = 2;
   const int rank = rank_in(MPI_COMM_WORLD);
+  for (const Handle handle : contents.results_at_home()) {
+    if (form.owner(handle) == rank) contents.check_at_home(handle, own_value(handle));
+  }
   for (const Handle handle : contents.results()) {
     const auto owner = static_cast<int>(form.owner(handle));
     if (rank != owner && rank != 0) continue;

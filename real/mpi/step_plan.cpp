@@ -88,8 +88,15 @@ class StepPlan::Builder {
       add("compute", [device] { device->synchronize(Queue::compute); });
   }
 
-  void operator()(const Collective& collective) {
-    if (collective.kind != Collective::barrier)
+  void operator()(const scenarios::Collective& call) {
+    note_message(call.bytes);
+    mpi::Collective* collective = &plan_.collectives_.emplace_back(run_, call, buffers_);
+    plan_.counts_ += collective->counts();
+    add(call.timed ? "exchange" : "wait", [collective] { collective->run(); }, call.timed);
+  }
+
+  void operator()(const WorldCall& call) {
+    if (call.kind != WorldCall::barrier)
       throw std::logic_error("only a barrier can be run without buffers");
     open_batches_.clear();
     add("wait", [] { check(MPI_Barrier(MPI_COMM_WORLD)); });
@@ -98,10 +105,11 @@ class StepPlan::Builder {
   void operator()(EndOfRound /*unused*/) {}
 
  private:
-  void add(const char* activity, std::function<void()> action) {
+  void add(const char* activity, std::function<void()> action, bool timed = true) {
     std::vector<Phase>& phases = plan_.phases_;
-    if (phases.empty() || phases.back().activity != std::string_view(activity))
-      phases.push_back({activity});
+    if (phases.empty() || phases.back().activity != std::string_view(activity) ||
+        phases.back().timed != timed)
+      phases.push_back({activity, timed});
     phases.back().actions.push_back(std::move(action));
   }
 
@@ -169,9 +177,12 @@ void StepPlan::update_calls(const Program& program, long step) {
 void StepPlan::run(long step, Timing& timing) {
   for (const auto& [batch, index] : calls_) (*batch)[index].call.step = step;
   for (const Phase& phase : phases_) {
-    timing.trace.span(phase.activity, [&] {
-      for (const auto& action : phase.actions) action();
-    });
+    const auto act = [&] {
+      timing.trace.span(phase.activity, [&] {
+        for (const auto& action : phase.actions) action();
+      });
+    };
+    phase.timed ? act() : timing.leave_out(act);
   }
   Result& result = timing.result;
   result.counts += counts_;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "real/mpi/buffers.hpp"
+#include "real/mpi/collective.hpp"
 #include "real/mpi/exchange.hpp"
 #include "real/mpi/timing.hpp"
 
@@ -37,6 +38,7 @@ class StepPlan {
   /// Actions that show as one span of a trace.
   struct Phase {
     const char* activity;
+    bool timed = true;
     std::vector<std::function<void()>> actions{};
   };
 
@@ -44,6 +46,7 @@ class StepPlan {
   std::vector<Phase> phases_;
   // What the actions refer to.
   std::deque<Exchange> exchanges_;
+  std::deque<Collective> collectives_;
   std::deque<std::vector<Launch>> batches_;
   std::vector<std::vector<Operand>> operand_lists_;
   /// Where each of the program's calls is, in its order.

@@ -30,12 +30,20 @@ class Timing {
     check(MPI_Barrier(MPI_COMM_WORLD));
     const double start_seconds = clock_.seconds();
     if (traced_) trace.start(start_seconds);
+    untimed_seconds_ = 0;
     steps();
-    result.seconds = clock_.seconds() - start_seconds;
+    result.seconds = clock_.seconds() - start_seconds - untimed_seconds_;
     result.spans = trace.spans();
     // Whatever comes next must not take the network or a shared device from slower ranks.
     check(MPI_Barrier(MPI_COMM_WORLD));
     if (meter) result.lost_cpu_share = combined(meter->use(), MPI_COMM_WORLD);
+  }
+
+  template <class Action>
+  void leave_out(Action&& action) {
+    const double start_seconds = clock_.seconds();
+    action();
+    untimed_seconds_ += clock_.seconds() - start_seconds;
   }
 
   Result result;
@@ -43,6 +51,7 @@ class Timing {
 
  private:
   bool traced_;
+  double untimed_seconds_ = 0;
   const Clock& clock_ = this_machine().clock();
   double start_seconds_ = clock_.seconds();
 };

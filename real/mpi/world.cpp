@@ -71,6 +71,17 @@ int size_of(MPI_Comm communicator) {
   return size;
 }
 
+Communicator::Communicator(int colour, int place) {
+  check(MPI_Comm_split(MPI_COMM_WORLD, colour, place, &handle_));
+}
+
+// Freeing is collective, so a rank that is failing must not wait for the others.
+Communicator::~Communicator() {
+  if (handle_ == MPI_COMM_WORLD || std::uncaught_exceptions() > 0) return;
+  if (MPI_Comm_free(&handle_) != MPI_SUCCESS)
+    std::fputs("MPI could not free a communicator\n", stderr);
+}
+
 Requests::~Requests() {
   // After a failure some may be active, and the job is about to end anyway.
   if (std::uncaught_exceptions() > 0) return;

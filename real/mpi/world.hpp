@@ -33,6 +33,22 @@ class Requests {
   std::vector<MPI_Request> handles;
 };
 
+/// All ranks of the job, or some in a communicator that is freed with the object.
+class Communicator {
+ public:
+  Communicator() = default;
+  /// Every rank of the job makes one. Those of one `colour` are together, in the order of `place`.
+  Communicator(int colour, int place);
+  ~Communicator();
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+
+  MPI_Comm get() const { return handle_; }
+
+ private:
+  MPI_Comm handle_ = MPI_COMM_WORLD;
+};
+
 /// run_program between MPI's start and end. A failure on one rank is reported and ends them all.
 int run_mpi_program(int argc, char** argv, int thread_level, const Measure& measure);
 

@@ -30,7 +30,11 @@ class Contents {
   virtual std::vector<scenarios::Handle> results() const { return {}; }
   virtual void take(scenarios::Handle /*handle*/, Bytes&& /*value*/) {}
 
-  /// Returns the Result's `answer`. This and `take` throw WrongAnswer.
+  /// Results that are too large to collect, and that their owners check. Under MPI only.
+  virtual std::vector<scenarios::Handle> results_at_home() const { return {}; }
+  virtual void check_at_home(scenarios::Handle /*handle*/, const Bytes& /*value*/) const {}
+
+  /// Returns the Result's `answer`. This and the other checks throw WrongAnswer.
   virtual std::optional<double> check() { return std::nullopt; }
 };
 

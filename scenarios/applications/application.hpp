@@ -39,6 +39,8 @@ class Application {
     long default_steps = 1;
     /// It times one cost of the machine, under MPI alone.
     bool probe = false;
+    /// A probe of one blocking call, which scales as a whole run does.
+    bool is_collective = false;
     bool sends_messages = true;
     /// Under MPI it takes `cpu_share`.
     bool shares_with_cpu = false;

@@ -47,9 +47,11 @@ class PingPong final : public MessageProgram {
 };
 
 /// A step is a window. As in osu_bw, its messages share one buffer, and an empty reply ends it.
-class Stream final : public MessageProgram {
+/// Each rank of the first half sends to one of the second.
+class Stream : public MessageProgram {
  public:
-  explicit Stream(const Instance& instance) : MessageProgram(instance) {
+  explicit Stream(const Instance& instance, bool both_ways = false)
+      : MessageProgram(instance), both_ways_(both_ways) {
     if (instance.purpose != Purpose::model) {
       window_ = std::min(instance.steps, stream_window);
       steps_.count = (instance.steps + window_ - 1) / window_;
@@ -59,19 +61,37 @@ class Stream final : public MessageProgram {
   }
 
   void operations(long /*step*/, long rank, const Sink& sink) const override {
-    for (long message = 0; message < window_; ++message)
-      rank == 0 ? send(0, 1, sink) : receive(1, 0, sink);
+    const long pairs = run_.ranks() / 2;
+    const long peer = (rank + pairs) % run_.ranks();
+    for (long message = 0; message < window_; ++message) {
+      if (both_ways_ || rank < pairs) send(rank, peer, sink);
+      if (both_ways_ || rank >= pairs) receive(rank, peer, sink);
+    }
     sink(Wait::messages);
-    if (rank == 0) {
-      sink(Receive{.peer = 1, .residence = Residence::host});
+    if (both_ways_) return;
+    if (rank < pairs) {
+      sink(Receive{.peer = peer, .residence = Residence::host});
     } else {
-      sink(Send{.peer = 0, .residence = Residence::host, .control = true});
+      sink(Send{.peer = peer, .residence = Residence::host, .control = true});
     }
     sink(Wait::messages);
   }
 
  private:
+  bool both_ways_;
   long window_ = stream_window;
+};
+
+/// As osu_bibw, which needs no reply.
+class TwoWayStream final : public Stream {
+ public:
+  explicit TwoWayStream(const Instance& instance) : Stream(instance, true) {}
+};
+
+/// As osu_mbw_mr.
+class ManyStreams final : public Stream {
+ public:
+  explicit ManyStreams(const Instance& instance) : Stream(instance) {}
 };
 
 class Flows final : public MessageProgram {
@@ -127,9 +147,10 @@ class Probe : public Application {
   }
 
   void complete(Run& run) const override {
-    if constexpr (std::is_same_v<Form, Flows>) {
+    if constexpr (std::is_same_v<Form, Flows> || std::is_same_v<Form, ManyStreams>) {
       require(run.ranks() % 2 == 0,
-              "impossible layout: flows pairs the ranks; use an even number, not {}", run.ranks());
+              "impossible layout: {} pairs the ranks; use an even number, not {}", traits().name,
+              run.ranks());
     } else if (traits().sends_messages) {
       require(run.ranks() == 2,
               "impossible layout: {} takes 2 ranks, not {}; use nodes=2 for the network, or "
@@ -153,6 +174,16 @@ const Application* applications::pingpong() {
 
 const Application* applications::stream() {
   static const Probe<Stream> one("stream");
+  return &one;
+}
+
+const Application* applications::two_way_stream() {
+  static const Probe<TwoWayStream> one("two_way_stream");
+  return &one;
+}
+
+const Application* applications::message_rate() {
+  static const Probe<ManyStreams> one("message_rate");
   return &one;
 }
 

@@ -14,6 +14,8 @@ inline constexpr auto direction = choice_argument<Direction>("direction");
 namespace applications {
 const Application* pingpong();
 const Application* stream();
+const Application* two_way_stream();
+const Application* message_rate();
 const Application* flows();
 const Application* launch();
 const Application* copy();

@@ -37,7 +37,7 @@ class OwnerComputes final : public Program {
       exchange(step, rank, sink);
     }
     compute(step, sink);
-    if (run_.variant == Variant::bulk_synchronous) sink(Collective{Collective::barrier});
+    if (run_.variant == Variant::bulk_synchronous) sink(WorldCall{WorldCall::barrier});
   }
 
  private:

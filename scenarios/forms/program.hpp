@@ -4,6 +4,7 @@
 #include <span>
 #include <variant>
 
+#include "scenarios/collectives/collective.hpp"
 #include "scenarios/forms/task_flow.hpp"
 
 namespace orrery::scenarios {
@@ -76,8 +77,23 @@ struct Receive {
 /// For all that the rank has started of that kind. `messages` includes copies and a CPU's kernels.
 enum class Wait : std::uint8_t { messages, devices };
 
-/// Of all ranks.
+/// A blocking call, which every member makes with the same values.
 struct Collective {
+  CollectiveKind kind = CollectiveKind::barrier;
+  /// As in the run table.
+  long bytes = 0;
+  Library library = Library::openmpi;
+  Algorithm algorithm = Algorithm::automatic;
+  /// Their ranks, with the root first. Empty for all ranks in order.
+  std::span<const long> members{};
+  Place from{};
+  Place to{};
+  /// A real program leaves out the time of one that only lines the ranks up.
+  bool timed = true;
+};
+
+/// The two calls of all ranks that the built-in programs make, whose algorithms are fixed.
+struct WorldCall {
   enum Kind : std::uint8_t { barrier, allgather };
 
   Kind kind = barrier;
@@ -87,7 +103,8 @@ struct Collective {
 
 struct EndOfRound {};
 
-using RankOperation = std::variant<Compute, Copy, Send, Receive, Wait, Collective, EndOfRound>;
+using RankOperation =
+    std::variant<Compute, Copy, Send, Receive, Wait, Collective, WorldCall, EndOfRound>;
 
 /// What an operation points to lasts only for the call.
 using Sink = std::function<void(const RankOperation&)>;

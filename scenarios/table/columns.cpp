@@ -168,7 +168,9 @@ Column scheduler(const Scope& starpu) {
 std::vector<Column> columns_of_every_workload() {
   const Scope always{"", [](const Run&) { return true; }};
   const Scope whole_runs = of_workloads([](const auto& traits) { return !traits.probe; });
-  const Scope mpi{"messages under runtime mpi", exchanges_by_mpi};
+  const Scope mpi{"messages under runtime mpi, other than a collective's", [](const Run& run) {
+                    return exchanges_by_mpi(run) && !run.workload->traits().is_collective;
+                  }};
   const Scope mpi_gpu{"messages under runtime mpi with device gpu", exchanges_from_gpus};
   const Scope mpi_gpu_runs{"whole runs under runtime mpi with device gpu", [](const Run& run) {
                              return exchanges_from_gpus(run) && !run.is_probe();

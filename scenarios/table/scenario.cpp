@@ -4,10 +4,10 @@
 #include <set>
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include "scenarios/names.hpp"
 #include "scenarios/table/numbers.hpp"
+#include "scenarios/table/toml.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/installed.hpp"
@@ -15,9 +15,6 @@
 
 namespace orrery::scenarios {
 namespace {
-
-/// toml++ recurses once for each part of a dotted key, with no limit of its own.
-constexpr std::size_t max_dots_a_line = 1000;
 
 struct Entry {
   std::string key;
@@ -61,25 +58,6 @@ Axis axis_of(const Entry& entry, const std::string& file_name) {
   return axis;
 }
 
-toml::table parse_toml(std::string_view text, const std::string& file_name) {
-  std::size_t line_number = 0;
-  for (const std::string& line : split(text, '\n')) {
-    ++line_number;
-    if (static_cast<std::size_t>(std::ranges::count(line, '.')) <= max_dots_a_line) continue;
-    throw InputError(
-        file_name, line_number,
-        fmt::format("more than the limit of {} dots in a line; split it", max_dots_a_line));
-  }
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    throw InputError(file_name, error.source().begin.line,
-                     fmt::format("{}; a scenario is UTF-8 TOML, with lines such as workload = "
-                                 "\"nbody\" and nodes = [1, 2, 4]",
-                                 error.description()));
-  }
-}
-
 std::vector<Sweep> sweeps_of(const Entry& blocks, const Sweep& common,
                              const std::string& file_name) {
   if (!blocks.value->is_array_of_tables()) {
@@ -105,7 +83,9 @@ std::vector<Sweep> sweeps_of(const Entry& blocks, const Sweep& common,
 
 Scenario parse_scenario(std::string_view text, const std::string& file_name,
                         const std::vector<std::string>& settings) {
-  const toml::table document = parse_toml(text, file_name);
+  const toml::table document = parse_toml(
+      text, file_name,
+      R"(a scenario is UTF-8 TOML, with lines such as workload = "nbody" and nodes = [1, 2, 4])");
   const auto read_format = [&](const toml::node& format) {
     at_line(file_name, format.source().begin.line,
             [&] { check_format("scenario", text_of(format, "format"), scenario_format); });

@@ -127,6 +127,38 @@ TEST_F(Fit, DoubtGrowsWithDistanceAndWithAssumptions) {
       0.02);
 }
 
+TEST_F(Fit, FindsTheAlgorithmThatASiteHasChosen) {
+  // Open MPI's own rules never take a ring on these rank counts.
+  for (const double nodes : {4, 8, 16, 32}) {
+    for (long bytes = 8; bytes <= 1 << 21; bytes *= 4) {
+      const double rounds = bytes < 4096 ? std::log2(nodes) : 2 * (nodes - 1);
+      const double each = static_cast<double>(bytes) / (bytes < 4096 ? 1 : nodes);
+      observe(fmt::format("workload=allreduce nodes={} bytes={}", nodes, bytes),
+              rounds * (6e-6 + each / (0.5 * link_bytes_per_second)));
+    }
+  }
+  const model::Model model = model::parse_model(model_text(fit(observations_, platform_)), "model.json");
+  const std::vector runs{run_of("workload=allreduce nodes=256 bytes=2^15"), run_of("workload=allreduce nodes=48 bytes=32")};
+  const auto answers = predict(model, platform_, runs);
+  EXPECT_EQ(answers[0].outcome.algorithms.at(0).algorithm, "ring");
+  EXPECT_EQ(answers[0].outcome.algorithms.at(0).origin, "fitted");
+  EXPECT_NEAR(answers[0].seconds / (510 * 6e-6), 1, 0.1);
+  EXPECT_EQ(answers[1].outcome.algorithms.at(0).algorithm, "recursive_doubling");
+}
+
+TEST_F(Fit, EstimatesOtherJobsTraffic) {
+  // The backbone carries 4 nodes' links in all, and others leave 40% of it.
+  for (const double nodes : {2, 4, 8, 16}) {
+    for (const long bytes : {1 << 22, 1 << 24, 1 << 26}) {
+      const double slowdown = std::max(1.0, nodes / (4 * 0.4));
+      observe(fmt::format("workload=flows nodes={} bytes={}", nodes, bytes), slowdown * static_cast<double>(bytes) / link_bytes_per_second);
+      observe(fmt::format("workload=pingpong nodes=2 bytes={}", bytes + static_cast<long>(nodes)), static_cast<double>(bytes) / link_bytes_per_second);
+    }
+  }
+  const auto tapered = platform_.with("nodes", "16").with("oversubscription", "4");
+  EXPECT_DOUBLE_EQ(fit(observations_, tapered, {.estimated = {"traffic"}}).platform.other_jobs().traffic, 0.6);
+}
+
 TEST_F(Fit, RefusesWhatItCannotUse) {
   const auto refusal_of = [&](const std::string& rows) {
     const std::vector tables{scenarios::parse_run_table(

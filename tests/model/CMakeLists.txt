@@ -8,7 +8,8 @@ if(ORRERY_TESTS AND ORRERY_EMULATE)
   endif()
 endif()
 orrery_test(model_test
-  SOURCES advise_test.cpp closed_form_test.cpp folding_test.cpp schedule_test.cpp
+  SOURCES advise_test.cpp closed_form_test.cpp crowding_test.cpp engines_test.cpp folding_test.cpp
+          schedule_test.cpp
   LINK orrery_model)
 
 if(ORRERY_TESTS AND ORRERY_WITH_MPI)
@@ -20,12 +21,30 @@ if(ORRERY_TESTS AND ORRERY_WITH_MPI)
   endif()
 endif()
 
+# smpirun loads a program as a module.
+function(smpi_program name source)
+  add_library(${name} MODULE ${source})
+  orrery_configure(${name})
+  target_include_directories(${name} SYSTEM PRIVATE ${SimGrid_INCLUDE_DIR}/smpi)
+  target_link_libraries(${name} PRIVATE SimGrid::SimGrid)
+endfunction()
+
+if(ORRERY_TESTS AND ORRERY_WITH_MPI AND ORRERY_EMULATE)
+  add_executable(one_collective one_collective.cpp)
+  orrery_configure(one_collective)
+  target_link_libraries(one_collective PRIVATE MPI::MPI_C)
+  target_compile_definitions(one_collective PRIVATE MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
+  smpi_program(one_collective_smpi one_collective.cpp)
+  orrery_test(collective_peers_test SOURCES collective_peers_test.cpp LINK orrery_emulate)
+  target_compile_definitions(collective_peers_test PRIVATE
+    ORRERY_MPIEXEC="${MPIEXEC_EXECUTABLE}"
+    ORRERY_ONE_COLLECTIVE="$<TARGET_FILE:one_collective>"
+    ORRERY_ONE_COLLECTIVE_SMPI="$<TARGET_FILE:one_collective_smpi>")
+  add_dependencies(collective_peers_test one_collective one_collective_smpi)
+endif()
+
 if(ORRERY_BENCHMARKS)
-  # smpirun loads a program as a module.
-  add_library(ring_skeleton MODULE ring_skeleton.cpp)
-  orrery_configure(ring_skeleton)
-  target_include_directories(ring_skeleton SYSTEM PRIVATE ${SimGrid_INCLUDE_DIR}/smpi)
-  target_link_libraries(ring_skeleton PRIVATE SimGrid::SimGrid)
+  smpi_program(ring_skeleton ring_skeleton.cpp)
 
   add_executable(speed_benchmark speed_benchmark.cpp)
   orrery_configure(speed_benchmark)

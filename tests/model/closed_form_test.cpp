@@ -1,10 +1,8 @@
 #include <cmath>
-#include <numeric>
 
 #include <fmt/format.h>
 
-#include "tests/harness.hpp"
-#include "tests/model/machines.hpp"
+#include "tests/model/closed_form.hpp"
 
 namespace orrery::testing {
 namespace {
@@ -12,32 +10,8 @@ namespace {
 using model::Fidelity;
 using platforms::Platform;
 
-constexpr double route_seconds = 2 * 5e-6;
-constexpr double bytes_per_second = 1e9;
 const std::string cpu_pair = "cpu.forces.single.one_sided.pair";
 const std::string gpu_pair = "gpu.hip.forces.single.one_sided.pair";
-
-Platform flat() {
-  return platforms::new_platform(
-      {{"nodes", "8"}, {"cores", "4"}, {"gpus", "2"}, {"bandwidth", "1GBps"}, {"latency", "5us"}});
-}
-
-/// By SimGrid with nothing folded, by the folded model, and by fair sharing.
-void expect_seconds(const std::string& settings, const std::map<std::string, double>& costs,
-                    double expected, double tolerance = 1e-4, const Platform& platform = flat()) {
-  SCOPED_TRACE(settings);
-  const std::vector runs{run_of(settings)};
-  const model::CostModel bare = bare_costs(platform, runs, costs);
-  for (const Fidelity& fidelity :
-       {Fidelity::exact(std::nullopt), Fidelity{.seed = std::nullopt},
-        Fidelity{.sharing = model::Sharing::fair, .seed = std::nullopt}}) {
-    const model::Outcome outcome = simulate_all(bare, platform, runs, fidelity).front();
-    EXPECT_NEAR(outcome.seconds / expected, 1, tolerance) << outcome.method;
-    EXPECT_NEAR(std::accumulate(outcome.part_seconds.begin(), outcome.part_seconds.end(), 0.0) /
-                    outcome.seconds,
-                1, 1e-9);
-  }
-}
 
 TEST(ClosedForm, AMessageTakesLatencyPlusSizeOverBandwidth) {
   for (const long bytes : {0, 8, 4096, 1 << 24}) {

@@ -213,5 +213,19 @@ TEST(Export, GivesStockSmpirunTheCalibratedNetwork) {
   EXPECT_NEAR(one_way_seconds(4'000'000) / (2e-6 + 30e-6 + 4e6 / 2.5e9), 1, 0.01);
 }
 
+TEST(Export, MakesSmpiChooseAlgorithmsAsALibraryDoes) {
+  const TemporaryFolder folder;
+  const model::Model assumed{cluster().with("nodes", "32")};
+  ASSERT_EQ(run_orrery({"platform", "export", "--model", folder.write("model.json", model_text(assumed)), "--out", folder.path()}).exit_code, 0);
+  output_of(run_process({{"smpicxx", "-std=c++17", source_dir() / "tests/model/one_collective.cpp", "-o", folder / "call"}}), "smpicxx");
+  const std::string script =
+      R"(cd "$0" && smpirun -platform platform.xml -hostfile hosts -np 32 $(cat options) )"
+      R"(--cfg=smpi/simulate-computation:no ./call allreduce 1048576 | sort | tail -n 1)";
+  const double seconds = std::stod(output_of(run_process({{"sh", "-c", script, folder.path()}}), "smpirun"));
+  // A good algorithm sends the vector twice, and SMPI's default 36 times.
+  EXPECT_LT(seconds, 4 * 1048576 / 1e10);
+  EXPECT_GT(seconds, 1.9 * 1048576 / 1e10);
+}
+
 }  // namespace
 }  // namespace orrery::testing

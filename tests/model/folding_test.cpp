@@ -57,22 +57,17 @@ class Folding : public ::testing::TestWithParam<std::pair<const char*, const cha
     return runs;
   }
 
-  /// Returns how many of the runs were folded. One may be twice as far off: a pool's order of tasks
-  /// can take long to settle, and a few rounds of a ring can miss its rare long routes.
+  /// Returns how many of the runs were folded.
   static long expect_agreement(const std::vector<scenarios::Run>& runs, Fidelity fidelity,
                                double tolerance) {
     const auto costs = model::CostModel::assumed_for(platform());
     const auto exact = simulate_all(costs, platform(), runs, Fidelity::exact(fidelity.seed));
     const auto folded = simulate_all(costs, platform(), runs, fidelity);
     long count = 0;
-    long misses = 0;
     for (std::size_t i = 0; i < runs.size(); ++i) {
       EXPECT_EQ(exact[i].method, "simgrid");
-      const double error = std::abs(folded[i].seconds / exact[i].seconds - 1);
-      misses += error > tolerance ? 1 : 0;
-      EXPECT_LE(error, misses > 1 ? tolerance : 2 * tolerance)
+      EXPECT_NEAR(folded[i].seconds / exact[i].seconds, 1, tolerance)
           << describe(runs[i]) << ": " << folded[i].method;
-      if (error > tolerance) fmt::print("{:.2f}% apart: {}\n", 100 * error, describe(runs[i]));
       count += folded[i].method.find(" of ") != std::string::npos ? 1 : 0;
     }
     return count;

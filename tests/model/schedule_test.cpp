@@ -117,9 +117,9 @@ class Script final : public scenarios::Program {
   std::vector<std::vector<scenarios::RankOperation>> ranks_;
 };
 
-using scenarios::Collective;
 using scenarios::Receive;
 using scenarios::Send;
+using scenarios::WorldCall;
 constexpr auto wait = scenarios::Wait::messages;
 
 TEST(Matching, FollowsMessagesInAnyOrderOfRanks) {
@@ -136,7 +136,7 @@ TEST(Matching, NamesTheRanksOfADeadlock) {
       Script({{Receive{1}, wait, Send{1}, wait}, {Receive{0}, wait, Send{0}, wait}, {}}).outcome(),
       "deadlocks in step 0: rank 0 waits to receive from rank 1, rank 1 waits to receive from rank "
       "0;"));
-  EXPECT_TRUE(contains(Script({{Collective{}}, {}, {Send{1}, wait}}).outcome(),
+  EXPECT_TRUE(contains(Script({{WorldCall{}}, {}, {Send{1}, wait}}).outcome(),
                        "rank 0 waits for all the others, rank 2 waits to send to rank 1;"));
 }
 

@@ -7,6 +7,7 @@
 #include "real/workloads/nbody/bodies.hpp"
 #include "scenarios/applications/probes.hpp"
 #include "scenarios/applications/taskgraph/task_graph.hpp"
+#include "scenarios/collectives/algorithms.hpp"
 #include "scenarios/names.hpp"
 #include "tests/real/expectations.hpp"
 
@@ -65,6 +66,39 @@ TEST_P(MpiRanks, GraphsRunOnMockGpus) {
           combinations(common + " steps=3 width=5 pattern=stencil_1d transfer=pipelined",
                        {modes, {"output_bytes=1600001"}}),
       ORRERY_MOCK_GPU_PROGRAM);
+}
+
+// Each run checks every rank's result.
+TEST_P(MpiRanks, CollectivesRunByTheLibraryAndByEachAlgorithm) {
+  Runs runs;
+  for (const std::string_view name : scenarios::names<scenarios::CollectiveKind>) {
+    Choices algorithms{"algorithm=auto"};
+    for (const auto algorithm : algorithms_for(scenarios::value_named<scenarios::CollectiveKind>("", name)))
+      algorithms.push_back(fmt::format("algorithm={}", name_of(algorithm)));
+    runs = runs + combinations(fmt::format("workload={} steps=2 {}", name, ranks_),
+                               {algorithms,
+                                name == "barrier" ? Choices{"steps=3"} : Choices{"bytes=0", "bytes=44", "bytes=300004"},
+                                {"device=cpu", GetParam() == 4 ? "device=gpu groups=2" : "device=gpu"}});
+  }
+  const auto [results, failure] = launch_runs(runs, ORRERY_MOCK_GPU_PROGRAM);
+  ASSERT_EQ(failure, "");
+  EXPECT_EQ(results.size(), runs.size());
+}
+
+TEST(Mpi, ACollectiveWithAWrongResultFails) {
+  // The warm-up copies the input out and the result in, and the timed call's input is lost.
+  const Launched launched = launch_runs({run_from("workload=allreduce bytes=64 device=gpu ranks_per_node=2")},
+                                        ORRERY_MOCK_GPU_PROGRAM, {{"LOSE_COPY", "3"}});
+  EXPECT_TRUE(contains(launched.failure, "allreduce gave rank"));
+}
+
+TEST(Mpi, RateProbesSendFromEveryPairOrBothWays) {
+  const auto [results, failure] = launch_runs({run_from("workload=two_way_stream ranks_per_node=2 bytes=8 steps=128")});
+  ASSERT_EQ(failure, "");
+  EXPECT_EQ(results.front().counts.messages, 2 * 128);
+  const Launched pairs = launch_runs({run_from("workload=message_rate ranks_per_node=6 bytes=8 steps=128")});
+  ASSERT_EQ(pairs.failure, "");
+  EXPECT_EQ(pairs.results.front().counts.messages, 3 * 128);
 }
 
 TEST(Mpi, PipelinedNbodyTravelsInChunks) {

@@ -4,5 +4,5 @@ if(ORRERY_BENCHMARKS)
   target_link_libraries(run_table_benchmark PRIVATE orrery_scenarios)
 endif()
 orrery_test(scenarios_test
-  SOURCES graph_test.cpp run_table_test.cpp scenario_test.cpp
+  SOURCES collectives_test.cpp graph_test.cpp run_table_test.cpp scenario_test.cpp
   LINK orrery_scenarios)

@@ -28,7 +28,7 @@ class BodyProgram final : public Program {
   void operations(long /*step*/, long rank, const Sink& sink) const override {
     share_within_team(rank, sink);
     if (gathers_) {
-      if (run_.ranks() > 1) sink(Collective{Collective::allgather, bytes_of(rank)});
+      if (run_.ranks() > 1) sink(WorldCall{WorldCall::allgather, bytes_of(rank)});
       launch(rank, {.sources = bodies_, .last = true}, sink);
     } else {
       for (long round = 0; round <= rounds_; ++round) ring_round(rank, round, sink);

@@ -1,4 +1,4 @@
-#include "model/mpi/collectives.hpp"
+#include "model/mpi/world_calls.hpp"
 
 #include <numeric>
 
@@ -9,6 +9,8 @@ namespace orrery::model::mpi {
 namespace {
 
 using namespace scenarios;
+
+constexpr const char* doubling_name = "two_level with bruck between nodes";
 
 /// A tree inside each node, and doubling rounds between nodes. Each rank contributes `bytes`, and
 /// gets everyone's.
@@ -96,13 +98,21 @@ PerRank gather_directly(Job& job, const std::vector<long>& bytes, long rounds, P
 
 }  // namespace
 
-PerRank barrier(Job& job, const PerRank& ready) { return gather_by_doubling(job, 0, ready); }
+PerRank barrier(Job& job, const PerRank& ready) {
+  job.algorithms.insert({"barrier", doubling_name, "assumed"});
+  return gather_by_doubling(job, 0, ready);
+}
 
 // A whole collective for each chunk, with the copies of the others beside it.
 PerRank allgather(Job& job, const std::vector<long>& bytes, long rounds, PerRank ready) {
   const long ranks = job.run.ranks();
   const long all_bytes = std::reduce(bytes.begin(), bytes.end());
   const AllgatherAlgorithm algorithm = allgather_algorithm(job.run.mode, ranks, all_bytes);
+  job.algorithms.insert({"allgather",
+                         algorithm == AllgatherAlgorithm::doubling ? doubling_name
+                         : algorithm == AllgatherAlgorithm::ring   ? "ring"
+                                                                   : "linear",
+                         "assumed"});
   const long chunks = transfer_chunks(job.run, (all_bytes + ranks - 1) / ranks);
   PerRank filled = ready;
   PerRank delivered = ready;

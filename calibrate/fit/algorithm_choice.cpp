@@ -1,0 +1,121 @@
+#include "calibrate/fit/algorithm_choice.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "calibrate/fit/error_scale.hpp"
+#include "scenarios/applications/collectives.hpp"
+#include "scenarios/applications/probes.hpp"
+
+namespace orrery::calibrate {
+namespace {
+
+using namespace scenarios;
+
+double knob(const char* name, double usual) {
+  const char* v = std::getenv(name);
+  return v ? std::atof(v) : usual;
+}
+
+// Standard deviations of log time. All runs of one size may be off together, since the residuals
+// carry that to a prediction; what tells algorithms apart is how the time grows with the ranks.
+const double level_sd = knob("K_LEVEL", 0.5);
+const double growth_sd = knob("K_GROWTH", 0.1);
+
+// Minus the log of prior odds: that a size has another algorithm than the library's, and that the
+// algorithm changes between two sizes.
+const double other_algorithm_loss = knob("K_OTHER", 0.7);
+const double change_loss = knob("K_CHANGE", 3);
+
+double loss_of(const std::vector<double>& log_errors) {
+  const double level =
+      std::reduce(log_errors.begin(), log_errors.end()) / static_cast<double>(log_errors.size());
+  double loss = robust_loss(level / level_sd);
+  for (const double error : log_errors) loss += robust_loss((error - level) / growth_sd);
+  return loss;
+}
+
+/// Viterbi's algorithm: `losses[candidate][size]` gives the best candidate for each size.
+std::vector<std::size_t> likeliest_sequence(const std::vector<std::vector<double>>& losses) {
+  struct Sequence {
+    double loss = 0;
+    std::vector<std::size_t> candidates;
+  };
+  std::vector<Sequence> ending_in(losses.size());
+  for (std::size_t size = 0; size < losses.front().size(); ++size) {
+    Sequence changed = std::ranges::min(ending_in, {}, &Sequence::loss);
+    changed.loss += change_loss;
+    for (std::size_t candidate = 0; candidate < losses.size(); ++candidate) {
+      Sequence& own = ending_in[candidate];
+      if (changed.loss < own.loss) own = changed;
+      own.loss += losses[candidate][size];
+      own.candidates.push_back(candidate);
+    }
+  }
+  return std::ranges::min(ending_in, {}, &Sequence::loss).candidates;
+}
+
+Rules rules_for(Rule rule, std::vector<Observation> runs, const LogErrors& log_errors) {
+  std::vector<Algorithm> candidates{Algorithm::automatic};
+  std::ranges::copy(algorithms_for(rule.kind), std::back_inserter(candidates));
+  std::vector<long> sizes;
+  std::vector<std::vector<double>> losses;
+  for (const Algorithm candidate : candidates) {
+    for (Observation& observation : runs) observation.run.set(arguments::algorithm, candidate);
+    const std::vector<double> errors = log_errors(runs);
+    std::map<long, std::vector<double>> by_size;
+    for (std::size_t i = 0; i < runs.size(); ++i)
+      by_size[runs[i].run[arguments::bytes]].push_back(errors[i]);
+    sizes.clear();
+    losses.emplace_back();
+    for (const auto& [bytes, own] : by_size) {
+      sizes.push_back(bytes);
+      losses.back().push_back(loss_of(own) +
+                              (candidate == Algorithm::automatic ? 0 : other_algorithm_loss));
+    }
+  }
+  const std::vector<std::size_t> best = likeliest_sequence(losses);
+  if (std::ranges::max(best) == 0) return {};
+  Rules rules;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (i > 0 && best[i] == best[i - 1]) continue;
+    // Halfway between the sizes on either side, on a logarithmic scale.
+    rule.from_bytes =
+        i == 0 ? 0 : 1 + static_cast<long>(std::sqrt(sizes[i - 1]) * std::sqrt(sizes[i]));
+    rule.algorithm = candidates[best[i]];
+    rules.push_back(rule);
+  }
+  return rules;
+}
+
+}  // namespace
+
+Rules likeliest_rules(const std::vector<Observation>& observations, const Rules& given,
+                      const LogErrors& log_errors) {
+  std::map<std::pair<Library, CollectiveKind>, std::vector<Observation>> open;
+  for (const Observation& observation : observations) {
+    const Run& run = observation.run;
+    const std::optional<CollectiveKind> kind = collective_of(run);
+    if (!kind || run[arguments::algorithm] != Algorithm::automatic) continue;
+    const auto is_ruled = [&](const Rule& rule) {
+      return !rule.fitted && rule.is_for(run[arguments::library], *kind);
+    };
+    if (std::ranges::none_of(given, is_ruled))
+      open[{run[arguments::library], *kind}].push_back(observation);
+  }
+  Rules rules = given;
+  std::erase_if(rules, [](const Rule& rule) { return rule.fitted; });
+  for (auto& [key, runs] : open) {
+    std::set<long> rank_counts;
+    for (const Observation& observation : runs)
+      rank_counts.insert(observation.run.ranks() / observation.run[arguments::groups]);
+    if (rank_counts.size() < 2) continue;
+    const Rule rule{.library = key.first, .kind = key.second, .fitted = true};
+    std::ranges::copy(rules_for(rule, std::move(runs), log_errors), std::back_inserter(rules));
+  }
+  return rules;
+}
+
+}  // namespace orrery::calibrate

@@ -1,0 +1,99 @@
+#include "real/mpi/collective.hpp"
+
+#include "real/mpi/parcel.hpp"
+#include "support/require.hpp"
+
+namespace orrery::real::mpi {
+namespace {
+
+using namespace scenarios;
+
+Communicator communicator_of(std::span<const long> members) {
+  if (members.empty()) return Communicator();
+  const auto place = std::ranges::find(members, rank_in(MPI_COMM_WORLD)) - members.begin();
+  return {static_cast<int>(members.front()), static_cast<int>(place)};
+}
+
+NodesOfMembers nodes_of(const Run& run, std::span<const long> members) {
+  const long count = members.empty() ? run.ranks() : std::ssize(members);
+  return NodesOfMembers::of(count, [&](long member) {
+    return (members.empty() ? member : members[member]) / run.ranks_per_node;
+  });
+}
+
+}  // namespace
+
+Collective::Collective(const Run& run, const scenarios::Collective& call, Buffers& buffers)
+    : kind_(call.kind),
+      bytes_(call.bytes),
+      members_(communicator_of(call.members)),
+      device_(&buffers.device(0)) {
+  const long element_bytes = element_bytes_of(kind_);
+  require(bytes_ % element_bytes == 0, "a real {} adds floats; make bytes a multiple of {}",
+          name_of(kind_), element_bytes);
+  const long size = bytes_ / element_bytes;
+  const Range elements = result_range(kind_, size, member_count_, member_);
+  result_range_ = {elements.first * element_bytes, elements.end * element_bytes};
+  for (long member = 0; kind_ == CollectiveKind::reduce_scatter && member < member_count_; ++member)
+    block_counts_.push_back(to_count(result_range(kind_, size, member_count_, member).size()));
+  const bool staged = bytes_ > 0 && is_staged(run, *device_);
+  if (bytes_ > 0) {
+    input_ = buffers.at(call.from).data;
+    result_ = buffers.at(call.to).data;
+  }
+  if (staged) {
+    device_input_ = std::exchange(input_, buffers.at({call.from.handle, Place::host}).data);
+    device_result_ = std::exchange(result_, buffers.at({call.to.handle, Place::host}).data);
+  }
+  if (call.algorithm == Algorithm::automatic) return;
+  require(staged || bytes_ == 0 || device_->readable_by_any_mpi(),
+          "a named algorithm runs on the host; use transfer=staged, or algorithm=auto");
+  planned_.emplace(
+      CollectiveCall{kind_, call.algorithm, nodes_of(run, call.members), size, element_bytes},
+      members_.get(), input_, result_, device_->computes());
+}
+
+void Collective::run() {
+  const auto copy = [&](std::byte* to, const std::byte* from, long bytes, Direction direction) {
+    if (device_input_ == nullptr || bytes == 0) return;
+    device_->copy(to, from, bytes, direction, Queue::transfer);
+    device_->synchronize(Queue::transfer);
+  };
+  copy(input_, device_input_, input_size(kind_, bytes_, member_count_, member_),
+       Direction::to_host);
+  planned_ ? planned_->run() : call_library();
+  if (device_result_ == nullptr) return;
+  copy(device_result_ + result_range_.first, result_ + result_range_.first, result_range_.size(),
+       Direction::to_device);
+}
+
+void Collective::call_library() {
+  MPI_Comm members = members_.get();
+  const int count = to_count(bytes_ / element_bytes_of(kind_));
+  switch (kind_) {
+    case CollectiveKind::barrier:
+      return check(MPI_Barrier(members));
+    case CollectiveKind::bcast:
+      return check(MPI_Bcast(member_ == 0 ? input_ : result_, count, MPI_BYTE, 0, members));
+    case CollectiveKind::reduce:
+      return check(MPI_Reduce(input_, result_, count, MPI_FLOAT, MPI_SUM, 0, members));
+    case CollectiveKind::allreduce:
+      return check(MPI_Allreduce(input_, result_, count, MPI_FLOAT, MPI_SUM, members));
+    case CollectiveKind::reduce_scatter:
+      return check(count % member_count_ == 0
+                       ? MPI_Reduce_scatter_block(input_, result_ + result_range_.first,
+                                                  block_counts_.front(), MPI_FLOAT, MPI_SUM,
+                                                  members)
+                       : MPI_Reduce_scatter(input_, result_ + result_range_.first,
+                                            block_counts_.data(), MPI_FLOAT, MPI_SUM, members));
+    case CollectiveKind::allgather:
+      return check(MPI_Allgather(input_, count, MPI_BYTE, result_, count, MPI_BYTE, members));
+    case CollectiveKind::alltoall:
+      return check(MPI_Alltoall(input_, count, MPI_BYTE, result_, count, MPI_BYTE, members));
+  }
+}
+
+// A program cannot see what its library sends.
+Counts Collective::counts() const { return planned_ ? planned_->counts() : Counts{}; }
+
+}  // namespace orrery::real::mpi

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "scenarios/collectives/collective.hpp"
+
+// Probes that each time one call of a collective. See docs/collectives.md.
+
+namespace orrery::scenarios {
+
+namespace arguments {
+inline constexpr auto library = choice_argument<Library>("library");
+inline constexpr auto algorithm = choice_argument<Algorithm>("algorithm");
+inline constexpr Named<long> groups{
+    {.name = "groups", .default_value = 1, .lowest = 1, .highest = 1 << 26}};
+}  // namespace arguments
+
+namespace applications {
+const Application* collective(CollectiveKind kind);
+}  // namespace applications
+
+/// Nothing for another workload.
+std::optional<CollectiveKind> collective_of(const Run& run);
+
+}  // namespace orrery::scenarios

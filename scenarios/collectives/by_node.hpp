@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+
+#include "scenarios/collectives/trees.hpp"
+
+// Phases that know which members share a node.
+
+namespace orrery::scenarios {
+
+/// Members of one node follow each other, and the first of them is its leader.
+class NodesOfMembers {
+ public:
+  /// `leaders` ascend from 0.
+  NodesOfMembers(long members, std::vector<long> leaders);
+
+  static NodesOfMembers of(long members, const std::function<long(long member)>& node_of);
+
+  long members() const { return starts_->back(); }
+  long count() const { return std::ssize(*starts_) - 1; }
+  Range members_of(long node) const { return {(*starts_)[node], (*starts_)[node + 1]}; }
+  long most_members() const { return most_members_; }
+
+  /// The nodes whose leaders are among these members.
+  Range led_by(Range members) const;
+
+ private:
+  std::shared_ptr<const std::vector<long>> starts_;
+  long most_members_ = 0;
+};
+
+/// A phase for as many members as there are nodes, done by their leaders.
+Phase among_leaders(const Phase& phase, const NodesOfMembers& nodes);
+
+/// A phase along a tree, for as many members as the fullest node has, done on every node.
+Phase on_every_node(const Phase& phase, const NodesOfMembers& nodes);
+
+/// Each member's part of the vector to its leader, along a binomial tree.
+Phase gather_on_every_node(const NodesOfMembers& nodes, long part);
+
+/// NCCL's allreduce: half of the vector goes up and down each of two binary trees of nodes, with a
+/// chain inside each node (Sanders, Speck and Träff, 2009).
+Phase allreduce_by_double_tree(const NodesOfMembers& nodes, long length, long segments);
+
+}  // namespace orrery::scenarios

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+
+#include "scenarios/names.hpp"
+
+namespace orrery::scenarios {
+
+enum class CollectiveKind : std::uint8_t {
+  barrier,
+  bcast,
+  reduce,
+  allreduce,
+  reduce_scatter,
+  allgather,
+  alltoall
+};
+
+/// Whose rules choose the algorithm.
+enum class Library : std::uint8_t { openmpi, mpich, nccl };
+
+/// See docs/collectives.md.
+enum class Algorithm : std::uint8_t {
+  automatic,
+  linear,
+  binomial,
+  binomial_doubling,
+  knomial,
+  binary,
+  chain,
+  recursive_doubling,
+  recursive_halving,
+  rabenseifner,
+  scatter_allgather,
+  scatter_ring,
+  ring,
+  bruck,
+  pairwise,
+  two_level,
+  tree
+};
+
+template <>
+inline constexpr auto names<CollectiveKind> =
+    name_list("barrier", "bcast", "reduce", "allreduce", "reduce_scatter", "allgather", "alltoall");
+template <>
+inline constexpr auto names<Library> = name_list("openmpi", "mpich", "nccl");
+template <>
+inline constexpr auto names<Algorithm> =
+    name_list("auto", "linear", "binomial", "binomial_doubling", "knomial", "binary", "chain",
+              "recursive_doubling", "recursive_halving", "rabenseifner", "scatter_allgather",
+              "scatter_ring", "ring", "bruck", "pairwise", "two_level", "tree");
+
+inline bool combines(CollectiveKind kind) {
+  using enum CollectiveKind;
+  return kind == reduce || kind == allreduce || kind == reduce_scatter;
+}
+
+/// Of what the real programs work on: floats if they are added, and otherwise bytes.
+inline long element_bytes_of(CollectiveKind kind) { return combines(kind) ? sizeof(float) : 1; }
+
+/// The vector that a collective works on, from `size` as the run table's `bytes` has it.
+inline long vector_size(CollectiveKind kind, long size, long members) {
+  const bool is_a_part = kind == CollectiveKind::allgather || kind == CollectiveKind::alltoall;
+  return is_a_part ? size * members : size;
+}
+
+}  // namespace orrery::scenarios

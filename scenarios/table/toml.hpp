@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <toml++/toml.h>
+
+namespace orrery::scenarios {
+
+/// Throws an InputError with the line, which ends in `remedy`.
+toml::table parse_toml(std::string_view text, const std::string& file_name,
+                       std::string_view remedy);
+
+}  // namespace orrery::scenarios
