@@ -1,6 +1,7 @@
 #include "model/mpi/like_nodes.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 

@@ -137,8 +137,10 @@ TEST_F(Fit, FindsTheAlgorithmThatASiteHasChosen) {
               rounds * (6e-6 + each / (0.5 * link_bytes_per_second)));
     }
   }
-  const model::Model model = model::parse_model(model_text(fit(observations_, platform_)), "model.json");
-  const std::vector runs{run_of("workload=allreduce nodes=256 bytes=2^15"), run_of("workload=allreduce nodes=48 bytes=32")};
+  const model::Model model =
+      model::parse_model(model_text(fit(observations_, platform_)), "model.json");
+  const std::vector runs{run_of("workload=allreduce nodes=256 bytes=2^15"),
+                         run_of("workload=allreduce nodes=48 bytes=32")};
   const auto answers = predict(model, platform_, runs);
   EXPECT_EQ(answers[0].outcome.algorithms.at(0).algorithm, "ring");
   EXPECT_EQ(answers[0].outcome.algorithms.at(0).origin, "fitted");
@@ -151,12 +153,15 @@ TEST_F(Fit, EstimatesOtherJobsTraffic) {
   for (const double nodes : {2, 4, 8, 16}) {
     for (const long bytes : {1 << 22, 1 << 24, 1 << 26}) {
       const double slowdown = std::max(1.0, nodes / (4 * 0.4));
-      observe(fmt::format("workload=flows nodes={} bytes={}", nodes, bytes), slowdown * static_cast<double>(bytes) / link_bytes_per_second);
-      observe(fmt::format("workload=pingpong nodes=2 bytes={}", bytes + static_cast<long>(nodes)), static_cast<double>(bytes) / link_bytes_per_second);
+      observe(fmt::format("workload=flows nodes={} bytes={}", nodes, bytes),
+              slowdown * static_cast<double>(bytes) / link_bytes_per_second);
+      observe(fmt::format("workload=pingpong nodes=2 bytes={}", bytes + static_cast<long>(nodes)),
+              static_cast<double>(bytes) / link_bytes_per_second);
     }
   }
   const auto tapered = platform_.with("nodes", "16").with("oversubscription", "4");
-  EXPECT_DOUBLE_EQ(fit(observations_, tapered, {.estimated = {"traffic"}}).platform.other_jobs().traffic, 0.6);
+  EXPECT_DOUBLE_EQ(
+      fit(observations_, tapered, {.estimated = {"traffic"}}).platform.other_jobs().traffic, 0.6);
 }
 
 TEST_F(Fit, RefusesWhatItCannotUse) {

@@ -126,40 +126,51 @@ void expect_row(const std::string& log, const std::map<std::string, std::string>
 TEST(Import, ReadsOsusCollectivesAndRates) {
   const std::map<std::string, std::string> layout{{"nodes", "4"}, {"ranks_per_node", "8"}};
   const std::string allreduce = "# OSU MPI Allreduce Latency Test v7.3\n# Size  Avg Latency(us)";
-  expect_row(allreduce + "\n16  9.50\n", layout, "workload=allreduce nodes=4 ranks_per_node=8 bytes=16", 9.5e-6);
-  expect_row("# OSU MPI Broadcast Latency Test v7.3\n"
-             "# Size  Avg Latency(us)  Min Latency(us)  Max Latency(us)  Iterations\n64  5.00  1.00  8.25  1000\n",
-             layout, "workload=bcast nodes=4 ranks_per_node=8 bytes=64", 8.25e-6);
+  expect_row(allreduce + "\n16  9.50\n", layout,
+             "workload=allreduce nodes=4 ranks_per_node=8 bytes=16", 9.5e-6);
+  expect_row(
+      "# OSU MPI Broadcast Latency Test v7.3\n"
+      "# Size  Avg Latency(us)  Min Latency(us)  Max Latency(us)  Iterations\n64  5.00  1.00  8.25 "
+      " 1000\n",
+      layout, "workload=bcast nodes=4 ranks_per_node=8 bytes=64", 8.25e-6);
   expect_row("# OSU MPI Barrier Latency Test v7.3\n# Avg Latency(us)\n   4.75\n", layout,
              "workload=barrier nodes=4 ranks_per_node=8", 4.75e-6);
-  expect_row("# OSU MPI Bi-Directional Bandwidth Test v7.3\n# Size  Bandwidth (MB/s)\n1000  500.00\n", {},
-             "workload=two_way_stream nodes=2 bytes=1000", 4e-6);
-  expect_row("# OSU MPI Multiple Bandwidth / Message Rate Test v7.3\n# [ pairs: 4 ] [ window size: 64 ]\n"
-             "# Size  MB/s  Messages/s\n8  64.00  8000000.00\n",
-             {}, "workload=message_rate nodes=2 ranks_per_node=4 bytes=8", 0.5e-6);
+  expect_row(
+      "# OSU MPI Bi-Directional Bandwidth Test v7.3\n# Size  Bandwidth (MB/s)\n1000  500.00\n", {},
+      "workload=two_way_stream nodes=2 bytes=1000", 4e-6);
+  expect_row(
+      "# OSU MPI Multiple Bandwidth / Message Rate Test v7.3\n# [ pairs: 4 ] [ window size: 64 ]\n"
+      "# Size  MB/s  Messages/s\n8  64.00  8000000.00\n",
+      {}, "workload=message_rate nodes=2 ranks_per_node=4 bytes=8", 0.5e-6);
   EXPECT_TRUE(contains(refusal([&] { imported(allreduce + "\n16  9.50\n"); }), "--nodes"));
 }
 
 TEST(Import, ReadsTheSlowestRankOfIntelsCollectives) {
-  expect_row("# Benchmarking Alltoall\n# #processes = 48\n#----\n"
-             " #bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n 256 1000 50.00 70.50 60.00\n",
-             {{"nodes", "2"}, {"library", "mpich"}}, "workload=alltoall library=mpich nodes=2 ranks_per_node=24 bytes=256", 70.5e-6);
+  expect_row(
+      "# Benchmarking Alltoall\n# #processes = 48\n#----\n"
+      " #bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n 256 1000 50.00 70.50 60.00\n",
+      {{"nodes", "2"}, {"library", "mpich"}},
+      "workload=alltoall library=mpich nodes=2 ranks_per_node=24 bytes=256", 70.5e-6);
 }
 
 TEST(Import, ReadsNcclTests) {
   std::string ranks;
   for (int rank = 0; rank < 4; ++rank)
-    ranks += fmt::format("#  Rank {} Group 0 Pid 7 on gpu{} device {} [0x07] H100\n", rank, rank / 2, rank % 2);
-  const std::string today = ranks + "#  size count type redop root time algbw busbw #wrong time algbw busbw #wrong\n";
+    ranks += fmt::format("#  Rank {} Group 0 Pid 7 on gpu{} device {} [0x07] H100\n", rank,
+                         rank / 2, rank % 2);
+  const std::string today =
+      ranks + "#  size count type redop root time algbw busbw #wrong time algbw busbw #wrong\n";
   const std::string gather = "# Collective test starting: all_gather_perf\n" + today;
   const std::string layout = " library=nccl device=gpu nodes=2 ranks_per_node=2 workers_per_node=2";
   const std::string row = "4000000 250000 float none -1 200.0 20.00 15.00 0 190.0 21.05 15.79 0\n";
-  expect_row(gather + "gpu0:7:7 [0] NCCL INFO ready\n" + row, {}, "workload=allgather bytes=1000000" + layout, 200e-6);
+  expect_row(gather + "gpu0:7:7 [0] NCCL INFO ready\n" + row, {},
+             "workload=allgather bytes=1000000" + layout, 200e-6);
   expect_row(ranks + "#  size count type redop time algbw busbw error time algbw busbw error\n" +
                  "4000000 1000000 float sum 400 10.00 15.00 2e-07 400 10.00 15.00 2e-07\n",
              {{"workload", "allreduce"}}, "workload=allreduce bytes=4000000" + layout, 400e-6);
   EXPECT_TRUE(contains(refusal([&] { imported(today + row); }), "--workload"));
-  const Imported wrong = imported(gather + "4000000 250000 float none -1 200.0 20.00 15.00 3 190.0 21.05 15.79 0\n");
+  const Imported wrong =
+      imported(gather + "4000000 250000 float none -1 200.0 20.00 15.00 3 190.0 21.05 15.79 0\n");
   EXPECT_TRUE(wrong.measurements.empty());
   EXPECT_TRUE(contains(warnings_of(wrong), "failed its validation"));
   for (std::size_t length = 0; length < row.size(); ++length) {

@@ -36,12 +36,16 @@ TEST(Predict, EchoesEachQuestionInOrder) {
 
 TEST(Explain, NamesTheAlgorithmAndWhoChoseIt) {
   const TemporaryFolder folder;
-  const std::string question = "explain --model h200 --set workload=allreduce --set nodes=16 --set bytes=8";
-  const auto said = [&](const std::string& more) { return run_orrery(split(question + more, ' ')).output; };
+  const std::string question =
+      "explain --model h200 --set workload=allreduce --set nodes=16 --set bytes=8";
+  const auto said = [&](const std::string& more) {
+    return run_orrery(split(question + more, ' ')).output;
+  };
   const std::string shipped = folder.write("shipped.toml", run_orrery({"rules"}).output);
   const std::string mine = folder.write("mine.toml", "[openmpi.allreduce]\n1 = 'ring'\n");
   EXPECT_TRUE(contains(said(""), "allreduce: recursive_doubling (assumed from openmpi's rules)"));
-  EXPECT_TRUE(contains(said(" --rules " + shipped), "allreduce: recursive_doubling (by the given rules)"));
+  EXPECT_TRUE(
+      contains(said(" --rules " + shipped), "allreduce: recursive_doubling (by the given rules)"));
   EXPECT_TRUE(contains(said(" --rules " + mine), "allreduce: ring (by the given rules)"));
   EXPECT_TRUE(contains(said(" --set algorithm=tree"), "allreduce: tree (as asked)"));
 }

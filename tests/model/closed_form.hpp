@@ -17,7 +17,8 @@ inline platforms::Platform flat() {
 
 /// By SimGrid with nothing folded, by the folded model, and by fair sharing.
 inline void expect_seconds(const std::string& settings, const std::map<std::string, double>& costs,
-                    double expected, double tolerance = 1e-4, const platforms::Platform& platform = flat()) {
+                           double expected, double tolerance = 1e-4,
+                           const platforms::Platform& platform = flat()) {
   using model::Fidelity;
   SCOPED_TRACE(settings);
   const std::vector runs{run_of(settings)};

@@ -28,46 +28,48 @@ class Peers : public ::testing::TestWithParam<Names> {
  protected:
   static scenarios::Run run_on(long nodes, long bytes) {
     const Names& names = GetParam();
-    return run_of(fmt::format("workload={} algorithm={} nodes={}{}", names.collective, names.algorithm, nodes,
-                              names.collective == "barrier" ? "" : fmt::format(" bytes={}", bytes)));
+    return run_of(
+        fmt::format("workload={} algorithm={} nodes={}{}", names.collective, names.algorithm, nodes,
+                    names.collective == "barrier" ? "" : fmt::format(" bytes={}", bytes)));
   }
 };
 
 /// Those that a peer has.
-std::vector<Names> shared_with(std::string Names::*peer) {
-  std::vector<Names> all{{"barrier", "linear", "linear", "ompi_basic_linear"},
-        {"barrier", "binomial", "tree", "ompi_tree"},
-        {"barrier", "recursive_doubling", "recursive_doubling", "ompi_recursivedoubling"},
-        {"barrier", "bruck", "bruck", "ompi_bruck"},
-        {"bcast", "linear", "basic_linear", "flattree"},
-        {"bcast", "binomial", "knomial", "binomial_tree"},
-        {"bcast", "binomial_doubling", "binomial", ""},
-        {"bcast", "knomial", "knomial", ""},
-        {"bcast", "binary", "binary_tree", ""},
-        {"bcast", "chain", "pipeline", "NTSL"},
-        {"bcast", "scatter_allgather", "scatter_allgather", "scatter_rdb_allgather"},
-        {"bcast", "scatter_ring", "scatter_allgather_ring", "scatter_LR_allgather"},
-        {"reduce", "linear", "linear", "flat_tree"},
-        {"reduce", "binomial", "binomial", "binomial"},
-        {"reduce", "binary", "binary", "ompi_binary"},
-        {"reduce", "chain", "pipeline", "ompi_pipeline"},
-        {"reduce", "rabenseifner", "rabenseifner", "rab"},
-        {"allreduce", "linear", "basic_linear", ""},
-        {"allreduce", "binomial", "nonoverlapping", "redbcast"},
-        {"allreduce", "recursive_doubling", "recursive_doubling", "rdb"},
-        {"allreduce", "rabenseifner", "rabenseifner", "rab"},
-        {"allreduce", "ring", "ring", "lr"},
-        {"reduce_scatter", "binomial", "non-overlapping", "default"},
-        {"reduce_scatter", "recursive_halving", "recursive_halving", "ompi_basic_recursivehalving"},
-        {"reduce_scatter", "ring", "ring", "ompi_ring"},
-        {"reduce_scatter", "pairwise", "", "mpich_pair"},
-        {"allgather", "linear", "", "spreading_simple"},
-        {"allgather", "recursive_doubling", "recursive_doubling", "rdb"},
-        {"allgather", "bruck", "bruck", "bruck"},
-        {"allgather", "ring", "ring", "NTSLR_NB"},
-        {"alltoall", "linear", "linear", "basic_linear"},
-        {"alltoall", "bruck", "modified_bruck", "bruck"},
-        {"alltoall", "pairwise", "pairwise", "ring"}};
+std::vector<Names> shared_with(std::string Names::* peer) {
+  std::vector<Names> all{
+      {"barrier", "linear", "linear", "ompi_basic_linear"},
+      {"barrier", "binomial", "tree", "ompi_tree"},
+      {"barrier", "recursive_doubling", "recursive_doubling", "ompi_recursivedoubling"},
+      {"barrier", "bruck", "bruck", "ompi_bruck"},
+      {"bcast", "linear", "basic_linear", "flattree"},
+      {"bcast", "binomial", "knomial", "binomial_tree"},
+      {"bcast", "binomial_doubling", "binomial", ""},
+      {"bcast", "knomial", "knomial", ""},
+      {"bcast", "binary", "binary_tree", ""},
+      {"bcast", "chain", "pipeline", "NTSL"},
+      {"bcast", "scatter_allgather", "scatter_allgather", "scatter_rdb_allgather"},
+      {"bcast", "scatter_ring", "scatter_allgather_ring", "scatter_LR_allgather"},
+      {"reduce", "linear", "linear", "flat_tree"},
+      {"reduce", "binomial", "binomial", "binomial"},
+      {"reduce", "binary", "binary", "ompi_binary"},
+      {"reduce", "chain", "pipeline", "ompi_pipeline"},
+      {"reduce", "rabenseifner", "rabenseifner", "rab"},
+      {"allreduce", "linear", "basic_linear", ""},
+      {"allreduce", "binomial", "nonoverlapping", "redbcast"},
+      {"allreduce", "recursive_doubling", "recursive_doubling", "rdb"},
+      {"allreduce", "rabenseifner", "rabenseifner", "rab"},
+      {"allreduce", "ring", "ring", "lr"},
+      {"reduce_scatter", "binomial", "non-overlapping", "default"},
+      {"reduce_scatter", "recursive_halving", "recursive_halving", "ompi_basic_recursivehalving"},
+      {"reduce_scatter", "ring", "ring", "ompi_ring"},
+      {"reduce_scatter", "pairwise", "", "mpich_pair"},
+      {"allgather", "linear", "", "spreading_simple"},
+      {"allgather", "recursive_doubling", "recursive_doubling", "rdb"},
+      {"allgather", "bruck", "bruck", "bruck"},
+      {"allgather", "ring", "ring", "NTSLR_NB"},
+      {"alltoall", "linear", "linear", "basic_linear"},
+      {"alltoall", "bruck", "modified_bruck", "bruck"},
+      {"alltoall", "pairwise", "pairwise", "ring"}};
   std::erase_if(all, [&](const Names& names) { return (names.*peer).empty(); });
   return all;
 }
@@ -89,8 +91,11 @@ Traffic planned_traffic(const Names& names, long ranks, long bytes) {
   const auto kind = value_named<CollectiveKind>("collective", names.collective);
   const long element_bytes = element_bytes_of(kind);
   Traffic traffic;
-  for (const Phase& phase : plan_of({kind, value_named<Algorithm>("algorithm", names.algorithm), {ranks, {0}},
-                                     kind == CollectiveKind::barrier ? 0 : bytes / element_bytes, element_bytes})) {
+  for (const Phase& phase : plan_of({kind,
+                                     value_named<Algorithm>("algorithm", names.algorithm),
+                                     {ranks, {0}},
+                                     kind == CollectiveKind::barrier ? 0 : bytes / element_bytes,
+                                     element_bytes})) {
     for (long turn = 0; turn < phase.turns(); ++turn) {
       phase.deliveries_in_turn(turn, {0, ranks}, [&](const Delivery& delivery) {
         auto& [messages, all_bytes] = traffic[{delivery.from, delivery.to}];
@@ -104,22 +109,25 @@ Traffic planned_traffic(const Names& names, long ranks, long bytes) {
 
 Traffic monitored_traffic(const Names& names, long ranks, long bytes) {
   const TemporaryFolder folder;
-  std::map<std::string, std::string> settings{{"coll_tuned_use_dynamic_rules", "1"},
-                                              {"coll_tuned_bcast_algorithm", "knomial"},
-                                              {"coll_tuned_reduce_algorithm", "binomial"},
-                                              {"coll_tuned_bcast_algorithm_knomial_radix", names.algorithm == "knomial" ? "4" : "2"},
-                                              {"pml_monitoring_enable", "2"},
-                                              {"pml_monitoring_enable_output", "3"},
-                                              {"pml_monitoring_filename", folder / "rank"},
-                                              {"mpi_yield_when_idle", "1"}};
+  std::map<std::string, std::string> settings{
+      {"coll_tuned_use_dynamic_rules", "1"},
+      {"coll_tuned_bcast_algorithm", "knomial"},
+      {"coll_tuned_reduce_algorithm", "binomial"},
+      {"coll_tuned_bcast_algorithm_knomial_radix", names.algorithm == "knomial" ? "4" : "2"},
+      {"pml_monitoring_enable", "2"},
+      {"pml_monitoring_enable_output", "3"},
+      {"pml_monitoring_filename", folder / "rank"},
+      {"mpi_yield_when_idle", "1"}};
   settings[fmt::format("coll_tuned_{}_algorithm", names.collective)] = names.open_mpi;
-  ProcessRequest request{{ORRERY_MPIEXEC, "--allow-run-as-root", "--oversubscribe", "-n", std::to_string(ranks),
-                          ORRERY_ONE_COLLECTIVE, names.collective, std::to_string(bytes)}};
+  ProcessRequest request{{ORRERY_MPIEXEC, "--allow-run-as-root", "--oversubscribe", "-n",
+                          std::to_string(ranks), ORRERY_ONE_COLLECTIVE, names.collective,
+                          std::to_string(bytes)}};
   for (const auto& [name, value] : settings) request.environment["OMPI_MCA_" + name] = value;
   output_of(run_process(request), "mpiexec");
   Traffic traffic;
   for (long rank = 0; rank < ranks; ++rank) {
-    for (const std::string& line : split(read_file(folder / fmt::format("rank.{}.prof", rank), 1 << 20), '\n')) {
+    for (const std::string& line :
+         split(read_file(folder / fmt::format("rank.{}.prof", rank), 1 << 20), '\n')) {
       // "I" marks the messages that the library sent by itself.
       const Words cells = split(line, '\t');
       if (cells.size() < 5 || cells[0] != "I" || cells[1] == cells[2]) continue;
@@ -140,22 +148,37 @@ TEST_P(OpenMpi, CountsTheSameMessages) {
     double messages = 0;
     for (const auto& [pair, sent] : monitored) messages += static_cast<double>(sent.first);
     const std::vector runs{run_on(ranks, bytes)};
-    EXPECT_EQ(simulate_all(model::CostModel::assumed_for(platform), platform, runs, {}).front().amounts.messages, messages);
+    EXPECT_EQ(simulate_all(model::CostModel::assumed_for(platform), platform, runs, {})
+                  .front()
+                  .amounts.messages,
+              messages);
   }
 }
 
-double smpi_seconds(const Names& names, const platforms::Platform& platform, long ranks, long bytes) {
+double smpi_seconds(const Names& names, const platforms::Platform& platform, long ranks,
+                    long bytes) {
   const TemporaryFolder folder;
-  Words command{"smpirun", "-np", std::to_string(ranks), "-platform", folder.write("platform.xml", platform.xml()),
-                "-hostfile", folder.write("hosts", model::emulate::host_file(platform, ranks, 1)),
+  Words command{"smpirun",
+                "-np",
+                std::to_string(ranks),
+                "-platform",
+                folder.write("platform.xml", platform.xml()),
+                "-hostfile",
+                folder.write("hosts", model::emulate::host_file(platform, ranks, 1)),
                 "--log=root.threshold:error"};
   std::ranges::move(model::emulate::protocol_options(65536), std::back_inserter(command));
-  std::map<std::string, std::string> settings{
-      {"network/model", "CM02"}, {"network/loopback-bw", "1e15"}, {"smpi/simulate-computation", "no"},
-      {"smpi/privatization", "no"}, {"smpi/wtime", "0"}, {"smpi/bcast", "binomial_tree"}, {"smpi/reduce", "binomial"}};
+  std::map<std::string, std::string> settings{{"network/model", "CM02"},
+                                              {"network/loopback-bw", "1e15"},
+                                              {"smpi/simulate-computation", "no"},
+                                              {"smpi/privatization", "no"},
+                                              {"smpi/wtime", "0"},
+                                              {"smpi/bcast", "binomial_tree"},
+                                              {"smpi/reduce", "binomial"}};
   settings["smpi/" + names.collective] = names.smpi;
-  for (const auto& [name, value] : settings) command.push_back(fmt::format("--cfg={}:{}", name, value));
-  command.insert(command.end(), {ORRERY_ONE_COLLECTIVE_SMPI, names.collective, std::to_string(bytes)});
+  for (const auto& [name, value] : settings)
+    command.push_back(fmt::format("--cfg={}:{}", name, value));
+  command.insert(command.end(),
+                 {ORRERY_ONE_COLLECTIVE_SMPI, names.collective, std::to_string(bytes)});
   std::istringstream times(output_of(run_process({command}), "smpirun"));
   double longest_seconds = 0;
   for (double seconds = 0; times >> seconds;) longest_seconds = std::max(longest_seconds, seconds);
@@ -163,11 +186,13 @@ double smpi_seconds(const Names& names, const platforms::Platform& platform, lon
 }
 
 TEST_P(Smpi, TakesAsLong) {
-  const auto platform = platforms::new_platform({{"nodes", "16"}, {"bandwidth", "1GBps"}, {"latency", "5us"}});
+  const auto platform =
+      platforms::new_platform({{"nodes", "16"}, {"bandwidth", "1GBps"}, {"latency", "5us"}});
   for (const long ranks : {12, 16}) {
     for (const long bytes : {3 * 256, 3 << 19}) {
       const std::vector runs{run_on(ranks, bytes)};
-      const double seconds = simulate_all(bare_costs(platform, runs, {}), platform, runs, {}).front().seconds;
+      const double seconds =
+          simulate_all(bare_costs(platform, runs, {}), platform, runs, {}).front().seconds;
       EXPECT_NEAR(seconds / smpi_seconds(GetParam(), platform, ranks, bytes), 1, 0.05)
           << ranks << " ranks, " << bytes << " bytes";
     }

@@ -35,8 +35,10 @@ TEST(Collectives, TakeTheirTextbookTimes) {
 }
 
 TEST(Collectives, GroupsThatSpanTheNodesShareTheirLinks) {
-  expect_seconds("workload=allreduce algorithm=recursive_doubling nodes=8 ranks_per_node=4 groups=4 bytes=2^20",
-                 {}, 3 * (route_seconds + 4 * megabyte_seconds));
+  expect_seconds(
+      "workload=allreduce algorithm=recursive_doubling nodes=8 ranks_per_node=4 groups=4 "
+      "bytes=2^20",
+      {}, 3 * (route_seconds + 4 * megabyte_seconds));
 }
 
 TEST(Collectives, TheDoubleTreeSendsEachByteTwiceWithLatencyToSpare) {
@@ -53,31 +55,40 @@ TEST(Card, ANodesRanksShareItsMessageRate) {
 
 TEST(Card, AMessageUsesOneAndNcclAll) {
   const Platform two = flat().with("cards", "2");
-  expect_seconds("workload=pingpong nodes=2 bytes=2^20", {}, route_seconds + megabyte_seconds, 1e-4, two);
-  expect_seconds("workload=flows nodes=2 ranks_per_node=4 bytes=2^20", {}, route_seconds + 2 * megabyte_seconds, 1e-4, two);
-  expect_seconds("workload=allgather library=nccl nodes=2 bytes=2^20", {}, route_seconds + megabyte_seconds / 2, 1e-4, two);
+  expect_seconds("workload=pingpong nodes=2 bytes=2^20", {}, route_seconds + megabyte_seconds, 1e-4,
+                 two);
+  expect_seconds("workload=flows nodes=2 ranks_per_node=4 bytes=2^20", {},
+                 route_seconds + 2 * megabyte_seconds, 1e-4, two);
+  expect_seconds("workload=allgather library=nccl nodes=2 bytes=2^20", {},
+                 route_seconds + megabyte_seconds / 2, 1e-4, two);
 }
 
 TEST(InsideANode, CopiesShareItsMemory) {
-  const Platform narrow = flat().with("memory_bandwidth", "1GBps").with("node_memory_bandwidth", "4GBps");
+  const Platform narrow =
+      flat().with("memory_bandwidth", "1GBps").with("node_memory_bandwidth", "4GBps");
   const std::map<std::string, double> costs{{"memory.contention", 1}};
   // A copy reads and writes, so two at once fill it.
-  expect_seconds("workload=flows ranks_per_node=2 bytes=2^20", costs, megabyte_seconds, 1e-3, narrow);
-  expect_seconds("workload=flows ranks_per_node=4 bytes=2^20", costs, 2 * megabyte_seconds, 1e-3, narrow);
+  expect_seconds("workload=flows ranks_per_node=2 bytes=2^20", costs, megabyte_seconds, 1e-3,
+                 narrow);
+  expect_seconds("workload=flows ranks_per_node=4 bytes=2^20", costs, 2 * megabyte_seconds, 1e-3,
+                 narrow);
 }
 
 TEST(InsideANode, DirectTransfersTakeTheGpusLinksAndShareThem) {
   const Platform four = flat().with("gpus", "4").with("gpu_to_gpu_bandwidth", "100GBps");
   const std::string direct = " device=gpu transfer=direct bytes=1e9";
-  expect_seconds("workload=pingpong ranks_per_node=2 workers_per_node=2" + direct, {}, 0.01, 1e-3, four);
-  expect_seconds("workload=alltoall algorithm=linear ranks_per_node=4 workers_per_node=4" + direct, {}, 0.03, 1e-3, four);
+  expect_seconds("workload=pingpong ranks_per_node=2 workers_per_node=2" + direct, {}, 0.01, 1e-3,
+                 four);
+  expect_seconds("workload=alltoall algorithm=linear ranks_per_node=4 workers_per_node=4" + direct,
+                 {}, 0.03, 1e-3, four);
 }
 
 TEST(InsideANode, SimgridsLoopbackStandsForAMissingMemoryBandwidth) {
   const Platform looped = Platform::parse(R"(<?xml version="1.0"?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
 <platform version="4.1"><cluster id="c" prefix="n" suffix="" radical="0-1" core="2" speed="1Gf"
-  bw="1GBps" lat="1us" loopback_bw="300MBps" loopback_lat="1ms"/></platform>)", "looped.xml");
+  bw="1GBps" lat="1us" loopback_bw="300MBps" loopback_lat="1ms"/></platform>)",
+                                          "looped.xml");
   expect_seconds("workload=pingpong ranks_per_node=2 bytes=3e6", {}, 0.011, 1e-4, looped);
 }
 
@@ -91,14 +102,16 @@ TEST(OtherJobs, TrafficTakesItsShareOfTheLinksBetweenSwitches) {
 TEST(OtherJobs, AScatteredJobLeavesItsLeaf) {
   const Platform tree = flat().with("nodes", "256").with("topology", "fat-tree");
   expect_seconds("workload=pingpong nodes=2", {}, route_seconds, 1e-4, tree);
-  expect_seconds("workload=pingpong nodes=2", {}, 2 * route_seconds, 1e-4, tree.with("scatter", "32"));
+  expect_seconds("workload=pingpong nodes=2", {}, 2 * route_seconds, 1e-4,
+                 tree.with("scatter", "32"));
 }
 
 TEST(Dragonfly, SaysWhenOversubscriptionHasNothingToNarrow) {
   const TemporaryFolder folder;
   const auto warns = [&](const char* nodes) {
-    const ProcessResult made = run_orrery({"platform", "new", "--topology", "dragonfly", "--oversubscription", "8",
-                                           "--nodes", nodes, "--out", folder / nodes});
+    const ProcessResult made =
+        run_orrery({"platform", "new", "--topology", "dragonfly", "--oversubscription", "8",
+                    "--nodes", nodes, "--out", folder / nodes});
     EXPECT_EQ(made.exit_code, 0);
     return made.errors.find("has one group") != std::string::npos;
   };

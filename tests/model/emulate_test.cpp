@@ -216,12 +216,18 @@ TEST(Export, GivesStockSmpirunTheCalibratedNetwork) {
 TEST(Export, MakesSmpiChooseAlgorithmsAsALibraryDoes) {
   const TemporaryFolder folder;
   const model::Model assumed{cluster().with("nodes", "32")};
-  ASSERT_EQ(run_orrery({"platform", "export", "--model", folder.write("model.json", model_text(assumed)), "--out", folder.path()}).exit_code, 0);
-  output_of(run_process({{"smpicxx", "-std=c++17", source_dir() / "tests/model/one_collective.cpp", "-o", folder / "call"}}), "smpicxx");
+  ASSERT_EQ(run_orrery({"platform", "export", "--model",
+                        folder.write("model.json", model_text(assumed)), "--out", folder.path()})
+                .exit_code,
+            0);
+  output_of(run_process({{"smpicxx", "-std=c++17", source_dir() / "tests/model/one_collective.cpp",
+                          "-o", folder / "call"}}),
+            "smpicxx");
   const std::string script =
       R"(cd "$0" && smpirun -platform platform.xml -hostfile hosts -np 32 $(cat options) )"
       R"(--cfg=smpi/simulate-computation:no ./call allreduce 1048576 | sort | tail -n 1)";
-  const double seconds = std::stod(output_of(run_process({{"sh", "-c", script, folder.path()}}), "smpirun"));
+  const double seconds =
+      std::stod(output_of(run_process({{"sh", "-c", script, folder.path()}}), "smpirun"));
   // A good algorithm sends the vector twice, and SMPI's default 36 times.
   EXPECT_LT(seconds, 4 * 1048576 / 1e10);
   EXPECT_GT(seconds, 1.9 * 1048576 / 1e10);

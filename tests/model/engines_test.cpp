@@ -40,8 +40,10 @@ class Engines : public ::testing::TestWithParam<std::pair<const char*, const cha
     long count = 0;
     for (std::size_t i = 0; i < runs.size(); ++i) {
       EXPECT_EQ(exact[i].method, "simgrid");
-      EXPECT_NEAR(quick[i].seconds / exact[i].seconds, 1, 0.03) << describe(runs[i]) << ": " << quick[i].method;
-      fmt::print("{:+.2f}%: {}: {}\n", 100 * (quick[i].seconds / exact[i].seconds - 1), describe(runs[i]), quick[i].method);
+      EXPECT_NEAR(quick[i].seconds / exact[i].seconds, 1, 0.03)
+          << describe(runs[i]) << ": " << quick[i].method;
+      fmt::print("{:+.2f}%: {}: {}\n", 100 * (quick[i].seconds / exact[i].seconds - 1),
+                 describe(runs[i]), quick[i].method);
       count += quick[i].method.find(part) != std::string::npos ? 1 : 0;
     }
     return count;
@@ -54,7 +56,9 @@ INSTANTIATE_TEST_SUITE_P(Topologies, Engines,
                          ::testing::Values(std::pair("flat", "1"), std::pair("flat", "8"),
                                            std::pair("fat-tree", "1"), std::pair("fat-tree", "4"),
                                            std::pair("dragonfly", "1"), std::pair("torus", "1")),
-                         [](const auto& each) { return bare_name(each.param.first) + each.param.second; });
+                         [](const auto& each) {
+                           return bare_name(each.param.first) + each.param.second;
+                         });
 
 // Cholesky aside, a graph has one size of message. The barriers, MPP's orders, the reactions of an
 // uneven ring and the rounds of these collectives mix sizes in one run.
@@ -63,19 +67,23 @@ TEST_P(Engines, AgreeOnContendedRunsOfMixedSizes) {
   for (const char* pattern : {"spread", "fft", "stencil_1d_periodic", "random_nearest radix=9"}) {
     const long nodes = any_of({64, 96, 128, 256});
     runs.push_back(run_of(fmt::format(
-        "workload=taskgraph kernel=load_imbalance imbalance=1 iterations=20000 steps=8 pattern={} nodes={} "
+        "workload=taskgraph kernel=load_imbalance imbalance=1 iterations=20000 steps=8 pattern={} "
+        "nodes={} "
         "width={} output_bytes={} {}",
         pattern, nodes, nodes + any_of({0, 7}), any_of({30000, 200000, 1000000}),
         any_of({"variant=point_to_point", "variant=bulk_synchronous", "runtime=starpu"}))));
   }
-  for (const char* collective : {"allreduce algorithm=rabenseifner bytes=4000000", "allgather algorithm=bruck bytes=9000",
-                                 "bcast algorithm=scatter_allgather bytes=3000000", "alltoall algorithm=bruck bytes=700"}) {
-    runs.push_back(run_of(fmt::format("workload={} nodes={} ranks_per_node=2", collective, any_of({64, 100, 160, 256}))));
+  for (const char* collective :
+       {"allreduce algorithm=rabenseifner bytes=4000000", "allgather algorithm=bruck bytes=9000",
+        "bcast algorithm=scatter_allgather bytes=3000000", "alltoall algorithm=bruck bytes=700"}) {
+    runs.push_back(run_of(fmt::format("workload={} nodes={} ranks_per_node=2", collective,
+                                      any_of({64, 100, 160, 256}))));
   }
   EXPECT_EQ(expect_agreement(runs, {}, "fair sharing"), std::ssize(runs));
 }
 
-// No built-in workload has sizes from bytes to megabytes in flight together, so this one is made up.
+// No built-in workload has sizes from bytes to megabytes in flight together, so this one is made
+// up.
 TEST_P(Engines, AgreeOnRandomMessagesOfAllSizes) {
   for (const long nodes : {64, 256}) {
     const auto seed = random_();
@@ -91,14 +99,16 @@ TEST_P(Engines, AgreeOnRandomMessagesOfAllSizes) {
           const long from = message % nodes;
           const long to = (from + 1 + static_cast<long>(random() % (nodes - 1))) % nodes;
           const double bytes = std::exp2(3 + static_cast<double>(random() % 1900) / 100);
-          received[to].push_back(schedule.add({model::no_parameter, model::Part::latency, 2e-6},
-                                              {&network.route(from, to), bytes, model::no_parameter}, {ready[from]}));
+          received[to].push_back(
+              schedule.add({model::no_parameter, model::Part::latency, 2e-6},
+                           {&network.route(from, to), bytes, model::no_parameter}, {ready[from]}));
         }
       }
       const auto end_of = [](const model::Execution& execution) {
         return std::ranges::max(execution.timings, {}, &model::Timing::end_seconds).end_seconds;
       };
-      return fmt::to_string(end_of(execute_with_fair_sharing(schedule)) / end_of(execute_on_simgrid(schedule, network)));
+      return fmt::to_string(end_of(execute_with_fair_sharing(schedule)) /
+                            end_of(execute_on_simgrid(schedule, network)));
     });
     EXPECT_NEAR(std::stod(output_of(result, "the simulation")), 1, 0.03) << nodes << " nodes";
     fmt::print("{}: random messages on {} nodes\n", result.output, nodes);
@@ -107,10 +117,12 @@ TEST_P(Engines, AgreeOnRandomMessagesOfAllSizes) {
 
 TEST_P(Engines, OneNodeStandsForAll) {
   std::vector<scenarios::Run> runs;
-  for (const char* collective : {"allreduce algorithm=ring bytes=2^26", "allreduce algorithm=rabenseifner bytes=2^24",
-                                 "allgather algorithm=ring bytes=2^18", "alltoall algorithm=bruck bytes=2^13",
-                                 "alltoall algorithm=pairwise bytes=2^18"}) {
-    runs.push_back(run_of(fmt::format("workload={} nodes=64 ranks_per_node={}", collective, any_of({1, 2}))));
+  for (const char* collective :
+       {"allreduce algorithm=ring bytes=2^26", "allreduce algorithm=rabenseifner bytes=2^24",
+        "allgather algorithm=ring bytes=2^18", "alltoall algorithm=bruck bytes=2^13",
+        "alltoall algorithm=pairwise bytes=2^18"}) {
+    runs.push_back(
+        run_of(fmt::format("workload={} nodes=64 ranks_per_node={}", collective, any_of({1, 2}))));
   }
   EXPECT_EQ(expect_agreement(runs, {.operations = 500}, "1 of 64 nodes"), std::ssize(runs));
 }
@@ -120,7 +132,8 @@ TEST_P(Engines, RoutesFromTheShapeAreSimgrids) {
     const ProcessResult result = run_forked([&] {
       Network theirs(platform(nodes), Network::Routing::simgrid);
       Network ours(platform(nodes), Network::Routing::quick);
-      // Both number links as they meet them, so equal numbers mean that routes share the same links.
+      // Both number links as they meet them, so equal numbers mean that routes share the same
+      // links.
       for (int pair = 0; pair < 2000; ++pair) {
         const long from = static_cast<long>(random_() % nodes);
         const long to = (from + 1 + static_cast<long>(random_() % (nodes - 1))) % nodes;
@@ -129,7 +142,8 @@ TEST_P(Engines, RoutesFromTheShapeAreSimgrids) {
         const auto same = [](const model::Link* x, const model::Link* y) {
           return x->index == y->index && x->bytes_per_second == y->bytes_per_second;
         };
-        if (!std::ranges::equal(a.links, b.links, same) || std::abs(a.latency_seconds - b.latency_seconds) > 1e-12)
+        if (!std::ranges::equal(a.links, b.links, same) ||
+            std::abs(a.latency_seconds - b.latency_seconds) > 1e-12)
           return fmt::format("from {} to {}", from, to);
       }
       return std::string("equal");

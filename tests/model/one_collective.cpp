@@ -19,9 +19,12 @@ int call(std::string_view name, int bytes, int ranks) {
   if (name == "barrier") return MPI_Barrier(MPI_COMM_WORLD);
   if (name == "bcast") return MPI_Bcast(from, bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
   if (name == "reduce") return MPI_Reduce(from, to, floats, MPI_FLOAT, MPI_SUM, 0, MPI_COMM_WORLD);
-  if (name == "allreduce") return MPI_Allreduce(from, to, floats, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
-  if (name == "allgather") return MPI_Allgather(from, bytes, MPI_BYTE, to, bytes, MPI_BYTE, MPI_COMM_WORLD);
-  if (name == "alltoall") return MPI_Alltoall(from, bytes, MPI_BYTE, to, bytes, MPI_BYTE, MPI_COMM_WORLD);
+  if (name == "allreduce")
+    return MPI_Allreduce(from, to, floats, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+  if (name == "allgather")
+    return MPI_Allgather(from, bytes, MPI_BYTE, to, bytes, MPI_BYTE, MPI_COMM_WORLD);
+  if (name == "alltoall")
+    return MPI_Alltoall(from, bytes, MPI_BYTE, to, bytes, MPI_BYTE, MPI_COMM_WORLD);
   const std::vector counts(ranks, floats / ranks);
   return MPI_Reduce_scatter(from, to, counts.data(), MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
 }

@@ -73,12 +73,15 @@ TEST_P(MpiRanks, CollectivesRunByTheLibraryAndByEachAlgorithm) {
   Runs runs;
   for (const std::string_view name : scenarios::names<scenarios::CollectiveKind>) {
     Choices algorithms{"algorithm=auto"};
-    for (const auto algorithm : algorithms_for(scenarios::value_named<scenarios::CollectiveKind>("", name)))
+    for (const auto algorithm :
+         algorithms_for(scenarios::value_named<scenarios::CollectiveKind>("", name)))
       algorithms.push_back(fmt::format("algorithm={}", name_of(algorithm)));
-    runs = runs + combinations(fmt::format("workload={} steps=2 {}", name, ranks_),
-                               {algorithms,
-                                name == "barrier" ? Choices{"steps=3"} : Choices{"bytes=0", "bytes=44", "bytes=300004"},
-                                {"device=cpu", GetParam() == 4 ? "device=gpu groups=2" : "device=gpu"}});
+    runs = runs +
+           combinations(fmt::format("workload={} steps=2 {}", name, ranks_),
+                        {algorithms,
+                         name == "barrier" ? Choices{"steps=3"}
+                                           : Choices{"bytes=0", "bytes=44", "bytes=300004"},
+                         {"device=cpu", GetParam() == 4 ? "device=gpu groups=2" : "device=gpu"}});
   }
   const auto [results, failure] = launch_runs(runs, ORRERY_MOCK_GPU_PROGRAM);
   ASSERT_EQ(failure, "");
@@ -87,16 +90,19 @@ TEST_P(MpiRanks, CollectivesRunByTheLibraryAndByEachAlgorithm) {
 
 TEST(Mpi, ACollectiveWithAWrongResultFails) {
   // The warm-up copies the input out and the result in, and the timed call's input is lost.
-  const Launched launched = launch_runs({run_from("workload=allreduce bytes=64 device=gpu ranks_per_node=2")},
-                                        ORRERY_MOCK_GPU_PROGRAM, {{"LOSE_COPY", "3"}});
+  const Launched launched =
+      launch_runs({run_from("workload=allreduce bytes=64 device=gpu ranks_per_node=2")},
+                  ORRERY_MOCK_GPU_PROGRAM, {{"LOSE_COPY", "3"}});
   EXPECT_TRUE(contains(launched.failure, "allreduce gave rank"));
 }
 
 TEST(Mpi, RateProbesSendFromEveryPairOrBothWays) {
-  const auto [results, failure] = launch_runs({run_from("workload=two_way_stream ranks_per_node=2 bytes=8 steps=128")});
+  const auto [results, failure] =
+      launch_runs({run_from("workload=two_way_stream ranks_per_node=2 bytes=8 steps=128")});
   ASSERT_EQ(failure, "");
   EXPECT_EQ(results.front().counts.messages, 2 * 128);
-  const Launched pairs = launch_runs({run_from("workload=message_rate ranks_per_node=6 bytes=8 steps=128")});
+  const Launched pairs =
+      launch_runs({run_from("workload=message_rate ranks_per_node=6 bytes=8 steps=128")});
   ASSERT_EQ(pairs.failure, "");
   EXPECT_EQ(pairs.results.front().counts.messages, 3 * 128);
 }

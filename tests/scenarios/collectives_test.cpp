@@ -32,7 +32,9 @@ std::vector<Vector> vectors_at_the_start(const CollectiveCall& call) {
   std::vector vectors(members, Vector(length));
   for (long member = 0; member < members; ++member) {
     for (long index = 0; index < input_size(call.kind, call.size, members, member); ++index) {
-      const long shift = call.kind == allgather ? member : call.kind == alltoall ? members - member : 0;
+      const long shift = call.kind == allgather  ? member
+                         : call.kind == alltoall ? members - member
+                                                 : 0;
       vectors[member][(index + shift * call.size) % length] = input(member, index);
     }
   }
@@ -59,7 +61,8 @@ std::uint64_t right_value(const CollectiveCall& call, long member, long index) {
   if (call.kind == bcast) return input(0, index);
   if (call.kind == allgather) return input(index / call.size, index % call.size);
   if (call.kind == alltoall)
-    return input((member - index / call.size + members) % members, member * call.size + index % call.size);
+    return input((member - index / call.size + members) % members,
+                 member * call.size + index % call.size);
   std::uint64_t sum = 0;
   for (long other = 0; other < members; ++other) sum += input(other, index);
   return sum;
@@ -110,9 +113,10 @@ TEST_P(Algorithms, DeliverTheRightDataOnOneTo33Ranks) {
         long node = 0;
         std::vector<long> node_of(members);
         for (long& own : node_of) own = node += random() % 3 == 0 ? 1 : 0;
-        const CollectiveCall call{kind, algorithm,
-                                  NodesOfMembers::of(members, [&](long member) { return node_of[member]; }),
-                                  kind == barrier ? 0 : size, segment_bytes / 16};
+        const CollectiveCall call{
+            kind, algorithm,
+            NodesOfMembers::of(members, [&](long member) { return node_of[member]; }),
+            kind == barrier ? 0 : size, segment_bytes / 16};
         ASSERT_TRUE(kind == barrier ? synchronises(call) : delivers(call))
             << name_of(algorithm) << " on " << members << " ranks, with " << size << " elements";
       }
@@ -120,7 +124,8 @@ TEST_P(Algorithms, DeliverTheRightDataOnOneTo33Ranks) {
   }
 }
 
-Algorithm chosen(Library library, CollectiveKind kind, long ranks, long bytes, const Rules& rules = {}) {
+Algorithm chosen(Library library, CollectiveKind kind, long ranks, long bytes,
+                 const Rules& rules = {}) {
   CollectiveCall call{kind, Algorithm::automatic, {ranks, {0}}, bytes};
   choose_algorithm(call, library, rules);
   return call.algorithm;
@@ -132,8 +137,10 @@ TEST(Rules, TheShippedOnesChooseForEveryCall) {
       const auto kind = value_named<CollectiveKind>("collective", name);
       for (const long ranks : {1, 3, 100, 1 << 20}) {
         for (const long bytes : {0, 1000, 1 << 30}) {
-          EXPECT_EQ(std::ranges::count(algorithms_for(kind),
-                                       chosen(value_named<Library>("library", library), kind, ranks, bytes)), 1)
+          EXPECT_EQ(std::ranges::count(
+                        algorithms_for(kind),
+                        chosen(value_named<Library>("library", library), kind, ranks, bytes)),
+                    1)
               << library << ' ' << name;
         }
       }
@@ -145,7 +152,8 @@ TEST(Rules, AUsersOwnHoldFromTheirRanksAndSizesOn) {
   const Rules rules = parse_rules(R"([OpenMPI.AllReduce]
 8 = { 0 = "Linear", "2^10" = "ring" }
 64 = "two-level"
-)", "mine.toml");
+)",
+                                  "mine.toml");
   EXPECT_EQ(chosen(Library::openmpi, allreduce, 8, 1023, rules), Algorithm::linear);
   EXPECT_EQ(chosen(Library::openmpi, allreduce, 63, 1024, rules), Algorithm::ring);
   EXPECT_EQ(chosen(Library::openmpi, allreduce, 64, 1024, rules), Algorithm::two_level);
