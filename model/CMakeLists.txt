@@ -9,9 +9,9 @@ orrery_library(orrery_simulation
   SOURCES
     costs/collective_costs.cpp costs/cost_model.cpp costs/kernel_costs.cpp costs/noise.cpp
     costs/parameters.cpp costs/transfer_costs.cpp
-    schedule/critical_path.cpp schedule/execute.cpp schedule/messages.cpp schedule/placement.cpp
-    schedule/schedule.cpp schedule/timeline.cpp schedule/workers.cpp
-    mpi/collective.cpp mpi/exchange.cpp mpi/like_nodes.cpp mpi/listing.cpp mpi/lowering.cpp
+    schedule/critical_path.cpp schedule/execute.cpp schedule/like_nodes.cpp schedule/messages.cpp
+    schedule/placement.cpp schedule/schedule.cpp schedule/timeline.cpp schedule/workers.cpp
+    mpi/collective.cpp mpi/exchange.cpp mpi/listing.cpp mpi/lowering.cpp
     mpi/rounds.cpp mpi/world_calls.cpp
     mpp/head.cpp mpp/lowering.cpp
     starpu/lowering.cpp starpu/ranks.cpp

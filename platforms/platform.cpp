@@ -309,7 +309,7 @@ std::vector<long> Platform::allocation(long job_nodes) const {
 }
 
 bool Platform::starts_alike(long node_count) const {
-  return node_count <= content_->groups.front().nodes_in_use;
+  return content_->groups.size() == 1 || node_count <= content_->groups.front().nodes_in_use;
 }
 
 const OtherJobs& Platform::other_jobs() const { return content_->other_jobs; }

@@ -132,6 +132,14 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     find_message_breaks(resolved, model.costs);
     find_kernel_tiles(resolved, model.costs);
     FitNetwork fitted(platform, most_nodes);
+    if (const char* k = std::getenv("K_JITTER")) {
+      const model::Route& route = fitted.network->route(0, 1);
+      model.costs.parameters.set(
+          {"noise.link_jitter", "s",
+           std::atof(k) * route.latency_seconds / static_cast<double>(route.hops),
+           std::getenv("K_JSD") ? std::atof(std::getenv("K_JSD")) : 1.5,
+           model::ParameterKind::bottleneck});
+    }
     Refinement refinement(model.costs, *fitted.network, std::move(resolved));
     refinement.search();
     refinement.choose_algorithms();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "support/random.hpp"
 
@@ -29,9 +30,22 @@ Draws::Draws(long workers, double tail, long seed) : seed_(seed) {
   next_round();
 }
 
+void Draws::deal_to(long workers, bool keeps_worst) {
+  if (workers >= std::ssize(quantiles_)) return;
+  all_ = std::exchange(quantiles_, std::vector<float>(workers));
+  std::ranges::sort(all_, std::greater());
+  keeps_worst_ = keeps_worst;
+  next_round();
+}
+
 void Draws::next_round() {
   // Not std::shuffle, whose order differs between standard libraries.
   const auto key = static_cast<long>(hashed({seed_, round_++}));
+  for (std::size_t i = 0; !all_.empty() && i < quantiles_.size(); ++i) {
+    const std::size_t within =
+        i == 0 && keeps_worst_ ? 0 : hashed({key, ~static_cast<long>(i)}) % all_.size();
+    quantiles_[i] = all_[(i * all_.size() + within) / quantiles_.size()];
+  }
   for (long i = std::ssize(quantiles_) - 1; i > 0; --i) {
     std::swap(quantiles_[i], quantiles_[hashed({key, i}) % (i + 1)]);
   }

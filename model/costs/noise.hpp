@@ -17,6 +17,10 @@ class Draws {
   /// An exponential distribution raised to the power `tail`. With no workers, every draw is 0.
   Draws(long workers, double tail, long seed);
 
+  /// Deals to that many only, one from each stratum. With `keeps_worst`, one of them gets the
+  /// worst of all.
+  void deal_to(long workers, bool keeps_worst);
+
   void next_round();
   double of(long worker) const;
 
@@ -27,6 +31,9 @@ class Draws {
 
  private:
   std::vector<float> quantiles_;
+  /// From the worst down, where only some are dealt.
+  std::vector<float> all_;
+  bool keeps_worst_ = false;
   long seed_;
   long round_ = 0;
   std::size_t dealt_ = 0;
@@ -37,6 +44,13 @@ class Noise {
  public:
   /// Adds the parameters that `model` lacks. Without a seed there are no delays.
   Noise(CostModel& model, const scenarios::Run& run, std::optional<long> seed);
+
+  /// Lets the first nodes and their workers stand for all. In a ring, nobody waits for the slowest
+  /// worker of each round.
+  void deal_to(long nodes, long workers, bool is_ring) {
+    jitter_draws_.deal_to(workers, !is_ring);
+    spread_draws_.deal_to(nodes, true);
+  }
 
   /// What work of that length suffers in this round.
   Cost on_work(long worker, long node, double seconds) const;

@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "model/mpi/like_nodes.hpp"
 #include "model/mpi/rounds.hpp"
 #include "support/require.hpp"
 
@@ -30,7 +29,7 @@ class Call {
         ranks_(ranks),
         ready_(ready),
         rounds_(job, costs, ranks, ready, library, on_gpus),
-        like_nodes_(job) {}
+        like_nodes_(job.messages.like_nodes()) {}
 
   /// Without a number of operations nothing is folded.
   void add(const Phase& phase, std::optional<double> operations) {
@@ -206,7 +205,7 @@ class Call {
   }
 
   void add_round(const Phase& phase, double weight) {
-    if (std::exchange(has_new_routes_, false)) load_ = like_nodes_.take_load();
+    if (std::exchange(has_new_routes_, false)) load_ = like_nodes_.take_load(1);
     if (phase.order == Phase::at_once || phase.segments > 1) {
       std::ranges::stable_sort(messages_, {},
                                [](const RoundMessage& message) { return message.delivery.from; });

@@ -104,7 +104,8 @@ Op complete(Job& job, long rank, std::span<const Message> sends,
     if (message->control) continue;
     // A receiver copies from shared memory itself, so those messages follow each other, unless
     // links have seen to that.
-    if (job.placement.node_of_rank(message->from_rank) == node &&
+    if (job.placement.node_of_rank(message->from_rank) ==
+            job.placement.node_of_rank(message->to_rank) &&
         job.schedule[message->sent].transfer < 0 && local_messages++ > 0) {
       cost.add(job.costs.transfers.memory_copy(job.placement.hardware(node), message->bytes));
     }

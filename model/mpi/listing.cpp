@@ -13,6 +13,7 @@ Listing::Listing(const Job& job) : job_(job), pending_(job.run.workers_per_rank(
 void Listing::read(const Program& program, long step) {
   batches.clear();
   calls.clear();
+  world_calls.clear();
   calls_of_members_.clear();
   sends.clear();
   receives.clear();
@@ -23,7 +24,7 @@ void Listing::read(const Program& program, long step) {
   const Sink sink = [this](const RankOperation& operation) {
     std::visit([this](const auto& each) { add(each); }, operation);
   };
-  for (rank_ = 0; rank_ < job_.run.ranks(); ++rank_) {
+  for (rank_ = 0; rank_ < job_.ranks(); ++rank_) {
     node_ = job_.placement.node_of_rank(rank_);
     calls_made_.clear();
     program.operations(step, rank_, sink);
@@ -119,8 +120,9 @@ void Listing::add(const Collective& collective) {
 void Listing::add(const WorldCall& call) {
   flush_launches();
   flush_rank_copies();
-  stages_.push_back(
-      {call.kind == WorldCall::barrier ? Stage::barrier : Stage::allgather, call.bytes});
+  stages_.push_back({call.kind == WorldCall::barrier ? Stage::barrier : Stage::allgather,
+                     std::ssize(world_calls)});
+  world_calls.push_back(call);
 }
 
 void Listing::add(EndOfRound /*unused*/) {
@@ -192,23 +194,29 @@ void Listing::take_turns() {
 
 // Sends are sorted by receiver, which keeps them by sender and then in order.
 void Listing::match() {
-  const long ranks = job_.run.ranks();
+  const long ranks = job_.ranks();
+  const long on_node = job_.run.ranks_per_node;
+  const auto receiver = [&](const Message& send) {
+    return job_.window.receiver(send.from_rank, send.to_rank, on_node);
+  };
   std::vector<long> first(ranks + 2);
-  for (const Message& send : sends) ++first.at(send.to_rank + 2);
+  for (const Message& send : sends) ++first.at(receiver(send) + 2);
   std::partial_sum(first.begin(), first.end(), first.begin());
   std::vector<Message*> by_receiver(sends.size());
-  for (Message& send : sends) by_receiver[first[send.to_rank + 1]++] = &send;
+  for (Message& send : sends) by_receiver[first[receiver(send) + 1]++] = &send;
 
   matches.assign(receives.size(), nullptr);
   std::vector<long> order;
   for (long rank = 0; rank < ranks; ++rank) {
     order.resize(first_receive_[rank + 1] - first_receive_[rank]);
     std::iota(order.begin(), order.end(), first_receive_[rank]);
-    std::ranges::sort(order, {},
-                      [&](long index) { return std::pair(receives[index].from_rank, index); });
+    const auto sender_of = [&](long index) {
+      return job_.window.sender(receives[index].from_rank, rank, on_node);
+    };
+    std::ranges::sort(order, {}, [&](long index) { return std::pair(sender_of(index), index); });
     long next = first[rank];
     for (const long index : order) {
-      const long sender = receives[index].from_rank;
+      const long sender = sender_of(index);
       while (next < first[rank + 1] && by_receiver[next]->from_rank < sender) ++next;
       if (next == first[rank + 1] || by_receiver[next]->from_rank != sender) continue;
       matches[index] = by_receiver[next++];

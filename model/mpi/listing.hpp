@@ -7,7 +7,8 @@
 
 namespace orrery::model::mpi {
 
-/// One step of a program for all ranks, with its costs worked out and its messages matched.
+/// One step of a program for all scheduled ranks, with its costs worked out and its messages
+/// matched.
 class Listing {
  public:
   /// Kernels that one worker is given together, or copies that the rank itself makes.
@@ -34,7 +35,7 @@ class Listing {
     };
 
     Kind kind;
-    /// A batch's or a call's position, or an allgather's bytes.
+    /// The position of its batch, call or world call.
     long value = 0;
     /// What is posted, or waited for.
     scenarios::Range sends{};
@@ -64,6 +65,7 @@ class Listing {
 
   std::vector<Batch> batches;
   std::vector<Call> calls;
+  std::vector<scenarios::WorldCall> world_calls;
   std::vector<Message> sends;
   std::vector<Request> receives;
   /// The message of each receive; null if nobody sends it.

@@ -29,18 +29,17 @@ class Lowering {
       : job_(job),
         rounds_(rounds),
         listing_(job),
-        ready_(job.run.ranks(), no_op),
-        ranks_(job.run.ranks()) {}
+        ready_(job.ranks(), no_op),
+        ranks_(job.ranks()) {}
 
   void add_step(const scenarios::Program& program, long step) {
     listing_.read(program, step);
     job_.schedule.amounts.tasks += static_cast<double>(listing_.tasks);
     requested_.assign(listing_.sends.size(), false);
-    for (long rank = 0; rank < job_.run.ranks(); ++rank)
-      ranks_[rank].stages = listing_.stages_of(rank);
+    for (long rank = 0; rank < job_.ranks(); ++rank) ranks_[rank].stages = listing_.stages_of(rank);
     do {
       do {
-        for (long rank = 0; rank < job_.run.ranks(); ++rank) advance(rank);
+        for (long rank = 0; rank < job_.ranks(); ++rank) advance(rank);
       } while (transfer_matched());
     } while (pass_collectives() || pass_together());
     if (!std::ranges::all_of(ranks_, [](const Rank& rank) { return rank.stages.empty(); }))
@@ -196,13 +195,14 @@ class Lowering {
     if (kind == Stage::wait_for_messages || kind == Stage::collective ||
         !std::ranges::all_of(ranks_, has_come))
       return false;
-    std::vector<long> bytes;
+    std::vector<scenarios::WorldCall> calls;
     for (Rank& rank : ranks_) {
-      bytes.push_back(rank.stages.front().value);
+      if (kind == Stage::allgather)
+        calls.push_back(listing_.world_calls[rank.stages.front().value]);
       rank.stages = rank.stages.subspan(1);
     }
     if (kind == Stage::barrier) ready_ = barrier(job_, ready_);
-    if (kind == Stage::allgather) ready_ = allgather(job_, bytes, rounds_, ready_);
+    if (kind == Stage::allgather) ready_ = allgather(job_, calls, rounds_, ready_);
     if (kind == Stage::end_of_round) job_.noise.next_round();
     return true;
   }
@@ -210,7 +210,7 @@ class Lowering {
   [[noreturn]] void refuse_deadlock(long step) {
     constexpr std::size_t most_named = 4;
     std::vector<std::string> stuck;
-    for (long rank = 0; rank < job_.run.ranks() && stuck.size() < most_named; ++rank) {
+    for (long rank = 0; rank < job_.ranks() && stuck.size() < most_named; ++rank) {
       if (ranks_[rank].stages.empty()) continue;
       const std::optional<Obstacle> message = obstacle(ranks_[rank].stages.front());
       stuck.push_back(message ? fmt::format("rank {} waits to {} rank {}", rank,

@@ -10,6 +10,7 @@ PerRank barrier(Job& job, const PerRank& ready);
 
 /// `bytes` has each rank's part. Only `rounds` of a ring's rounds are scheduled; of a direct
 /// exchange's, that many stand for all.
-PerRank allgather(Job& job, const std::vector<long>& bytes, long rounds, PerRank ready);
+PerRank allgather(Job& job, std::span<const scenarios::WorldCall> calls, long rounds,
+                  PerRank ready);
 
 }  // namespace orrery::model::mpi

@@ -38,7 +38,7 @@ Head::Head(Job& job)
       link_(job.schedule.add_resource()) {
   const auto handlers = static_cast<long>(
       job.costs.term({prefix_ + "data_handlers", "threads", 2, 0, size}).seconds());
-  for (long node = 0; node < job.run.nodes; ++node) {
+  for (long node = 0; node < job.window.nodes; ++node) {
     proxies_.push_back(
         {job.schedule.add_resource(), job.schedule.add_resource(std::clamp(handlers, 1L, 64L))});
   }
@@ -46,11 +46,11 @@ Head::Head(Job& job)
 
 Op Head::on_head(double messages, After after, double copies) {
   const Cost cost = (messages * head_message_).add(poll_, static_cast<double>(job_.run.nodes));
-  return job_.schedule.add(copies * cost, after, {Lane::head, 0}, head_);
+  return job_.schedule.add(job_.window.weight() * copies * cost, after, {Lane::head, 0}, head_);
 }
 
 Op Head::on_link(long node, long other_node, double messages, Op issued) {
-  const double bytes_each = messages * control_bytes / 2;
+  const double bytes_each = job_.window.weight() * messages * control_bytes / 2;
   const Cost cost = job_.messages.injection(head_node_, node, bytes_each) +
                     job_.messages.injection(head_node_, other_node, bytes_each);
   return cost.seconds() > 0 ? job_.schedule.add(cost, {issued}, {}, link_) : issued;
@@ -111,13 +111,14 @@ Op Head::copy(Worker from, Worker to, long bytes, After after, double copies) {
     const Op arrived =
         job_.messages.send(source, destination, bytes, {read},
                            {.copies = copies, .fragments = scenarios::fragments(bytes)});
-    done = handle_data(destination, copies * moving(destination, Direction::to_device), {arrived});
+    done = handle_data(job_.window.receiver(source, destination, 1),
+                       copies * moving(destination, Direction::to_device), {arrived});
   }
   return on_head(messages.replies, {reply(destination, done)}, copies);
 }
 
 Op Head::release(After inputs) {
-  return job_.schedule.add(release_, inputs, {Lane::head, 0}, head_);
+  return job_.schedule.add(job_.window.weight() * release_, inputs, {Lane::head, 0}, head_);
 }
 
 Op Head::wait_for_step(After after) {

@@ -8,7 +8,7 @@ namespace orrery::model::mpp {
 inline constexpr double control_bytes = 128;
 
 /// MPP's head and its proxies. Every event starts and ends on the head's one thread, which is what
-/// limits scaling.
+/// limits scaling. It does the work of all the nodes that a scheduled one stands for.
 class Head {
  public:
   explicit Head(Job& job);

@@ -1,5 +1,7 @@
 #include "model/mpp/lowering.hpp"
 
+#include <algorithm>
+
 #include "model/mpp/head.hpp"
 #include "model/schedule/versions.hpp"
 
@@ -20,15 +22,24 @@ class Lowering {
         rounds_(rounds),
         head_(job),
         data_(flow.handles()),
-        launches_(job.placement.workers(), {no_op, no_op}) {}
+        launches_(devices_, {no_op, no_op}) {}
 
   void add_step(long step) {
     launched_.clear();
     const Range gathered = flow_.gathered(step);
     if (gathered.size() > 0) gather(gathered);
-    for (long index = 0, tasks = flow_.size(step); index < tasks; ++index) {
+    const auto add = [&](long index) {
       flow_.describe(step, index, task_);
       add_task(gathered.size() > 0);
+    };
+    if (job_.window.is_whole()) {
+      for (long index = 0, tasks = flow_.size(step); index < tasks; ++index) add(index);
+    } else {
+      std::vector<long> indices;
+      for (Worker device = 0; device < devices_; ++device) {
+        flow_.tasks_of(step, device, indices);
+        std::ranges::for_each(indices, add);
+      }
     }
     if (in_lockstep_) {
       // The head prepares the next step while the host's tasks are still waking up.
@@ -46,20 +57,24 @@ class Lowering {
 
   /// Every device needs every part, so a few partners of each stand for all.
   void gather(Range parts) {
-    const long devices = job_.placement.workers();
-    const double weight =
-        static_cast<double>(devices - 1) / static_cast<double>(std::max(rounds_, 1L));
-    arrivals_.assign(devices, {});
+    const long on_node = job_.placement.workers_a_node();
+    const double weight = static_cast<double>(job_.placement.workers() - 1) /
+                          static_cast<double>(std::max(rounds_, 1L));
+    job_.messages.expect_all_to_all();
+    arrivals_.assign(devices_, {});
+    std::vector<Handle> own_parts;
+    for (Handle part = parts.first; part < parts.end; ++part) {
+      if (flow_.owner(part) < devices_) own_parts.push_back(part);
+    }
     for (long round = 0; round < rounds_; ++round) {
-      for (Handle part = parts.first; part < parts.end; ++part) {
+      for (const Handle part : own_parts) {
         const Worker from = flow_.owner(part);
-        const Worker to = scenarios::sampled_partner(from, round, rounds_, devices);
-        arrivals_[to].push_back(
+        const Worker to = job_.window.partner(from, round, rounds_, on_node);
+        arrivals_[job_.window.receiver(from, to, on_node)].push_back(
             head_.copy(from, to, flow_.bytes(part), {data_[part].writer, awake_}, weight));
       }
     }
-    for (Handle part = parts.first; part < parts.end; ++part)
-      arrivals_[flow_.owner(part)].push_back(data_[part].writer);
+    for (const Handle part : own_parts) arrivals_[flow_.owner(part)].push_back(data_[part].writer);
   }
 
   void add_task(bool gathers) {
@@ -104,6 +119,7 @@ class Lowering {
   bool upstream_ = job_.run.variant == scenarios::Variant::llvm;
   bool deals_ = upstream_ && job_.run.mapping == scenarios::Mapping::even;
   bool in_lockstep_ = upstream_ && !flow_.steps().independent;
+  long devices_ = job_.window.nodes * job_.placement.workers_a_node();
   Head head_;
   std::vector<Datum> data_;
   /// The last two of each device.

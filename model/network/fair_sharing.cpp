@@ -10,8 +10,8 @@ namespace {
 /// A link is left alone while its load is within this share of its capacity.
 constexpr double load_tolerance = 0.002;
 
-/// A link settles once a flow that came or went would have sent this share of its bytes, so that a
-/// burst costs one settling. What it gains at its start, the others lose again at its end.
+/// A link that has settled does so again only when a flow that came or went would have sent this
+/// share of its bytes, so that a burst costs few settlings.
 constexpr double byte_tolerance = 0.002;
 
 /// The entry for an index that may be negative.
@@ -69,6 +69,7 @@ int FairSharing::open_bundle(const Route& route, std::int32_t first_flow) {
     LinkState& state = links_[state_index];
     if (state.bundles.empty()) {
       state.busy_since_seconds = now_seconds_;
+      state.settled_seconds = -never;
       state.spell_bytes = 0;
       state.opener = first_flow;
     }
@@ -119,13 +120,15 @@ void FairSharing::plan_end(int index) {
 }
 
 void FairSharing::add_load(const Bundle& bundle, double load, double delay_seconds) {
-  const double seconds = now_seconds_ + delay_seconds;
+  // Just after all else that happens now.
+  const double soonest_seconds = std::nextafter(now_seconds_, never);
   for (const auto& [link, position] : bundle.links) {
     LinkState& state = links_[link];
     state.load += load;
     const bool is_off =
         state.load > (1 + load_tolerance) * state.capacity ||
         (state.fair_share < never && state.load < (1 - load_tolerance) * state.capacity);
+    const double seconds = std::max(soonest_seconds, state.settled_seconds + delay_seconds);
     if (is_off && seconds < state.due_seconds) events_.push({state.due_seconds = seconds, ~link});
   }
 }
@@ -157,6 +160,7 @@ void FairSharing::settle(int link) {
 
   // It is not to ask for itself again.
   state.due_seconds = -never;
+  state.settled_seconds = now_seconds_;
   for (const auto& [limit, count, index] : limits_) {
     Bundle& bundle = bundles_[index];
     const double rate = std::min(limit, state.fair_share);

@@ -63,6 +63,7 @@ class FairSharing {
     /// The most that a flow may take; infinite while the link is no bottleneck.
     double fair_share = never;
     double due_seconds = never;
+    double settled_seconds = -never;
     std::vector<int> bundles;
     double busy_since_seconds = 0;
     double spell_bytes = 0;

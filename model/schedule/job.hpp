@@ -14,13 +14,16 @@ struct Job {
   /// `resolved_run` must outlive it. Adds the parameters that `model` lacks. Without a seed there
   /// is no noise.
   Job(CostModel& model, Network& network, const scenarios::Run& resolved_run,
-      std::optional<long> seed)
+      std::optional<long> seed, std::optional<Window> few_nodes = {})
       : run(resolved_run),
+        window(few_nodes.value_or(Window{run.nodes, run.nodes})),
         rules(model.rules),
         costs(model, run),
         placement(run, costs.kernels, network.platform(), model),
         noise(model, run, seed),
-        messages(run, placement, schedule, network, costs.transfers, noise) {}
+        messages(run, window, placement, schedule, network, costs.transfers, noise) {
+    noise.deal_to(window.nodes, window.nodes * placement.workers_a_node(), window.is_ring);
+  }
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
 
@@ -29,7 +32,11 @@ struct Job {
     noise.next_round();
   }
 
+  /// Those that are scheduled.
+  long ranks() const { return window.nodes * run.ranks_per_node; }
+
   const scenarios::Run& run;
+  const Window window;
   const scenarios::Rules& rules;
   RunCosts costs;
   const Placement placement;

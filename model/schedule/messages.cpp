@@ -1,5 +1,6 @@
 #include "model/schedule/messages.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace orrery::model {
@@ -12,16 +13,17 @@ constexpr double least_contending_bytes = 1024;
 
 }  // namespace
 
-Messages::Messages(const scenarios::Run& run, const Placement& placement, Schedule& schedule,
-                   Network& network, const TransferCosts& costs, Noise& noise)
+Messages::Messages(const scenarios::Run& run, Window window, const Placement& placement,
+                   Schedule& schedule, Network& network, const TransferCosts& costs, Noise& noise)
     : run_(run),
+      window_(window),
       placement_(placement),
       schedule_(schedule),
       network_(network),
       costs_(costs),
       noise_(noise),
       hosts_(network.platform().allocation(run.all_nodes())),
-      cards_(run.nodes, no_resource) {}
+      cards_(window.nodes, no_resource) {}
 
 double Messages::count(long bytes, const Multiple& multiple) {
   const double messages = multiple.copies * multiple.rounds;
@@ -30,7 +32,42 @@ double Messages::count(long bytes, const Multiple& multiple) {
   return messages * static_cast<double>(bytes);
 }
 
+const Route& Messages::add_shift(long distance, bool is_ring) {
+  return like_nodes_.add(
+      1, [&](long node) { return (node + distance) % run_.nodes; }, is_ring, Network::Cards::one);
+}
+
+void Messages::expect_all_to_all() {
+  if (window_.is_whole() || all_to_all_.route != nullptr) return;
+  constexpr long least_shifts = 32;
+  constexpr long enough_routes = 1 << 17;
+  const long others = run_.nodes - 1;
+  const long shifts = std::min(std::max(enough_routes / run_.nodes, least_shifts), others);
+  for (long shift = 0; shift < shifts; ++shift) {
+    const Route& route = add_shift(scenarios::sampled_distance(shift, shifts, others), false);
+    if (shift == shifts / 2) all_to_all_.route = &route;
+  }
+  all_to_all_.load = like_nodes_.take_load(window_.nodes);
+}
+
+Messages::FoldedRoute Messages::folded_route(long from_node, long to_node, long bytes) {
+  if (all_to_all_.route != nullptr) return all_to_all_;
+  const long distance = (to_node - from_node + run_.nodes) % run_.nodes;
+  // A sender that waits for its receiver lets the ring's longest route set the pace.
+  const bool is_ring = window_.is_ring && distance == 1 && !costs_.is_rendezvous(bytes);
+  FoldedRoute& known = shifts_[is_ring ? -distance : distance];
+  if (known.route == nullptr) {
+    known.route = &add_shift(distance, is_ring);
+    known.load = like_nodes_.take_load(window_.nodes);
+  }
+  return known;
+}
+
 Op Messages::send(long from_node, long to_node, long bytes, After after, Multiple multiple) {
+  if (from_node != to_node && !window_.is_whole()) {
+    const auto [folded, load] = folded_route(from_node, to_node, bytes);
+    return send_over(*folded, bytes, after, multiple, noise_.link_draw(), load);
+  }
   if (from_node != to_node)
     return send_over(route(from_node, to_node), bytes, after, multiple, noise_.link_draw());
   count(bytes, multiple);
@@ -78,7 +115,7 @@ const Link& Messages::link(Port port, long owner, double bytes_per_second) {
 Op Messages::send_through_memory(long to_rank, long bytes, After after, const Multiple& multiple) {
   const long node = placement_.node_of_rank(to_rank);
   const platforms::Node& hardware = placement_.hardware(node);
-  memory_routes_.resize(run_.ranks());
+  memory_routes_.resize(window_.nodes * run_.ranks_per_node);
   const Route*& route = memory_routes_[to_rank];
   if (route == nullptr) {
     const double bytes_per_second = hardware.memory.bytes_per_second;

@@ -4,8 +4,10 @@
 
 #include "model/costs/noise.hpp"
 #include "model/costs/transfer_costs.hpp"
+#include "model/schedule/like_nodes.hpp"
 #include "model/schedule/placement.hpp"
 #include "model/schedule/schedule.hpp"
+#include "model/schedule/window.hpp"
 
 namespace orrery::model {
 
@@ -25,7 +27,7 @@ struct Multiple {
 /// the counts are those of what was scheduled. Nodes are numbered as in the job.
 class Messages {
  public:
-  Messages(const scenarios::Run& run, const Placement& placement, Schedule& schedule,
+  Messages(const scenarios::Run& run, Window window, const Placement& placement, Schedule& schedule,
            Network& network, const TransferCosts& costs, Noise& noise);
 
   /// From host memory to host memory.
@@ -61,13 +63,24 @@ class Messages {
     return network_.route(hosts_[from_node], hosts_[to_node], cards);
   }
 
-  Route trace(long from_node, long to_node, std::vector<Network::Hop>& hops) {
-    return network_.trace(hosts_[from_node], hosts_[to_node], hops);
-  }
+  /// For routes over which a few nodes stand for all.
+  LikeNodes like_nodes() { return {schedule_, network_, std::span(hosts_).first(run_.nodes)}; }
+
+  /// From here on every node sends to every other, which a window's own messages do not show.
+  void expect_all_to_all();
 
  private:
   /// Returns all the bytes that one node sends.
   double count(long bytes, const Multiple& multiple);
+
+  /// A route of the window's nodes, and its load.
+  struct FoldedRoute {
+    const Route* route = nullptr;
+    double load = 1;
+  };
+
+  const Route& add_shift(long distance, bool is_ring);
+  FoldedRoute folded_route(long from_node, long to_node, long bytes);
 
   Op send_through_memory(long to_rank, long bytes, After after, const Multiple& multiple);
 
@@ -76,6 +89,7 @@ class Messages {
   const Link& link(Port port, long owner, double bytes_per_second);
 
   const scenarios::Run& run_;
+  Window window_;
   const Placement& placement_;
   Schedule& schedule_;
   Network& network_;
@@ -83,6 +97,10 @@ class Messages {
   Noise& noise_;
   /// Each node's position in the platform.
   std::vector<long> hosts_;
+  LikeNodes like_nodes_ = like_nodes();
+  /// By the distance, which is negative for a ring's.
+  std::unordered_map<long, FoldedRoute> shifts_;
+  FoldedRoute all_to_all_;
   std::vector<Resource> cards_;
   std::unordered_map<long, const Link*> links_;
   /// By the receiving rank, and by the pair of ranks.

@@ -60,6 +60,10 @@ struct Amounts {
   double message_bytes = 0;
   /// Over all workers.
   double kernel_seconds = 0;
+
+  void scale(double factor) {
+    for (double* amount : {&tasks, &messages, &message_bytes, &kernel_seconds}) *amount *= factor;
+  }
 };
 
 /// What a runtime would do for a run, as a graph of operations that queue for resources and links.

@@ -18,6 +18,11 @@ using scenarios::Steps;
 constexpr long enough_steps = 128;
 constexpr long enough_sequential_rounds = 256;
 
+/// Like nodes are folded to this many, from four times as many on. They then take a share of the
+/// operations, since more rounds of so few show nothing new.
+constexpr long window_nodes = 16;
+constexpr long window_share = 4;
+
 void check_size(double operations, const char* what, const char* remedy) {
   if (operations <= max_operations) return;
   throw InputError(
@@ -101,6 +106,20 @@ Folding fold_rounds(const Outline& outline, long operations) {
   return {steps, steps / 2, steps, rounds};
 }
 
+bool calls_for_window(const Outline& outline, long operations) {
+  const Steps& all = outline.steps;
+  return all.like_owners && outline.nodes >= 4 * window_nodes &&
+         operations_in(outline, std::min(all.count, all.settled_after), all.rounds.count) >
+             static_cast<double>(operations);
+}
+
+Folding fold_nodes(Outline outline, long operations) {
+  outline.operations *= static_cast<double>(window_nodes) / static_cast<double>(outline.nodes);
+  Folding folding = fold_rounds(outline, operations / window_share);
+  folding.nodes = window_nodes;
+  return folding;
+}
+
 }  // namespace
 
 Folding unfolded(const Outline& outline) {
@@ -116,6 +135,7 @@ Folding unfolded(const Outline& outline) {
 
 Folding folded(const Outline& outline, long operations) {
   if (outline.steps.period == 0) return unfolded(outline);
+  if (calls_for_window(outline, operations)) return fold_nodes(outline, operations);
   return outline.steps.settled_after > 0 ? fold_rounds(outline, operations)
                                          : fold_steps(outline, operations);
 }

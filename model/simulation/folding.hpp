@@ -11,6 +11,8 @@ struct Folding {
   long first_typical_step = 0;
   long end_typical_step = 0;
   long rounds = 0;
+  /// The first nodes, which stand for all; 0 if all are simulated.
+  long nodes = 0;
 };
 
 /// Nothing folded. Refuses a form past the limit of operations.

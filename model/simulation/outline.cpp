@@ -124,6 +124,7 @@ void count_program(const Program& program, const Run& run, Outline& outline) {
 
 Outline outline_of(const Run& run) {
   Outline outline{.steps = {},
+                  .nodes = run.nodes,
                   .workers = run.ranks() * run.workers_per_rank(),
                   .runs_ahead = run.runtime != Runtime::mpi};
   const Application& application = *run.workload;

@@ -13,6 +13,7 @@ struct Outline {
   double inputs = 0;
   /// The same. A step with rounds takes this many for each of them, and once more.
   double operations = 0;
+  long nodes = 1;
   long workers = 1;
   /// Tasks that outnumber their workers even out only over this many steps.
   long rotation = 1;

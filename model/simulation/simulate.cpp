@@ -14,7 +14,9 @@ namespace {
 
 using namespace scenarios;
 
-Folding folding_for(const Outline& outline, const Fidelity& fidelity) {
+Folding folding_for(Outline outline, const platforms::Platform& platform,
+                    const Fidelity& fidelity) {
+  outline.steps.like_owners &= platform.starts_alike(outline.nodes);
   return fidelity.operations ? folded(outline, *fidelity.operations) : unfolded(outline);
 }
 
@@ -29,6 +31,7 @@ class Simulation {
 
   Outcome run() && {
     CriticalPath total = CriticalPath().add(all_rounds(), all_.share);
+    total.amounts.scale(window_.weight());
     if (!run_.is_probe()) add_start(total);
     Outcome outcome = attribute(total, model_.parameters, devices_, fidelity_.with_idle_parameters);
     outcome.method = fidelity_.sharing == Sharing::fair ? "fair sharing" : "simgrid";
@@ -40,7 +43,9 @@ class Simulation {
     if (const auto [all, some] = folds_.rounds; some > 0)
       outcome.method += fmt::format("; {} of {} rounds", some, all);
     if (folds_.segments > 0) outcome.method += fmt::format("; 3 of {} segments", folds_.segments);
-    if (folds_.nodes) outcome.method += fmt::format("; 1 of {} nodes", run_.nodes);
+    if (folds_.nodes || !window_.is_whole())
+      outcome.method +=
+          fmt::format("; {} of {} nodes", folds_.nodes ? 1 : window_.nodes, run_.nodes);
     outcome.algorithms = std::move(algorithms_);
     outcome.timeline = std::move(timeline_);
     outcome.timeline.title = fmt::format("predicted ({}): {}", outcome.method, describe(run_));
@@ -50,7 +55,7 @@ class Simulation {
  private:
   /// The critical path up to the end of each of the steps in `ends`, in a run of the last of them.
   std::vector<CriticalPath> critical_paths(const std::vector<long>& ends, long rounds) {
-    Job job(model_, network_, run_, fidelity_.seed);
+    Job job(model_, network_, run_, fidelity_.seed, window_);
     if (fidelity_.operations) job.call_operations = *fidelity_.operations / folding_.steps;
     lower(job, all_.period == 0 ? run_.steps : ends.back(), rounds);
     folds_ = job.folds;
@@ -110,7 +115,9 @@ class Simulation {
   Fidelity fidelity_;
   Outline outline_ = outline_of(run_);
   const Steps& all_ = outline_.steps;
-  Folding folding_ = folding_for(outline_, fidelity_);
+  Folding folding_ = folding_for(outline_, network_.platform(), fidelity_);
+  Window window_{folding_.nodes > 0 ? folding_.nodes : run_.nodes, run_.nodes,
+                 all_.rounds.sequential};
   long devices_ = 1;
   Folds folds_;
   std::vector<AlgorithmInUse> algorithms_;
@@ -126,7 +133,7 @@ long nodes_needed(const Run& run, const platforms::Platform& platform) {
 void check_simulable(const Run& run, const platforms::Platform& platform,
                      const Fidelity& fidelity) {
   check_fits(run, platform);
-  folding_for(outline_of(run), fidelity);
+  folding_for(outline_of(run), platform, fidelity);
 }
 
 Outcome simulate(CostModel model, Network& network, const Run& run, const Fidelity& fidelity) {

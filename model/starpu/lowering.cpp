@@ -19,16 +19,16 @@ class Lowering {
         rounds_(rounds),
         ranks_(job, has_backlog_),
         data_(flow.handles()),
-        walks_(job.run.ranks()) {}
+        walks_(job.ranks()) {}
 
   void add_step(long step) {
-    for (long rank = 0; rank < job_.run.ranks(); ++rank) {
+    for (long rank = 0; rank < job_.ranks(); ++rank) {
       walks_[rank] = {.step_began = ranks_.inserted(rank)};
       ranks_.begin_step(rank);
     }
     const Range gathered = flow_.gathered(step);
     gathered.size() > 0 ? add_gathering_tasks(step, gathered) : add_tasks(step);
-    job_.schedule.amounts.tasks += static_cast<double>(flow_.size(step));
+    job_.schedule.amounts.tasks += static_cast<double>(flow_.size(step)) / job_.window.weight();
     job_.end_step();
   }
 
@@ -54,7 +54,7 @@ class Lowering {
 
   void add_tasks(long step) {
     const long inputs_each = typical_inputs(step);
-    for (long rank = 0; rank < job_.run.ranks(); ++rank) {
+    for (long rank = 0; rank < job_.ranks(); ++rank) {
       long walked = 0;
       const auto skip_to = [&](long index) {
         ranks_.skip(rank, index - walked, (index - walked) * inputs_each);
@@ -172,12 +172,17 @@ class Lowering {
 
   /// Every rank needs every part, so a few partners of each stand for all.
   void add_gathering_tasks(long step, Range parts) {
-    const long count = job_.run.ranks();
+    const long count = job_.ranks();
+    const long on_node = job_.run.ranks_per_node;
+    job_.messages.expect_all_to_all();
     std::vector<std::vector<Op>> inputs(count);
+    std::vector<Handle> own_parts;
     long all_bytes = 0;
     for (Handle part = parts.first; part < parts.end; ++part) {
-      inputs[flow_.owner(part)].push_back(data_[part].writer);
       all_bytes += flow_.bytes(part);
+      if (flow_.owner(part) >= count) continue;
+      inputs[flow_.owner(part)].push_back(data_[part].writer);
+      own_parts.push_back(part);
     }
     std::vector<long> local_parts;
     std::vector<std::vector<Op>> inserted(count);
@@ -193,13 +198,13 @@ class Lowering {
       if (!indices_.empty()) walks_[rank].step_began = inserted[rank].front();
     }
     const double weight =
-        static_cast<double>(count - 1) / static_cast<double>(std::max(rounds_, 1L));
+        static_cast<double>(job_.run.ranks() - 1) / static_cast<double>(std::max(rounds_, 1L));
     for (long round = 0; round < rounds_; ++round) {
-      for (Handle part = parts.first; part < parts.end; ++part) {
+      for (const Handle part : own_parts) {
         const long from = flow_.owner(part);
-        const long to = scenarios::sampled_partner(from, round, rounds_, count);
-        inputs[to].push_back(ranks_.send(from, to, flow_.bytes(part),
-                                         {data_[part].writer, walks_[from].step_began}, 0, weight));
+        const long to = job_.window.partner(from, round, rounds_, on_node);
+        inputs[job_.window.receiver(from, to, on_node)].push_back(ranks_.send(
+            from, to, flow_.bytes(part), {data_[part].writer, walks_[from].step_began}, 0, weight));
       }
     }
     for (long rank = 0; rank < count; ++rank) {

@@ -34,12 +34,12 @@ Ranks::Ranks(Job& job, bool limits_sends)
       message_(job.costs.overhead("starpu.message", 20e-6)),
       wake_(job.costs.overhead("starpu.wake", 20e-6)),
       interference_(job.costs.term({"starpu.interference", "ratio", 0.02, 1.5})),
-      inserted_(job.run.ranks(), no_op),
-      skipped_(job.run.ranks()),
-      insertion_seconds_(job.run.ranks()),
-      step_insertion_seconds_(job.run.ranks()) {
+      inserted_(job.ranks(), no_op),
+      skipped_(job.ranks()),
+      insertion_seconds_(job.ranks()),
+      step_insertion_seconds_(job.ranks()) {
   const long workers = job.run.workers_per_rank();
-  for (long rank = 0; rank < job.run.ranks(); ++rank) {
+  for (long rank = 0; rank < job.ranks(); ++rank) {
     communicators_.push_back(job.schedule.add_resource());
     if (limits_sends) send_slots_.push_back(job.schedule.add_resource(most_sends_in_flight));
     buses_.push_back(job.schedule.add_resource(workers));
@@ -100,7 +100,8 @@ Op Ranks::send(long from_rank, long to_rank, long bytes, After ready_to_send, in
     schedule.hold_while_in_flight(arrived, send_slots_[from_rank]);
     schedule.set_priority(arrived, priority);
   }
-  const Op received = handle(to_rank, job_.costs.transfers.receive(), {streams ? ready : arrived});
+  const long receiver = job_.window.receiver(from_rank, to_rank, job_.run.ranks_per_node);
+  const Op received = handle(receiver, job_.costs.transfers.receive(), {streams ? ready : arrived});
   // The thread sees to what has arrived before it starts another send.
   if (!send_slots_.empty()) schedule.set_priority(received, std::numeric_limits<int>::max());
   // The last one still passes the other two stages after the slowest has finished.

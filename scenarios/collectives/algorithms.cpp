@@ -75,9 +75,14 @@ Plan plan_on_one_level(const CollectiveCall& call) {
       if (algorithm == bruck) return {disseminate(members)};
       break;
     case bcast:
-      if (algorithm != scatter_allgather && algorithm != scatter_ring) break;
-      return {scatter_binomially(blocks),
-              allgather_phase(algorithm == scatter_ring ? ring : recursive_doubling, blocks)};
+      if (algorithm == scatter_ring)
+        return {scatter_binomially(blocks), allgather_round_a_ring(blocks)};
+      if (algorithm == scatter_allgather) {
+        Plan plan = spread_by_doubling(blocks);
+        plan.insert(plan.begin(), scatter_binomially(blocks));
+        return plan;
+      }
+      break;
     case reduce:
       if (algorithm == rabenseifner) return reduce_by_rabenseifner(members, call.size);
       break;

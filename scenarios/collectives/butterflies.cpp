@@ -158,6 +158,35 @@ Plan reduce_scatter_by_halving(const Blocks& blocks) {
           })};
 }
 
+Plan spread_by_doubling(const Blocks& blocks) {
+  const long members = blocks.count();
+  if (std::has_single_bit<unsigned long>(members)) return {allgather_by_doubling(blocks)};
+  Plan plan;
+  for (long half = 1; half < members; half *= 2) {
+    const auto held_by = [=](long member) {
+      const long first = member / half * half;
+      return blocks.from(first, std::min(half, members - first));
+    };
+    plan.push_back({1, [=](long, long, Range, const Deliver& deliver) {
+                      for (long from = 0; from < members; ++from) {
+                        if ((from ^ half) < members) deliver({from, from ^ half, held_by(from)});
+                      }
+                    }});
+    // In the last pair of halves, only the members from `first` up to `served` had a partner.
+    const long first = members / (2 * half) * (2 * half);
+    const long served = members - half;
+    for (long distance = half / 2; distance > 0 && served > first; distance /= 2) {
+      plan.push_back({1, [=](long, long, Range, const Deliver& deliver) {
+                        for (long from = first; from < served; ++from) {
+                          if ((from ^ distance) >= served)
+                            deliver({from, from ^ distance, held_by(first + half)});
+                        }
+                      }});
+    }
+  }
+  return plan;
+}
+
 Phase allgather_by_doubling(const Blocks& blocks) {
   if (!std::has_single_bit<unsigned long>(blocks.count())) return allgather_by_bruck(blocks);
   return Cube(blocks.count(), Cube::Keeps::odd)

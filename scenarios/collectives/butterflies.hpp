@@ -16,4 +16,7 @@ Plan reduce_scatter_by_halving(const Blocks& blocks);
 /// Bruck's algorithm, unless the members are a power of two.
 Phase allgather_by_doubling(const Blocks& blocks);
 
+/// A broadcast's allgather. Those without a partner get its blocks from their neighbours.
+Plan spread_by_doubling(const Blocks& blocks);
+
 }  // namespace orrery::scenarios

@@ -97,8 +97,9 @@ struct WorldCall {
   enum Kind : std::uint8_t { barrier, allgather };
 
   Kind kind = barrier;
-  /// This rank's part, split over its GPUs.
+  /// This rank's part, split over its GPUs, and all ranks' parts together.
   long bytes = 0;
+  long all_bytes = 0;
 };
 
 struct EndOfRound {};

@@ -27,6 +27,9 @@ struct Steps {
   bool random = false;
   /// No task reads another's output.
   bool independent = false;
+  /// All owners do alike but for a shift of their peers, so a few nodes can stand for all. A
+  /// flow's steps must all gather.
+  bool like_owners = false;
   /// How far Task::turn advances from one step to the next.
   long turns = 0;
   /// The part of their time that is the run's.

@@ -127,21 +127,21 @@ TEST(Import, ReadsOsusCollectivesAndRates) {
   const std::map<std::string, std::string> layout{{"nodes", "4"}, {"ranks_per_node", "8"}};
   const std::string allreduce = "# OSU MPI Allreduce Latency Test v7.3\n# Size  Avg Latency(us)";
   expect_row(allreduce + "\n16  9.50\n", layout,
-             "workload=allreduce nodes=4 ranks_per_node=8 bytes=16", 9.5e-6);
+             "workload=allreduce nodes=4 ranks_per_node=8 workers_per_node=8 bytes=16", 9.5e-6);
   expect_row(
       "# OSU MPI Broadcast Latency Test v7.3\n"
       "# Size  Avg Latency(us)  Min Latency(us)  Max Latency(us)  Iterations\n64  5.00  1.00  8.25 "
       " 1000\n",
-      layout, "workload=bcast nodes=4 ranks_per_node=8 bytes=64", 8.25e-6);
+      layout, "workload=bcast nodes=4 ranks_per_node=8 workers_per_node=8 bytes=64", 8.25e-6);
   expect_row("# OSU MPI Barrier Latency Test v7.3\n# Avg Latency(us)\n   4.75\n", layout,
-             "workload=barrier nodes=4 ranks_per_node=8", 4.75e-6);
+             "workload=barrier nodes=4 ranks_per_node=8 workers_per_node=8", 4.75e-6);
   expect_row(
       "# OSU MPI Bi-Directional Bandwidth Test v7.3\n# Size  Bandwidth (MB/s)\n1000  500.00\n", {},
       "workload=two_way_stream nodes=2 bytes=1000", 4e-6);
   expect_row(
       "# OSU MPI Multiple Bandwidth / Message Rate Test v7.3\n# [ pairs: 4 ] [ window size: 64 ]\n"
       "# Size  MB/s  Messages/s\n8  64.00  8000000.00\n",
-      {}, "workload=message_rate nodes=2 ranks_per_node=4 bytes=8", 0.5e-6);
+      {}, "workload=message_rate nodes=2 ranks_per_node=4 workers_per_node=4 bytes=8", 0.5e-6);
   EXPECT_TRUE(contains(refusal([&] { imported(allreduce + "\n16  9.50\n"); }), "--nodes"));
 }
 
@@ -150,7 +150,8 @@ TEST(Import, ReadsTheSlowestRankOfIntelsCollectives) {
       "# Benchmarking Alltoall\n# #processes = 48\n#----\n"
       " #bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n 256 1000 50.00 70.50 60.00\n",
       {{"nodes", "2"}, {"library", "mpich"}},
-      "workload=alltoall library=mpich nodes=2 ranks_per_node=24 bytes=256", 70.5e-6);
+      "workload=alltoall library=mpich nodes=2 ranks_per_node=24 workers_per_node=24 bytes=256",
+      70.5e-6);
 }
 
 TEST(Import, ReadsNcclTests) {

@@ -1,5 +1,6 @@
 // Orrery's algorithms against two implementations that share no code with them.
 
+#include <bit>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -16,13 +17,20 @@ namespace {
 using namespace scenarios;
 using Words = std::vector<std::string>;
 
-/// Orrery's name for an algorithm, that of Open MPI's `tuned` component, and SMPI's.
+/// Orrery's name for an algorithm, that of Open MPI's `tuned` component, and SMPI's with the
+/// algorithms that it builds on. They are empty where the peer has none.
 struct Names {
   std::string collective;
   std::string algorithm;
   std::string open_mpi;
   std::string smpi;
+  /// Where the ranks are no power of two, if that takes another.
+  std::string uneven_smpi{};
 };
+
+void PrintTo(const Names& names, std::ostream* stream) {
+  *stream << names.collective << '_' << names.algorithm;
+}
 
 class Peers : public ::testing::TestWithParam<Names> {
  protected:
@@ -54,35 +62,34 @@ std::vector<Names> shared_with(std::string Names::* peer) {
       {"reduce", "binary", "binary", "ompi_binary"},
       {"reduce", "chain", "pipeline", "ompi_pipeline"},
       {"reduce", "rabenseifner", "rabenseifner", "rab"},
-      {"allreduce", "linear", "basic_linear", ""},
+      {"allreduce", "linear", "basic_linear", "redbcast reduce:flat_tree bcast:flattree"},
       {"allreduce", "binomial", "nonoverlapping", "redbcast"},
       {"allreduce", "recursive_doubling", "recursive_doubling", "rdb"},
       {"allreduce", "rabenseifner", "rabenseifner", "rab"},
       {"allreduce", "ring", "ring", "lr"},
-      {"reduce_scatter", "binomial", "non-overlapping", "default"},
+      {"reduce_scatter", "binomial", "non-overlapping", ""},
       {"reduce_scatter", "recursive_halving", "recursive_halving", "ompi_basic_recursivehalving"},
       {"reduce_scatter", "ring", "ring", "ompi_ring"},
       {"reduce_scatter", "pairwise", "", "mpich_pair"},
       {"allgather", "linear", "", "spreading_simple"},
-      {"allgather", "recursive_doubling", "recursive_doubling", "rdb"},
+      {"allgather", "recursive_doubling", "recursive_doubling", "rdb", "bruck"},
       {"allgather", "bruck", "bruck", "bruck"},
       {"allgather", "ring", "ring", "NTSLR_NB"},
-      {"alltoall", "linear", "linear", "basic_linear"},
+      // Open MPI's `linear` sends the same by persistent requests, which its monitoring misses.
+      {"alltoall", "linear", "linear_sync", "basic_linear"},
       {"alltoall", "bruck", "modified_bruck", "bruck"},
       {"alltoall", "pairwise", "pairwise", "ring"}};
   std::erase_if(all, [&](const Names& names) { return (names.*peer).empty(); });
   return all;
 }
 
-std::string test_name(const ::testing::TestParamInfo<Names>& each) {
-  return each.param.collective + '_' + each.param.algorithm;
-}
-
 class OpenMpi : public Peers {};
 class Smpi : public Peers {};
 
-INSTANTIATE_TEST_SUITE_P(, OpenMpi, ::testing::ValuesIn(shared_with(&Names::open_mpi)), test_name);
-INSTANTIATE_TEST_SUITE_P(, Smpi, ::testing::ValuesIn(shared_with(&Names::smpi)), test_name);
+INSTANTIATE_TEST_SUITE_P(, OpenMpi, ::testing::ValuesIn(shared_with(&Names::open_mpi)),
+                         ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, Smpi, ::testing::ValuesIn(shared_with(&Names::smpi)),
+                         ::testing::PrintToStringParamName());
 
 /// Messages and bytes, by sender and receiver.
 using Traffic = std::map<std::pair<long, long>, std::pair<long, long>>;
@@ -174,7 +181,10 @@ double smpi_seconds(const Names& names, const platforms::Platform& platform, lon
                                               {"smpi/wtime", "0"},
                                               {"smpi/bcast", "binomial_tree"},
                                               {"smpi/reduce", "binomial"}};
-  settings["smpi/" + names.collective] = names.smpi;
+  const bool is_uneven = !names.uneven_smpi.empty() && !std::has_single_bit<unsigned long>(ranks);
+  for (const std::string& choice :
+       split(names.collective + ':' + (is_uneven ? names.uneven_smpi : names.smpi), ' '))
+    settings["smpi/" + split(choice, ':').front()] = split(choice, ':').back();
   for (const auto& [name, value] : settings)
     command.push_back(fmt::format("--cfg={}:{}", name, value));
   command.insert(command.end(),

@@ -42,8 +42,6 @@ class Engines : public ::testing::TestWithParam<std::pair<const char*, const cha
       EXPECT_EQ(exact[i].method, "simgrid");
       EXPECT_NEAR(quick[i].seconds / exact[i].seconds, 1, 0.03)
           << describe(runs[i]) << ": " << quick[i].method;
-      fmt::print("{:+.2f}%: {}: {}\n", 100 * (quick[i].seconds / exact[i].seconds - 1),
-                 describe(runs[i]), quick[i].method);
       count += quick[i].method.find(part) != std::string::npos ? 1 : 0;
     }
     return count;
@@ -79,7 +77,10 @@ TEST_P(Engines, AgreeOnContendedRunsOfMixedSizes) {
     runs.push_back(run_of(fmt::format("workload={} nodes={} ranks_per_node=2", collective,
                                       any_of({64, 100, 160, 256}))));
   }
-  EXPECT_EQ(expect_agreement(runs, {}, "fair sharing"), std::ssize(runs));
+  // The default takes SimGrid for the smallest, so those get fair sharing as well.
+  EXPECT_GT(expect_agreement(runs, {}, "fair sharing"), 0);
+  EXPECT_EQ(expect_agreement(runs, {.sharing = model::Sharing::fair}, "fair sharing"),
+            std::ssize(runs));
 }
 
 // No built-in workload has sizes from bytes to megabytes in flight together, so this one is made
@@ -111,7 +112,6 @@ TEST_P(Engines, AgreeOnRandomMessagesOfAllSizes) {
                             end_of(execute_on_simgrid(schedule, network)));
     });
     EXPECT_NEAR(std::stod(output_of(result, "the simulation")), 1, 0.03) << nodes << " nodes";
-    fmt::print("{}: random messages on {} nodes\n", result.output, nodes);
   }
 }
 
@@ -125,6 +125,17 @@ TEST_P(Engines, OneNodeStandsForAll) {
         run_of(fmt::format("workload={} nodes=64 ranks_per_node={}", collective, any_of({1, 2}))));
   }
   EXPECT_EQ(expect_agreement(runs, {.operations = 500}, "1 of 64 nodes"), std::ssize(runs));
+}
+
+TEST_P(Engines, AFewNodesStandForAll) {
+  std::vector<scenarios::Run> runs;
+  for (const char* way :
+       {"variant=allgather", "variant=ring", "variant=ring mode=blocking",
+        "variant=ring forces=symmetric", "mode=blocking", "runtime=starpu", "runtime=mpp"}) {
+    runs.push_back(run_of(fmt::format("workload=nbody steps=2 nodes=64 bodies={} {}",
+                                      any_of({4000, 20000, 400000}), way)));
+  }
+  EXPECT_EQ(expect_agreement(runs, {.operations = 20'000}, "16 of 64 nodes"), std::ssize(runs));
 }
 
 TEST_P(Engines, RoutesFromTheShapeAreSimgrids) {

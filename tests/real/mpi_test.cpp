@@ -91,7 +91,7 @@ TEST_P(MpiRanks, CollectivesRunByTheLibraryAndByEachAlgorithm) {
 TEST(Mpi, ACollectiveWithAWrongResultFails) {
   // The warm-up copies the input out and the result in, and the timed call's input is lost.
   const Launched launched =
-      launch_runs({run_from("workload=allreduce bytes=64 device=gpu ranks_per_node=2")},
+      launch_runs({run_from("workload=allreduce bytes=4096 device=gpu ranks_per_node=2")},
                   ORRERY_MOCK_GPU_PROGRAM, {{"LOSE_COPY", "3"}});
   EXPECT_TRUE(contains(launched.failure, "allreduce gave rank"));
 }

@@ -19,6 +19,7 @@ class BodyFlow final : public TaskFlow {
             .period = 1,
             .settled_after = settling_body_steps,
             .rounds = {handles_.blocks / workers_ - 1},
+            .like_owners = true,
             .warm_up = run_.runtime == Runtime::starpu ? 2 : 1};
   }
 

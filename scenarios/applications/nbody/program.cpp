@@ -18,7 +18,8 @@ class BodyProgram final : public Program {
             .period = 1,
             .settled_after = settling_body_steps,
             .rounds = gathers_ ? allgather_rounds(run_.mode, run_.ranks(), bodies_ * body_bytes_)
-                               : Rounds{ring_rounds(run_), true}};
+                               : Rounds{ring_rounds(run_), true},
+            .like_owners = true};
   }
 
   long handles() const override { return 0; }
@@ -28,7 +29,8 @@ class BodyProgram final : public Program {
   void operations(long /*step*/, long rank, const Sink& sink) const override {
     share_within_team(rank, sink);
     if (gathers_) {
-      if (run_.ranks() > 1) sink(WorldCall{WorldCall::allgather, bytes_of(rank)});
+      if (run_.ranks() > 1)
+        sink(WorldCall{WorldCall::allgather, bytes_of(rank), bodies_ * body_bytes_});
       launch(rank, {.sources = bodies_, .last = true}, sink);
     } else {
       for (long round = 0; round <= rounds_; ++round) ring_round(rank, round, sink);

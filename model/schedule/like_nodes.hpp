@@ -3,28 +3,33 @@
 #include <functional>
 #include <optional>
 
-#include "model/schedule/job.hpp"
+#include "model/schedule/schedule.hpp"
 
-namespace orrery::model::mpi {
+namespace orrery::model {
 
-/// Where all nodes do alike, one can stand for all. Its messages then pass one link, which is as
-/// slow as the most loaded one that all nodes' messages together would meet.
+/// Where all nodes do alike, a few can stand for all. Their messages then pass one link, which is
+/// as slow as the most loaded one that all nodes' messages together would meet.
 class LikeNodes {
  public:
   /// The node that another sends such a message to, if it does.
   using Partner = std::function<std::optional<long>(long node)>;
 
-  explicit LikeNodes(Job& job) : job_(job) {}
+  /// `hosts` has each node's position in the platform, and must outlive it.
+  LikeNodes(Schedule& schedule, Network& network, std::span<const long> hosts)
+      : schedule_(schedule), network_(network), hosts_(hosts) {}
 
   /// The route for `bytes` that each node sends to its partner. Round a ring, every message passes
   /// all routes in turn, and has their mean latency. Otherwise the longest holds the others up.
   const Route& add(double bytes, const Partner& partner, bool is_ring, Network::Cards cards);
 
-  /// For Messages::send_over, when all that travels together has been added. Starts afresh.
-  double take_load();
+  /// For Messages::send_over, when all that travels together has been added, and that many nodes
+  /// will send it. Starts afresh.
+  double take_load(long sending_nodes);
 
  private:
-  Job& job_;
+  Schedule& schedule_;
+  Network& network_;
+  std::span<const long> hosts_;
   const Link* link_ = nullptr;
   std::vector<Route*> routes_;
   double bytes_ = 0;
@@ -34,4 +39,4 @@ class LikeNodes {
   std::vector<Network::Hop> hops_;
 };
 
-}  // namespace orrery::model::mpi
+}  // namespace orrery::model

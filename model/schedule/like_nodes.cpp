@@ -1,11 +1,11 @@
-#include "model/mpi/like_nodes.hpp"
+#include "model/schedule/like_nodes.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
 
-namespace orrery::model::mpi {
+namespace orrery::model {
 
 const Route& LikeNodes::add(double bytes, const Partner& partner, bool is_ring,
                             Network::Cards cards) {
@@ -17,19 +17,20 @@ const Route& LikeNodes::add(double bytes, const Partner& partner, bool is_ring,
     so_far = is_ring ? so_far + (value - so_far) / routes : std::max(so_far, value);
   };
   double hop_count = 0;
-  for (long node = 0; node < job_.run.nodes; ++node) {
+  for (long node = 0; node < std::ssize(hosts_); ++node) {
     const std::optional<long> to = partner(node);
     if (!to || *to == node) continue;
-    const Route route = job_.messages.trace(node, *to, hops_);
+    const Route route = network_.trace(hosts_[node], hosts_[*to], hops_);
     ++routes;
     take(folded.latency_seconds, route.latency_seconds);
     take(folded.queueing_seconds, route.queueing_seconds);
     take(hop_count, static_cast<double>(route.hops));
     if (hops_.empty()) continue;
-    const int sharers = cards == Network::Cards::one ? job_.placement.hardware(node).cards : 1;
+    const int sharers =
+        cards == Network::Cards::one ? network_.platform().nodes().front().cards : 1;
     folded.bytes_per_second = std::min({folded.bytes_per_second, route.bytes_per_second,
                                         hops_.front().bytes_per_second / sharers});
-    if (link_ == nullptr) link_ = &job_.schedule.add_link(hops_.front().bytes_per_second);
+    if (link_ == nullptr) link_ = &schedule_.add_link(hops_.front().bytes_per_second);
     for (const Network::Hop& hop : hops_) {
       if (!hop.shared || bytes == 0) continue;
       if (hop.link >= std::ssize(busy_seconds_)) busy_seconds_.resize(2 * hop.link + 1);
@@ -40,10 +41,10 @@ const Route& LikeNodes::add(double bytes, const Partner& partner, bool is_ring,
   folded.hops = std::lround(hop_count);
   if (link_ != nullptr) folded.links = {link_};
   bytes_ += bytes;
-  return *routes_.emplace_back(&job_.schedule.add_route(std::move(folded)));
+  return *routes_.emplace_back(&schedule_.add_route(std::move(folded)));
 }
 
-double LikeNodes::take_load() {
+double LikeNodes::take_load(long sending_nodes) {
   double longest_seconds = 0;
   for (const long link : busy_links_)
     longest_seconds = std::max(longest_seconds, std::exchange(busy_seconds_[link], 0));
@@ -51,7 +52,8 @@ double LikeNodes::take_load() {
   if (link_ != nullptr && bytes_ > 0) {
     // Where no link is shared, each route's own limit is all that holds.
     constexpr double least_load = 1e-6;
-    load = std::max(longest_seconds * link_->bytes_per_second / bytes_, least_load);
+    load = std::max(longest_seconds * link_->bytes_per_second / bytes_, least_load) /
+           static_cast<double>(sending_nodes);
   }
   for (Route* route : routes_) route->bytes_per_second *= load;
   busy_links_.clear();
@@ -60,4 +62,4 @@ double LikeNodes::take_load() {
   return load;
 }
 
-}  // namespace orrery::model::mpi
+}  // namespace orrery::model
