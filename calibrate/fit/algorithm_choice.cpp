@@ -14,20 +14,15 @@ namespace {
 
 using namespace scenarios;
 
-double knob(const char* name, double usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atof(v) : usual;
-}
-
 // Standard deviations of log time. All runs of one size may be off together, since the residuals
 // carry that to a prediction; what tells algorithms apart is how the time grows with the ranks.
-const double level_sd = knob("K_LEVEL", 0.5);
-const double growth_sd = knob("K_GROWTH", 0.1);
+constexpr double level_sd = 0.5;
+constexpr double growth_sd = 0.1;
 
 // Minus the log of prior odds: that a size has another algorithm than the library's, and that the
 // algorithm changes between two sizes.
-const double other_algorithm_loss = knob("K_OTHER", 0.7);
-const double change_loss = knob("K_CHANGE", 3);
+constexpr double other_algorithm_loss = 0.7;
+constexpr double change_loss = 3;
 
 double loss_of(const std::vector<double>& log_errors) {
   const double level =
@@ -60,6 +55,13 @@ std::vector<std::size_t> likeliest_sequence(const std::vector<std::vector<double
 Rules rules_for(Rule rule, std::vector<Observation> runs, const LogErrors& log_errors) {
   std::vector<Algorithm> candidates{Algorithm::automatic};
   std::ranges::copy(algorithms_for(rule.kind), std::back_inserter(candidates));
+  // NCCL's segmented pipelines are not among an MPI library's choices.
+  std::erase_if(candidates, [&](Algorithm each) {
+    const bool is_rooted =
+        rule.kind == CollectiveKind::bcast || rule.kind == CollectiveKind::reduce;
+    return rule.library != Library::nccl &&
+           (each == Algorithm::tree || (each == Algorithm::ring && is_rooted));
+  });
   std::vector<long> sizes;
   std::vector<std::vector<double>> losses;
   for (const Algorithm candidate : candidates) {

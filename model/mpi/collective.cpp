@@ -41,9 +41,10 @@ class Call {
               "use --engine model, or fewer ranks or bytes",
               all, max_operations);
     }
+    jitter_ = job_.noise.worst_link_draw(rivals_of(phase));
     if (!operations || all <= *operations) return add_whole(phase);
     if (phase.segments > 3) return add_pipeline(phase);
-    if (phase.symmetry != Phase::none && has_like_nodes()) fold_nodes(phase);
+    if (phase.symmetry != Phase::none && has_like_nodes()) fold_nodes();
     const double share = static_cast<double>(senders_.size()) / static_cast<double>(ranks_.size());
     const double routes = is_folded() && phase.order != Phase::ring ? job_.run.nodes : 0;
     const double each =
@@ -74,6 +75,22 @@ class Call {
            static_cast<double>(phase.rounds) / static_cast<double>(counted);
   }
 
+  /// Among how many messages of a round the slowest path picks the latest. Through few rounds that
+  /// is about the root of all; a block that goes round a ring takes what comes.
+  double rivals_of(const Phase& phase) const {
+    const auto members = static_cast<double>(ranks_.size());
+    switch (phase.order) {
+      case Phase::ring:
+        return 1;
+      case Phase::alike:
+        return 2;
+      case Phase::at_once:
+        return members * members;
+      default:
+        return std::sqrt(members);
+    }
+  }
+
   bool has_like_nodes() const {
     return job_.run.nodes > 1 && std::ssize(ranks_) == job_.run.ranks() &&
            std::ranges::is_sorted(ranks_) && job_.placement.nodes_are_alike();
@@ -83,7 +100,7 @@ class Call {
 
   /// The last node stands for all, since none of its ranks sits out a butterfly. Each of its ranks
   /// starts when the last of those that it stands for is ready.
-  void fold_nodes(const Phase& phase) {
+  void fold_nodes() {
     const long on_node = job_.run.ranks_per_node;
     senders_.first = senders_.end - on_node;
     std::vector<Op> arrivals;
@@ -97,13 +114,6 @@ class Call {
     }
     job_.folds.nodes = true;
     ring_routes_.clear();
-    // Through few rounds the slowest path picks among about the root of all messages in each; a
-    // block that goes round a ring takes what comes.
-    const auto members = static_cast<double>(ranks_.size());
-    jitter_ = job_.noise.worst_link_draw(phase.order == Phase::ring      ? 1
-                                         : phase.order == Phase::alike   ? 2
-                                         : phase.order == Phase::at_once ? members * members
-                                                                         : std::sqrt(members));
   }
 
   void unfold_nodes() {

@@ -97,7 +97,7 @@ Op Rounds::transfer(const RoundMessage& message, After after, const Manner& mann
   }
   if (leaves_node(message)) {
     return messages.send_over(messages.route(node_of(from), node_of(to), cards()), message.bytes,
-                              after, multiple, job_.noise.link_draw());
+                              after, multiple, manner.jitter);
   }
   if (is_kernel_ && on_gpus_)
     return messages.send_over_gpu_links(ranks_[from], ranks_[to], message.bytes, {}, after,

@@ -24,8 +24,9 @@ class Rounds {
     /// The rounds that this one stands for, and the nodes that each node does.
     double rounds = 1;
     double nodes = 1;
-    /// Of folded routes: their load, and their draw of the links' jitter.
+    /// That of folded routes.
     double load = 1;
+    /// Every message's draw of the links' jitter.
     double jitter = 0;
     long packed_block = 0;
   };

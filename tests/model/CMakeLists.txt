@@ -50,6 +50,6 @@ if(ORRERY_BENCHMARKS)
   orrery_configure(speed_benchmark)
   target_link_libraries(speed_benchmark PRIVATE orrery_model)
   target_compile_definitions(speed_benchmark PRIVATE
-    ORRERY_RING_SKELETON="$<TARGET_FILE:ring_skeleton>")
-  add_dependencies(speed_benchmark ring_skeleton)
+    ORRERY_RING_SKELETON="$<TARGET_FILE:ring_skeleton>" ORRERY_COMMAND="$<TARGET_FILE:orrery>")
+  add_dependencies(speed_benchmark orrery ring_skeleton)
 endif()

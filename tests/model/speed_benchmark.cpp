@@ -1,6 +1,7 @@
-// `speed_benchmark sweeps` times the largest sweeps, and `speed_benchmark cholesky` a run that
-// cannot be folded. `speed_benchmark smpirun [RANKS [STEPS]]` times a ring against smpirun, which
-// takes minutes.
+// `speed_benchmark sweeps` times the largest sweeps, and `speed_benchmark against PROGRAM` times
+// them beside another build's `orrery`. `collectives` times those of 16,384 ranks, `growth` two
+// sizes of a fat tree, and `cholesky` a run that cannot be folded. `smpirun [RANKS [STEPS]]` times
+// a ring against smpirun, which takes minutes.
 
 #include <sys/resource.h>
 
@@ -45,19 +46,33 @@ Usage usage_of(const std::function<void()>& work) {
           after.largest_child_megabytes};
 }
 
-void time_sweeps() {
-  const model::Model model{
-      .platform = platforms::new_platform(
-          {{"nodes", "8"}, {"cores", "64"}, {"gpus", "4"}, {"topology", "fat-tree"}})};
+/// The least of a few tries, since other work only ever adds.
+double least_seconds(const std::function<void()>& work) {
+  double seconds = usage_of(work).seconds;
+  for (int again = 0; again < 2; ++again) seconds = std::min(seconds, usage_of(work).seconds);
+  return seconds;
+}
+
+platforms::Platform fat_tree() {
+  return platforms::new_platform(
+      {{"nodes", "8"}, {"cores", "64"}, {"gpus", "4"}, {"topology", "fat-tree"}});
+}
+
+/// Each with its steps.
+std::vector<std::pair<std::string, long>> sweeps() {
   const std::string nbody = "workload=nbody bodies=2^24 ";
-  for (const auto& [settings, steps] : std::vector<std::pair<std::string, long>>{
-           {nbody + "ranks_per_node=4", 10},
-           {nbody + "ranks_per_node=4 variant=ring", 10},
-           {nbody + "runtime=starpu", 10},
-           {nbody + "runtime=mpp", 10},
-           {"workload=taskgraph pattern=stencil_1d kernel=compute_bound iterations=1024 "
-            "width=65536 ranks_per_node=4",
-            1000}}) {
+  return {{nbody + "ranks_per_node=4", 10},
+          {nbody + "ranks_per_node=4 variant=ring", 10},
+          {nbody + "runtime=starpu", 10},
+          {nbody + "runtime=mpp", 10},
+          {"workload=taskgraph pattern=stencil_1d kernel=compute_bound iterations=1024 "
+           "width=65536 ranks_per_node=4",
+           1000}};
+}
+
+void time_sweeps() {
+  const model::Model model{.platform = fat_tree()};
+  for (const auto& [settings, steps] : sweeps()) {
     std::vector<Usage> usages;
     for (const long length : {steps, 10 * steps}) {
       std::vector<scenarios::Run> runs;
@@ -72,6 +87,63 @@ void time_sweeps() {
         "steps: {:.2f} times the processor\n",
         settings, usages[0].seconds, usages[0].processor_seconds, usages[1].largest_child_megabytes,
         usages[1].processor_seconds / usages[0].processor_seconds);
+  }
+}
+
+void time_sweeps_against(const std::string& other) {
+  const TemporaryFolder folder;
+  const std::string platform = folder.write("platform.xml", fat_tree().xml());
+  const std::string scenario = folder.write(
+      "sweep.toml",
+      "nodes = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384]\n"
+      "device = 'gpu'\nworkers_per_node = 4\n");
+  for (const auto& [settings, steps] : sweeps()) {
+    std::vector<std::string> command{"",           "predict", "--model", "h200",
+                                     "--platform", platform,  scenario};
+    for (const std::string& setting : split(fmt::format("{} steps={}", settings, steps), ' '))
+      command.insert(command.end(), {"--set", setting});
+    const auto seconds_of = [&](const std::string& program) {
+      command.front() = program;
+      return least_seconds([&] { output_of(run_process({command}), program); });
+    };
+    const double theirs = seconds_of(other);
+    const double ours = seconds_of(ORRERY_COMMAND);
+    fmt::print("{}\n  {:.2f} s against {:.2f} s: {:.2f} times\n", settings, ours, theirs,
+               ours / theirs);
+  }
+}
+
+void time_collectives() {
+  const model::Model model{.platform = fat_tree()};
+  for (const char* call :
+       {"allreduce bytes=8", "allreduce bytes=2^24", "allreduce bytes=2^24 library=mpich",
+        "allreduce bytes=2^24 algorithm=ring", "allreduce bytes=2^24 library=nccl device=gpu",
+        "alltoall bytes=8", "alltoall bytes=2^16", "alltoall bytes=2^16 algorithm=pairwise"}) {
+    for (const long ranks_per_node : {1, 4}) {
+      const std::vector runs{
+          run_of(fmt::format("workload={} nodes={} ranks_per_node={} workers_per_node={}", call,
+                             16384 / ranks_per_node, ranks_per_node, ranks_per_node))};
+      const Usage usage = usage_of([&] { predict(model, model.platform, runs); });
+      fmt::print("{}, {} a node: {:.2f} s, largest process so far {:.0f} MB\n", call,
+                 ranks_per_node, usage.seconds, usage.largest_child_megabytes);
+    }
+  }
+}
+
+void time_growth() {
+  const model::Model model{.platform = fat_tree()};
+  for (const auto& [settings, steps] : sweeps()) {
+    const auto seconds_on = [&, settings = settings, steps = steps](long nodes) {
+      // The stencil widens with the nodes.
+      const std::vector runs{run_of(fmt::format(
+          "{} device=gpu workers_per_node=4 steps={} nodes={}{}", settings, steps, nodes,
+          settings.starts_with("workload=nbody") ? "" : fmt::format(" width={}", 4 * nodes)))};
+      return least_seconds([&] { predict(model, model.platform, runs); });
+    };
+    const double few = seconds_on(6554);
+    const double many = seconds_on(65536);
+    fmt::print("{}\n  {:.2f} s on 6,554 nodes, {:.2f} s on 65,536: {:.1f} times\n", settings, few,
+               many, many / few);
   }
 }
 
@@ -143,12 +215,19 @@ void time_against_smpirun(long ranks, long steps) {
 }  // namespace orrery::testing
 
 int main(int argc, char** argv) {
-  if (argc > 1 && std::string_view(argv[1]) == "smpirun") {
-    orrery::testing::time_against_smpirun(argc > 2 ? std::stol(argv[2]) : 1024,
-                                          argc > 3 ? std::stol(argv[3]) : 10);
-  } else if (argc > 1 && std::string_view(argv[1]) == "cholesky") {
-    orrery::testing::time_cholesky();
+  using namespace orrery::testing;
+  const std::string_view task = argc > 1 ? argv[1] : "";
+  if (task == "smpirun") {
+    time_against_smpirun(argc > 2 ? std::stol(argv[2]) : 1024, argc > 3 ? std::stol(argv[3]) : 10);
+  } else if (task == "against" && argc > 2) {
+    time_sweeps_against(argv[2]);
+  } else if (task == "collectives") {
+    time_collectives();
+  } else if (task == "growth") {
+    time_growth();
+  } else if (task == "cholesky") {
+    time_cholesky();
   } else {
-    orrery::testing::time_sweeps();
+    time_sweeps();
   }
 }
