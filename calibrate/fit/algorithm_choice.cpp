@@ -16,7 +16,9 @@ using namespace scenarios;
 
 // Standard deviations of log time. All runs of one size may be off together, since the residuals
 // carry that to a prediction; what tells algorithms apart is how the time grows with the ranks.
-constexpr double level_sd = 0.5;
+// Much that is not modelled can slow a run down, and little can speed it up.
+constexpr double slower_run_sd = 0.5;
+constexpr double faster_run_sd = 0.25;
 constexpr double growth_sd = 0.1;
 
 // Minus the log of prior odds: that a size has another algorithm than the library's, and that the
@@ -27,7 +29,7 @@ constexpr double change_loss = 3;
 double loss_of(const std::vector<double>& log_errors) {
   const double level =
       std::reduce(log_errors.begin(), log_errors.end()) / static_cast<double>(log_errors.size());
-  double loss = robust_loss(level / level_sd);
+  double loss = robust_loss(level / (level > 0 ? faster_run_sd : slower_run_sd));
   for (const double error : log_errors) loss += robust_loss((error - level) / growth_sd);
   return loss;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -48,6 +49,24 @@ void choose_defaults(const std::vector<Observation>& observations, model::Model&
       apis.contains(Api::hip)
           ? Api::hip
           : most_common(apis, only_llvm && !programs.empty() ? Api::openmp : Api::hip);
+}
+
+/// The default is that of an idle fabric, from which the search seldom finds a busy one's. Only
+/// runs on several sizes of network can tell jitter from latency, so others keep the default.
+void expect_link_jitter(const std::vector<Observation>& observations, model::Network& network,
+                        model::CostModel& costs) {
+  constexpr double share_of_latency = 0.25;
+  std::set<long> node_counts;
+  for (const Observation& observation : observations) {
+    if (observation.run.scales() && observation.run.nodes > 1)
+      node_counts.insert(observation.run.nodes);
+  }
+  if (node_counts.size() < 2) return;
+  const model::Route& route = network.route(0, 1);
+  if (route.latency_seconds <= 0) return;
+  costs.parameters.set({"noise.link_jitter", "s",
+                        share_of_latency * route.latency_seconds / static_cast<double>(route.hops),
+                        1.5, model::ParameterKind::bottleneck});
 }
 
 /// Fits again without the largest runs, and sees how far off they come out.
@@ -132,14 +151,7 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     find_message_breaks(resolved, model.costs);
     find_kernel_tiles(resolved, model.costs);
     FitNetwork fitted(platform, most_nodes);
-    if (const char* k = std::getenv("K_JITTER")) {
-      const model::Route& route = fitted.network->route(0, 1);
-      model.costs.parameters.set(
-          {"noise.link_jitter", "s",
-           std::atof(k) * route.latency_seconds / static_cast<double>(route.hops),
-           std::getenv("K_JSD") ? std::atof(std::getenv("K_JSD")) : 1.5,
-           model::ParameterKind::bottleneck});
-    }
+    expect_link_jitter(resolved, *fitted.network, model.costs);
     Refinement refinement(model.costs, *fitted.network, std::move(resolved));
     refinement.search();
     refinement.choose_algorithms();
