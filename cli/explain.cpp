@@ -65,9 +65,12 @@ void run(const Options& options) {
   }
   std::vector<Table> tables;
   for (const model::Explanation& explanation : explanations) {
-    tables.push_back(table_of(explanation));
+    std::vector<std::string> algorithms;
     for (const model::AlgorithmInUse& used : explanation.prediction.outcome.algorithms)
-      tables.back().rows.push_back({"algorithm", in_words(used), {}, {}});
+      algorithms.push_back(in_words(used));
+    extend(tables.emplace_back(table_of(explanation)), {"algorithms"}, [&](std::size_t) {
+      return std::vector<Cell>{fmt::to_string(fmt::join(algorithms, "; "))};
+    });
   }
   print(nested(echo(question.table), tables), options.format);
 }

@@ -12,7 +12,7 @@
 #include "scenarios/applications/probes.hpp"
 #include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/table/columns.hpp"
-#include "support/require.hpp"
+#include "support/error.hpp"
 
 namespace orrery::calibrate {
 namespace {
@@ -43,11 +43,13 @@ class RunBuilder {
       log_.skip(sample.line, error.what());
       return std::nullopt;
     }
+    if (sample.counts_whole_vector && !sample.columns.contains("workload") &&
+        !scenarios::collective_of(asked_)) {
+      log_.skip(sample.line, "the log does not say which collective it timed; give --workload");
+      return std::nullopt;
+    }
     std::string obstacle;
     at_line(log_.file_name(), sample.line, [&] {
-      require(!sample.counts_whole_vector || sample.columns.contains("workload") ||
-                  scenarios::collective_of(asked_),
-              "this log does not say which collective it timed; give --workload");
       apply_options(run, sample);
       if (run.workload == scenarios::applications::taskgraph()) {
         complete_graph(run, sample);
@@ -135,8 +137,10 @@ class RunBuilder {
                   "the benchmark was built for GPUs and does not say where its buffers were; "
                   "assumed on the host; if not, give --device gpu");
     }
-    // These benchmarks hand the GPU's memory to the library.
-    if (run.on_gpu() && !given("transfer") && (run.scales() || sample.may_be_on_gpus))
+    // These benchmarks hand the GPU's memory to MPI. For NCCL that needs no saying.
+    const bool is_mpi_collective =
+        run.scales() && run[scenarios::arguments::library] != scenarios::Library::nccl;
+    if (run.on_gpu() && !given("transfer") && (is_mpi_collective || sample.may_be_on_gpus))
       run.transfer = scenarios::Transfer::direct;
   }
 
@@ -161,8 +165,8 @@ class RunBuilder {
       log_.remark(sample.line, "assumed that the library is openmpi; if not, give --library");
     if (sample.ranks > 0) {
       // One job runs ever more of its ranks.
-      require(given("nodes") || given("ranks_per_node"),
-              "the log does not say how its ranks were placed; give --ranks-per-node");
+      if (!given("nodes") && !given("ranks_per_node"))
+        return "the log does not say where the collective's ranks were; give --ranks-per-node";
       const long on_node =
           given("ranks_per_node") ? asked_.ranks_per_node : (most_ranks_ - 1) / asked_.nodes + 1;
       log_.remark(
@@ -172,8 +176,8 @@ class RunBuilder {
       run.nodes = sample.ranks / run.ranks_per_node;
       if (run.ranks() != sample.ranks) return uneven;
     } else if (!sample.columns.contains("nodes")) {
-      require(given("nodes") && given("ranks_per_node"),
-              "the log says neither its nodes nor its ranks; give --nodes and --ranks-per-node");
+      if (!given("nodes") || !given("ranks_per_node"))
+        return "the log does not say what the collective ran on; give --nodes and --ranks-per-node";
       run.nodes = asked_.nodes;
       run.ranks_per_node = asked_.ranks_per_node;
     }

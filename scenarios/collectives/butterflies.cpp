@@ -172,14 +172,16 @@ Plan spread_by_doubling(const Blocks& blocks) {
                         if ((from ^ half) < members) deliver({from, from ^ half, held_by(from)});
                       }
                     }});
-    // In the last pair of halves, only the members from `first` up to `served` had a partner.
+    // In the last pair of halves, only the first `served` members had a partner. They pass on what
+    // they got by recursive halving.
     const long first = members / (2 * half) * (2 * half);
-    const long served = members - half;
-    for (long distance = half / 2; distance > 0 && served > first; distance /= 2) {
+    const long served = members - half - first;
+    for (long distance = half / 2; distance > 0 && served > 0; distance /= 2) {
       plan.push_back({1, [=](long, long, Range, const Deliver& deliver) {
-                        for (long from = first; from < served; ++from) {
-                          if ((from ^ distance) >= served)
-                            deliver({from, from ^ distance, held_by(first + half)});
+                        for (long from = first; from < first + half; ++from) {
+                          const long place = from % (2 * distance);
+                          if (place < std::min(distance, served) && place + distance >= served)
+                            deliver({from, from + distance, held_by(first + half)});
                         }
                       }});
     }

@@ -142,7 +142,10 @@ TEST(Import, ReadsOsusCollectivesAndRates) {
       "# OSU MPI Multiple Bandwidth / Message Rate Test v7.3\n# [ pairs: 4 ] [ window size: 64 ]\n"
       "# Size  MB/s  Messages/s\n8  64.00  8000000.00\n",
       {}, "workload=message_rate nodes=2 ranks_per_node=4 workers_per_node=4 bytes=8", 0.5e-6);
-  EXPECT_TRUE(contains(refusal([&] { imported(allreduce + "\n16  9.50\n"); }), "--nodes"));
+  // What else a log holds is still imported.
+  const Imported unplaced = imported(latency + allreduce + "\n16  9.50\n");
+  EXPECT_EQ(unplaced.measurements.size(), 3U);
+  EXPECT_TRUE(contains(warnings_of(unplaced), "give --nodes and --ranks-per-node"));
 }
 
 TEST(Import, ReadsTheSlowestRankOfIntelsCollectives) {
@@ -169,7 +172,7 @@ TEST(Import, ReadsNcclTests) {
   expect_row(ranks + "#  size count type redop time algbw busbw error time algbw busbw error\n" +
                  "4000000 1000000 float sum 400 10.00 15.00 2e-07 400 10.00 15.00 2e-07\n",
              {{"workload", "allreduce"}}, "workload=allreduce bytes=4000000" + layout, 400e-6);
-  EXPECT_TRUE(contains(refusal([&] { imported(today + row); }), "--workload"));
+  EXPECT_TRUE(contains(warnings_of(imported(today + row)), "--workload"));
   const Imported wrong =
       imported(gather + "4000000 250000 float none -1 200.0 20.00 15.00 3 190.0 21.05 15.79 0\n");
   EXPECT_TRUE(wrong.measurements.empty());

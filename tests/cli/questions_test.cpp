@@ -48,6 +48,8 @@ TEST(Explain, NamesTheAlgorithmAndWhoChoseIt) {
       contains(said(" --rules " + shipped), "allreduce: recursive_doubling (by the given rules)"));
   EXPECT_TRUE(contains(said(" --rules " + mine), "allreduce: ring (by the given rules)"));
   EXPECT_TRUE(contains(said(" --set algorithm=tree"), "allreduce: tree (as asked)"));
+  EXPECT_EQ(answer_to(question + " --set algorithm=tree").front()["algorithms"],
+            "allreduce: tree (as asked)");
 }
 
 TEST(Predict, ASettingAndAnEditedPlatformAgree) {
