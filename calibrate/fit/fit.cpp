@@ -51,8 +51,9 @@ void choose_defaults(const std::vector<Observation>& observations, model::Model&
           : most_common(apis, only_llvm && !programs.empty() ? Api::openmp : Api::hip);
 }
 
-/// The default is that of an idle fabric, from which the search seldom finds a busy one's. Only
-/// runs on several sizes of network can tell jitter from latency, so others keep the default.
+/// Enough jitter explains any delay, and then grows with the job as no other cause would. So the
+/// search does not try it as a bottleneck, and only runs on several sizes of network, which can
+/// tell it from latency, start from a busy fabric's in place of an idle one's.
 void expect_link_jitter(const std::vector<Observation>& observations, model::Network& network,
                         model::CostModel& costs) {
   constexpr double share_of_latency = 0.25;
@@ -66,7 +67,7 @@ void expect_link_jitter(const std::vector<Observation>& observations, model::Net
   if (route.latency_seconds <= 0) return;
   costs.parameters.set({"noise.link_jitter", "s",
                         share_of_latency * route.latency_seconds / static_cast<double>(route.hops),
-                        1.5, model::ParameterKind::bottleneck});
+                        1.5});
 }
 
 /// Fits again without the largest runs, and sees how far off they come out.

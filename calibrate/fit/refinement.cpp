@@ -136,10 +136,14 @@ bool Refinement::raise_until_critical(std::size_t unknown) {
 void Refinement::search() {
   std::vector<Observation> all = observations_;
   use(sample_of(all));
+  // Enough noise explains any delay, so the costs have the first try.
+  for (std::size_t i = 0; i < unknowns_.size(); ++i)
+    state_.problem.held[i] = unknowns_[i].name.starts_with("noise.");
   weigh(first_guess);
   descend(4);
   weigh(usual_error);
   descend(6);
+  state_.problem.held.assign(unknowns_.size(), false);
   weigh(residual_scale());
   descend(3);
   State best = state_;

@@ -46,7 +46,7 @@ TransferCosts::TransferCosts(CostModel& model) : parameters_(model.parameters) {
   receive_ = all.obtain({"mpi.receive", "s", 0.2e-6, 1.2});
   eager_bytes_ = all.obtain({"mpi.eager_limit", "bytes", 65536, 0, ParameterKind::size});
   latency_factor_ = all.obtain({"network.latency_factor", "ratio", 1, 0.3});
-  jitter_ = all.obtain({"noise.link_jitter", "s", 0.02e-6, 1.5, ParameterKind::bottleneck});
+  jitter_ = all.obtain({"noise.link_jitter", "s", 0.02e-6, 1.5});
   network_ = pieces(all, "network", model.network_breaks_bytes, 0.5e-6);
   memory_ = pieces(all, "memory", model.memory_breaks_bytes, 0.2e-6);
   for (const std::string_view direction : scenarios::names<Direction>) {

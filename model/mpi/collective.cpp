@@ -179,6 +179,13 @@ class Call {
     if (is_folded()) fold_routes(phase, round, std::span(messages_).subspan(first));
   }
 
+  LikeNodes::Pace pace_of(const Phase& phase, long bytes) const {
+    using enum LikeNodes::Pace;
+    if (phase.order == Phase::ring) return mean;
+    if (phase.order == Phase::at_once || rounds_.is_rendezvous(bytes)) return longest;
+    return phase.order == Phase::alike ? mean : slowest_path;
+  }
+
   /// What leaves the node arrives at it again, as it would from another.
   void fold_routes(const Phase& phase, long round, std::span<RoundMessage> messages) {
     const long on_node = senders_.size();
@@ -199,10 +206,10 @@ class Call {
                          [&](const Delivery& delivery) { to = delivery.to / on_node; });
         return to;
       };
-      const bool is_ring = phase.order == Phase::ring;
       const Route*& known = ring_routes_[target_node];
-      if (!is_ring || known == nullptr) {
-        known = &like_nodes_.add(std::max(bytes, 1.0), partner, is_ring, rounds_.cards());
+      if (phase.order != Phase::ring || known == nullptr) {
+        known = &like_nodes_.add(std::max(bytes, 1.0), partner,
+                                 pace_of(phase, leaving.front()->bytes), rounds_.cards());
         has_new_routes_ = true;
       }
       for (RoundMessage* message : leaving) {

@@ -99,7 +99,9 @@ Op Head::copy(Worker from, Worker to, long bytes, After after, double copies) {
                                                      job_.placement.hardware(node), bytes)
                                  : data_event_;
   };
-  const EventMessages messages = source == destination ? local_copy_messages : remote_copy_messages;
+  // A sample of partners has a device copy to itself now and then, in place of a remote one.
+  const EventMessages messages =
+      source == destination && from != to ? local_copy_messages : remote_copy_messages;
   const Op sent = on_link(source, destination, copies * messages.orders,
                           on_head(messages.orders, after, copies));
   const Op ordered = order(source, messages.orders, sent, copies);

@@ -7,22 +7,28 @@
 
 namespace orrery::model {
 
-const Route& LikeNodes::add(double bytes, const Partner& partner, bool is_ring,
-                            Network::Cards cards) {
+const Route& LikeNodes::add(double bytes, const Partner& partner, Pace pace, Network::Cards cards) {
   Route folded{.kind = Route::folded,
                .bytes_per_second = std::numeric_limits<double>::infinity(),
                .links = {}};
   double routes = 0;
   const auto take = [&](double& so_far, double value) {
-    so_far = is_ring ? so_far + (value - so_far) / routes : std::max(so_far, value);
+    so_far = pace == Pace::mean ? so_far + (value - so_far) / routes : std::max(so_far, value);
   };
   double hop_count = 0;
+  const bool follows_paths = pace == Pace::slowest_path;
+  if (follows_paths) {
+    lag_seconds_.resize(hosts_.size());
+    if (next_lag_seconds_.empty()) next_lag_seconds_ = lag_seconds_;
+  }
   for (long node = 0; node < std::ssize(hosts_); ++node) {
     const std::optional<long> to = partner(node);
     if (!to || *to == node) continue;
     const Route route = network_.trace(hosts_[node], hosts_[*to], hops_);
     ++routes;
-    take(folded.latency_seconds, route.latency_seconds);
+    const double arrival_seconds = route.latency_seconds + (follows_paths ? lag_seconds_[node] : 0);
+    if (follows_paths) next_lag_seconds_[*to] = std::max(next_lag_seconds_[*to], arrival_seconds);
+    take(folded.latency_seconds, arrival_seconds);
     take(folded.queueing_seconds, route.queueing_seconds);
     take(hop_count, static_cast<double>(route.hops));
     if (hops_.empty()) continue;
@@ -56,6 +62,11 @@ double LikeNodes::take_load(long sending_nodes) {
            static_cast<double>(sending_nodes);
   }
   for (Route* route : routes_) route->bytes_per_second *= load;
+  if (!next_lag_seconds_.empty()) {
+    lag_seconds_ = std::exchange(next_lag_seconds_, {});
+    const double latest_seconds = std::ranges::max(lag_seconds_);
+    for (double& seconds : lag_seconds_) seconds -= latest_seconds;
+  }
   busy_links_.clear();
   routes_.clear();
   bytes_ = 0;

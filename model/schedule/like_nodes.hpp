@@ -18,9 +18,18 @@ class LikeNodes {
   LikeNodes(Schedule& schedule, Network& network, std::span<const long> hosts)
       : schedule_(schedule), network_(network), hosts_(hosts) {}
 
-  /// The route for `bytes` that each node sends to its partner. Round a ring, every message passes
-  /// all routes in turn, and has their mean latency. Otherwise the longest holds the others up.
-  const Route& add(double bytes, const Partner& partner, bool is_ring, Network::Cards cards);
+  /// Which of the nodes' different routes sets the pace.
+  enum class Pace : std::uint8_t {
+    /// Senders wait for their receivers.
+    longest,
+    /// Over many rounds, what is passed on takes long and short routes in turn.
+    mean,
+    /// Over a few, it takes the longest way that the rounds so far allow.
+    slowest_path
+  };
+
+  /// The route for `bytes` that each node sends to its partner.
+  const Route& add(double bytes, const Partner& partner, Pace pace, Network::Cards cards);
 
   /// For Messages::send_over, when all that travels together has been added, and that many nodes
   /// will send it. Starts afresh.
@@ -37,6 +46,9 @@ class LikeNodes {
   std::vector<double> busy_seconds_;
   std::vector<long> busy_links_;
   std::vector<Network::Hop> hops_;
+  /// The latency on the slowest path to each node, less the largest: before this round, and after.
+  std::vector<double> lag_seconds_;
+  std::vector<double> next_lag_seconds_;
 };
 
 }  // namespace orrery::model

@@ -7,6 +7,7 @@ namespace orrery::model {
 namespace {
 
 using scenarios::Direction;
+using Pace = LikeNodes::Pace;
 
 /// A copy of fewer is over before it could meet another.
 constexpr double least_contending_bytes = 1024;
@@ -32,9 +33,9 @@ double Messages::count(long bytes, const Multiple& multiple) {
   return messages * static_cast<double>(bytes);
 }
 
-const Route& Messages::add_shift(long distance, bool is_ring) {
+const Route& Messages::add_shift(long distance, Pace pace) {
   return like_nodes_.add(
-      1, [&](long node) { return (node + distance) % run_.nodes; }, is_ring, Network::Cards::one);
+      1, [&](long node) { return (node + distance) % run_.nodes; }, pace, Network::Cards::one);
 }
 
 void Messages::expect_all_to_all() {
@@ -44,7 +45,8 @@ void Messages::expect_all_to_all() {
   const long others = run_.nodes - 1;
   const long shifts = std::min(std::max(enough_routes / run_.nodes, least_shifts), others);
   for (long shift = 0; shift < shifts; ++shift) {
-    const Route& route = add_shift(scenarios::sampled_distance(shift, shifts, others), false);
+    const Route& route =
+        add_shift(scenarios::sampled_distance(shift, shifts, others), Pace::longest);
     if (shift == shifts / 2) all_to_all_.route = &route;
   }
   all_to_all_.load = like_nodes_.take_load(window_.nodes);
@@ -53,11 +55,12 @@ void Messages::expect_all_to_all() {
 Messages::FoldedRoute Messages::folded_route(long from_node, long to_node, long bytes) {
   if (all_to_all_.route != nullptr) return all_to_all_;
   const long distance = (to_node - from_node + run_.nodes) % run_.nodes;
-  // A sender that waits for its receiver lets the ring's longest route set the pace.
-  const bool is_ring = window_.is_ring && distance == 1 && !costs_.is_rendezvous(bytes);
-  FoldedRoute& known = shifts_[is_ring ? -distance : distance];
+  const Pace pace = costs_.is_rendezvous(bytes) ? Pace::longest
+                    : window_.is_ring           ? Pace::mean
+                                                : Pace::slowest_path;
+  FoldedRoute& known = shifts_[pace == Pace::longest ? distance : -distance];
   if (known.route == nullptr) {
-    known.route = &add_shift(distance, is_ring);
+    known.route = &add_shift(distance, pace);
     known.load = like_nodes_.take_load(window_.nodes);
   }
   return known;

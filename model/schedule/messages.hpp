@@ -79,7 +79,7 @@ class Messages {
     double load = 1;
   };
 
-  const Route& add_shift(long distance, bool is_ring);
+  const Route& add_shift(long distance, LikeNodes::Pace pace);
   FoldedRoute folded_route(long from_node, long to_node, long bytes);
 
   Op send_through_memory(long to_rank, long bytes, After after, const Multiple& multiple);

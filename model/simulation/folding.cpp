@@ -14,14 +14,18 @@ namespace {
 
 using scenarios::Steps;
 
-/// More than this many steps show nothing new, unless their work is random.
+/// More than this many steps show nothing new, unless their work is random. The order in which a
+/// pool of workers takes its tasks wanders for longer.
 constexpr long enough_steps = 128;
+constexpr long enough_pooled_steps = 256;
 constexpr long enough_sequential_rounds = 256;
+constexpr long least_rounds = 4;
 
 /// Like nodes are folded to this many, from four times as many on. They then take a share of the
 /// operations, since more rounds of so few show nothing new.
 constexpr long window_nodes = 16;
 constexpr long window_share = 4;
+constexpr long least_window_rounds = 8;
 
 void check_size(double operations, const char* what, const char* remedy) {
   if (operations <= max_operations) return;
@@ -80,7 +84,8 @@ Folding fold_steps(const Outline& outline, long operations) {
   if (all.ramp_down > 0) return fold_wavefront(outline, affordable);
   const bool period_fits = operations_in(outline, all.period + 1, 0) <
                            std::min<double>(max_operations / 2.0, 16.0 * operations);
-  const long settled = std::max(all.random ? affordable : std::min(affordable, enough_steps),
+  const long enough = outline.has_pools ? enough_pooled_steps : enough_steps;
+  const long settled = std::max(all.random ? affordable : std::min(affordable, enough),
                                 period_fits ? all.period + 1 : 2);
   const long steps = std::min(all.count, all.ramp_up + settled);
   const long typical = std::clamp(settled * 2 / 3, std::min(all.period, settled - 1), settled - 1);
@@ -88,14 +93,16 @@ Folding fold_steps(const Outline& outline, long operations) {
 }
 
 /// Few steps show all there is, so the rest of the operations go to their rounds.
-Folding fold_rounds(const Outline& outline, long operations) {
+Folding fold_rounds(const Outline& outline, long operations, long fewest_rounds) {
   const Steps& all = outline.steps;
   const auto affordable_rounds =
       static_cast<long>(static_cast<double>(operations) / outline.operations);
-  const long least_steps = std::min(all.count, outline.runs_ahead ? 2L : 1L);
+  // Ranks leave a ring at different times, which only the next step shows.
+  const bool shows_skew = all.rounds.sequential && affordable_rounds / 2 > 4 * least_rounds;
+  const long least_steps = std::min(all.count, outline.runs_ahead || shows_skew ? 2L : 1L);
   const long steps = std::clamp(affordable_rounds / (all.rounds.count + 1), least_steps,
                                 std::min(all.count, all.settled_after));
-  long rounds = std::max(outline.runs_ahead ? 1L : 4L, affordable_rounds / steps - 1);
+  long rounds = std::max(outline.runs_ahead ? 1L : fewest_rounds, affordable_rounds / steps - 1);
   if (all.rounds.sequential && rounds < all.rounds.count) {
     // The rest is extrapolated from these and from half as many.
     rounds = static_cast<long>(
@@ -108,14 +115,18 @@ Folding fold_rounds(const Outline& outline, long operations) {
 
 bool calls_for_window(const Outline& outline, long operations) {
   const Steps& all = outline.steps;
+  // A quarter of a ring's rounds on all nodes show more than like nodes do, whose routes are equal.
+  const double needed =
+      all.rounds.sequential
+          ? operations_in(outline, 1, all.rounds.count / 4)
+          : operations_in(outline, std::min(all.count, all.settled_after), all.rounds.count);
   return all.like_owners && outline.nodes >= 4 * window_nodes &&
-         operations_in(outline, std::min(all.count, all.settled_after), all.rounds.count) >
-             static_cast<double>(operations);
+         needed > static_cast<double>(operations);
 }
 
 Folding fold_nodes(Outline outline, long operations) {
   outline.operations *= static_cast<double>(window_nodes) / static_cast<double>(outline.nodes);
-  Folding folding = fold_rounds(outline, operations / window_share);
+  Folding folding = fold_rounds(outline, operations / window_share, least_window_rounds);
   folding.nodes = window_nodes;
   return folding;
 }
@@ -136,7 +147,7 @@ Folding unfolded(const Outline& outline) {
 Folding folded(const Outline& outline, long operations) {
   if (outline.steps.period == 0) return unfolded(outline);
   if (calls_for_window(outline, operations)) return fold_nodes(outline, operations);
-  return outline.steps.settled_after > 0 ? fold_rounds(outline, operations)
+  return outline.steps.settled_after > 0 ? fold_rounds(outline, operations, least_rounds)
                                          : fold_steps(outline, operations);
 }
 

@@ -140,7 +140,8 @@ Outline outline_of(const Run& run) {
   } else {
     count_program(*program, run, outline);
   }
-  if (run.runtime == Runtime::starpu) outline.rotation = run.workers_per_rank();
+  outline.has_pools = run.runtime == Runtime::starpu && run.workers_per_rank() > 1;
+  if (outline.has_pools) outline.rotation = run.workers_per_rank();
   if (run.variant == Variant::llvm)
     outline.rotation = outline.workers / std::gcd(outline.steps.turns, outline.workers);
   return outline;

@@ -19,6 +19,8 @@ struct Outline {
   long rotation = 1;
   /// The runtime starts on a step before the one before has ended.
   bool runs_ahead = false;
+  /// A rank's tasks go to whichever of its workers is free.
+  bool has_pools = false;
 };
 
 /// Counts the tasks, inputs and messages of a sample of the form's steps and owners.

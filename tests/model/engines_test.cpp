@@ -77,6 +77,7 @@ TEST_P(Engines, AgreeOnContendedRunsOfMixedSizes) {
     runs.push_back(run_of(fmt::format("workload={} nodes={} ranks_per_node=2", collective,
                                       any_of({64, 100, 160, 256}))));
   }
+  runs.push_back(run_of("workload=nbody variant=ring steps=2 nodes=160 bodies=10000"));
   // The default takes SimGrid for the smallest, so those get fair sharing as well.
   EXPECT_GT(expect_agreement(runs, {}, "fair sharing"), 0);
   EXPECT_EQ(expect_agreement(runs, {.sharing = model::Sharing::fair}, "fair sharing"),
@@ -127,15 +128,36 @@ TEST_P(Engines, OneNodeStandsForAll) {
   EXPECT_EQ(expect_agreement(runs, {.operations = 500}, "1 of 64 nodes"), std::ssize(runs));
 }
 
-TEST_P(Engines, AFewNodesStandForAll) {
+TEST_P(Engines, OneNodeStandsForAllWhereLatencyCounts) {
   std::vector<scenarios::Run> runs;
-  for (const char* way :
-       {"variant=allgather", "variant=ring", "variant=ring mode=blocking",
-        "variant=ring forces=symmetric", "mode=blocking", "runtime=starpu", "runtime=mpp"}) {
-    runs.push_back(run_of(fmt::format("workload=nbody steps=2 nodes=64 bodies={} {}",
-                                      any_of({4000, 20000, 400000}), way)));
-  }
-  EXPECT_EQ(expect_agreement(runs, {.operations = 20'000}, "16 of 64 nodes"), std::ssize(runs));
+  for (const char* collective : {"allreduce algorithm=recursive_doubling",
+                                 "allgather algorithm=bruck", "alltoall algorithm=pairwise"})
+    runs.push_back(run_of(fmt::format("workload={} bytes=8 nodes=128", collective)));
+  EXPECT_EQ(expect_agreement(runs, {.operations = 500}, "1 of 128 nodes"), std::ssize(runs));
+}
+
+TEST_P(Engines, AFewNodesStandForAll) {
+  const auto nbodies = [&](long nodes, std::initializer_list<const char*> ways,
+                           std::initializer_list<int> bodies_a_node) {
+    std::vector<scenarios::Run> runs;
+    for (const char* way : ways) {
+      runs.push_back(run_of(fmt::format("workload=nbody steps=2 nodes={} bodies={} {}", nodes,
+                                        nodes * any_of(bodies_a_node) + nodes / 2, way)));
+    }
+    return runs;
+  };
+  const auto rings = nbodies(160,
+                             {"variant=ring", "variant=ring mode=blocking",
+                              "variant=ring forces=symmetric", "mode=blocking"},
+                             {312, 6250});
+  EXPECT_EQ(expect_agreement(rings, {.operations = 20'000}, "16 of 160 nodes"), 4);
+  const auto flows = nbodies(64, {"runtime=starpu", "runtime=mpp"}, {62, 312, 6250});
+  EXPECT_EQ(expect_agreement(flows, {.operations = 20'000}, "16 of 64 nodes"), 2);
+  // The smaller blocks go in doubling rounds, which are few.
+  const auto direct = nbodies(64, {"variant=allgather"}, {312, 6250});
+  EXPECT_EQ(expect_agreement(direct, {.operations = 20'000}, "16 of 64 nodes"), 1);
+  const auto doubling = nbodies(64, {"variant=allgather"}, {62});
+  EXPECT_EQ(expect_agreement(doubling, {.operations = 200}, "16 of 64 nodes"), 1);
 }
 
 TEST_P(Engines, RoutesFromTheShapeAreSimgrids) {

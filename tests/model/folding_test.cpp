@@ -37,12 +37,14 @@ class Folding : public ::testing::TestWithParam<std::pair<const char*, const cha
         const long workers = any_of({1, 2});
         const auto variant = variants_of(scenarios::value_named<scenarios::Runtime>("", runtime),
                                          scenarios::applications::taskgraph())[random_() % 2];
+        // Twice as many as folding keeps.
+        const long steps = runtime == std::string_view("starpu") && workers > 1 ? 520 : 260;
         runs.push_back(run_of(fmt::format(
-            "workload=taskgraph kernel=compute_bound steps=260 pattern={} runtime={} variant={} "
+            "workload=taskgraph kernel=compute_bound steps={} pattern={} runtime={} variant={} "
             "nodes={} workers_per_node={} "
             "width={} iterations={} output_bytes={}",
-            pattern, runtime, name_of(variant), nodes, workers, nodes * workers + any_of({0, 0, 3}),
-            any_of({1000, 30000}), any_of({16, 16, 200000}))));
+            steps, pattern, runtime, name_of(variant), nodes, workers,
+            nodes * workers + any_of({0, 0, 3}), any_of({1000, 30000}), any_of({16, 16, 200000}))));
       }
     }
     return runs;
