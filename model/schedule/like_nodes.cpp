@@ -16,6 +16,7 @@ const Route& LikeNodes::add(double bytes, const Partner& partner, Pace pace, Net
     so_far = pace == Pace::mean ? so_far + (value - so_far) / routes : std::max(so_far, value);
   };
   double hop_count = 0;
+  double route_seconds = 0;
   const bool follows_paths = pace == Pace::slowest_path;
   if (follows_paths) {
     lag_seconds_.resize(hosts_.size());
@@ -29,6 +30,7 @@ const Route& LikeNodes::add(double bytes, const Partner& partner, Pace pace, Net
     const double arrival_seconds = route.latency_seconds + (follows_paths ? lag_seconds_[node] : 0);
     if (follows_paths) next_lag_seconds_[*to] = std::max(next_lag_seconds_[*to], arrival_seconds);
     take(folded.latency_seconds, arrival_seconds);
+    take(route_seconds, route.latency_seconds);
     take(folded.queueing_seconds, route.queueing_seconds);
     take(hop_count, static_cast<double>(route.hops));
     if (hops_.empty()) continue;
@@ -44,6 +46,7 @@ const Route& LikeNodes::add(double bytes, const Partner& partner, Pace pace, Net
       busy_seconds_[hop.link] += bytes / hop.bytes_per_second;
     }
   }
+  if (route_seconds > 0) hop_count *= folded.latency_seconds / route_seconds;
   folded.hops = std::lround(hop_count);
   if (link_ != nullptr) folded.links = {link_};
   bytes_ += bytes;
