@@ -54,6 +54,13 @@ std::vector<std::size_t> likeliest_sequence(const std::vector<std::vector<double
   return std::ranges::min(ending_in, {}, &Sequence::loss).candidates;
 }
 
+bool shows_growth(const std::vector<Observation>& runs) {
+  std::set<long> rank_counts;
+  for (const Observation& observation : runs)
+    rank_counts.insert(observation.run.ranks() / observation.run[arguments::groups]);
+  return rank_counts.size() > 1;
+}
+
 Rules rules_for(Rule rule, std::vector<Observation> runs, const LogErrors& log_errors) {
   std::vector<Algorithm> candidates{Algorithm::automatic};
   std::ranges::copy(algorithms_for(rule.kind), std::back_inserter(candidates));
@@ -112,10 +119,11 @@ Rules likeliest_rules(const std::vector<Observation>& observations, const Rules&
   Rules rules = given;
   std::erase_if(rules, [](const Rule& rule) { return rule.fitted; });
   for (auto& [key, runs] : open) {
-    std::set<long> rank_counts;
-    for (const Observation& observation : runs)
-      rank_counts.insert(observation.run.ranks() / observation.run[arguments::groups]);
-    if (rank_counts.size() < 2) continue;
+    // Libraries have algorithms of their own for one node, which say nothing about larger jobs.
+    std::vector<Observation> between_nodes = runs;
+    std::erase_if(between_nodes, [](const Observation& seen) { return seen.run.nodes == 1; });
+    if (shows_growth(between_nodes)) runs = std::move(between_nodes);
+    if (!shows_growth(runs)) continue;
     const Rule rule{.library = key.first, .kind = key.second, .fitted = true};
     std::ranges::copy(rules_for(rule, std::move(runs), log_errors), std::back_inserter(rules));
   }
