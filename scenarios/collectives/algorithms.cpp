@@ -21,9 +21,9 @@ Tree tree_of(Algorithm algorithm, long members) {
     case linear:
       return flat_tree(members);
     case binomial_doubling:
-      return doubling_tree(members);
+      return with_children_together(doubling_tree(members), 2);
     case knomial:
-      return knomial_tree(members, 4);
+      return with_children_together(knomial_tree(members, 4), 4);
     case binary:
       return binary_tree(members);
     case tree:

@@ -41,6 +41,18 @@ Tree doubling_tree(long members) {
           }};
 }
 
+// A member's depth is the number of its digits that are not zero.
+Tree with_children_together(const Tree& tree, long radix) {
+  return {tree.levels, [=](long depth, const Tree::Edge& edge) {
+            const Tree::Edge if_at_depth = [&](long parent, long child) {
+              long digits = 0;
+              for (long rest = parent; rest > 0; rest /= radix) digits += rest % radix > 0 ? 1 : 0;
+              if (digits == depth) edge(parent, child);
+            };
+            for (long level = 0; level < tree.levels; ++level) tree.edges(level, if_at_depth);
+          }};
+}
+
 Tree binary_tree(long members) {
   return {doublings_to(members + 1) - 1, [=](long level, const Tree::Edge& edge) {
             const long width = 1L << level;

@@ -21,6 +21,9 @@ Tree knomial_tree(long members, long radix);
 /// The binomial tree whose nearest child comes first.
 Tree doubling_tree(long members);
 
+/// Either of those two, where a parent sends to all its children at once, as in Open MPI.
+Tree with_children_together(const Tree& tree, long radix);
+
 /// A member's children are one and two widths of its level past it, as in Open MPI.
 Tree binary_tree(long members);
 
