@@ -10,6 +10,7 @@
 #include "model/network/network.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
+#include "support/progress.hpp"
 #include "support/text.hpp"
 
 namespace orrery::cli {
@@ -19,6 +20,9 @@ using platforms::Fact;
 using platforms::Platform;
 
 constexpr long most_checked_routes = 256;
+
+/// SimGrid takes about a second to wire a fat tree of this many, and the time grows as the square.
+constexpr long most_wired_nodes = 4096;
 
 /// SimGrid's message without its time stamp, source position and backtrace.
 std::string cause_in(const ProcessResult& result) {
@@ -77,6 +81,12 @@ Fact bisection_of(const Platform& platform) {
 }  // namespace
 
 void check_in_simgrid(const Platform& platform) {
+  if (const auto shape = platforms::ClusterRoutes::of(platform);
+      shape && shape->is_fat_tree() && std::ssize(platform.nodes()) > most_wired_nodes) {
+    warn(fmt::format("SimGrid is slow to load so large a fat tree, so it got a copy with {} nodes",
+                     most_wired_nodes));
+    return check_in_simgrid(platform.with("nodes", std::to_string(most_wired_nodes)));
+  }
   answer_of(platform, ask_simgrid(platform, [&](model::Network& network) {
               // The gaps have been reported, and SimGrid would abort at the first.
               if (!platform.has_all_routes()) return std::string();

@@ -26,6 +26,7 @@ class ClusterRoutes {
   static std::optional<ClusterRoutes> of(const Platform& platform);
 
   long links() const;
+  bool is_fat_tree() const { return std::holds_alternative<FatTree>(topology_); }
 
   /// Replaces `hops`. The nodes differ.
   void route(long from_node, long to_node, std::vector<Hop>& hops) const;

@@ -264,6 +264,13 @@ class RoutingChecker {
     } else if (routing == "Full" || routing == "Floyd" || routing.starts_with("Dijkstra")) {
       check_connected(zone, members, routes);
       if (routing == "Full") check_complete(members, routes);
+      constexpr std::size_t most_for_floyd = 1000;
+      if (routing == "Floyd" && members.size() > most_for_floyd) {
+        findings_.warning(
+            zone.line,
+            "SimGrid's time to load routing=\"Floyd\" grows as the cube of the hosts; "
+            "for so many use \"DijkstraCache\", or a <cluster>");
+      }
     }
   }
 

@@ -1,5 +1,7 @@
 #include <array>
 
+#include <fmt/format.h>
+
 #include "platforms/description.hpp"
 #include "platforms/quantity.hpp"
 #include "tests/platforms/samples.hpp"
@@ -155,6 +157,25 @@ TEST(PlatformCheck, WarnsOfWhatIsDoubtful) {
     ASSERT_EQ(platform.warnings().size(), 1U) << to;
     EXPECT_TRUE(contains(platform.warnings()[0], message));
   }
+}
+
+TEST(PlatformCheck, WarnsThatFloydIsSlowOnManyHosts) {
+  const auto warnings_on = [](int hosts) {
+    std::string places;
+    std::string routes;
+    for (int host = 0; host < hosts; ++host) {
+      places += fmt::format(R"(<host id="h{}" speed="1Gf"/>)", host);
+      routes += fmt::format(R"(<route src="h{}" dst="hub"><link_ctn id="wire"/></route>)", host);
+    }
+    return parsed(
+               R"(<?xml version="1.0"?><!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">)"
+               R"(<platform version="4.1"><zone id="all" routing="Floyd"><router id="hub"/>)" +
+               places + R"(<link id="wire" bandwidth="10Gbps" latency="1us"/>)" + routes +
+               "</zone></platform>")
+        .warnings();
+  };
+  EXPECT_TRUE(warnings_on(1000).empty());
+  EXPECT_TRUE(contains(warnings_on(1001).at(0), "cube of the hosts"));
 }
 
 TEST(PlatformCheck, RefusesDeepNestingAndEmptyFiles) {

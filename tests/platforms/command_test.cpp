@@ -43,6 +43,14 @@ TEST(PlatformCommand, CheckRewritesOnlyWhenAsked) {
   EXPECT_EQ(read_file(file, 1 << 20), tree_xml);
 }
 
+TEST(PlatformCommand, CheckSaysWhenSimGridGotASmallerFatTree) {
+  const TemporaryFolder folder;
+  const std::string file = folder.write("tree.xml", parsed(tree_xml).with("nodes", "9000").xml());
+  const ProcessResult result = run_orrery({"platform", "check", file});
+  EXPECT_EQ(result.output, "ok: 9000 nodes\n");
+  EXPECT_TRUE(contains(result.errors, "a copy with 4096 nodes"));
+}
+
 TEST(PlatformCommand, AnAbortInSimGridIsBadInput) {
   const TemporaryFolder folder;
   const std::string xml = edited(pair_xml, "ctn id=\"wire\"", "ctn id=\"wire_UP\"");
