@@ -26,4 +26,5 @@ if(ORRERY_TESTS AND ORRERY_WITH_MPI)
   endif()
 endif()
 orrery_test(import_test SOURCES import_test.cpp LINK orrery_import)
-orrery_test(fit_test SOURCES fit_test.cpp published_test.cpp LINK orrery_fitting)
+orrery_test(fit_test SOURCES fit_test.cpp published_test.cpp test_network_test.cpp
+  LINK orrery_fitting)
