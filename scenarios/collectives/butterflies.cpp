@@ -26,7 +26,7 @@ class Cube {
 
   /// One round in which each pair's spare member and the one that it hands over to do `messages`.
   template <class Messages>
-  Phase between_pairs(Messages messages) const {
+  Phase between_pairs(const Messages& messages) const {
     return {std::min(pairs_, 1L), [*this, messages](long, long, Range, const Deliver& deliver) {
               for (long corner = 0; corner < pairs_; ++corner) {
                 const long kept = member_at(corner);
@@ -49,7 +49,7 @@ class Cube {
 
   /// `piece(corner, dimension)` is what a corner sends across; without one it sends nothing.
   template <class PieceOf>
-  Phase across(bool ascending, bool combines, PieceOf piece) const {
+  Phase across(bool ascending, bool combines, const PieceOf& piece) const {
     return {.rounds = dimensions(),
             .deliveries =
                 [=, *this](long round, long /*segment*/, Range senders, const Deliver& deliver) {

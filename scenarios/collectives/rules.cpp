@@ -101,14 +101,14 @@ const Rule* rule_for(const Rules& rules, Library library, CollectiveKind kind, l
 Rules parse_rules(std::string_view toml, const std::string& file_name) {
   Rules rules;
   RuleReader reader(file_name);
-  reader.for_each(
-      parse_toml(toml, file_name, example), "libraries",
-      [&](std::string_view name, const toml::node& node) {
-        if (name == "format")
-          return check_format("rules file", std::to_string(node.value_or(0L)), rules_format);
-        rules = replaced(std::move(rules),
-                         reader.read_library(value_named<Library>("library", name), node));
-      });
+  reader.for_each(parse_toml(toml, file_name, example), "libraries",
+                  [&](std::string_view name, const toml::node& node) {
+                    if (name == "format")
+                      return check_format("rules file", text_of(node, "format"), rules_format);
+                    rules =
+                        replaced(std::move(rules),
+                                 reader.read_library(value_named<Library>("library", name), node));
+                  });
   return rules;
 }
 

@@ -13,7 +13,7 @@ struct Shifted {
 
 /// `message(round, sender)` gives a Shifted.
 template <class Message>
-Phase shifting(long members, Phase::Order order, Message message) {
+Phase shifting(long members, Phase::Order order, const Message& message) {
   const long rounds =
       order == Phase::distinct ? std::bit_width<unsigned long>(members - 1) : members - 1;
   return {.rounds = rounds,

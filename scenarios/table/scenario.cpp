@@ -22,13 +22,6 @@ struct Entry {
   std::size_t line;
 };
 
-std::string text_of(const toml::node& node, const std::string& key) {
-  if (const auto* text = node.as_string()) return text->get();
-  if (const auto* count = node.as_integer()) return std::to_string(count->get());
-  if (const auto* number = node.as_floating_point()) return fmt::to_string(number->get());
-  throw InputError(key + " must be a number or text, or a flat list of them; rewrite it so");
-}
-
 /// In the order of the file, which toml++ does not keep, and with each key as Orrery spells it.
 std::vector<Entry> entries_of(const toml::table& table, std::span<const std::string_view> keys,
                               const std::string& file_name) {

@@ -29,4 +29,11 @@ toml::table parse_toml(std::string_view text, const std::string& file_name,
   }
 }
 
+std::string text_of(const toml::node& node, const std::string& key) {
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* count = node.as_integer()) return std::to_string(count->get());
+  if (const auto* number = node.as_floating_point()) return fmt::to_string(number->get());
+  throw InputError(key + " must be a number or text, or a flat list of them; rewrite it so");
+}
+
 }  // namespace orrery::scenarios

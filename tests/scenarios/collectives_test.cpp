@@ -170,7 +170,8 @@ TEST(Rules, BadOnesAreRefusedWithTheirLine) {
            {"[mpich.bcast]\n1 = { 0 = 7 }", "r.toml:2: an algorithm is a name in quotes"},
            {"[mpich.bcast]\n1 = { 1024 = 'ring', '2^10' = 'tree' }", "two rules"},
            {"mpich = 3", "r.toml:1: this must be a table"},
-           {"format = 2", "format"},
+           {"format = 2", "has format 2"},
+           {"format = '2'", "has format 2"},
            {"[mpich.bcast\n", "r.toml:1: "}}) {
     EXPECT_TRUE(contains(refusal([&] { parse_rules(text, "r.toml"); }), message)) << text;
   }
