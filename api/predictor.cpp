@@ -1,16 +1,22 @@
 #include <dlfcn.h>
 
 #include <iostream>
+#include <mutex>
 #include <stdexcept>
 
 #include "api/orrery/orrery.hpp"
 #include "model/questions/predict.hpp"
+#include "scenarios/described/in_use.hpp"
 #include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 #include "support/installed.hpp"
+#include "support/text.hpp"
 
 namespace orrery {
 namespace {
+
+/// The applications in use are the whole process's.
+std::mutex applications_mutex;
 
 /// The examples lie near this library, not near the program that uses it.
 std::filesystem::path this_library() {
@@ -20,9 +26,13 @@ std::filesystem::path this_library() {
   return library.dli_fname;
 }
 
-/// InputError is private to Orrery.
+/// Runs `action` with these applications in use, of which the last is implied. InputError is
+/// private to Orrery.
 template <class Action>
-auto with_standard_errors(const Action& action) {
+auto in_context(const std::vector<scenarios::Described>& applications, const Action& action) {
+  const std::lock_guard lock(applications_mutex);
+  scenarios::forget_applications();
+  for (const scenarios::Described& each : applications) scenarios::use_applications({each});
   try {
     return action();
   } catch (const InputError& error) {
@@ -32,40 +42,73 @@ auto with_standard_errors(const Action& action) {
 
 scenarios::Run run_of(const Question& question) {
   scenarios::Run run;
-  for (const auto& [column, value] : question) scenarios::set_column(run, column, value);
+  if (const auto* implied = scenarios::implied_application()) run.workload = implied;
+  // Sizes belong to their workload, so that comes first.
+  for (const bool is_workload : {true, false}) {
+    for (const auto& [column, value] : question) {
+      if ((bare_name(column) == "workload") == is_workload)
+        scenarios::set_column(run, column, value);
+    }
+  }
   return scenarios::completed(run);
+}
+
+platforms::Platform read_platform(const std::string& name) {
+  return platforms::Platform::read(file_or_shipped(name, Shipped::platform, this_library()));
 }
 
 }  // namespace
 
 struct Predictor::State {
   std::shared_ptr<const model::Model> model;
-  platforms::Platform platform;
+  platforms::Platform platform = model->platform;
+  std::vector<scenarios::Described> applications = model->applications;
+
+  std::vector<model::Prediction> predict(const std::vector<Question>& questions) const {
+    return in_context(applications, [&] {
+      std::vector<scenarios::Run> runs;
+      for (const Question& question : questions)
+        model::check_question(*model, platform, runs.emplace_back(run_of(question)));
+      // The caller may have given it a buffer of its own, which the children would inherit.
+      std::cout.flush();
+      return model::predict(*model, platform, runs);
+    });
+  }
 };
 
 Predictor::Predictor(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 Predictor Predictor::load(const std::string& model) {
-  return with_standard_errors([&] {
-    const auto loaded = std::make_shared<const model::Model>(
-        model::read_model(file_or_shipped(model, Shipped::model, this_library())));
-    return Predictor(std::make_shared<State>(State{loaded, loaded->platform}));
+  return in_context({}, [&] {
+    return Predictor(std::make_shared<State>(State{std::make_shared<const model::Model>(
+        model::read_model(file_or_shipped(model, Shipped::model, this_library())))}));
   });
+}
+
+Predictor Predictor::assumed(const std::string& application, const std::string& platform) {
+  const auto costs = in_context({}, [&] {
+    return std::make_shared<const model::Model>(model::Model{.platform = read_platform(platform)});
+  });
+  return Predictor(std::make_shared<State>(State{costs})).with_application(application);
+}
+
+Predictor Predictor::with_application(const std::string& application) const {
+  State changed = *state_;
+  changed.applications.push_back(
+      in_context(state_->applications, [&] { return scenarios::read_application(application); }));
+  return Predictor(std::make_shared<State>(std::move(changed)));
 }
 
 Predictor Predictor::on_platform(const std::string& platform) const {
-  return with_standard_errors([&] {
-    const auto file = file_or_shipped(platform, Shipped::platform, this_library());
-    return Predictor(
-        std::make_shared<State>(State{state_->model, platforms::Platform::read(file)}));
-  });
+  State changed = *state_;
+  changed.platform = in_context({}, [&] { return read_platform(platform); });
+  return Predictor(std::make_shared<State>(std::move(changed)));
 }
 
 Predictor Predictor::with(const std::string& key, const std::string& value) const {
-  return with_standard_errors([&] {
-    return Predictor(
-        std::make_shared<State>(State{state_->model, state_->platform.with(key, value)}));
-  });
+  State changed = *state_;
+  changed.platform = in_context({}, [&] { return state_->platform.with(key, value); });
+  return Predictor(std::make_shared<State>(std::move(changed)));
 }
 
 Answer Predictor::predict(const Question& question) const {
@@ -73,26 +116,24 @@ Answer Predictor::predict(const Question& question) const {
 }
 
 std::vector<Answer> Predictor::predict_all(const std::vector<Question>& questions) const {
-  return with_standard_errors([&] {
-    const platforms::Platform& platform = state_->platform;
-    std::vector<scenarios::Run> runs;
-    for (const Question& question : questions) {
-      model::check_question(*state_->model, platform, runs.emplace_back(run_of(question)));
+  std::vector<Answer> answers;
+  for (const model::Prediction& each : state_->predict(questions)) {
+    Answer& answer =
+        answers.emplace_back(Answer{each.seconds, each.low_seconds, each.high_seconds,
+                                    std::string(name_of(each.basis)), state_->model->warnings()});
+    for (const auto& more : {state_->platform.warnings(), each.warnings}) {
+      answer.warnings.insert(answer.warnings.end(), more.begin(), more.end());
     }
-    // The caller may have given it a buffer of its own, which the children would inherit.
-    std::cout.flush();
-    std::vector<Answer> answers;
-    for (const model::Prediction& each : model::predict(*state_->model, platform, runs)) {
-      Answer& answer = answers.emplace_back(
-          Answer{each.seconds, each.low_seconds, each.high_seconds,
-                 std::string(model::basis_names[static_cast<std::size_t>(each.basis)]),
-                 state_->model->warnings()});
-      for (const auto& more : {platform.warnings(), each.warnings}) {
-        answer.warnings.insert(answer.warnings.end(), more.begin(), more.end());
-      }
-    }
-    return answers;
-  });
+  }
+  return answers;
+}
+
+std::map<std::string, double> Predictor::predict_phases(const Question& question) const {
+  const model::Prediction prediction = state_->predict({question}).front();
+  std::map<std::string, double> seconds;
+  for (const model::PhaseOutcome& phase : prediction.outcome.phases)
+    seconds[phase.name] = phase.seconds * prediction.correction;
+  return seconds;
 }
 
 }  // namespace orrery

@@ -4,6 +4,7 @@ add_subdirectory(report)
 
 add_executable(orrery
   main.cpp
+  application.cpp
   calibrate.cpp
   campaign_options.cpp
   command.cpp
@@ -13,6 +14,7 @@ add_executable(orrery
   taskbench.cpp
   taskbench_report.cpp
   fit.cpp
+  measurements.cpp
   predict.cpp
   question.cpp
   rules.cpp

@@ -4,6 +4,7 @@
 
 #include "cli/question.hpp"
 #include "cli/subcommands.hpp"
+#include "cli/summaries.hpp"
 #include "scenarios/table/columns.hpp"
 
 namespace orrery::cli {
@@ -24,6 +25,10 @@ Table table_of(const model::Explanation& explanation) {
         {"part", std::string(model::part_names[part]), seconds, percent(seconds / total)});
   }
   table.rows.push_back({"total", "total", total, 100.0});
+  for (auto& row : phase_table(explanation.prediction).rows) {
+    row.insert(row.begin(), "phase");
+    table.rows.push_back(row);
+  }
   for (const auto& [resource, seconds] : explanation.doublings) {
     table.rows.push_back({"doubling", resource, seconds, percent(1 - seconds / total)});
   }
@@ -39,14 +44,16 @@ void print_for_people(const scenarios::Run& run, const model::Explanation& expla
   Table parts{.columns = {"critical path", "seconds", "percent"}};
   Table doublings{.columns = {"with twice the", "seconds", "percent saved"}};
   for (const auto& row : table_of(explanation).rows) {
-    (std::get<std::string>(row.front()) == "doubling" ? doublings : parts)
-        .rows.emplace_back(row.begin() + 1, row.end());
+    const auto& kind = std::get<std::string>(row.front());
+    if (kind != "phase")
+      (kind == "doubling" ? doublings : parts).rows.emplace_back(row.begin() + 1, row.end());
   }
   fmt::print("{}\npredicted {:.4g} s, 90% interval {:.4g} to {:.4g} s ({})\n", describe(run),
              prediction.seconds, prediction.low_seconds, prediction.high_seconds,
              prediction.outcome.method);
   for (const model::AlgorithmInUse& used : prediction.outcome.algorithms)
     fmt::print("algorithm of {}\n", in_words(used));
+  if (run.is_described()) fmt::print("\n{}", formatted(phase_table(prediction), "table"));
   fmt::print("\n{}\n{}\n", formatted(parts, "table"), formatted(doublings, "table"));
 }
 

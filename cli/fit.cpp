@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "calibrate/fit/residuals.hpp"
 #include "cli/measurements.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/summaries.hpp"
 #include "support/files.hpp"
 #include "support/progress.hpp"
+#include "support/statistics.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -46,24 +48,39 @@ Table fitted_table(const model::Model& model, const std::vector<std::string>& es
   return table;
 }
 
+/// For the largest run of each application and device.
+void print_phases(const model::Model& model) {
+  std::map<std::string, scenarios::Run> largest;
+  for (const model::Observation& observation : model.observations) {
+    const scenarios::Run& run = observation.run;
+    if (!run.is_described()) continue;
+    scenarios::Run& known =
+        largest.try_emplace(calibrate::family_of(model.costs.resolved(run)), run).first->second;
+    if (run.nodes > known.nodes) known = run;
+  }
+  for (const auto& [family, run] : largest) {
+    const model::Prediction prediction = predict(model, model.platform, std::span(&run, 1)).front();
+    fmt::print("\nFitted phases of {}:\n", describe(run));
+    print(phase_table(prediction), "table");
+  }
+}
+
 void run(const Options& options) {
-  std::vector<std::string> inputs = options.measurements.run_files;
-  inputs.push_back(options.measurements.platform_file);
-  if (!options.measurements.rules_file.empty()) inputs.push_back(options.measurements.rules_file);
-  refuse_overwriting(options.model_file, inputs);
-  const platforms::Platform platform = read_platform(options.measurements.platform_file);
-  std::vector<calibrate::Observation> observations = options.measurements.observations(platform);
+  refuse_overwriting(options.model_file, options.measurements.files());
+  auto [platform, observations, fit_options] = options.measurements.read();
   for (const std::string& text : options.hold_outs) {
     const calibrate::Condition hold_out(text);
     std::erase_if(observations, [&](const auto& each) { return hold_out.matches(each.run); });
   }
   for (calibrate::Observation& each : observations) {
-    if (options.medians) each.measured_seconds = {each.median_seconds()};
+    if (!options.medians) break;
+    each.measured_seconds = {each.median_seconds()};
+    for (auto& [name, seconds] : each.phase_seconds) seconds = {median(seconds)};
   }
-  model::Model model =
-      calibrate::fit(std::move(observations), platform, options.measurements.fit_options());
+  model::Model model = calibrate::fit(std::move(observations), platform, fit_options);
   model.description = options.description;
   for (const std::string& warning : model.warnings()) warn(warning);
+  for (const model::PhaseSum& sum : model.phase_sums) warn(sum.warning());
   write_file(options.model_file, model_text(model));
   print(options.residuals ? residual_table(model)
                           : fitted_table(model, options.measurements.estimated),
@@ -71,6 +88,7 @@ void run(const Options& options) {
   if (options.format != "table" || options.residuals) return;
   fmt::print("\nResiduals of the simulation on the runs that it was fitted to:\n");
   print(residual_summary(model), options.format);
+  print_phases(model);
 }
 
 }  // namespace

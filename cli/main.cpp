@@ -20,6 +20,7 @@ int main(int argc, char** argv) {
     add_report(orrery);
     add_import(orrery);
     add_rules(orrery);
+    add_application(orrery);
     add_platform(orrery);
   });
 }

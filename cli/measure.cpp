@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "calibrate/campaign/launch.hpp"
+#include "cli/application_options.hpp"
 #include "cli/campaign_options.hpp"
 #include "cli/subcommands.hpp"
 #include "scenarios/table/columns.hpp"
@@ -18,6 +19,7 @@ struct Options {
   std::string scenario;
   std::string runs;
   std::string out;
+  std::vector<std::string> application_files;
   std::vector<std::string> settings;
   std::optional<int> repetitions;
   std::string trace;
@@ -25,8 +27,13 @@ struct Options {
 };
 
 scenarios::Scenario read_runs(const Options& options) {
+  use_application_files(options.application_files, options.scenario);
+  if (options.scenario.empty() && options.runs.empty() && !options.application_files.empty())
+    return {.title = "",
+            .runs = scenarios::expanded({{.axes = {}, .line = 1}}, options.settings, "--set")};
   if (options.scenario.empty() == options.runs.empty()) {
-    throw InputError("say what to measure: either a scenario file, or --runs FILE");
+    throw InputError(
+        "say what to measure: a scenario file, --runs FILE, or --application FILE with --set");
   }
   if (!options.scenario.empty())
     return scenarios::read_scenario(options.scenario, options.settings);
@@ -96,6 +103,7 @@ void add_measure(Command orrery) {
       orrery.subcommand("measure", "Run the real programs, and append a row for each repetition");
   command.option("scenario", options->scenario, "A TOML file of runs").shown_as("SCENARIO");
   command.option("--runs", options->runs, "A run table instead of a scenario").shown_as("FILE");
+  add_application_option(command, options->application_files);
   command.option("--out", options->out, "The run table to add to").shown_as("FILE").required();
   command.option("--set", options->settings, "Replace a key of the scenario; A,B,C is an axis")
       .shown_as("KEY=VALUE");

@@ -52,6 +52,8 @@ void run(const Options& options) {
   Table table =
       options.format == "table" ? distinguishing_columns(question.runs) : echo(question.table);
   add_answers(table, question.runs, predictions, emulated ? "emulated" : "predicted");
+  // An emulation times only the whole run.
+  if (!emulated) add_phase_answers(table, predictions);
   print(table, options.format);
 }
 

@@ -5,12 +5,14 @@
 
 #include <fmt/format.h>
 
+#include "cli/application_options.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/scaling.hpp"
 #include "scenarios/table/scenario.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
+#include "support/require.hpp"
 #include "support/text.hpp"
 
 namespace orrery::cli {
@@ -48,7 +50,9 @@ std::vector<std::string> apply_to_platform(const std::vector<std::string>& setti
 Cell cell_of(std::string_view column, const std::string& text) {
   if (text.empty()) return {};
   const auto number =
-      is_numeric_column(column) || column == "seconds" ? to_number(text) : std::nullopt;
+      is_numeric_column(column) || column == "seconds" || column.starts_with(phase_prefix)
+          ? to_number(text)
+          : std::nullopt;
   return number ? Cell(TypedNumber{text, *number}) : Cell(text);
 }
 
@@ -58,9 +62,8 @@ void QuestionOptions::add_to(Command command) {
   command.option("scenario", scenario_file, "A scenario (TOML) with the runs to ask about")
       .shown_as("FILE");
   command.option("--runs", runs_file, "A run table (CSV) in place of a scenario").shown_as("FILE");
-  command.option("--model", model_file, "A model that fit or calibrate wrote")
-      .required()
-      .shown_as("FILE");
+  command.option("--model", model_file, "A model that fit or calibrate wrote").shown_as("FILE");
+  add_application_option(command, application_files);
   command.option("--platform", platform_file, "A platform in place of the model's")
       .shown_as("FILE");
   command
@@ -80,6 +83,31 @@ bool QuestionOptions::names_runs() const {
   };
   return !scenario_file.empty() || !runs_file.empty() ||
          std::ranges::any_of(settings, sets_workload);
+}
+
+std::vector<std::string> QuestionOptions::files() const {
+  std::vector<std::string> all = application_files;
+  all.insert(all.end(), {model_file, scenario_file, runs_file, platform_file, rules_file});
+  return all;
+}
+
+model::Model read_model(const QuestionOptions& options) {
+  std::optional<model::Model> fitted;
+  if (!options.model_file.empty()) fitted = read_model(options.model_file);
+  use_application_files(options.application_files, options.scenario_file);
+  if (!fitted) {
+    require(!applications_in_use().empty() && !options.platform_file.empty(),
+            "--model is required; only an application file can do without, given a --platform");
+    return {.platform = platforms::Platform::read(options.platform_file)};
+  }
+  for (const Described& kept : fitted->applications) {
+    if (std::ranges::count(applications_in_use(), kept) > 0) continue;
+    warn(
+        fmt::format("the model was fitted with another description of {}; its costs are used by "
+                    "the names of the phases",
+                    name_of(kept.get())));
+  }
+  return *fitted;
 }
 
 model::Model read_model(const std::string& file) {
@@ -104,12 +132,16 @@ std::vector<RunTable> read_tables(const std::vector<std::string>& files) {
 }
 
 Question read_question(const QuestionOptions& options, bool exact) {
-  if (!options.names_runs() || (!options.scenario_file.empty() && !options.runs_file.empty())) {
+  return read_question(options, read_model(options), exact);
+}
+
+Question read_question(const QuestionOptions& options, model::Model model, bool exact) {
+  if ((!options.names_runs() && implied_application() == nullptr) ||
+      (!options.scenario_file.empty() && !options.runs_file.empty())) {
     throw InputError(
         "give either a scenario, or --runs FILE, or the run itself with --set workload=... and "
         "more");
   }
-  model::Model model = read_model(options.model_file);
   if (!options.rules_file.empty())
     model.costs.rules = replaced(model.costs.rules, read_rules(options.rules_file));
   Question question{
@@ -161,7 +193,10 @@ Table echo(const RunTable& table) {
   Table echoed{.columns = {}, .rows = std::vector<std::vector<Cell>>(table.rows.size())};
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const std::string& column = table.columns[i];
-    if (column.empty() || column == "origin" || std::ranges::count(answer_columns(), column) > 0)
+    const bool is_phase_answer =
+        column.starts_with(predicted_phase_prefix) && !applications_in_use().empty();
+    if (column.empty() || column == "origin" || is_phase_answer ||
+        std::ranges::count(answer_columns(), column) > 0)
       continue;
     extend(echoed, {column},
            [&](std::size_t row) { return std::vector{cell_of(column, table.rows[row].cells[i])}; });
@@ -205,6 +240,23 @@ void add_answers(Table& table, const std::vector<Run>& runs,
             std::string(name_of(answer.basis)),
             answer.outcome.method};
   });
+}
+
+void add_phase_answers(Table& table, const std::vector<model::Prediction>& predictions) {
+  std::vector<std::string> phases;
+  for (const model::Prediction& answer : predictions) {
+    for (const model::PhaseOutcome& phase : answer.outcome.phases) {
+      if (std::ranges::count(phases, phase.name) == 0) phases.push_back(phase.name);
+    }
+  }
+  for (const std::string& name : phases) {
+    extend(table, {std::string(predicted_phase_prefix) + name}, [&](std::size_t row) {
+      const model::Outcome& outcome = predictions[row].outcome;
+      const auto phase = std::ranges::find(outcome.phases, name, &model::PhaseOutcome::name);
+      if (phase == outcome.phases.end()) return std::vector<Cell>(1);
+      return std::vector<Cell>{phase->seconds * predictions[row].correction};
+    });
+  }
 }
 
 }  // namespace orrery::cli

@@ -18,6 +18,7 @@ struct QuestionOptions {
   std::string runs_file;
   std::string platform_file;
   std::string rules_file;
+  std::vector<std::string> application_files;
   std::vector<std::string> settings;
   long seed = 1;
   bool without_noise = false;
@@ -26,6 +27,9 @@ struct QuestionOptions {
 
   /// By a file, or by settings that include the workload.
   bool names_runs() const;
+
+  /// All that are named, for a command that must not overwrite them.
+  std::vector<std::string> files() const;
 };
 
 struct Question {
@@ -38,8 +42,13 @@ struct Question {
   std::string title;
 };
 
+/// The model with its applications in use, and then those that were given. Without a model file it
+/// is the platform with all costs assumed.
+model::Model read_model(const QuestionOptions& options);
+
 /// Reads the files, and refuses with its line a run that cannot be predicted.
 Question read_question(const QuestionOptions& options, bool exact = false);
+Question read_question(const QuestionOptions& options, model::Model model, bool exact = false);
 
 /// Reads a model, and prints its warnings.
 model::Model read_model(const std::string& file);
@@ -64,5 +73,8 @@ Table distinguishing_columns(const std::vector<scenarios::Run>& runs,
 /// Adds the columns that `predict` answers with.
 void add_answers(Table& table, const std::vector<scenarios::Run>& runs,
                  const std::vector<model::Prediction>& predictions, const std::string& origin);
+
+/// Adds predicted_seconds_NAME for the phases and groups of described applications.
+void add_phase_answers(Table& table, const std::vector<model::Prediction>& predictions);
 
 }  // namespace orrery::cli

@@ -23,28 +23,33 @@ struct Options {
   std::string page_file;
 };
 
-/// Without a question: the model's N-body, or else graph, that computes longest, on more and more
-/// nodes.
+/// Without a question: the run of the user's application, or else the N-body or graph, that
+/// computes longest, on more and more nodes.
 std::vector<std::string> default_settings(const model::Model& model) {
   const auto interest = [](const model::Observation& observation) {
     return std::pair(observation.run.workload == scenarios::applications::nbody(),
                      observation.median_seconds() * observation.throughput_share);
   };
+  const scenarios::Application* own = scenarios::implied_application();
+  const std::string nodes = "nodes=1,2,4,8,16,32,64,128,256";
   const model::Observation* longest = nullptr;
   for (const model::Observation& observation : model.observations) {
     if (observation.run.is_probe()) continue;
+    if (own != nullptr && name_of(observation.run.workload) != name_of(own)) continue;
     if (longest == nullptr || interest(observation) > interest(*longest)) longest = &observation;
   }
+  if (longest == nullptr && own != nullptr) return {nodes};
   if (longest == nullptr)
     throw InputError(
         "the model was fitted on no whole run to scale; give a scenario or --runs FILE");
   const scenarios::Run& run = longest->run;
   std::vector<std::string> settings;
   for (const std::string& setting : to_settings(run)) {
-    if (!setting.starts_with("machine=") && !setting.starts_with("program="))
+    if (!setting.starts_with("machine=") && !setting.starts_with("program=") &&
+        !setting.starts_with("grid="))
       settings.push_back(setting);
   }
-  settings.emplace_back("nodes=1,2,4,8,16,32,64,128,256");
+  settings.push_back(nodes);
   if (run.workload == scenarios::applications::taskgraph()) {
     settings.push_back(fmt::format("width_per_node={}",
                                    std::max(1L, run[scenarios::arguments::width] / run.nodes)));
@@ -75,22 +80,25 @@ report::Page page_of(const report::Findings& findings) {
                     scaling_charts(findings),
                     {}};
   std::ranges::move(warnings_of(predictions), std::back_inserter(page.warnings));
-  page.notes.push_back(fmt::format("Predicted from a model fitted to {} measured runs{}.",
-                                   model.observations.size(),
-                                   model.machine.empty() ? "" : " of " + model.machine));
+  page.notes.push_back(model.observations.empty()
+                           ? "Nothing was measured, so all costs are assumed."
+                           : fmt::format("Predicted from a model fitted to {} measured runs{}.",
+                                         model.observations.size(),
+                                         model.machine.empty() ? "" : " of " + model.machine));
   if (!model.description.empty()) page.notes.push_back(model.description);
   if (question.platform.xml() != model.platform.xml()) {
     page.notes.emplace_back(
         "The predictions are for a changed platform; the measured points are from the original "
         "one.");
   }
-  for (const auto chart_of : {report::accuracy_chart, report::breakdown_chart, report::metg_chart,
-                              report::roofline_chart, report::timeline_chart}) {
+  for (const auto chart_of : {report::accuracy_chart, report::breakdown_chart, report::phase_chart,
+                              report::metg_chart, report::roofline_chart, report::timeline_chart}) {
     page.charts.push_back(chart_of(findings));
   }
   std::ranges::move(probe_charts(findings), std::back_inserter(page.charts));
   Table answers = distinguishing_columns(question.runs);
   add_answers(answers, question.runs, predictions, "predicted");
+  add_phase_answers(answers, predictions);
   page.sections.push_back({"Predictions", answers});
   if (!held_out.empty()) {
     page.sections.push_back({"Accuracy on runs that were held out", accuracy_table(held_out)});
@@ -103,14 +111,14 @@ report::Page page_of(const report::Findings& findings) {
 void run(Options options) {
   QuestionOptions& asked = options.question;
   std::vector<std::string> inputs = options.measured_files;
-  inputs.insert(inputs.end(),
-                {asked.model_file, asked.scenario_file, asked.runs_file, asked.platform_file});
+  std::ranges::move(asked.files(), std::back_inserter(inputs));
   refuse_overwriting(options.page_file, inputs);
+  model::Model model = read_model(asked);
   if (!asked.names_runs()) {
-    const std::vector<std::string> defaults = default_settings(model::read_model(asked.model_file));
+    const std::vector<std::string> defaults = default_settings(model);
     asked.settings.insert(asked.settings.begin(), defaults.begin(), defaults.end());
   }
-  report::Findings findings{read_question(asked), {}, {}};
+  report::Findings findings{read_question(asked, std::move(model)), {}, {}};
   const Question& question = findings.question;
   findings.predictions =
       predict(question.model, question.platform, question.runs, question.fidelity);

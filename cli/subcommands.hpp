@@ -18,6 +18,7 @@ void add_metg(Command orrery);
 void add_report(Command orrery);
 void add_import(Command orrery);
 void add_rules(Command orrery);
+void add_application(Command orrery);
 void add_platform(Command orrery);
 
 }  // namespace orrery::cli

@@ -61,6 +61,21 @@ Table residual_summary(const model::Model& model) {
   return table;
 }
 
+Table phase_table(const model::Prediction& prediction) {
+  Table table{.columns = {"phase", "seconds", "percent"}};
+  double idle_seconds = prediction.seconds;
+  for (const auto& [name, seconds] : prediction.phases) {
+    table.rows.push_back({name, seconds, percent(seconds / prediction.seconds)});
+    idle_seconds -= seconds;
+  }
+  // Less than this is rounding, and the start of the run.
+  constexpr double least_share = 5e-4;
+  if (!prediction.phases.empty() && idle_seconds > least_share * prediction.seconds)
+    table.rows.push_back(
+        {"(ended early)", idle_seconds, percent(idle_seconds / prediction.seconds)});
+  return table;
+}
+
 Table comparison_table(const std::vector<calibrate::Comparison>& comparisons) {
   std::vector<scenarios::Run> runs;
   for (const calibrate::Comparison& comparison : comparisons)

@@ -19,11 +19,11 @@ struct Options {
 };
 
 void run(const Options& options) {
-  const calibrate::Condition hold_out(options.hold_out);
-  const platforms::Platform platform = read_platform(options.measurements.platform_file);
-  const auto comparisons = validate(options.measurements.observations(platform), platform, hold_out,
-                                    options.measurements.fit_options())
-                               .comparisons;
+  // Before the condition, which may name an application's size.
+  const auto [platform, observations, fit_options] = options.measurements.read();
+  const auto comparisons =
+      validate(observations, platform, calibrate::Condition(options.hold_out), fit_options)
+          .comparisons;
   std::vector<model::Prediction> predictions;
   for (const calibrate::Comparison& comparison : comparisons)
     predictions.push_back(comparison.predicted);

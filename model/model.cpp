@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "scenarios/described/in_use.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
-#include "scenarios/table/run_table.hpp"
+#include "scenarios/table/numbers.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/installed.hpp"
@@ -48,6 +50,10 @@ class Field {
     for (const Json& item : json_)
       fields.emplace_back(item, fmt::format("{}/{}", path_, fields.size()));
     return fields;
+  }
+
+  std::vector<Field> optional_items(const std::string& key) const {
+    return has(key) ? (*this)[key].items() : std::vector<Field>();
   }
 
   std::string text() const {
@@ -108,6 +114,10 @@ Observation observation_of(const Field& field) {
   for (const Field& seconds : field["measured_seconds"].items())
     observation.measured_seconds.push_back(seconds.positive());
   if (observation.measured_seconds.empty()) field["measured_seconds"].refuse("at least one time");
+  for (const Field& phase : field.optional_items("phases")) {
+    for (const Field& seconds : phase["measured_seconds"].items())
+      observation.phase_seconds[phase["name"].text()].push_back(seconds.number(0, 1e15));
+  }
   return observation;
 }
 
@@ -148,14 +158,22 @@ Model model_of(const Field& root) {
   model.costs.memory_breaks_bytes = breaks_of(root["memory_breaks_bytes"]);
   for (const Field& field : root["parameters"].items())
     model.costs.parameters.set(parameter_of(field));
+  for (const Field& field : root.optional_items("applications")) {
+    model.applications.push_back(
+        scenarios::application_with_text(field["text"].text(), field["file"].text()));
+  }
+  scenarios::use_applications(model.applications);
+  for (const Field& field : root.optional_items("phase_sums")) {
+    PhaseSum& sum = model.phase_sums.emplace_back(field["family"].text());
+    for (const Field& phase : field["phases"].items()) sum.phases.push_back(phase.text());
+  }
   for (const Field& field : root["runs"].items())
     model.observations.push_back(observation_of(field));
   model.covariance = covariance_of(root["covariance"]);
   model.growth = {root["growth"]["steady"].number(0, 20), root["growth"]["other"].number(0, 20)};
   model.growth_is_fitted = root["growth"]["origin"].choice(origin_names) == 1;
-  if (root.has("rules")) {
-    for (const Field& field : root["rules"].items()) model.costs.rules.push_back(rule_of(field));
-  }
+  for (const Field& field : root.optional_items("rules"))
+    model.costs.rules.push_back(rule_of(field));
   if (root.has("validation")) {
     const Field score = root["validation"];
     model.validation = {static_cast<long>(score["runs"].number(1, 1e9)),
@@ -187,6 +205,15 @@ std::string laid_out(const OrderedJson& document) {
 }  // namespace
 
 double Observation::median_seconds() const { return median(measured_seconds); }
+
+std::string PhaseSum::name() const { return fmt::to_string(fmt::join(phases, " + ")); }
+
+std::string PhaseSum::warning() const {
+  return fmt::format(
+      "the timings fix only the sum {}; its split is assumed until they have "
+      "columns such as seconds_{}",
+      name(), phases.empty() ? "NAME" : phases.front());
+}
 
 std::vector<std::string> Model::warnings() const {
   std::vector<std::string> warnings;
@@ -251,6 +278,8 @@ std::string model_text(const Model& model) {
                     {"simulated_seconds", observation.simulated_seconds},
                     {"steady_share", observation.throughput_share}});
     if (observation.disturbed) runs.back()["disturbed"] = true;
+    for (const auto& [name, seconds] : observation.phase_seconds)
+      runs.back()["phases"].push_back({{"name", name}, {"measured_seconds", seconds}});
   }
   OrderedJson document(
       {{"format", model_format},
@@ -270,6 +299,12 @@ std::string model_text(const Model& model) {
        {"platform", model.platform.xml()},
        {"covariance", {{"names", model.covariance.names}, {"values", model.covariance.values}}},
        {"runs", runs}});
+  for (const scenarios::Described& application : model.applications) {
+    document["applications"].push_back(
+        {{"file", application->file_name()}, {"text", application->text()}});
+  }
+  for (const auto& [family, phases] : model.phase_sums)
+    document["phase_sums"].push_back({{"family", family}, {"phases", phases}});
   for (const scenarios::Rule& rule : model.costs.rules) {
     document["rules"].push_back({{"library", name_of(rule.library)},
                                  {"collective", name_of(rule.kind)},

@@ -2,11 +2,13 @@
 
 #include <cmath>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "model/costs/cost_model.hpp"
+#include "scenarios/described/application.hpp"
 
 namespace orrery::model {
 
@@ -22,6 +24,8 @@ struct Observation {
   double throughput_share = 0;
   /// Other jobs took processor time from all its repetitions.
   bool disturbed = false;
+  /// A rank's mean time by the names of phases, in the repetitions that have it.
+  std::map<std::string, std::vector<double>> phase_seconds{};
 
   double median_seconds() const;
   /// log(measured / simulated).
@@ -46,6 +50,17 @@ struct Covariance {
   std::vector<double> values;
 };
 
+/// Computing phases that the measured runs could not tell apart.
+struct PhaseSum {
+  /// The runs that it holds for: an application on a device.
+  std::string family;
+  std::vector<std::string> phases{};
+
+  /// Theirs, joined by " + ".
+  std::string name() const;
+  std::string warning() const;
+};
+
 /// How a model did on the runs that its calibration held out.
 struct HeldOutScore {
   long runs = 0;
@@ -64,8 +79,11 @@ struct Model {
   std::string machine{};
   /// The user's own words about it.
   std::string description{};
+  /// The files of the user's own programs that it was fitted for.
+  std::vector<scenarios::Described> applications{};
   std::vector<Observation> observations{};
   Covariance covariance{};
+  std::vector<PhaseSum> phase_sums{};
   /// The error that one doubling of the node count adds. The default holds until a fit has seen
   /// its own data extrapolated.
   ErrorScale growth{0.025, 0.15};
@@ -76,7 +94,7 @@ struct Model {
   std::vector<std::string> warnings() const;
 };
 
-/// Both throw InputError.
+/// Both put its applications in use, and throw InputError.
 Model read_model(const std::filesystem::path& path);
 Model parse_model(std::string_view text, const std::string& file_name);
 

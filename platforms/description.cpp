@@ -78,8 +78,15 @@ std::vector<Fact> facts_of(const NodeGroup& group) {
     add_link("gpu_to_gpu", node.gpu_to_gpu);
   }
   add_link("memory", node.memory);
-  if (!group.property("node_memory_bandwidth", "").empty())
-    facts.push_back(bandwidth_fact("node_memory_bandwidth", node.memory_bytes_per_second));
+  for (const NodeProperty& property : node_properties) {
+    const std::string_view stated = group.property(property.id, "");
+    if (!property.default_value.empty() || stated.empty()) continue;
+    const double value = parse_quantity(stated, property.dimension).value;
+    const std::string name(property.id);
+    facts.push_back(property.dimension == Dimension::bandwidth
+                        ? bandwidth_fact(name, value)
+                        : Fact{name, quantity_text(value, property.dimension), value});
+  }
   add_network(group, facts);
   if (node.cards > 1) facts.push_back(count_fact("cards", node.cards));
   if (const int scatter = parse_count(group.property("scatter", "1"), 1, max_nodes); scatter > 1)

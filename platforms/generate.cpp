@@ -14,19 +14,19 @@ namespace orrery::platforms {
 namespace {
 
 constexpr std::array<GpuPreset, 11> presets{{
-    {"mi210", "22.6Tf", "32GBps", "50GBps"},
+    {"mi210", "22.6Tf", "32GBps", "50GBps", "1.6TBps", "8MiB"},
     // One of the two dies, which is what software sees as a GPU.
-    {"mi250x", "23.9Tf", "36GBps", "50GBps"},
+    {"mi250x", "23.9Tf", "36GBps", "50GBps", "1.6TBps", "8MiB"},
     // It shares the host's memory and has no link to it, so the peers' bandwidth is assumed there.
-    {"mi300a", "61.3Tf", "128GBps", "128GBps"},
-    {"mi300x", "81.7Tf", "64GBps", "64GBps"},
-    {"p100", "9.3Tf", "16GBps", "16GBps"},
-    {"v100", "15.7Tf", "16GBps", "150GBps"},
-    {"a100", "19.5Tf", "32GBps", "300GBps"},
-    {"l4", "30.3Tf", "32GBps", "32GBps"},
-    {"l40s", "91.6Tf", "32GBps", "32GBps"},
-    {"h100", "67Tf", "64GBps", "450GBps"},
-    {"h200", "67Tf", "64GBps", "450GBps"},
+    {"mi300a", "61.3Tf", "128GBps", "128GBps", "5.3TBps", "256MiB"},
+    {"mi300x", "81.7Tf", "64GBps", "64GBps", "5.3TBps", "256MiB"},
+    {"p100", "9.3Tf", "16GBps", "16GBps", "732GBps", "4MiB"},
+    {"v100", "15.7Tf", "16GBps", "150GBps", "900GBps", "6MiB"},
+    {"a100", "19.5Tf", "32GBps", "300GBps", "1.555TBps", "40MiB"},
+    {"l4", "30.3Tf", "32GBps", "32GBps", "300GBps", "48MiB"},
+    {"l40s", "91.6Tf", "32GBps", "32GBps", "864GBps", "96MiB"},
+    {"h100", "67Tf", "64GBps", "450GBps", "3.35TBps", "50MiB"},
+    {"h200", "67Tf", "64GBps", "450GBps", "4.8TBps", "50MiB"},
 }};
 
 constexpr std::string_view cluster_template = R"(<?xml version="1.0"?>

@@ -17,7 +17,13 @@ struct GpuPreset {
   std::string_view speed;
   std::string_view host_bandwidth;
   std::string_view peer_bandwidth;
+  /// These two follow from the property gpu_model, unless the platform states them.
+  std::string_view memory_bandwidth;
+  std::string_view cache;
 };
+
+/// The memory that is assumed of a GPU without a preset.
+inline constexpr GpuPreset unnamed_gpu{"", "", "", "", "1.5TBps", "16MiB"};
 
 std::span<const GpuPreset> gpu_presets();
 

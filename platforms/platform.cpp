@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "platforms/content.hpp"
+#include "platforms/generate.hpp"
 #include "platforms/schema.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -177,7 +178,10 @@ class GroupReader {
         .host_to_gpu = {property("host_to_gpu_bandwidth"), property("host_to_gpu_latency")},
         .gpu_to_gpu = {property("gpu_to_gpu_bandwidth"), property("gpu_to_gpu_latency")},
         .memory_bytes_per_second = property("node_memory_bandwidth"),
-        .cards = parse_count(group.property("cards", "1"), 1, max_nodes)};
+        .cards = parse_count(group.property("cards", "1"), 1, max_nodes),
+        .cache_bytes = property("node_cache"),
+        .gpu_memory_bytes_per_second = property("gpu_memory_bandwidth"),
+        .gpu_cache_bytes = property("gpu_cache")};
     if (const double loopback = group.is_cluster() ? group.quantity("loopback_bw") : 0;
         loopback > 0 && loopback != group.node.memory.bytes_per_second) {
       findings_.warning(element.line,
@@ -231,6 +235,16 @@ std::string NodeGroup::quantity_property(std::string_view id) const {
     const Quantity pair =
         parse_quantity(quantity_property("memory_bandwidth"), Dimension::bandwidth);
     return quantity_text(20 * pair.value, Dimension::bandwidth);
+  }
+  if (id == "node_cache") {
+    // Server processors have 1 to 4 MiB for each core.
+    return fmt::format("{}MiB", 2 * to_number(element->value("core", "1")).value_or(1));
+  }
+  if (id == "gpu_memory_bandwidth" || id == "gpu_cache") {
+    const std::string model = normalized_name(property("gpu_model", ""));
+    const auto preset = std::ranges::find(gpu_presets(), model, &GpuPreset::name);
+    const GpuPreset& gpu = preset == gpu_presets().end() ? unnamed_gpu : *preset;
+    return std::string(id == "gpu_cache" ? gpu.cache : gpu.memory_bandwidth);
   }
   const char* loopback = id == "memory_bandwidth" ? "loopback_bw" : "loopback_lat";
   if (id.starts_with("memory_") && is_cluster() && element->find(loopback) != nullptr &&

@@ -36,6 +36,11 @@ struct Node {
   double memory_bytes_per_second = 0;
   /// Network cards, which divide the bandwidth of its link between them.
   int cards = 1;
+  /// The last-level caches of all its cores together.
+  double cache_bytes = 0;
+  /// Of one GPU.
+  double gpu_memory_bytes_per_second = 0;
+  double gpu_cache_bytes = 0;
 };
 
 /// What other people's jobs do to this one.

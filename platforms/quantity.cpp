@@ -101,7 +101,17 @@ std::optional<Unit> speed_unit(std::string_view typed) {
   return std::nullopt;
 }
 
+/// Nobody gives a memory's size in bits, so the case of the B means nothing.
+std::optional<Unit> size_unit(std::string_view typed) {
+  for (const Prefix& prefix : large_prefixes) {
+    if (spells(normalized_name(typed), prefix, {"b", "byte", "bytes"}))
+      return Unit{fmt::format("{}B", prefix.symbol), prefix.factor};
+  }
+  return std::nullopt;
+}
+
 std::string_view example_of(Dimension dimension) {
+  if (dimension == Dimension::size) return "256MiB";
   if (dimension == Dimension::bandwidth) return "100Gbps (bits) or 12.5GBps (bytes)";
   return dimension == Dimension::latency ? "1us or 500ns" : "50Gf (flops a second)";
 }
@@ -118,6 +128,7 @@ Unit implied_unit(double number, Dimension dimension) {
 Unit unit_of(std::string_view typed, Dimension dimension) {
   const std::optional<Unit> unit = dimension == Dimension::bandwidth ? bandwidth_unit(typed)
                                    : dimension == Dimension::latency ? latency_unit(typed)
+                                   : dimension == Dimension::size    ? size_unit(typed)
                                                                      : speed_unit(typed);
   if (unit) return *unit;
   if (typed.starts_with(',')) {
@@ -169,6 +180,7 @@ std::string quantity_text(double value, Dimension dimension, std::string_view li
   };
   if (dimension == Dimension::latency) return scaled(value, small_prefixes, "s");
   if (dimension == Dimension::speed) return scaled(value, large_prefixes, "f");
+  if (dimension == Dimension::size) return scaled(value, large_prefixes, "B");
   return like.ends_with("bps") ? scaled(value * 8, large_prefixes, "bps")
                                : scaled(value, large_prefixes, "Bps");
 }
@@ -182,6 +194,7 @@ std::string_view doubt_about(double value, Dimension dimension) {
     if (value >= 1e-3) return "is the latency of a wide-area link";
     return value > 0 && value < 1e-9 ? "is less than light needs for 30 cm" : "";
   }
+  if (dimension == Dimension::size) return value < 1e4 ? "is smaller than any cache" : "";
   if (value < 1e7) return "is slower than any core";
   return value > 1e17 ? "is faster than any processor" : "";
 }

@@ -6,8 +6,8 @@
 
 namespace orrery::platforms {
 
-/// In bytes a second, seconds, and flops a second.
-enum class Dimension : std::uint8_t { bandwidth, latency, speed };
+/// In bytes a second, seconds, flops a second, and bytes.
+enum class Dimension : std::uint8_t { bandwidth, latency, speed, size };
 
 struct Quantity {
   double value = 0;

@@ -351,7 +351,9 @@ class Checker {
     const auto meant = closest_name(id.value, known);
     // A stored platform may have a property of its own that is close to one of the later names.
     if (meant && meant->size() > 5 &&
-        !has({"scatter", "traffic", "node_memory_bandwidth"}, *meant)) {
+        !has({"scatter", "traffic", "node_memory_bandwidth", "node_cache", "gpu_memory_bandwidth",
+              "gpu_cache"},
+             *meant)) {
       findings_.problem(
           id.line, fmt::format("there is no property '{}'; did you mean '{}'?", id.value, *meant));
     } else if (meant) {

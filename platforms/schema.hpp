@@ -24,7 +24,7 @@ struct NodeProperty {
   std::string_view default_value;
 };
 
-inline constexpr std::array<NodeProperty, 8> node_properties{{
+inline constexpr std::array<NodeProperty, 11> node_properties{{
     {"gpu_speed", Dimension::speed, "20Tf"},
     {"memory_bandwidth", Dimension::bandwidth, "10GBps"},
     {"memory_latency", Dimension::latency, "100ns"},
@@ -33,6 +33,9 @@ inline constexpr std::array<NodeProperty, 8> node_properties{{
     {"gpu_to_gpu_bandwidth", Dimension::bandwidth, "50GBps"},
     {"gpu_to_gpu_latency", Dimension::latency, "1us"},
     {"node_memory_bandwidth", Dimension::bandwidth, ""},
+    {"node_cache", Dimension::size, ""},
+    {"gpu_memory_bandwidth", Dimension::bandwidth, ""},
+    {"gpu_cache", Dimension::size, ""},
 }};
 
 /// A property that is a whole number.

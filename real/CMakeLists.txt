@@ -16,9 +16,11 @@ orrery_library(orrery_real
   PUBLIC orrery_workloads orrery_nbody)
 
 orrery_library(orrery_real_cpu
-  SOURCES devices/cpu.cpp workloads/cpu_table.cpp workloads/nbody/cpu.cpp workloads/taskgraph/cpu.cpp
+  SOURCES devices/cpu.cpp workloads/cpu_table.cpp workloads/nbody/cpu.cpp workloads/stand_in/cpu.cpp
+          workloads/taskgraph/cpu.cpp
   PUBLIC orrery_real)
 set_source_files_properties(workloads/taskgraph/cpu.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set_source_files_properties(workloads/stand_in/cpu.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 
 orrery_library(orrery_real_machine
   SOURCES devices/this_machine.cpp workloads/gpu_table.cpp
@@ -26,7 +28,7 @@ orrery_library(orrery_real_machine
 target_compile_definitions(orrery_real_machine INTERFACE
   ORRERY_GPU_BACKEND="${ORRERY_GPU_BACKEND}" ORRERY_OPENMP_BACKEND="${ORRERY_OPENMP_BACKEND}")
 orrery_hip_sources(orrery_real_machine devices/hip.hip devices/hip_topology.hip
-                   workloads/nbody/hip.hip workloads/taskgraph/hip.hip)
+                   workloads/nbody/hip.hip workloads/stand_in/hip.hip workloads/taskgraph/hip.hip)
 if(ORRERY_WITH_HIP)
   target_link_libraries(orrery_real_machine PUBLIC orrery_nbody_gpu)
 endif()
@@ -57,7 +59,8 @@ endif()
 
 if(ORRERY_WITH_OPENMP_TARGET)
   orrery_openmp_sources(orrery_real_machine devices/openmp.cpp
-                        workloads/nbody/openmp.cpp workloads/taskgraph/openmp.cpp)
+                        workloads/nbody/openmp.cpp workloads/stand_in/openmp.cpp
+                        workloads/taskgraph/openmp.cpp)
   target_link_libraries(orrery_real_machine PUBLIC orrery_nbody_openmp)
 endif()
 

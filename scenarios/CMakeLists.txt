@@ -1,11 +1,17 @@
-orrery_require(tomlplusplus libtomlplusplus-dev)
+orrery_require(tomlplusplus libtomlplusplus-dev GLOBAL)
 orrery_require_library(orrery_libcsv csv csv.h libcsv-dev)
+orrery_require(muparser libmuparser-dev GLOBAL)
+orrery_require(Boost libboost-dev CONFIG GLOBAL)
 
-# What the real programs need, without the file readers.
+# What the real programs need, without the readers of tables and scenarios.
 orrery_library(orrery_workloads
   SOURCES
     arguments.cpp result.cpp run.cpp table/columns.cpp table/numbers.cpp table/scaling.cpp
-    forms/form.cpp forms/layout.cpp forms/owner_computes.cpp forms/task_flow.cpp
+    table/toml.cpp
+    forms/form.cpp forms/grid.cpp forms/layout.cpp forms/owner_computes.cpp forms/phases.cpp
+    forms/phase_program.cpp forms/task_flow.cpp
+    described/application.cpp described/expansion.cpp described/formulas.cpp described/in_use.cpp
+    described/reader.cpp described/step_classes.cpp
     collectives/algorithms.cpp collectives/butterflies.cpp collectives/by_node.cpp
     collectives/shifts.cpp collectives/trees.cpp
     applications/application.cpp applications/cholesky.cpp applications/collectives.cpp
@@ -14,15 +20,23 @@ orrery_library(orrery_workloads
     applications/nbody/nbody.cpp applications/nbody/program.cpp
     applications/taskgraph/flow.cpp applications/taskgraph/task_graph.cpp
     applications/taskgraph/taskgraph.cpp
-  PUBLIC orrery_support)
+  PUBLIC orrery_support
+  PRIVATE Boost::headers muparser::muparser tomlplusplus::tomlplusplus)
 
 file(READ collectives/rules.toml shipped_rules)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS collectives/rules.toml)
 configure_file(collectives/shipped_rules.cpp.in shipped_rules.cpp @ONLY)
 
+foreach(kind stencil conjugate_gradient multigrid molecular_dynamics fft training)
+  file(READ described/starts/${kind}.toml text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS described/starts/${kind}.toml)
+  string(APPEND starts "{\"${kind}\", R\"toml(${text})toml\"},\n")
+endforeach()
+configure_file(described/starts.cpp.in starts.cpp @ONLY)
+
 orrery_library(orrery_scenarios
   SOURCES collectives/rules.cpp ${CMAKE_CURRENT_BINARY_DIR}/shipped_rules.cpp
           table/append.cpp table/csv.cpp table/run_table.cpp table/scenario.cpp table/sweep.cpp
-          table/toml.cpp
+          ${CMAKE_CURRENT_BINARY_DIR}/starts.cpp
   PUBLIC orrery_workloads
   PRIVATE orrery_libcsv tomlplusplus::tomlplusplus)

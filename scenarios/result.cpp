@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <stdexcept>
 #include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "scenarios/described/in_use.hpp"
 #include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -46,12 +48,13 @@ class Fields {
   long count(const std::string& key) const { return static_cast<long>(number(key)); }
 
   /// Between commas.
-  std::vector<long> counts(const std::string& key) const {
-    std::vector<long> list;
+  template <class Number>
+  std::vector<Number> list(const std::string& key) const {
+    std::vector<Number> numbers;
     for (const std::string& item : split(text(key), ',')) {
-      if (const auto value = to_number(item)) list.push_back(static_cast<long>(*value));
+      if (const auto value = to_number(item)) numbers.push_back(static_cast<Number>(*value));
     }
-    return list;
+    return numbers;
   }
 
  private:
@@ -68,7 +71,7 @@ Request parse_request(std::span<const std::string> words) {
       request.bind = false;
     } else if (word == "--with") {
       runs.emplace_back();
-    } else {
+    } else if (!use_application_in(word)) {
       runs.back().push_back(word);
     }
   }
@@ -95,7 +98,10 @@ void refuse_model_only(const Run& run) {
 
 std::vector<std::string> to_arguments(const std::vector<Request>& requests) {
   std::vector<std::string> words;
+  std::set<const Application*> sent;
   const auto add = [&](Run run) {
+    if (run.is_described() && sent.insert(run.workload).second)
+      words.push_back(application_word(run.workload));
     // Labels mean nothing to a program, and are the only free text that a launcher could mangle.
     run.machine.clear();
     run.program.clear();
@@ -140,6 +146,8 @@ std::string to_lines(const Result& result) {
   if (!result.worker_tasks.empty()) {
     lines += fmt::format("\tworker_tasks={}", fmt::join(result.worker_tasks, ","));
   }
+  if (!result.phase_seconds.empty())
+    lines += fmt::format("\tphase_seconds={}", fmt::join(result.phase_seconds, ","));
   return lines + fmt::format("\thardware={}\tlibraries={}\n", on_one_line(result.hardware),
                              on_one_line(result.libraries));
 }
@@ -179,8 +187,9 @@ std::optional<Result> ResultReader::read_line(std::string_view line) {
         .hardware = fields.text("hardware"),
         .libraries = fields.text("libraries"),
         .spans = std::exchange(spans_, {}),
-        .worker_tasks = fields.counts("worker_tasks"),
-        .lost_cpu_share = to_number(fields.text("lost_cpu_share"))};
+        .worker_tasks = fields.list<long>("worker_tasks"),
+        .lost_cpu_share = to_number(fields.text("lost_cpu_share")),
+        .phase_seconds = fields.list<double>("phase_seconds")};
   } else if (!failure_) {
     failure_ = {fields.text("message"), kind == "refusal"};
   }

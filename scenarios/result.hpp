@@ -26,7 +26,8 @@ struct Request {
 void refuse_model_only(const Run& run);
 
 /// The words of a command line: KEY=VALUE..., with --and between requests, --with before each
-/// companion, and --trace or --no-bind in a request that wants them.
+/// companion, and --trace or --no-bind in a request that wants them. Application files travel in
+/// them too, since other nodes may not see the files.
 std::vector<std::string> to_arguments(const std::vector<Request>& requests);
 std::vector<Request> from_arguments(const std::vector<std::string>& arguments);
 
@@ -56,6 +57,8 @@ struct Result {
   std::vector<long> worker_tasks{};
   /// The share of the time for which other jobs kept one of the run's threads from a core.
   std::optional<double> lost_cpu_share{};
+  /// A rank's mean time in each phase of a described application.
+  std::vector<double> phase_seconds{};
 };
 
 /// Lines of tab-separated fields: one for each span, then one for the result.

@@ -11,6 +11,16 @@ namespace orrery::scenarios {
 namespace {
 
 void complete_variant(Run& run) {
+  if (run.is_described()) {
+    require(run.runtime == Runtime::mpi,
+            "{} is an application file, which runs only under mpi; leave runtime empty",
+            name_of(run.workload));
+    require(run.variant.value_or(Variant::point_to_point) == Variant::point_to_point,
+            "the file of {} says how its ranks communicate; leave variant empty",
+            name_of(run.workload));
+    run.variant.reset();
+    return;
+  }
   if (run.is_probe()) {
     require(run.runtime == Runtime::mpi, "the {} probe does not run under {}; leave runtime empty",
             name_of(run.workload), name_of(run.runtime));
@@ -42,6 +52,8 @@ void check_layout(const Run& run) {
 }  // namespace
 
 bool Run::is_probe() const { return workload->traits().probe; }
+
+bool Run::is_described() const { return !workload->traits().phases.empty(); }
 
 bool Run::scales() const { return !is_probe() || workload->traits().is_collective; }
 

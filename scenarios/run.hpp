@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -7,6 +8,7 @@
 #include <type_traits>
 
 #include "scenarios/arguments.hpp"
+#include "scenarios/forms/grid.hpp"
 
 namespace orrery::scenarios {
 
@@ -44,7 +46,7 @@ struct Run {
   std::string program{};
   const Application* workload = default_application();
   Runtime runtime = Runtime::mpi;
-  /// Set by `completed`, except for probes.
+  /// Set by `completed`, except for probes and described applications.
   std::optional<Variant> variant{};
   DeviceKind device = DeviceKind::cpu;
   std::optional<Api> api{};
@@ -66,6 +68,8 @@ struct Run {
   HeadNode head = HeadNode::shared;
   Mapping mapping = Mapping::even;
   Offload offload = Offload::local;
+  /// Of a described application's ranks. All 0 for the default.
+  Triple grid{};
 
   template <class Value>
   Value operator[](const Named<Value>& argument) const {
@@ -78,10 +82,16 @@ struct Run {
     return *this;
   }
 
-  long ranks() const { return nodes * ranks_per_node; }
+  /// A grid may leave the last node partly filled.
+  long ranks() const {
+    if (grid[0] == 0) return nodes * ranks_per_node;
+    return grid[0] * std::max(grid[1], 1L) * std::max(grid[2], 1L);
+  }
   /// With the one that MPP's head may have to itself.
   long all_nodes() const { return nodes + (head == HeadNode::own ? 1 : 0); }
   bool is_probe() const;
+  /// By an application file.
+  bool is_described() const;
   /// Whether it is of a kind that is asked about on ever more nodes.
   bool scales() const;
   bool on_gpu() const { return device == DeviceKind::gpu; }
@@ -89,6 +99,14 @@ struct Run {
   /// The cores or GPUs that one rank drives; 1 where ranks share.
   long workers_per_rank() const {
     return workers_per_node > ranks_per_node ? workers_per_node / ranks_per_node : 1;
+  }
+
+  /// With the default grid for them.
+  Run on_nodes(long count) const {
+    Run moved = *this;
+    if (count != nodes) moved.grid = {};
+    moved.nodes = count;
+    return moved;
   }
 
   bool operator==(const Run&) const = default;

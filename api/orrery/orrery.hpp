@@ -31,6 +31,13 @@ class Predictor {
   /// A model.json, or the name of a model that comes with Orrery.
   static Predictor load(const std::string& model);
 
+  /// Without a model: an application file on a platform, with all costs assumed.
+  static Predictor assumed(const std::string& application, const std::string& platform);
+
+  /// With an application file, which questions then mean unless they name a workload. It replaces
+  /// one of the same name.
+  Predictor with_application(const std::string& application) const;
+
   /// The same costs on another platform: SimGrid XML, or the name of one that comes with Orrery.
   Predictor on_platform(const std::string& platform) const;
 
@@ -41,6 +48,9 @@ class Predictor {
   /// other thread holds a lock, and from a program that has not started SimGrid itself.
   Answer predict(const Question& question) const;
   std::vector<Answer> predict_all(const std::vector<Question>& questions) const;
+
+  /// A rank's mean seconds in each of an application's phases and groups, by their names.
+  std::map<std::string, double> predict_phases(const Question& question) const;
 
  private:
   struct State;

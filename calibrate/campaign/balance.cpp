@@ -61,7 +61,7 @@ std::string Balance::idleness(const Run& run) const {
 }
 
 std::optional<Balance> balance_of(const Run& run, const scenarios::Result& result) {
-  if (run.is_probe() || sum_of(result.worker_tasks) == 0) return std::nullopt;
+  if (run.is_probe() || run.is_described() || sum_of(result.worker_tasks) == 0) return std::nullopt;
   const long workers = scenarios::workers_in_use(run);
   Balance balance{std::vector<long>(workers)};
   // Consecutive ranks that share a GPU have each reported their own tasks.

@@ -13,6 +13,7 @@
 #include "calibrate/campaign/balance.hpp"
 #include "calibrate/campaign/duration.hpp"
 #include "calibrate/campaign/launch.hpp"
+#include "scenarios/applications/application.hpp"
 #include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
@@ -32,18 +33,26 @@ constexpr int most_barren_launches = 3;
 
 scenarios::Measurement measurement_of(const Run& run, const scenarios::Result& result,
                                       const std::optional<Balance>& balance) {
-  return {run,
-          result.seconds,
-          {{"setup_seconds", fmt::format("{:.6g}", result.setup_seconds)},
-           {"tasks", std::to_string(result.counts.tasks)},
-           {"messages", std::to_string(result.counts.messages)},
-           {"message_bytes", std::to_string(result.counts.message_bytes)},
-           {"energy", result.energy ? fmt::to_string(*result.energy) : ""},
-           {"hardware", result.hardware},
-           {"libraries", result.libraries},
-           {"worker_balance", balance ? fmt::format("{:.3g}", balance->evenness) : ""},
-           {"lost_cpu_share",
-            result.lost_cpu_share ? fmt::format("{:.4f}", *result.lost_cpu_share) : ""}}};
+  scenarios::Measurement measurement{
+      run,
+      result.seconds,
+      {{"setup_seconds", fmt::format("{:.6g}", result.setup_seconds)},
+       {"tasks", std::to_string(result.counts.tasks)},
+       {"messages", std::to_string(result.counts.messages)},
+       {"message_bytes", std::to_string(result.counts.message_bytes)},
+       {"energy", result.energy ? fmt::to_string(*result.energy) : ""},
+       {"hardware", result.hardware},
+       {"libraries", result.libraries},
+       {"worker_balance", balance ? fmt::format("{:.3g}", balance->evenness) : ""},
+       {"lost_cpu_share",
+        result.lost_cpu_share ? fmt::format("{:.4f}", *result.lost_cpu_share) : ""}}};
+  for (const scenarios::PhaseName& phase : run.workload->traits().phase_names) {
+    double seconds = 0;
+    for (const int part : phase.all) seconds += result.phase_seconds.at(part);
+    measurement.notes[std::string(scenarios::phase_prefix) + phase.name] =
+        fmt::format("{:.6g}", seconds);
+  }
+  return measurement;
 }
 
 }  // namespace

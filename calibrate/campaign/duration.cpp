@@ -75,7 +75,36 @@ double graph_step_seconds(const Run& run, const Speeds& speeds) {
                 : 0);
 }
 
+/// Of the first step, which has every phase.
+double described_step_seconds(const Run& run, const Speeds& speeds) {
+  using namespace scenarios;
+  const std::unique_ptr<Phases> phases = run.workload->phases(run);
+  const std::vector<Kernel> kernels = run.workload->kernels(run);
+  const PhasedStep step = phases->step(0);
+  double seconds = 0;
+  for (const PhasedStep::Turn& turn : step.turns) {
+    const auto& what = step.activities[turn.activity].what;
+    if (const auto* computing = std::get_if<Computing>(&what)) {
+      const Kernel& kernel = kernels[computing->kernel];
+      const double flops =
+          computing->units.largest() * (kernel.flops_a_unit.cpu + 4 * kernel.bytes_a_unit);
+      seconds += force_seconds(run, speeds, flops / 40 * static_cast<double>(run.ranks_per_node));
+    } else if (const auto* collecting = std::get_if<Collecting>(&what)) {
+      const long bytes =
+          vector_size(collecting->kind, collecting->bytes, collecting->members(phases->grid()));
+      seconds += message_seconds(run, speeds, 2 * static_cast<double>(bytes));
+    } else {
+      for (const auto& stage : std::get<Exchanging>(what).stages) {
+        for (const Neighbour& each : stage)
+          seconds += message_seconds(run, speeds, each.bytes.largest());
+      }
+    }
+  }
+  return seconds;
+}
+
 double step_seconds(const Run& run, const Speeds& speeds) {
+  if (run.is_described()) return described_step_seconds(run, speeds);
   const auto bodies = static_cast<double>(run[scenarios::arguments::bodies]);
   if (run.workload == scenarios::applications::nbody()) {
     return force_seconds(run, speeds, bodies * bodies / run.nodes) +

@@ -32,8 +32,7 @@ Words to_compute_node(const Allocation& allocation) {
   return {"srun", "--nodes=1", "--ntasks=1"};
 }
 
-void check_collective(const Run& run, scenarios::CollectiveKind kind,
-                      const Installation& installation) {
+void check_library(const Run& run, const Installation& installation) {
   using scenarios::Library;
   const Library asked = run[scenarios::arguments::library];
   require(asked != Library::nccl,
@@ -43,6 +42,11 @@ void check_collective(const Run& run, scenarios::CollectiveKind kind,
   require(facts.mpi_library.empty() || asked == facts.library(),
           "the run has library={}, and the programs were built with {}; set library={}",
           name_of(asked), facts.mpi_library, name_of(facts.library()));
+}
+
+void check_collective(const Run& run, scenarios::CollectiveKind kind,
+                      const Installation& installation) {
+  check_library(run, installation);
   require(run[scenarios::arguments::bytes] % element_bytes_of(kind) == 0,
           "a real {} adds floats; make bytes a multiple of {}", name_of(kind),
           element_bytes_of(kind));
@@ -87,6 +91,7 @@ void Launcher::check(const Run& run) const {
   scenarios::refuse_model_only(run);
   installation_.program_for(run);
   if (const auto kind = scenarios::collective_of(run)) check_collective(run, *kind, installation_);
+  if (run.is_described()) check_library(run, installation_);
   // A user's own command may find nodes by itself, and so does srun outside a job.
   const bool finds_nodes =
       allocation_.hosts.empty() && (kind_ == Kind::shell || kind_ == Kind::srun);
@@ -242,6 +247,7 @@ ProcessRequest Launcher::command(std::vector<scenarios::Request> requests) const
 std::string launch_key(const Run& run) {
   using scenarios::name_of;
   std::string key = fmt::format("{} {}x{}", name_of(run.runtime), run.nodes, run.ranks_per_node);
+  if (run.ranks() < run.nodes * run.ranks_per_node) key += fmt::format(" {}", run.ranks());
   if (run.api == scenarios::Api::openmp) key += " openmp";
   if (run.runtime == scenarios::Runtime::mpi) return starts_threads(run) ? key + " threads" : key;
   // These runtimes start their workers once.

@@ -9,8 +9,11 @@
 #include "calibrate/fit/error_scale.hpp"
 #include "calibrate/fit/interval.hpp"
 #include "calibrate/fit/other_jobs.hpp"
+#include "calibrate/fit/phase_costs.hpp"
 #include "calibrate/fit/structure.hpp"
-#include "scenarios/applications/application.hpp"
+#include "model/costs/kernel_costs.hpp"
+#include "model/lockstep/traffic.hpp"
+#include "scenarios/described/in_use.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/progress.hpp"
@@ -68,6 +71,26 @@ void expect_link_jitter(const std::vector<Observation>& observations, model::Net
   costs.parameters.set({"noise.link_jitter", "s",
                         share_of_latency * route.latency_seconds / static_cast<double>(route.hops),
                         1.5});
+}
+
+/// Hoefler, Schneider and Lumsdaine (Cluster 2008) found that statically routed fat trees deliver
+/// under 60% of their bisection bandwidth. Runs that span several switches can correct that.
+void expect_route_collisions(model::CostModel& costs) {
+  constexpr double effective_bisection = 0.6;
+  costs.parameters.obtain(
+      {model::lockstep::collisions_name, "ratio", 1 / effective_bisection - 1, 0.8});
+}
+
+/// A machine's messages, copies, launches and noise, without the kernels of the programs that it
+/// was calibrated with.
+model::CostModel on_this_platform(const model::CostModel& machine, model::CostModel costs) {
+  costs.network_breaks_bytes = machine.network_breaks_bytes;
+  costs.memory_breaks_bytes = machine.memory_breaks_bytes;
+  costs.rules = machine.rules;
+  for (const model::Parameter& parameter : machine.parameters.all()) {
+    if (parameter.fitted && !model::is_of_a_kernel(parameter.name)) costs.parameters.set(parameter);
+  }
+  return costs;
 }
 
 /// Fits again without the largest runs, and sees how far off they come out.
@@ -140,7 +163,13 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
   }
   const ProcessResult result = run_forked([&] {
     model::Model model{.platform = platform};
-    model.costs.rules = options.rules;
+    if (options.machine_costs) model.costs = on_this_platform(*options.machine_costs, model.costs);
+    model.costs.rules = replaced(model.costs.rules, options.rules);
+    for (const scenarios::Described& application : scenarios::applications_in_use()) {
+      if (std::ranges::count(observations, application.get(),
+                             [](const Observation& seen) { return seen.run.workload; }) > 0)
+        model.applications.push_back(application);
+    }
     choose_defaults(observations, model);
     std::vector<Observation> resolved = observations;
     const bool apis_apart = std::ranges::any_of(
@@ -149,10 +178,12 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
       if (apis_apart && observation.run.variant == scenarios::Variant::llvm)
         observation.run.api = Api::openmp;
     }
-    find_message_breaks(resolved, model.costs);
+    if (!options.machine_costs) find_message_breaks(resolved, model.costs);
     find_kernel_tiles(resolved, model.costs);
     FitNetwork fitted(platform, most_nodes);
-    expect_link_jitter(resolved, *fitted.network, model.costs);
+    if (!options.machine_costs) expect_link_jitter(resolved, *fitted.network, model.costs);
+    if (!model.applications.empty()) expect_route_collisions(model.costs);
+    scale_phase_priors(resolved, *fitted.network, model.costs);
     Refinement refinement(model.costs, *fitted.network, std::move(resolved));
     refinement.search();
     refinement.choose_algorithms();
@@ -161,6 +192,7 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     model.platform = fitted.platform;
     refinement.hold_unidentified();
     refinement.store_in(model);
+    model.phase_sums = find_phase_sums(model, *fitted.network);
     learn_growth(refinement, *fitted.network, model);
     return model_text(model);
   });

@@ -15,6 +15,8 @@ struct FitOptions {
   scenarios::Rules rules{};
   /// The platform's settings to estimate as well: scatter, traffic or both.
   std::vector<std::string> estimated{};
+  /// Those of a calibrated machine, which the fit starts from and takes as its priors.
+  std::optional<model::CostModel> machine_costs{};
 };
 
 /// Fits the costs that the observations identify; the others keep their defaults.

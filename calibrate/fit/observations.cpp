@@ -37,10 +37,13 @@ std::vector<Observation> observations_of(std::span<const scenarios::RunTable> ta
     Observation& observation = observations[position->second];
     if (observation.disturbed && !row.disturbed) {
       disturbed_rows += std::exchange(observation.measured_seconds, {}).size();
+      observation.phase_seconds.clear();
       observation.disturbed = false;
     }
     if (row.disturbed == observation.disturbed) {
       observation.measured_seconds.push_back(*row.seconds);
+      for (const auto& [name, seconds] : row.phase_seconds)
+        observation.phase_seconds[name].push_back(seconds);
     } else {
       ++disturbed_rows;
     }

@@ -6,6 +6,9 @@
 #include "calibrate/fit/identification.hpp"
 #include "calibrate/fit/simulation_pass.hpp"
 #include "calibrate/fit/weights.hpp"
+#include "model/costs/kernel_costs.hpp"
+#include "scenarios/applications/application.hpp"
+#include "support/statistics.hpp"
 
 namespace orrery::calibrate {
 namespace {
@@ -18,6 +21,10 @@ constexpr model::Fidelity quick{.operations = 8'000, .sharing = model::Sharing::
 
 constexpr ErrorScale first_guess{0.3, 0.3};
 constexpr ErrorScale usual_error{0.02, 0.15};
+
+/// This share of a run's time is added to both times of each phase before they are compared. A
+/// shorter phase is mostly its timer and its neighbours' skew, and so counts for little.
+constexpr double phase_margin = 0.02;
 
 double log_cost(const Parameter& parameter) {
   return parameter.exponent() * std::log(parameter.value);
@@ -62,26 +69,30 @@ Refinement::State Refinement::simulated_at(Point point) const {
   State state{std::move(point), state_.problem, {}, 0};
   const std::vector<model::Outcome> outcomes =
       simulate_observations(observations_, costs_at(state.point), *network_, quick);
-  for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    Equation& equation = state.problem.equations[i];
-    equation.log_error = std::log(outcomes[i].seconds / observations_[i].median_seconds());
+  const auto add = [&](const auto& simulated, double measured_seconds, double margin_seconds) {
+    Equation& equation = state.problem.equations[state.throughput_shares.size()];
+    const double all_seconds = simulated.seconds + margin_seconds;
+    equation.log_error = std::log(all_seconds / (measured_seconds + margin_seconds));
     equation.jacobian_row.clear();
-    for (const auto& [parameter, seconds] : outcomes[i].influences) {
-      equation.jacobian_row.push_back(
-          {positions_.at(parameter.name), seconds / outcomes[i].seconds});
-    }
-    state.throughput_shares.push_back(outcomes[i].throughput_share);
-  }
+    for (const auto& [parameter, seconds] : simulated.influences)
+      equation.jacobian_row.push_back({positions_.at(parameter.name), seconds / all_seconds});
+    state.throughput_shares.push_back(simulated.throughput_share);
+  };
+  for (std::size_t i = 0; i < outcomes.size(); ++i)
+    add(outcomes[i], observations_[i].median_seconds(), 0);
+  for (const auto& [i, phase, seconds] : phase_timings_)
+    add(outcomes[i].phases[phase], seconds, phase_margin * observations_[i].median_seconds());
   state.misfit = misfit_at(state.problem, state.point);
   return state;
 }
 
 void Refinement::weigh(ErrorScale scale) {
   const std::vector<double> weights = weights_of(observations_, costs_);
-  for (std::size_t i = 0; i < observations_.size(); ++i) {
+  for (std::size_t i = 0; i < state_.problem.equations.size(); ++i) {
     Equation& equation = state_.problem.equations[i];
     equation.sd = scale.at(state_.throughput_shares[i]);
-    equation.weight = weights[i];
+    equation.weight =
+        weights[i < weights.size() ? i : phase_timings_[i - weights.size()].observation];
   }
   state_.misfit = misfit_at(state_.problem, state_.point);
 }
@@ -118,19 +129,45 @@ void Refinement::descend(int passes) {
   }
 }
 
-bool Refinement::raise_until_critical(std::size_t unknown) {
-  const auto is_critical = [&](const Equation& equation) {
+bool Refinement::is_critical(std::size_t unknown) const {
+  return std::ranges::any_of(state_.problem.equations, [&](const Equation& equation) {
     return std::ranges::any_of(equation.jacobian_row, [&](const Derivative& derivative) {
       return derivative.unknown == unknown && derivative.share > 0.1;
     });
-  };
+  });
+}
+
+bool Refinement::raise_until_critical(std::size_t unknown) {
   for (int attempt = 0; attempt < 4; ++attempt) {
     Point point = state_.point;
     point[unknown] += std::log(4.0);
     state_ = simulated_at(point);
-    if (std::ranges::any_of(state_.problem.equations, is_critical)) return true;
+    if (is_critical(unknown)) return true;
   }
   return false;
+}
+
+void Refinement::search_for_knee(std::size_t unknown) {
+  // A knee is about a factor of 4 wide. The one that shows may be another than the cache's, such as
+  // the TLB's: that is taken to be as likely as not, at any of these places.
+  constexpr int most_steps = 6;
+  const double log_odds = std::log(2.0 * most_steps);
+  const State start = state_;
+  State best = state_;
+  double lowest = best.misfit - log_odds;
+  for (int steps = -most_steps; steps <= most_steps; ++steps) {
+    if (steps == 0) continue;
+    state_ = start;
+    Point point = start.point;
+    point[unknown] = state_.problem.priors[unknown].mean += steps * std::log(4.0);
+    state_ = simulated_at(point);
+    if (!is_critical(unknown)) continue;
+    descend(8);
+    if (state_.misfit >= lowest) continue;
+    best = state_;
+    lowest = best.misfit;
+  }
+  state_ = best;
 }
 
 void Refinement::search() {
@@ -146,6 +183,9 @@ void Refinement::search() {
   state_.problem.held.assign(unknowns_.size(), false);
   weigh(residual_scale());
   descend(3);
+  for (std::size_t unknown = 0; unknown < unknowns_.size(); ++unknown) {
+    if (unknowns_[unknown].name.ends_with(model::working_set_suffix)) search_for_knee(unknown);
+  }
   State best = state_;
   for (std::size_t unknown = 0; unknown < unknowns_.size(); ++unknown) {
     if (unknowns_[unknown].kind != ParameterKind::bottleneck || !raise_until_critical(unknown)) {
@@ -192,7 +232,16 @@ double Refinement::move_to(model::Network& network) {
 
 void Refinement::use(std::vector<Observation> observations) {
   observations_ = std::move(observations);
-  state_.problem.equations.assign(observations_.size(), {});
+  phase_timings_.clear();
+  for (std::size_t i = 0; i < observations_.size(); ++i) {
+    const auto& names = observations_[i].run.workload->traits().phase_names;
+    for (const auto& [name, seconds] : observations_[i].phase_seconds) {
+      const auto phase = std::ranges::find(names, name, &scenarios::PhaseName::name);
+      phase_timings_.push_back(
+          {i, static_cast<std::size_t>(phase - names.begin()), median(seconds)});
+    }
+  }
+  state_.problem.equations.assign(observations_.size() + phase_timings_.size(), {});
   state_ = simulated_at(state_.point);
 }
 
@@ -225,7 +274,7 @@ void Refinement::store_in(model::Model& model) const {
   for (const auto& [name, i] : positions_) {
     if (!on_critical_path[i]) continue;
     Parameter parameter = *all.parameters.find(name);
-    parameter.fitted = !state_.problem.held[i];
+    parameter.fitted |= !state_.problem.held[i];
     parameter.log_sd = std::sqrt(covariance[i * count + i]);
     model.costs.parameters.set(parameter);
     model.covariance.names.push_back(name);

@@ -42,6 +42,13 @@ class Refinement {
  private:
   using Point = std::vector<double>;
 
+  /// A phase's measured time. Their equations follow those of the runs.
+  struct PhaseTiming {
+    std::size_t observation;
+    std::size_t phase;
+    double seconds;
+  };
+
   struct State {
     Point point;
     Problem problem;
@@ -52,6 +59,11 @@ class Refinement {
   model::CostModel costs_at(const Point& point) const;
   State simulated_at(Point point) const;
   void use(std::vector<Observation> observations);
+  bool is_critical(std::size_t unknown) const;
+
+  /// A working set has a derivative only near the size at which it stops fitting, so this starts
+  /// from each such size that lies among the runs.
+  void search_for_knee(std::size_t unknown);
   bool raise_until_critical(std::size_t unknown);
   void weigh(ErrorScale scale);
   ErrorScale residual_scale() const;
@@ -59,6 +71,7 @@ class Refinement {
   model::CostModel costs_;
   model::Network* network_;
   std::vector<Observation> observations_;
+  std::vector<PhaseTiming> phase_timings_;
   /// With their defaults.
   std::vector<model::Parameter> unknowns_;
   std::map<std::string, std::size_t> positions_;

@@ -58,7 +58,8 @@ struct Point {
     plain.machine = "";
     // Both go through the host, and correcting only one of them would spoil their comparison.
     if (plain.transfer == Transfer::pipelined) plain.transfer = Transfer::staged;
-    for (const char* size : {"nodes", "ranks_per_node", "workers_per_node", "steps", "cpu_share"}) {
+    for (const char* size :
+         {"nodes", "ranks_per_node", "workers_per_node", "steps", "cpu_share", "grid"}) {
       set_column(plain, size, "");
     }
     for (const Argument* argument : run.workload->traits().arguments) {

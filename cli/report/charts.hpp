@@ -35,6 +35,7 @@ std::vector<std::string> labels_of(std::vector<scenarios::Run> runs,
 // About the question: scaling.cpp.
 std::vector<Chart> scaling_charts(const Findings& findings);
 Chart breakdown_chart(const Findings& findings);
+Chart phase_chart(const Findings& findings);
 Chart timeline_chart(const Findings& findings);
 
 // About the model: calibration.cpp.

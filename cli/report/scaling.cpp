@@ -34,7 +34,7 @@ std::vector<Series> series_in(const Question& question) {
     series.push_back({"", runs});
     firsts.push_back(question.runs[reference]);
   }
-  const std::vector<std::string> labels = labels_of(firsts, {"nodes"});
+  const std::vector<std::string> labels = labels_of(firsts, {"nodes", "grid"});
   for (std::size_t i = 0; i < series.size(); ++i) series[i].label = labels[i];
   return thinned(std::move(series), most_series);
 }
@@ -46,6 +46,7 @@ bool belongs_to(const Run& measured, const Series& series, const Question& quest
     Run resolved = question.model.costs.resolved(run);
     resolved.machine.clear();
     resolved.steps = 1;
+    resolved.grid = {};
     return resolved;
   };
   const Run& first = question.runs[series.runs.front()];
@@ -55,6 +56,30 @@ bool belongs_to(const Run& measured, const Series& series, const Question& quest
     if (work_of(first) == work_of(last)) run.nodes = measured.nodes;
     return run == plain(measured);
   });
+}
+
+/// A bar for each of a few runs, cut into the named times that `split` gives of its prediction.
+template <class Split>
+Chart share_chart(const std::string& title, const std::string& note, const Findings& findings,
+                  Split split) {
+  Chart chart{title, note, {"share of the time (%)", "linear"}, {"run", "band"}};
+  const std::vector<Series> all = series_in(findings.question);
+  for (const Series& series : all) {
+    std::vector<std::size_t> largest_first(series.runs.rbegin(), series.runs.rend());
+    const std::vector<std::size_t> shown = thinned(std::move(largest_first), 18 / all.size());
+    for (auto i = shown.rbegin(); i != shown.rend(); ++i) {
+      const model::Prediction& prediction = findings.predictions[*i];
+      const std::string row = fmt::format("{} node(s){}", findings.question.runs[*i].nodes,
+                                          all.size() > 1 ? ", " + series.label : "");
+      double done = 0;
+      for (const auto& [name, seconds] : std::invoke(split, prediction)) {
+        const double end = std::min(100.0, done + 100 * seconds / prediction.seconds);
+        chart.bars.rows.push_back({name, done, end, row});
+        done = end;
+      }
+    }
+  }
+  return chart;
 }
 
 }  // namespace
@@ -122,28 +147,20 @@ std::vector<Chart> scaling_charts(const Findings& findings) {
 }
 
 Chart breakdown_chart(const Findings& findings) {
-  Chart chart{"Where the time goes",
-              "The predicted critical path.",
-              {"share of the time (%)", "linear"},
-              {"run", "band"}};
-  const std::vector<Series> all = series_in(findings.question);
-  for (const Series& series : all) {
-    std::vector<std::size_t> largest_first(series.runs.rbegin(), series.runs.rend());
-    const std::vector<std::size_t> shown = thinned(std::move(largest_first), 18 / all.size());
-    for (auto i = shown.rbegin(); i != shown.rend(); ++i) {
-      const model::Outcome& outcome = findings.predictions[*i].outcome;
-      const std::string row = fmt::format("{} node(s){}", findings.question.runs[*i].nodes,
-                                          all.size() > 1 ? ", " + series.label : "");
-      double done = 0;
-      for (std::size_t part = 0; part < model::part_names.size(); ++part) {
-        const double end =
-            std::min(100.0, done + 100 * outcome.part_seconds[part] / outcome.seconds);
-        chart.bars.rows.push_back({std::string(model::part_names[part]), done, end, row});
-        done = end;
-      }
-    }
-  }
-  return chart;
+  return share_chart("Where the time goes", "The predicted critical path.", findings,
+                     [](const model::Prediction& prediction) {
+                       std::vector<model::PhaseShare> parts;
+                       for (const double seconds : part_seconds_of(prediction))
+                         parts.push_back({std::string(model::part_names[parts.size()]), seconds});
+                       return parts;
+                     });
+}
+
+Chart phase_chart(const Findings& findings) {
+  return share_chart("Time by phase",
+                     "A rank's predicted mean, with its waiting. Phases that the timings cannot "
+                     "tell apart are added up.",
+                     findings, &model::Prediction::phases);
 }
 
 Chart timeline_chart(const Findings& findings) {

@@ -11,8 +11,10 @@ CostModel CostModel::assumed_for(const platforms::Platform& platform) {
   const auto with_gpu = std::ranges::find_if(nodes, [](const auto& node) { return node.gpus > 0; });
   CostModel model;
   model.core_flops_per_second = nodes.front().core_flops_per_second;
-  model.gpu_flops_per_second =
-      (with_gpu == nodes.end() ? nodes.front() : *with_gpu).gpu_flops_per_second;
+  const platforms::Node& gpu_node = with_gpu == nodes.end() ? nodes.front() : *with_gpu;
+  model.gpu_flops_per_second = gpu_node.gpu_flops_per_second;
+  model.core_memory = MemoryShare::of_core(nodes.front(), nodes.front().cores);
+  model.gpu_memory = MemoryShare::of_gpu(gpu_node);
   return model;
 }
 

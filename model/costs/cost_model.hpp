@@ -10,6 +10,21 @@
 
 namespace orrery::model {
 
+/// What one GPU, or one busy core, has of its memory.
+struct MemoryShare {
+  double bytes_per_second = 1;
+  double cache_bytes = 0;
+
+  static MemoryShare of_gpu(const platforms::Node& node) {
+    return {node.gpu_memory_bytes_per_second, node.gpu_cache_bytes};
+  }
+
+  static MemoryShare of_core(const platforms::Node& node, long busy_cores) {
+    const auto sharers = static_cast<double>(busy_cores);
+    return {node.memory_bytes_per_second / sharers, node.cache_bytes / sharers};
+  }
+};
+
 /// What software adds to a platform: all that a simulation takes from a fit.
 struct CostModel {
   Parameters parameters;
@@ -24,6 +39,9 @@ struct CostModel {
   /// The speeds that kernel costs hold for: those of the platform they were fitted on.
   double core_flops_per_second = 0;
   double gpu_flops_per_second = 0;
+  /// The same for memory, with all cores busy.
+  MemoryShare core_memory;
+  MemoryShare gpu_memory;
 
   /// With every parameter at its default.
   static CostModel assumed_for(const platforms::Platform& platform);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "scenarios/applications/application.hpp"
+#include "scenarios/names.hpp"
 
 namespace orrery::model {
 namespace {
@@ -29,16 +30,15 @@ std::string full_name(const Run& run, std::string_view device, std::string_view 
 /// A kernel that was not measured is closer to a measured one of its kind than to the data sheet.
 Parameter unit_prior(const CostModel& model, const Run& run, const Kernel& kernel,
                      DeviceKind kind) {
-  const auto unit_name = [&](const std::string& device, const std::string& name) {
+  const auto name_on = [&](const std::string& device, const std::string& name) {
     return fmt::format("{}.{}", full_name(run, device, name), kernel.unit);
   };
-  const std::string name = unit_name(device_name(run, kind), kernel.name);
+  const std::string name = unit_name(run, kernel, kind);
   if (const Parameter* known = model.parameters.find(name)) return *known;
   const std::vector<Kernel::Relative> itself{{kernel.name}};
   for (const bool openmp : {run.api == Api::openmp, run.api != Api::openmp}) {
     for (const auto& [relative, ratio] : kernel.relatives.empty() ? itself : kernel.relatives) {
-      const Parameter* known =
-          model.parameters.find(unit_name(device_name(kind, openmp), relative));
+      const Parameter* known = model.parameters.find(name_on(device_name(kind, openmp), relative));
       if (known != nullptr && known->fitted) return {name, "s", known->value / ratio, 0.5};
     }
   }
@@ -46,6 +46,30 @@ Parameter unit_prior(const CostModel& model, const Run& run, const Kernel& kerne
       kind == DeviceKind::gpu ? model.gpu_flops_per_second : model.core_flops_per_second;
   return {name, "s", kernel.flops_a_unit.on(kind) / speed + kernel.seconds_a_unit.on(kind), 2.5};
 }
+
+/// The data sheet's figure, off by as much as it was on a device that the kernel was measured on.
+Parameter roofline_prior(const CostModel& model, const Run& run, const Kernel& kernel,
+                         DeviceKind kind) {
+  const auto name_on = [&](const std::string& device) {
+    return fmt::format("{}.{}", full_name(run, device, kernel.name), kernel.unit);
+  };
+  Parameter prior{name_on(device_name(run, kind)), "s",
+                  Roofline(model, kernel, kind).unit_seconds(), kernel.unit_is_unknown ? 2.5 : 1};
+  if (model.parameters.find(prior.name) != nullptr) return prior;
+  for (const DeviceKind other :
+       {kind, kind == DeviceKind::gpu ? DeviceKind::cpu : DeviceKind::gpu}) {
+    for (const bool openmp : {false, true}) {
+      const Parameter* known = model.parameters.find(name_on(device_name(other, openmp)));
+      if (known == nullptr || !known->fitted) continue;
+      prior.value *= known->value / Roofline(model, kernel, other).unit_seconds();
+      prior.log_sd = other == kind ? 0.5 : kernel.unit_is_unknown ? 1.5 : 0.7;
+      return prior;
+    }
+  }
+  return prior;
+}
+
+double assumed_floor_seconds(DeviceKind kind) { return kind == DeviceKind::gpu ? 2e-6 : 0.02e-6; }
 
 /// The larger of two times with a rounded corner, split into what each is responsible for. The
 /// rounding gives a floor a derivative before it is reached.
@@ -65,6 +89,19 @@ std::pair<double, double> soft_maximum(double first, double second) {
 std::string kernel_name(const Run& run, DeviceKind kind) {
   const std::vector<Kernel> kernels = run.workload->kernels(run);
   return full_name(run, device_name(run, kind), kernels.empty() ? "" : kernels.front().name);
+}
+
+std::string unit_name(const Run& run, const Kernel& kernel, DeviceKind kind) {
+  return fmt::format("{}.{}", full_name(run, device_name(run, kind), kernel.name), kernel.unit);
+}
+
+bool is_of_a_kernel(std::string_view parameter_name) {
+  if (parameter_name.find(':') != std::string_view::npos) return true;
+  for (const std::string_view device : {"cpu.openmp.", "gpu.openmp.", "gpu.hip.", "cpu."}) {
+    if (parameter_name.starts_with(device))
+      return parameter_name.find('.', device.size()) != std::string_view::npos;
+  }
+  return false;
 }
 
 KernelCosts::KernelCosts(CostModel& model, const Run& run, std::span<const Kernel> kernels,
@@ -103,9 +140,19 @@ KernelCosts::Fitted KernelCosts::obtain(CostModel& model, const Run& run, const 
       break;
     case Kernel::Law::floored:
       fitted.unit = all.obtain(unit_prior(model, run, kernel, kind));
-      fitted.floor = all.obtain(
-          {name + ".floor", "s", kind == DeviceKind::gpu ? 2e-6 : 0.02e-6, 2, bottleneck});
+      fitted.floor = all.obtain({name + ".floor", "s", assumed_floor_seconds(kind), 2, bottleneck});
       break;
+    case Kernel::Law::roofline: {
+      const std::string application = full_name(run, device, name_of(run.workload));
+      fitted.roofline = Roofline(model, kernel, kind);
+      fitted.unit = all.obtain(roofline_prior(model, run, kernel, kind));
+      fitted.memory = all.obtain({name + std::string(memory_suffix), "ratio", 1, 0.8});
+      fitted.working_set =
+          all.obtain({application + std::string(working_set_suffix), "ratio", 1, 0.8});
+      fitted.floor =
+          all.obtain({application + ".floor", "s", assumed_floor_seconds(kind), 2, bottleneck});
+      break;
+    }
     case Kernel::Law::parallel:
       fitted.unit = all.obtain(unit_prior(model, run, kernel, kind));
       fitted.floor = all.obtain({fmt::format("{}.filling_{}s", name, kernel.item), items,
@@ -153,6 +200,8 @@ void KernelCosts::add_work(Cost& cost, const Work& work, const Processor& proces
       return add_floored(cost, kernel, work, processor);
     case Kernel::Law::parallel:
       return add_parallel(cost, kernel, work, processor);
+    case Kernel::Law::roofline:
+      return add_roofline(cost, kernel, work, processor);
   }
 }
 
@@ -189,6 +238,44 @@ void KernelCosts::add_parallel(Cost& cost, const Fitted& kernel, const Work& wor
   cost.add(kernel.floor, Part::shared, item_seconds * by_floor);
   add_crowding(cost, kernel, processor, item_seconds * (by_items + by_floor));
   cost.add(kernel.item, Part::kernel, work.share * value(kernel.item) * processor.slowness * items);
+}
+
+void KernelCosts::add_roofline(Cost& cost, const Fitted& kernel, const Work& work,
+                               const Processor& processor) const {
+  const auto launches = static_cast<double>(work.items);
+  const auto threads = static_cast<double>(processor.threads);
+  const auto [core, memory, memory_slope] =
+      kernel.roofline.on(processor, work.working_set_bytes * value(kernel.working_set));
+  const double share = core + value(kernel.memory) * memory;
+  const double useful_seconds = work.units * value(kernel.unit) * share / threads;
+  const auto [by_units, by_floor] = soft_maximum(useful_seconds, launches * value(kernel.floor));
+  const double hidden_seconds = useful_seconds - by_units;
+  cost.add(kernel.unit, Part::kernel, by_units);
+  cost.add(kernel.memory, Part::shared, by_units * value(kernel.memory) * memory / share);
+  cost.add(kernel.working_set, Part::shared,
+           by_units * value(kernel.memory) * memory_slope / share);
+  cost.add(kernel.floor, Part::kernel, hidden_seconds);
+  cost.add(kernel.floor, processor.kind == DeviceKind::gpu ? Part::underfill : Part::overhead,
+           by_floor - hidden_seconds);
+  cost.add(enqueue(), launches - 1);
+  cost.add(fork_join_, Part::overhead, (launches - 1) * value(fork_join_) * std::log2(threads));
+  if (processor.kind == DeviceKind::gpu) add_crowding(cost, kernel, processor, useful_seconds);
+}
+
+KernelCosts::Regime KernelCosts::regime_of(const Work& work, const Processor& processor) const {
+  const Fitted& kernel = kernels_.at(work.kernel);
+  Cost cost;
+  add_roofline(cost, kernel, work, processor);
+  // Gentler than the costs themselves, since nobody knows just where a limit lies.
+  const auto closeness = [](double limit, double amount) {
+    return limit * limit / (limit * limit + amount * amount);
+  };
+  return {work.working_set_bytes == 0
+              ? 0
+              : closeness(processor.memory.cache_bytes * static_cast<double>(processor.threads),
+                          work.working_set_bytes * value(kernel.working_set)),
+          closeness(static_cast<double>(work.items) * value(kernel.floor),
+                    cost.seconds_of(Part::kernel))};
 }
 
 double KernelCosts::unit_seconds(const Processor& processor) const {

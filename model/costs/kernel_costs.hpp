@@ -1,28 +1,27 @@
 #pragma once
 
 #include "model/costs/cost.hpp"
-#include "model/costs/cost_model.hpp"
+#include "model/costs/roofline.hpp"
 #include "scenarios/forms/call.hpp"
 #include "scenarios/forms/kernel.hpp"
 
 namespace orrery::model {
 
-/// What runs a rank's kernels.
-struct Processor {
-  scenarios::DeviceKind kind = scenarios::DeviceKind::cpu;
-  /// How many times longer it takes than the one that was calibrated.
-  double slowness = 1;
-  /// The cores that share one call.
-  long threads = 1;
-  /// The share of its node's cores that are busy beside the first; 1 for a shared GPU.
-  double crowding = 0;
-  /// Ranks take turns on it.
-  bool shared = false;
-};
+/// The ends of the names of the factors on a described kernel's memory time, and on its working
+/// set.
+inline constexpr std::string_view memory_suffix = ".memory_factor";
+inline constexpr std::string_view working_set_suffix = ".working_set_factor";
 
 /// The start of the names of the parameters of a run's main kernel, such as
 /// gpu.hip.forces.single.one_sided. `run` is resolved.
 std::string kernel_name(const scenarios::Run& run, scenarios::DeviceKind kind);
+
+/// The parameter for the time of one of the kernel's units.
+std::string unit_name(const scenarios::Run& run, const scenarios::Kernel& kernel,
+                      scenarios::DeviceKind kind);
+
+/// Whether a parameter is one kernel's own, and not its device's or a runtime's.
+bool is_of_a_kernel(std::string_view parameter_name);
 
 /// Kernel times of one run on one kind of device. No runtime's costs are in them, so that all
 /// runtimes share them.
@@ -44,6 +43,13 @@ class KernelCosts {
   /// The time of one unit of the main kernel, by which work is mapped to speed.
   double unit_seconds(const Processor& processor) const;
 
+  /// How close work under the roofline law is to its limits, each from 0 to 1.
+  struct Regime {
+    double in_cache = 0;
+    double at_floor = 0;
+  };
+  Regime regime_of(const scenarios::Work& work, const Processor& processor) const;
+
  private:
   /// One kernel's parameters, as far as its law has them.
   struct Fitted {
@@ -55,6 +61,10 @@ class KernelCosts {
     ParameterId floor = no_parameter;
     ParameterId tile = no_parameter;
     ParameterId item = no_parameter;
+    /// Under the roofline law: factors on what the file and the data sheet say.
+    ParameterId memory = no_parameter;
+    ParameterId working_set = no_parameter;
+    Roofline roofline{};
   };
 
   static Fitted obtain(CostModel& model, const scenarios::Run& run, const scenarios::Kernel& kernel,
@@ -65,6 +75,8 @@ class KernelCosts {
   void add_floored(Cost& cost, const Fitted& kernel, const scenarios::Work& work,
                    const Processor& processor) const;
   void add_parallel(Cost& cost, const Fitted& kernel, const scenarios::Work& work,
+                    const Processor& processor) const;
+  void add_roofline(Cost& cost, const Fitted& kernel, const scenarios::Work& work,
                     const Processor& processor) const;
   void add_crowding(Cost& cost, const Fitted& kernel, const Processor& processor,
                     double seconds) const;

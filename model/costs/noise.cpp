@@ -19,14 +19,14 @@ constexpr double jitter_reference_seconds = 1e-3;
 
 }  // namespace
 
-Draws::Draws(long workers, double tail, long seed) : seed_(seed) {
+Draws::Draws(long workers, double tail, long seed) : tail_(tail), seed_(seed) {
   double sum = 0;
   for (long i = 0; i < workers; ++i) {
     const double above = (static_cast<double>(i) + 0.5) / static_cast<double>(workers);
     sum += quantiles_.emplace_back(std::pow(-std::log(above), tail));
   }
-  for (float& quantile : quantiles_)
-    quantile *= static_cast<float>(static_cast<double>(workers) / sum);
+  if (workers > 0) scale_ = static_cast<double>(workers) / sum;
+  for (float& quantile : quantiles_) quantile *= static_cast<float>(scale_);
   next_round();
 }
 
@@ -73,6 +73,12 @@ double Draws::expected_worst(double count) const {
   return mean;
 }
 
+double Draws::worst_of(double count) const {
+  if (quantiles_.empty()) return 0;
+  const double rivals = std::min(count, static_cast<double>(quantiles_.size()));
+  return std::max(1.0, scale_ * std::pow(std::log(2 * rivals), tail_));
+}
+
 Noise::Noise(CostModel& model, const scenarios::Run& run, std::optional<long> seed)
     : parameters_(&model.parameters),
       jitter_(model.parameters.obtain(run.on_gpu()
@@ -83,6 +89,15 @@ Noise::Noise(CostModel& model, const scenarios::Run& run, std::optional<long> se
                     3 * seed.value_or(0)),
       spread_draws_(seed ? run.nodes : 0, spread_tail, 3 * seed.value_or(0) + 1),
       link_draws_(seed ? run.nodes : 0, jitter_tail, 3 * seed.value_or(0) + 2) {}
+
+Cost Noise::mean_jitter(double seconds) const {
+  return {jitter_, Part::waiting,
+          (*parameters_)[jitter_].value * std::sqrt(seconds / jitter_reference_seconds)};
+}
+
+Cost Noise::mean_spread(double seconds) const {
+  return {spread_, Part::waiting, (*parameters_)[spread_].value * seconds};
+}
 
 Cost Noise::on_work(long worker, long node, double seconds) const {
   Cost cost(jitter_, Part::waiting,

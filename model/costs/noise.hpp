@@ -29,11 +29,17 @@ class Draws {
 
   double expected_worst(double count) const;
 
+  /// The worst that a round would deal to that many, of these workers.
+  double worst_of(double count) const;
+
  private:
   std::vector<float> quantiles_;
   /// From the worst down, where only some are dealt.
   std::vector<float> all_;
   bool keeps_worst_ = false;
+  double tail_;
+  /// What gives the quantiles a mean of 1.
+  double scale_ = 0;
   long seed_;
   long round_ = 0;
   std::size_t dealt_ = 0;
@@ -54,6 +60,13 @@ class Noise {
 
   /// What work of that length suffers in this round.
   Cost on_work(long worker, long node, double seconds) const;
+
+  /// The two parts of that for an average worker, and how many times as much the worst of some
+  /// workers, or of all nodes, suffers.
+  Cost mean_jitter(double seconds) const;
+  Cost mean_spread(double seconds) const;
+  double worst_jitter(double workers) const { return jitter_draws_.worst_of(workers); }
+  double worst_spread(double nodes) const { return spread_draws_.worst_of(nodes); }
 
   /// For TransferCosts::network_latency.
   double link_draw() { return link_draws_.next(); }

@@ -78,6 +78,11 @@ void check_emulable(const CostModel& model, const platforms::Platform& platform,
   refuse_if(run[arguments::library] == Library::nccl, "library nccl, which SMPI lacks");
   refuse_if(run.mapping != Mapping::even || run.offload != Offload::local || run.cpu_workers > 0,
             "a mapping, offload or cpu_workers that the real programs lack");
+  if (const auto phases = run.workload->phases(run)) {
+    refuse_if(run.mode != Mode::blocking &&
+                  std::ranges::any_of(phases->step(0).activities, &Activity::overlaps),
+              "phases that overlap, whose progress depends on real polling");
+  }
   refuse_if(run.ranks() > max_ranks || run.ranks() * run.workers_per_rank() > max_workers,
             fmt::format("more than {} ranks or {} workers", max_ranks, max_workers));
   refuse_if(events_of(run) > max_events,

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "scenarios/described/in_use.hpp"
 #include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 
@@ -18,7 +19,11 @@ FittedTestbed::FittedTestbed(CostModel model, platforms::Platform platform,
       busy_until_seconds_(2 * noise_.size()),
       alarms_(run.nodes) {}
 
-std::vector<std::string> FittedTestbed::settings() const { return to_settings(run_); }
+std::vector<std::string> FittedTestbed::settings() const {
+  std::vector<std::string> words = to_settings(run_);
+  if (run_.is_described()) words.insert(words.begin(), application_word(run_.workload));
+  return words;
+}
 
 double FittedTestbed::parameter(std::string_view name) const {
   const Parameter* found = model_.parameters.find(name);

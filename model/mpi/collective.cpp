@@ -41,7 +41,7 @@ class Call {
               "use --engine model, or fewer ranks or bytes",
               all, max_operations);
     }
-    jitter_ = job_.noise.worst_link_draw(rivals_of(phase));
+    jitter_ = job_.noise.worst_link_draw(rivals_in(phase, std::ssize(ranks_)));
     if (!operations || all <= *operations) return add_whole(phase);
     if (phase.segments > 3) return add_pipeline(phase);
     if (phase.symmetry != Phase::none && has_like_nodes()) fold_nodes();
@@ -75,24 +75,8 @@ class Call {
            static_cast<double>(phase.rounds) / static_cast<double>(counted);
   }
 
-  /// Among how many messages of a round the slowest path picks the latest. Through few rounds that
-  /// is about the root of all; a block that goes round a ring takes what comes.
-  double rivals_of(const Phase& phase) const {
-    const auto members = static_cast<double>(ranks_.size());
-    switch (phase.order) {
-      case Phase::ring:
-        return 1;
-      case Phase::alike:
-        return 2;
-      case Phase::at_once:
-        return members * members;
-      default:
-        return std::sqrt(members);
-    }
-  }
-
   bool has_like_nodes() const {
-    return job_.run.nodes > 1 && std::ssize(ranks_) == job_.run.ranks() &&
+    return job_.run.nodes > 1 && std::ssize(ranks_) == job_.run.nodes * job_.run.ranks_per_node &&
            std::ranges::is_sorted(ranks_) && job_.placement.nodes_are_alike();
   }
 
@@ -251,11 +235,28 @@ class Call {
   double jitter_ = 0;
 };
 
-/// Fills the algorithm in, and notes it.
-void choose(Job& job, CollectiveCall& call, Library library) {
+}  // namespace
+
+// Through few rounds that is about the root of all; a block that goes round a ring takes what
+// comes.
+double rivals_in(const Phase& phase, long member_count) {
+  const auto members = static_cast<double>(member_count);
+  switch (phase.order) {
+    case Phase::ring:
+      return 1;
+    case Phase::alike:
+      return 2;
+    case Phase::at_once:
+      return members * members;
+    default:
+      return std::sqrt(members);
+  }
+}
+
+void choose_algorithm(Job& job, CollectiveCall& call, Library library) {
   if (std::ranges::count(algorithms_for(call.kind), call.algorithm) == 0)
     call.algorithm = Algorithm::automatic;
-  const Rule* rule = choose_algorithm(call, library, job.rules);
+  const Rule* rule = scenarios::choose_algorithm(call, library, job.rules);
   const bool is_replaced = std::ranges::any_of(job.rules, [&](auto& own) { return &own == rule; });
   job.algorithms.insert(
       {std::string(name_of(call.kind)),
@@ -268,8 +269,6 @@ void choose(Job& job, CollectiveCall& call, Library library) {
                        : fmt::format("assumed from {}'s rules", name_of(library))});
 }
 
-}  // namespace
-
 void add_collective(Job& job, const Collective& collective, std::span<const long> ranks,
                     PerRank& ready) {
   CollectiveCall call{
@@ -277,8 +276,8 @@ void add_collective(Job& job, const Collective& collective, std::span<const long
       NodesOfMembers::of(std::ssize(ranks),
                          [&](long member) { return job.placement.node_of_rank(ranks[member]); }),
       collective.bytes};
-  choose(job, call, collective.library);
-  const bool on_gpus = is_direct(job) || (job.run.on_gpu() && collective.library == Library::nccl);
+  choose_algorithm(job, call, collective.library);
+  const bool on_gpus = stays_on_gpus(job, collective.library);
   const CollectiveCosts costs(job.costs, collective.library, collective.kind, on_gpus);
   const long members = std::ssize(ranks);
   const auto staged = [&](long member, Direction direction, long bytes) {

@@ -130,6 +130,12 @@ void Listing::add(EndOfRound /*unused*/) {
   stages_.push_back({Stage::end_of_round});
 }
 
+void Listing::add(BeginPhase begin) { stages_.push_back({Stage::phase, begin.phase}); }
+
+void Listing::add(Background background) {
+  stages_.push_back({Stage::background, static_cast<long>(background)});
+}
+
 void Listing::flush_launches(bool with_bare_copies) {
   if (!std::exchange(has_calls_, false) && !with_bare_copies) return;
   const long workers = job_.run.workers_per_rank();

@@ -31,11 +31,13 @@ class Listing {
       barrier,
       allgather,
       collective,
-      end_of_round
+      end_of_round,
+      phase,
+      background
     };
 
     Kind kind;
-    /// The position of its batch, call or world call.
+    /// The position of its batch, call, world call or phase, or what it does with the background.
     long value = 0;
     /// What is posted, or waited for.
     scenarios::Range sends{};
@@ -91,6 +93,8 @@ class Listing {
   void add(const scenarios::Collective& collective);
   void add(const scenarios::WorldCall& call);
   void add(scenarios::EndOfRound);
+  void add(scenarios::BeginPhase begin);
+  void add(scenarios::Background background);
 
   void flush_launches(bool with_bare_copies = false);
   void flush_rank_copies();

@@ -44,6 +44,7 @@ class Lowering {
     } while (pass_collectives() || pass_together());
     if (!std::ranges::all_of(ranks_, [](const Rank& rank) { return rank.stages.empty(); }))
       refuse_deadlock(step);
+    for (long rank = 0; rank < job_.ranks(); ++rank) enter_phase(rank, std::nullopt);
     job_.end_step();
   }
 
@@ -60,6 +61,11 @@ class Lowering {
     std::vector<Launched> launched;
     /// Where the rank stood at its last launch.
     Op launched_after = no_op;
+    /// Its phase, and where it stood when that began.
+    std::optional<int> phase;
+    Op phase_began = no_op;
+    /// The end of its background; while that is being added to, where the rank itself stands.
+    Op other_chain = no_op;
   };
 
   void advance(long rank) {
@@ -93,9 +99,35 @@ class Lowering {
       case Stage::wait_for_devices:
         wait_for_launches(rank, true);
         return true;
+      case Stage::phase:
+        enter_phase(rank, static_cast<int>(stage.value));
+        return true;
+      case Stage::background:
+        pass_background(rank, static_cast<scenarios::Background>(stage.value));
+        return true;
       default:
         return false;
     }
+  }
+
+  void enter_phase(long rank, std::optional<int> phase) {
+    Rank& own = ranks_[rank];
+    if (own.phase && own.phase_began != ready_[rank]) {
+      job_.phase_spans.push_back({own.phase_began, ready_[rank], *own.phase,
+                                  static_cast<std::int32_t>(job_.schedule.step_ends().size())});
+    }
+    own.phase = phase;
+    own.phase_began = ready_[rank];
+  }
+
+  void pass_background(long rank, scenarios::Background what) {
+    using enum scenarios::Background;
+    Op& ready = ready_[rank];
+    Op& other = ranks_[rank].other_chain;
+    if (what == end) return std::swap(ready, other);
+    const Op both = job_.schedule.join({ready, other});
+    other = what == begin ? ready : no_op;
+    ready = both;
   }
 
   void launch(long rank, const Listing::Batch& batch) {

@@ -21,6 +21,11 @@ Network::Network(platforms::Platform platform, Routing routing)
   if (!shape_) simgrid();
 }
 
+bool Network::is_fat_tree() const {
+  const auto shape = shape_ ? shape_ : platforms::ClusterRoutes::of(platform_);
+  return shape && shape->is_fat_tree();
+}
+
 Simgrid& Network::simgrid() {
   if (!simgrid_) simgrid_.emplace(is_in_simgrid_ ? &platform_ : nullptr);
   return *simgrid_;

@@ -37,6 +37,8 @@ class Network {
   /// Of a route's links. Only with SimGrid's routing.
   std::vector<std::string> link_names(long from_node, long to_node);
 
+  bool is_fat_tree() const;
+
   /// Whether SimGrid has all the nodes, and not only the link of folded routes.
   bool is_in_simgrid() const { return is_in_simgrid_; }
 

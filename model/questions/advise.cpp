@@ -20,7 +20,7 @@ using Candidates = std::vector<const Candidate*>;
 std::vector<std::string_view> choice_columns(const Run& run) {
   std::vector<std::string_view> columns{"api",       "ranks_per_node", "mode",        "transfer",
                                         "cpu_share", "scheduler",      "cpu_workers", "head",
-                                        "mapping",   "offload"};
+                                        "mapping",   "offload",        "grid"};
   for (const Argument* argument : run.workload->traits().arguments) {
     if (argument->role == Role::method) columns.push_back(argument->name);
   }
@@ -168,7 +168,7 @@ std::vector<Run> alternatives_to(std::span<const Run> runs) {
   };
   for (const Run& given : runs) {
     add(given);
-    if (given.is_probe()) continue;
+    if (given.is_probe() || given.is_described()) continue;
     for (const Runtime runtime : {Runtime::mpi, Runtime::starpu, Runtime::mpp}) {
       for (const Variant variant : variants_of(runtime, given.workload)) {
         if (variant == Variant::llvm) continue;

@@ -15,21 +15,30 @@ struct Upgrade {
   const char* key;
   const char* factor;
   bool only_with_gpus;
+  /// Only their kernels know their bytes.
+  bool only_if_described = false;
+
+  bool applies_to(const Run& run) const {
+    return (!only_with_gpus || run.on_gpu()) && (!only_if_described || run.is_described());
+  }
 };
 
-constexpr std::array<Upgrade, 7> upgrades{
+constexpr std::array<Upgrade, 10> upgrades{
     {{"gpu_speed", "gpu_speed", "2x", true},
      {"core_speed", "speed", "2x", false},
      {"network_bandwidth", "bandwidth", "2x", false},
      {"network_latency_halved", "latency", "0.5x", false},
      {"host_to_gpu_bandwidth", "host_to_gpu_bandwidth", "2x", true},
      {"gpu_to_gpu_bandwidth", "gpu_to_gpu_bandwidth", "2x", true},
-     {"memory_bandwidth", "memory_bandwidth", "2x", false}}};
+     {"memory_bandwidth", "memory_bandwidth", "2x", false},
+     {"node_memory_bandwidth", "node_memory_bandwidth", "2x", false, true},
+     {"node_cache", "node_cache", "2x", false, true},
+     {"gpu_memory_bandwidth", "gpu_memory_bandwidth", "2x", true, true}}};
 
 /// The run on twice the nodes, if that can be simulated.
 std::optional<Run> on_twice_the_nodes(Run run, const platforms::Platform& platform,
                                       const Fidelity& fidelity) {
-  run.nodes *= 2;
+  run = run.on_nodes(2 * run.nodes);
   if (!run.scales()) return std::nullopt;
   try {
     check_simulable(run, platform.grown_to(static_cast<int>(nodes_needed(run, platform))),
@@ -54,13 +63,13 @@ std::vector<Explanation> explain(const Model& model, const platforms::Platform& 
   for (const Prediction& prediction : predict(model, platform, runs, fidelity)) {
     explanations.push_back({prediction, part_seconds_of(prediction), {}});
   }
-  const bool any_on_gpus = std::ranges::any_of(runs, &Run::on_gpu);
   for (const Upgrade& upgrade : upgrades) {
-    if (upgrade.only_with_gpus && !any_on_gpus) continue;
-    const auto outcomes =
-        simulate_all(model.costs, platform.with(upgrade.key, upgrade.factor), runs, fidelity);
+    if (std::ranges::none_of(runs, [&](const Run& run) { return upgrade.applies_to(run); }))
+      continue;
+    const auto outcomes = simulate_all(model.costs, platform.with(upgrade.key, upgrade.factor),
+                                       runs, fidelity_for(model, fidelity));
     for (std::size_t i = 0; i < runs.size(); ++i) {
-      if (upgrade.only_with_gpus && !runs[i].on_gpu()) continue;
+      if (!upgrade.applies_to(runs[i])) continue;
       explanations[i].doublings.push_back(
           {upgrade.resource, outcomes[i].seconds * explanations[i].prediction.correction});
     }

@@ -7,6 +7,8 @@
 #include <fmt/ranges.h>
 
 #include "calibrate/fit/interval.hpp"
+#include "calibrate/fit/limits.hpp"
+#include "model/costs/kernel_costs.hpp"
 #include "model/simulation/batch.hpp"
 #include "scenarios/names.hpp"
 #include "support/error.hpp"
@@ -22,6 +24,13 @@ constexpr double notable_share = 0.1;
 
 void judge_basis(const Model& model, const scenarios::Run& run, const calibrate::Evidence& evidence,
                  Prediction& prediction) {
+  if (model.observations.empty() && model.costs.parameters.all().empty()) {
+    prediction.basis = Basis::assumed;
+    prediction.warnings.emplace_back(
+        "there is no model, so all costs are assumed from the platform's figures; fit a few "
+        "timings");
+    return;
+  }
   const long measured_nodes = std::max(evidence.measured_nodes, 1L);
   if (run.nodes > measured_nodes) prediction.basis = Basis::extrapolated;
   const bool measured = evidence.measured_nodes > 0 || run.runtime == scenarios::Runtime::mpi;
@@ -40,7 +49,10 @@ void judge_basis(const Model& model, const scenarios::Run& run, const calibrate:
   double assumed_seconds = 0;
   std::set<std::string> names;
   for (const auto& [parameter, seconds] : outcome.influences) {
-    if (parameter.fitted) continue;
+    // These only divide a unit's time, and crossing a limit has a warning of its own.
+    const bool divides =
+        parameter.name.ends_with(memory_suffix) || parameter.name.ends_with(working_set_suffix);
+    if (parameter.fitted || divides) continue;
     assumed_seconds += seconds;
     if (seconds > notable_share / 4 * outcome.seconds) names.insert(parameter.name);
   }
@@ -61,9 +73,33 @@ void judge_basis(const Model& model, const scenarios::Run& run, const calibrate:
   }
 }
 
-Prediction assess(const Model& model, calibrate::Residuals& residuals, const scenarios::Run& run,
-                  Outcome outcome) {
-  const calibrate::Evidence evidence = residuals.about(run, outcome.throughput_share);
+/// Each phase's own time, with those that the fit could not tell apart as one.
+std::vector<PhaseShare> phase_shares(const Model& model, const scenarios::Run& run,
+                                     Prediction& prediction) {
+  const auto sum = std::ranges::find(
+      model.phase_sums, calibrate::family_of(model.costs.resolved(run)), &PhaseSum::family);
+  const bool has_sum = sum != model.phase_sums.end();
+  if (has_sum) prediction.warnings.push_back(sum->warning());
+  std::vector<PhaseShare> shares;
+  for (const PhaseOutcome& phase : prediction.outcome.phases) {
+    if (std::ranges::count(run.workload->traits().phases, phase.name) == 0) continue;
+    const std::string name =
+        has_sum && std::ranges::count(sum->phases, phase.name) > 0 ? sum->name() : phase.name;
+    const auto known = std::ranges::find(shares, name, &PhaseShare::name);
+    (known == shares.end() ? shares.emplace_back(name) : *known).seconds +=
+        phase.own_seconds * prediction.correction;
+  }
+  return shares;
+}
+
+Prediction assess(const Model& model, calibrate::Residuals& residuals, calibrate::Limits& limits,
+                  const platforms::Platform& platform, const scenarios::Run& run, Outcome outcome) {
+  calibrate::Evidence evidence = residuals.about(run, outcome.throughput_share);
+  const double computing_seconds = outcome.part_seconds[static_cast<std::size_t>(Part::kernel)] +
+                                   outcome.part_seconds[static_cast<std::size_t>(Part::underfill)];
+  const calibrate::Crossing crossing =
+      limits.crossed_by(run, platform, computing_seconds / outcome.seconds);
+  evidence.correction_sd = std::hypot(evidence.correction_sd, crossing.log_sd);
   const auto [below, above] = interval_factors(model, evidence, run.nodes, outcome);
   Prediction prediction;
   prediction.correction = std::exp(evidence.log_correction);
@@ -71,11 +107,19 @@ Prediction assess(const Model& model, calibrate::Residuals& residuals, const sce
   prediction.low_seconds = prediction.seconds / below;
   prediction.high_seconds = prediction.seconds * above;
   prediction.outcome = std::move(outcome);
+  prediction.warnings = crossing.warnings;
+  if (!crossing.warnings.empty()) prediction.basis = Basis::extrapolated;
   judge_basis(model, run, evidence, prediction);
+  if (run.is_described()) prediction.phases = phase_shares(model, run, prediction);
   return prediction;
 }
 
 }  // namespace
+
+Fidelity fidelity_for(const Model& model, Fidelity fidelity) {
+  fidelity.as_in_a_fit = !model.applications.empty();
+  return fidelity;
+}
 
 void check_question(const Model& model, const platforms::Platform& platform,
                     const scenarios::Run& run, const Fidelity& fidelity) {
@@ -106,12 +150,14 @@ std::vector<Prediction> predict(const Model& model, const platforms::Platform& p
     }
   }
   platform.grown_to(static_cast<int>(most_nodes));  // Refuses one that cannot grow.
-  std::vector<Outcome> outcomes = simulate_all(model.costs, platform, asked, fidelity);
+  std::vector<Outcome> outcomes =
+      simulate_all(model.costs, platform, asked, fidelity_for(model, fidelity));
   calibrate::Residuals residuals(model);
+  calibrate::Limits limits(model);
   std::vector<Prediction> predictions;
   for (std::size_t i = 0; i < asked.size(); ++i) {
-    Prediction& prediction =
-        predictions.emplace_back(assess(model, residuals, asked[i], std::move(outcomes[i])));
+    Prediction& prediction = predictions.emplace_back(
+        assess(model, residuals, limits, platform, asked[i], std::move(outcomes[i])));
     if (nodes_needed(asked[i], platform) <= std::ssize(platform.nodes())) continue;
     prediction.warnings.push_back(
         fmt::format("the platform has {} node(s) and was grown to up to {}, keeping its links and "

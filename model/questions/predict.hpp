@@ -18,6 +18,12 @@ inline std::string_view name_of(Basis basis) {
   return basis_names[static_cast<std::size_t>(basis)];
 }
 
+/// A rank's mean time in one phase, or in several whose names are joined by " + ".
+struct PhaseShare {
+  std::string name;
+  double seconds = 0;
+};
+
 struct Prediction {
   /// The median, and a 90% interval for one run.
   double seconds = 0;
@@ -27,9 +33,15 @@ struct Prediction {
   double correction = 1;
   Basis basis = Basis::fitted;
   Outcome outcome;
+  /// Of a described application. They overlap nowhere, and fall short of `seconds` by the time for
+  /// which the mean rank has ended before the last.
+  std::vector<PhaseShare> phases;
   /// They name no run, so that a sweep can say each once.
   std::vector<std::string> warnings;
 };
+
+/// The one with which `predict` simulates that model.
+Fidelity fidelity_for(const Model& model, Fidelity fidelity);
 
 /// Refuses at once, with an InputError, a run that cannot be predicted.
 void check_question(const Model& model, const platforms::Platform& platform,

@@ -4,11 +4,18 @@
 
 namespace orrery::model {
 
-void CriticalPath::add(const Term& term) {
-  if (term.part != Part::shared) part_seconds[static_cast<std::size_t>(term.part)] += term.seconds;
+void CriticalPath::add(const Term& term, double times) {
+  const double added_seconds = times * term.seconds;
+  if (term.part != Part::shared) part_seconds[static_cast<std::size_t>(term.part)] += added_seconds;
   if (term.parameter == no_parameter) return;
   if (term.parameter >= parameter_seconds.size()) parameter_seconds.resize(term.parameter + 1);
-  parameter_seconds[term.parameter] += term.seconds;
+  parameter_seconds[term.parameter] += added_seconds;
+}
+
+CriticalPath& CriticalPath::add(const Cost& cost, double times) {
+  seconds += times * cost.seconds();
+  for (const Term& term : cost.terms()) add(term, times);
+  return *this;
 }
 
 CriticalPath& CriticalPath::add(const CriticalPath& other, double times) {
@@ -27,6 +34,22 @@ CriticalPath& CriticalPath::add(const CriticalPath& other, double times) {
   return *this;
 }
 
+void add_terms(CriticalPath& path, Op op, double times, const Schedule& schedule,
+               const Execution& execution) {
+  if (schedule[op].transfer >= 0) {
+    const Timing& timing = execution.timings[op];
+    const Schedule::Transfer& transfer = schedule.transfers()[schedule[op].transfer];
+    if (timing.link_opener != no_op) op = timing.link_opener;
+    const auto busy_seconds = static_cast<float>(
+        timing.end_seconds - execution.timings[op].start_seconds - schedule[op].seconds);
+    const bool is_inside = transfer.route->kind == Route::inside_node;
+    path.add(Term{transfer.efficiency, is_inside ? Part::copies : Part::bandwidth, busy_seconds},
+             times);
+    if (timing.was_slowed) path.add(Term{transfer.contention, Part::shared, busy_seconds}, times);
+  }
+  for (const Term& term : schedule.terms_of(execution.performed(op))) path.add(term, times);
+}
+
 CriticalPath critical_path_until(long steps, const Schedule& schedule, const Execution& execution) {
   CriticalPath path;
   if (steps == 0) return path;
@@ -37,20 +60,9 @@ CriticalPath critical_path_until(long steps, const Schedule& schedule, const Exe
   const auto last =
       std::ranges::max_element(std::span(timings).first(step.end), {}, &Timing::end_seconds);
   path.seconds = last->end_seconds;
-  for (auto op = static_cast<Op>(&*last - timings.data()); op != no_op; op = timings[op].cause) {
-    if (schedule[op].transfer >= 0) {
-      const double end_seconds = timings[op].end_seconds;
-      const Schedule::Transfer& transfer = schedule.transfers()[schedule[op].transfer];
-      const bool was_slowed = timings[op].was_slowed;
-      // The path runs through the whole spell for which the link was busy.
-      if (timings[op].link_opener != no_op) op = timings[op].link_opener;
-      const auto busy_seconds =
-          static_cast<float>(end_seconds - timings[op].start_seconds - schedule[op].seconds);
-      const bool is_inside = transfer.route->kind == Route::inside_node;
-      path.add({transfer.efficiency, is_inside ? Part::copies : Part::bandwidth, busy_seconds});
-      if (was_slowed) path.add({transfer.contention, Part::shared, busy_seconds});
-    }
-    for (const Term& term : schedule.terms_of(execution.performed(op))) path.add(term);
+  for (auto op = static_cast<Op>(&*last - timings.data()); op != no_op;
+       op = predecessor_of(op, execution)) {
+    add_terms(path, op, 1, schedule, execution);
   }
   return path;
 }

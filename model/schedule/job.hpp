@@ -5,6 +5,7 @@
 
 #include "model/costs/run_costs.hpp"
 #include "model/schedule/notes.hpp"
+#include "model/schedule/phase_paths.hpp"
 #include "model/schedule/workers.hpp"
 
 namespace orrery::model {
@@ -33,7 +34,7 @@ struct Job {
   }
 
   /// Those that are scheduled.
-  long ranks() const { return window.nodes * run.ranks_per_node; }
+  long ranks() const { return std::min(window.nodes * run.ranks_per_node, run.ranks()); }
 
   const scenarios::Run& run;
   const Window window;
@@ -49,6 +50,7 @@ struct Job {
   std::optional<long> call_operations;
   std::set<AlgorithmInUse> algorithms;
   Folds folds;
+  std::vector<PhaseSpan> phase_spans;
 };
 
 }  // namespace orrery::model

@@ -62,15 +62,17 @@ Placement::Placement(const Run& run, std::span<const Kernel> kernels,
       nodes_.push_back(on_cores(node, kernels));
       continue;
     }
-    nodes_.push_back({.processor = {.kind = DeviceKind::gpu,
-                                    .slowness = model.gpu_flops_per_second /
-                                                hardware(host).gpu_flops_per_second},
-                      .host_node = host,
-                      .devices = std::min<long>(run.workers_per_node, hardware(host).gpus)});
+    nodes_.push_back(
+        {.processor = {.kind = DeviceKind::gpu,
+                       .slowness = model.gpu_flops_per_second / hardware(host).gpu_flops_per_second,
+                       .memory = MemoryShare::of_gpu(hardware(host))},
+         .host_node = host,
+         .devices = std::min<long>(run.workers_per_node, hardware(host).gpus)});
   }
   for (NodePlacement& node : nodes_) {
     node.sharers = static_cast<double>(users[node.host_node]) / static_cast<double>(node.devices);
     node.processor.shared = node.sharers > 1;
+    node.processor.memory.cache_bytes /= node.sharers;
     if (node.processor.kind == DeviceKind::gpu && node.processor.shared)
       node.processor.crowding = 1;
   }
@@ -89,6 +91,9 @@ NodePlacement Placement::on_cores(long node, std::span<const Kernel> kernels) co
     busy_cores = cores;
   }
   placed.processor.crowding = static_cast<double>(busy_cores - 1) / static_cast<double>(cores);
+  placed.processor.memory = MemoryShare::of_core(
+      hardware(node),
+      std::min(busy_cores, run_.ranks() * run_.workers_per_rank() * placed.processor.threads));
   return placed;
 }
 

@@ -29,7 +29,7 @@ Timeline timeline_of(const Schedule& schedule, const Execution& execution) {
       continue;
     CriticalPath parts;
     for (const Term& term : schedule.terms_of(execution.performed(op)))
-      parts.add({no_parameter, term.part, term.seconds});
+      parts.add(Term{no_parameter, term.part, term.seconds});
     const auto largest = std::ranges::max_element(parts.part_seconds) - parts.part_seconds.begin();
     const std::string_view name = lane.kind == Lane::network ? "message" : part_names[largest];
     timeline.spans.push_back({fmt::format("{} {}", kinds[lane.kind], lane.index), std::string(name),

@@ -4,26 +4,58 @@
 #include <cmath>
 #include <numeric>
 
-namespace orrery::model {
+#include "scenarios/applications/application.hpp"
 
-Outcome attribute(CriticalPath path, const Parameters& parameters, long devices,
+namespace orrery::model {
+namespace {
+
+std::vector<Influence> influences_on(const CriticalPath& path, const Parameters& parameters,
+                                     bool with_idle_parameters) {
+  std::vector<Influence> influences;
+  for (std::size_t id = 0; id < parameters.all().size(); ++id) {
+    const double seconds = id < path.parameter_seconds.size() ? path.parameter_seconds[id] : 0;
+    if (std::abs(seconds) > 1e-7 * path.seconds || with_idle_parameters)
+      influences.push_back({parameters.all()[id], seconds});
+  }
+  return influences;
+}
+
+double throughput_share_of(const CriticalPath& path) {
+  double seconds = 0;
+  for (const Part part : {Part::kernel, Part::underfill, Part::bandwidth})
+    seconds += path.part_seconds[static_cast<std::size_t>(part)];
+  return path.seconds > 0 ? std::clamp(seconds / path.seconds, 0.0, 1.0) : 0;
+}
+
+}  // namespace
+
+std::vector<PhaseOutcome> attribute_phases(const std::vector<CriticalPath>& paths,
+                                           const scenarios::Run& run,
+                                           const Parameters& parameters) {
+  std::vector<PhaseOutcome> phases;
+  for (const auto& [name, own, all] : run.workload->traits().phase_names) {
+    CriticalPath sum;
+    for (const int phase : all) sum.add(paths[phase], 1);
+    sum.seconds = std::max(sum.seconds, 0.0);
+    double own_seconds = 0;
+    for (const int phase : own) own_seconds += std::max(paths[phase].seconds, 0.0);
+    phases.push_back({name, sum.seconds, own_seconds, influences_on(sum, parameters, false),
+                      throughput_share_of(sum)});
+  }
+  return phases;
+}
+
+Outcome attribute(const CriticalPath& path, const Parameters& parameters, long devices,
                   bool with_idle_parameters) {
   Outcome outcome;
   outcome.seconds = path.seconds;
   outcome.amounts = path.amounts;
-  path.parameter_seconds.resize(parameters.all().size());
-  for (std::size_t id = 0; id < path.parameter_seconds.size(); ++id) {
-    const bool idle = std::abs(path.parameter_seconds[id]) < 1e-7 * path.seconds;
-    if (idle && !with_idle_parameters) continue;
-    outcome.influences.push_back({parameters.all()[id], path.parameter_seconds[id]});
-  }
+  outcome.influences = influences_on(path, parameters, with_idle_parameters);
   auto& parts = outcome.part_seconds = path.part_seconds;
   const auto seconds_of = [&](Part part) -> double& {
     return parts[static_cast<std::size_t>(part)];
   };
-  const double throughput_seconds =
-      seconds_of(Part::kernel) + seconds_of(Part::underfill) + seconds_of(Part::bandwidth);
-  outcome.throughput_share = std::clamp(throughput_seconds / path.seconds, 0.0, 1.0);
+  outcome.throughput_share = throughput_share_of(path);
   // While the busiest worker computes more than the average one, the others wait.
   const double surplus = std::max(
       0.0, seconds_of(Part::kernel) - path.amounts.kernel_seconds / static_cast<double>(devices));

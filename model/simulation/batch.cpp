@@ -19,8 +19,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, unit, value, log_sd, kind, f
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Influence, parameter, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Amounts, tasks, messages, message_bytes, kernel_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AlgorithmInUse, collective, algorithm, origin)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PhaseOutcome, name, seconds, own_seconds, influences,
+                                   throughput_share)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, seconds, part_seconds, influences, amounts, method,
-                                   algorithms, timeline, throughput_share)
+                                   algorithms, phases, timeline, throughput_share)
 
 namespace {
 

@@ -144,6 +144,32 @@ Folding unfolded(const Outline& outline) {
   return whole(all);
 }
 
+std::optional<Folding> folded_phases(const Outline& outline, long operations, bool as_in_a_fit) {
+  // What a fit can afford to schedule. Ranks that differ gain more from it than ranks that are
+  // alike.
+  constexpr long few_operations = 16'000;
+  constexpr long few_workers = 16;
+  const bool only_few = as_in_a_fit && !outline.ranks_differ;
+  const Steps& all = outline.steps;
+  const long period = all.period == 0 ? all.count : all.period;
+  const long rest = all.count % period;
+  const auto affordable_periods = [&](long budget) {
+    return (static_cast<long>(static_cast<double>(budget) / outline.operations) - rest) / period;
+  };
+  const long budget = only_few
+                          ? few_operations
+                          : std::max((outline.ranks_differ ? 4 : 1) * operations, few_operations);
+  const long least_periods = std::min(all.count / period, period == 1 ? 4L : 2L);
+  if (affordable_periods(budget) < least_periods || (only_few && outline.workers > few_workers))
+    return std::nullopt;
+  const long periods = std::clamp(std::min(affordable_periods(operations), enough_steps / period),
+                                  least_periods, all.count / period);
+  const long steps = rest + periods * period;
+  // The last step may wait for what others leave to their next, and so is not typical.
+  const long end = steps - 1;
+  return Folding{steps, std::max(end - periods / 2 * period, 0L), end};
+}
+
 Folding folded(const Outline& outline, long operations) {
   if (outline.steps.period == 0) return unfolded(outline);
   if (calls_for_window(outline, operations)) return fold_nodes(outline, operations);

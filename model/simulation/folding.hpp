@@ -22,4 +22,7 @@ Folding unfolded(const Outline& outline);
 /// is still past the limit.
 Folding folded(const Outline& outline, long operations);
 
+/// For a described application. Nothing if its ranks are too many to schedule, and go in lockstep.
+std::optional<Folding> folded_phases(const Outline& outline, long operations, bool as_in_a_fit);
+
 }  // namespace orrery::model

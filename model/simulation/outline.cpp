@@ -120,6 +120,36 @@ void count_program(const Program& program, const Run& run, Outline& outline) {
                                 static_cast<double>(run.workers_per_rank()));
 }
 
+/// Of a rank.
+double operations_in(const Activity& activity, const Run& run, const Grid& grid) {
+  if (const auto* exchanging = std::get_if<Exchanging>(&activity.what)) {
+    double operations = 0;
+    for (const auto& stage : exchanging->stages)
+      operations += operations_an_exchange + static_cast<double>(stage.size());
+    return operations;
+  }
+  const auto* collecting = std::get_if<Collecting>(&activity.what);
+  if (collecting == nullptr) return static_cast<double>(run.on_gpu() ? run.workers_per_rank() : 1);
+  const long members = collecting->members(grid);
+  const bool with_each = vector_size(collecting->kind, 1, 2) > 1;
+  return 3 * static_cast<double>(with_each ? members : std::bit_width<unsigned long>(members));
+}
+
+void count_phases(const Phases& phases, const Run& run, Outline& outline) {
+  const auto ranks = static_cast<double>(run.ranks());
+  outline.steps = {.count = run.steps, .period = phases.period()};
+  for (const auto& [number, count] : phases.step_classes()) {
+    const PhasedStep step = phases.step(number);
+    outline.ranks_differ |= step.varies_by_rank();
+    for (const PhasedStep::Turn& turn : step.turns) {
+      outline.operations += ranks * count / static_cast<double>(run.steps) *
+                            operations_in(step.activities[turn.activity], run, phases.grid());
+    }
+  }
+  outline.operations = std::max(outline.operations, ranks);
+  outline.tasks = outline.operations;
+}
+
 }  // namespace
 
 Outline outline_of(const Run& run) {
@@ -128,6 +158,10 @@ Outline outline_of(const Run& run) {
                   .workers = run.ranks() * run.workers_per_rank(),
                   .runs_ahead = run.runtime != Runtime::mpi};
   const Application& application = *run.workload;
+  if (const auto phases = application.phases(run)) {
+    count_phases(*phases, run, outline);
+    return outline;
+  }
   outline.steps = outline.runs_ahead ? application.task_flow({run})->steps()
                                      : application.program({run})->steps();
   // The middle of a very long run is at its full width.

@@ -21,6 +21,8 @@ struct Outline {
   bool runs_ahead = false;
   /// A rank's tasks go to whichever of its workers is free.
   bool has_pools = false;
+  /// Of a described application: some ranks have other work or messages than the rest.
+  bool ranks_differ = false;
 };
 
 /// Counts the tasks, inputs and messages of a sample of the form's steps and owners.

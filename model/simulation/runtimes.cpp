@@ -43,7 +43,8 @@ long devices_in_use(const Job& job) {
     const NodePlacement& node = job.placement.nodes()[index];
     if (node.host_node != index) continue;
     const bool cpu = node.processor.kind == DeviceKind::cpu;
-    count += threaded && cpu ? std::min(node.devices, run.ranks_per_node) : node.devices;
+    const long ranks = std::min(run.ranks_per_node, run.ranks() - index * run.ranks_per_node);
+    count += std::min(node.devices, ranks * (threaded && cpu ? 1 : run.workers_per_rank()));
     count += run.cpu_share > 0 ? run.ranks_per_node : 0;
   }
   return count;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/lockstep/lockstep.hpp"
 #include "model/schedule/timeline.hpp"
 #include "model/simulation/attribution.hpp"
 #include "model/simulation/folding.hpp"
@@ -14,26 +15,61 @@ namespace {
 
 using namespace scenarios;
 
-Folding folding_for(Outline outline, const platforms::Platform& platform,
-                    const Fidelity& fidelity) {
-  outline.steps.like_owners &= platform.starts_alike(outline.nodes);
-  return fidelity.operations ? folded(outline, *fidelity.operations) : unfolded(outline);
+/// Nothing if the ranks go in lockstep.
+std::optional<Folding> folding_for(const Run& run, Outline outline,
+                                   const platforms::Platform& platform, const Fidelity& fidelity) {
+  if (!fidelity.operations) return unfolded(outline);
+  const bool nodes_are_alike = platform.starts_alike(outline.nodes);
+  outline.steps.like_owners &= nodes_are_alike;
+  outline.ranks_differ |= !nodes_are_alike;
+  if (run.is_described()) return folded_phases(outline, *fidelity.operations, fidelity.as_in_a_fit);
+  return folded(outline, *fidelity.operations);
+}
+
+/// What a run pays once: ranks leaving the barrier apart, first contacts, the last wait.
+void add_start(CriticalPath& total, const Run& run, Parameters& parameters) {
+  const double default_seconds = run.runtime == Runtime::mpi ? 2e-6 : 50e-6;
+  const ParameterId id =
+      parameters.obtain({fmt::format("{}.start", name_of(run.runtime)), "s", default_seconds, 2});
+  total.add(Cost(id, Part::overhead, parameters[id].value));
+}
+
+Outcome simulate_in_lockstep(CostModel& model, Network& network, const Run& run,
+                             const Fidelity& fidelity) {
+  Job job(model, network, run, fidelity.seed);
+  const std::unique_ptr<Phases> phases = run.workload->phases(run);
+  auto [total, paths, spans] =
+      lockstep::time_phases(job, model, network, fidelity.seed, *phases, fidelity.with_timeline);
+  add_start(total, run, model.parameters);
+  Outcome outcome =
+      attribute(total, model.parameters, devices_in_use(job), fidelity.with_idle_parameters);
+  outcome.phases = attribute_phases(paths, run, model.parameters);
+  outcome.method = "lockstep";
+  if (const long classes = std::ssize(phases->step_classes()); classes < run.steps)
+    outcome.method += fmt::format("; {} of {} steps", classes, run.steps);
+  outcome.algorithms.assign(job.algorithms.begin(), job.algorithms.end());
+  outcome.timeline.spans = std::move(spans);
+  return outcome;
 }
 
 /// Simulates the steps and rounds that folding keeps, and extrapolates the others.
 class Simulation {
  public:
-  Simulation(CostModel model, Network& network, const Run& run, const Fidelity& fidelity)
-      : model_(std::move(model)),
+  Simulation(CostModel& model, Network& network, const Run& resolved_run, const Fidelity& fidelity,
+             const Outline& outline, const Folding& folding)
+      : model_(model),
         network_(network),
-        run_(model_.resolved(run)),
-        fidelity_(fidelity) {}
+        run_(resolved_run),
+        fidelity_(fidelity),
+        outline_(outline),
+        folding_(folding) {}
 
   Outcome run() && {
     CriticalPath total = CriticalPath().add(all_rounds(), all_.share);
     total.amounts.scale(window_.weight());
-    if (!run_.is_probe()) add_start(total);
+    if (!run_.is_probe()) add_start(total, run_, model_.parameters);
     Outcome outcome = attribute(total, model_.parameters, devices_, fidelity_.with_idle_parameters);
+    outcome.phases = attribute_phases(phase_paths_, run_, model_.parameters);
     outcome.method = fidelity_.sharing == Sharing::fair ? "fair sharing" : "simgrid";
     if (folding_.steps < all_.count)
       outcome.method += fmt::format("; {} of {} steps", folding_.steps, all_.count);
@@ -48,7 +84,6 @@ class Simulation {
           fmt::format("; {} of {} nodes", folds_.nodes ? 1 : window_.nodes, run_.nodes);
     outcome.algorithms = std::move(algorithms_);
     outcome.timeline = std::move(timeline_);
-    outcome.timeline.title = fmt::format("predicted ({}): {}", outcome.method, describe(run_));
     return outcome;
   }
 
@@ -64,9 +99,24 @@ class Simulation {
     if (fidelity_.with_timeline && timeline_.spans.empty())
       timeline_ = timeline_of(job.schedule, execution);
     devices_ = devices_in_use(job);
+    if (run_.is_described()) {
+      phase_paths_ = phase_paths(
+          job.phase_spans, run_.workload->traits().phases.size(),
+          [&](long step) { return weight_of(step); }, job.schedule, execution);
+    }
     std::vector<CriticalPath> paths;
     for (const long end : ends) paths.push_back(critical_path_until(end, job.schedule, execution));
     return paths;
+  }
+
+  /// Of one rank's time in a step that was simulated, in the mean over all ranks and steps.
+  double weight_of(long step) const {
+    const Range typical{folding_.first_typical_step, folding_.end_typical_step};
+    const double steps = typical.contains(step)
+                             ? 1 + static_cast<double>(all_.count - folding_.steps) /
+                                       static_cast<double>(typical.size())
+                             : 1;
+    return steps / static_cast<double>(run_.ranks());
   }
 
   CriticalPath all_steps(long rounds) {
@@ -100,28 +150,20 @@ class Simulation {
                                      static_cast<double>(rounds - fewer));
   }
 
-  /// What a run pays once: ranks leaving the barrier apart, first contacts, the last wait.
-  void add_start(CriticalPath& total) {
-    const double default_seconds = run_.runtime == Runtime::mpi ? 2e-6 : 50e-6;
-    const ParameterId id = model_.parameters.obtain(
-        {fmt::format("{}.start", name_of(run_.runtime)), "s", default_seconds, 2});
-    total.seconds += model_.parameters[id].value;
-    total.add({id, Part::overhead, static_cast<float>(model_.parameters[id].value)});
-  }
-
-  CostModel model_;
+  CostModel& model_;
   Network& network_;
-  Run run_;
+  const Run& run_;
   Fidelity fidelity_;
-  Outline outline_ = outline_of(run_);
+  Outline outline_;
   const Steps& all_ = outline_.steps;
-  Folding folding_ = folding_for(outline_, network_.platform(), fidelity_);
+  Folding folding_;
   Window window_{folding_.nodes > 0 ? folding_.nodes : run_.nodes, run_.nodes,
                  all_.rounds.sequential};
   long devices_ = 1;
   Folds folds_;
   std::vector<AlgorithmInUse> algorithms_;
   Timeline timeline_;
+  std::vector<CriticalPath> phase_paths_;
 };
 
 }  // namespace
@@ -133,11 +175,19 @@ long nodes_needed(const Run& run, const platforms::Platform& platform) {
 void check_simulable(const Run& run, const platforms::Platform& platform,
                      const Fidelity& fidelity) {
   check_fits(run, platform);
-  folding_for(outline_of(run), platform, fidelity);
+  folding_for(run, outline_of(run), platform, fidelity);
 }
 
 Outcome simulate(CostModel model, Network& network, const Run& run, const Fidelity& fidelity) {
-  return Simulation(std::move(model), network, run, fidelity).run();
+  const Run resolved = model.resolved(run);
+  const Outline outline = outline_of(resolved);
+  const std::optional<Folding> folding =
+      folding_for(resolved, outline, network.platform(), fidelity);
+  Outcome outcome = folding
+                        ? Simulation(model, network, resolved, fidelity, outline, *folding).run()
+                        : simulate_in_lockstep(model, network, resolved, fidelity);
+  outcome.timeline.title = fmt::format("predicted ({}): {}", outcome.method, describe(resolved));
+  return outcome;
 }
 
 }  // namespace orrery::model

@@ -21,6 +21,10 @@ struct Fidelity {
   bool with_timeline = false;
   /// Lists the parameters that are not on the critical path as well.
   bool with_idle_parameters = false;
+  /// A described application's ranks go in lockstep wherever they do in a fit, and not only where
+  /// they are too many to schedule. Fitted costs make up for that method's error, and so hold only
+  /// with it.
+  bool as_in_a_fit = true;
 
   static Fidelity exact(std::optional<long> seed) { return {std::nullopt, Sharing::simgrid, seed}; }
 };
@@ -29,6 +33,16 @@ struct Fidelity {
 struct Influence {
   Parameter parameter;
   double seconds = 0;
+};
+
+/// A rank's mean time in all phases and groups of one name.
+struct PhaseOutcome {
+  std::string name;
+  double seconds = 0;
+  /// Without the groups. Over all names these add up to the time at which the mean rank ends.
+  double own_seconds = 0;
+  std::vector<Influence> influences{};
+  double throughput_share = 0;
 };
 
 struct Outcome {
@@ -40,6 +54,8 @@ struct Outcome {
   /// How it was obtained, in words.
   std::string method;
   std::vector<AlgorithmInUse> algorithms;
+  /// In the order of the application's phase_names.
+  std::vector<PhaseOutcome> phases;
   /// Of the steps that were simulated.
   Timeline timeline;
 

@@ -8,12 +8,6 @@ namespace {
 
 using namespace scenarios;
 
-Communicator communicator_of(std::span<const long> members) {
-  if (members.empty()) return Communicator();
-  const auto place = std::ranges::find(members, rank_in(MPI_COMM_WORLD)) - members.begin();
-  return {static_cast<int>(members.front()), static_cast<int>(place)};
-}
-
 NodesOfMembers nodes_of(const Run& run, std::span<const long> members) {
   const long count = members.empty() ? run.ranks() : std::ssize(members);
   return NodesOfMembers::of(count, [&](long member) {
@@ -23,11 +17,9 @@ NodesOfMembers nodes_of(const Run& run, std::span<const long> members) {
 
 }  // namespace
 
-Collective::Collective(const Run& run, const scenarios::Collective& call, Buffers& buffers)
-    : kind_(call.kind),
-      bytes_(call.bytes),
-      members_(communicator_of(call.members)),
-      device_(&buffers.device(0)) {
+Collective::Collective(const Run& run, const scenarios::Collective& call, Buffers& buffers,
+                       MPI_Comm members)
+    : kind_(call.kind), bytes_(call.bytes), members_(members), device_(&buffers.device(0)) {
   const long element_bytes = element_bytes_of(kind_);
   require(bytes_ % element_bytes == 0, "a real {} adds floats; make bytes a multiple of {}",
           name_of(kind_), element_bytes);
@@ -50,46 +42,70 @@ Collective::Collective(const Run& run, const scenarios::Collective& call, Buffer
           "a named algorithm runs on the host; use transfer=staged, or algorithm=auto");
   planned_.emplace(
       CollectiveCall{kind_, call.algorithm, nodes_of(run, call.members), size, element_bytes},
-      members_.get(), input_, result_, device_->computes());
+      members_, input_, result_, device_->computes());
 }
 
-void Collective::run() {
-  const auto copy = [&](std::byte* to, const std::byte* from, long bytes, Direction direction) {
-    if (device_input_ == nullptr || bytes == 0) return;
-    device_->copy(to, from, bytes, direction, Queue::transfer);
-    device_->synchronize(Queue::transfer);
-  };
+void Collective::copy(std::byte* to, const std::byte* from, long bytes, Direction direction) {
+  if (bytes == 0) return;
+  device_->copy(to, from, bytes, direction, Queue::transfer);
+  device_->synchronize(Queue::transfer);
+}
+
+void Collective::stage_input() {
+  if (device_input_ == nullptr) return;
   copy(input_, device_input_, input_size(kind_, bytes_, member_count_, member_),
        Direction::to_host);
-  planned_ ? planned_->run() : call_library();
+}
+
+void Collective::deliver_result() {
   if (device_result_ == nullptr) return;
   copy(device_result_ + result_range_.first, result_ + result_range_.first, result_range_.size(),
        Direction::to_device);
 }
 
-void Collective::call_library() {
-  MPI_Comm members = members_.get();
+void Collective::run() {
+  stage_input();
+  planned_ ? planned_->run() : call_library(nullptr);
+  deliver_result();
+}
+
+void Collective::start() {
+  stage_input();
+  requests_.handles.assign(1, MPI_REQUEST_NULL);
+  planned_ ? planned_->start() : call_library(requests_.handles.data());
+}
+
+bool Collective::advance() {
+  if (!(planned_ ? planned_->advance() : requests_.have_all_ended())) return false;
+  deliver_result();
+  return true;
+}
+
+void Collective::call_library(MPI_Request* request) {
+  const auto call = [&](auto blocking, auto nonblocking, auto... arguments) {
+    check(request == nullptr ? blocking(arguments..., members_)
+                             : nonblocking(arguments..., members_, request));
+  };
   const int count = to_count(bytes_ / element_bytes_of(kind_));
   switch (kind_) {
     case CollectiveKind::barrier:
-      return check(MPI_Barrier(members));
+      return call(MPI_Barrier, MPI_Ibarrier);
     case CollectiveKind::bcast:
-      return check(MPI_Bcast(member_ == 0 ? input_ : result_, count, MPI_BYTE, 0, members));
+      return call(MPI_Bcast, MPI_Ibcast, member_ == 0 ? input_ : result_, count, MPI_BYTE, 0);
     case CollectiveKind::reduce:
-      return check(MPI_Reduce(input_, result_, count, MPI_FLOAT, MPI_SUM, 0, members));
+      return call(MPI_Reduce, MPI_Ireduce, input_, result_, count, MPI_FLOAT, MPI_SUM, 0);
     case CollectiveKind::allreduce:
-      return check(MPI_Allreduce(input_, result_, count, MPI_FLOAT, MPI_SUM, members));
+      return call(MPI_Allreduce, MPI_Iallreduce, input_, result_, count, MPI_FLOAT, MPI_SUM);
     case CollectiveKind::reduce_scatter:
-      return check(count % member_count_ == 0
-                       ? MPI_Reduce_scatter_block(input_, result_ + result_range_.first,
-                                                  block_counts_.front(), MPI_FLOAT, MPI_SUM,
-                                                  members)
-                       : MPI_Reduce_scatter(input_, result_ + result_range_.first,
-                                            block_counts_.data(), MPI_FLOAT, MPI_SUM, members));
+      return count % member_count_ == 0
+                 ? call(MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block, input_,
+                        result_ + result_range_.first, block_counts_.front(), MPI_FLOAT, MPI_SUM)
+                 : call(MPI_Reduce_scatter, MPI_Ireduce_scatter, input_,
+                        result_ + result_range_.first, block_counts_.data(), MPI_FLOAT, MPI_SUM);
     case CollectiveKind::allgather:
-      return check(MPI_Allgather(input_, count, MPI_BYTE, result_, count, MPI_BYTE, members));
+      return call(MPI_Allgather, MPI_Iallgather, input_, count, MPI_BYTE, result_, count, MPI_BYTE);
     case CollectiveKind::alltoall:
-      return check(MPI_Alltoall(input_, count, MPI_BYTE, result_, count, MPI_BYTE, members));
+      return call(MPI_Alltoall, MPI_Ialltoall, input_, count, MPI_BYTE, result_, count, MPI_BYTE);
   }
 }
 

@@ -7,25 +7,34 @@
 
 namespace orrery::real::mpi {
 
-/// One rank's part in a collective, bound to its buffers. All ranks of the job must make theirs in
-/// the same order. Reductions add floats.
+/// One rank's part in a collective, bound to its buffers. Reductions add floats.
 class Collective {
  public:
-  Collective(const scenarios::Run& run, const scenarios::Collective& call, Buffers& buffers);
+  Collective(const scenarios::Run& run, const scenarios::Collective& call, Buffers& buffers,
+             MPI_Comm members);
 
   void run();
+
+  /// The same without blocking: `advance` says whether it has ended.
+  void start();
+  bool advance();
 
   /// What this rank sends in one call.
   scenarios::Counts counts() const;
 
  private:
-  void call_library();
+  void copy(std::byte* to, const std::byte* from, long bytes, scenarios::Direction direction);
+  void stage_input();
+  void deliver_result();
+
+  /// With a request, it is the nonblocking call.
+  void call_library(MPI_Request* request);
 
   scenarios::CollectiveKind kind_;
   long bytes_;
-  Communicator members_;
-  long member_ = rank_in(members_.get());
-  long member_count_ = size_of(members_.get());
+  MPI_Comm members_;
+  long member_ = rank_in(members_);
+  long member_count_ = size_of(members_);
   Device* device_;
   /// What MPI is given, and on a GPU that is staged the buffers behind them.
   std::byte* input_ = nullptr;
@@ -37,6 +46,7 @@ class Collective {
   /// Of reduce_scatter, in floats.
   std::vector<int> block_counts_;
   std::optional<PlannedCollective> planned_;
+  Requests requests_;
 };
 
 }  // namespace orrery::real::mpi

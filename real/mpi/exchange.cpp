@@ -8,8 +8,8 @@ namespace {
 
 using scenarios::Mode;
 
-/// MPI keeps the order of messages between two ranks, so one tag serves all.
-constexpr int tag = 1;
+constexpr int own_tag = 1;
+constexpr int background_tag = 4;
 
 std::vector<Parcel> in_chunks(const scenarios::Run& run, const std::vector<Parcel>& parcels) {
   std::vector<Parcel> chunks;
@@ -25,8 +25,9 @@ std::vector<Parcel> in_chunks(const scenarios::Run& run, const std::vector<Parce
 }  // namespace
 
 Exchange::Exchange(const scenarios::Run& run, const std::vector<Parcel>& sends,
-                   const std::vector<Parcel>& receives)
+                   const std::vector<Parcel>& receives, bool in_background)
     : mode_(run.mode),
+      tag_(in_background ? background_tag : own_tag),
       sends_(in_chunks(run, sends)),
       receives_(in_chunks(run, receives)),
       delivers_(std::ranges::any_of(receives_, [](auto& in) { return !in.mirrors.empty(); })) {
@@ -42,12 +43,12 @@ Exchange::Exchange(const scenarios::Run& run, const std::vector<Parcel>& sends,
 void Exchange::make_persistent_requests() {
   MPI_Request* request = requests_.handles.data();
   for (const Parcel& in : receives_) {
-    check(MPI_Recv_init(in.wire, to_count(in.bytes), MPI_BYTE, in.peers.front(), tag,
+    check(MPI_Recv_init(in.wire, to_count(in.bytes), MPI_BYTE, in.peers.front(), tag_,
                         MPI_COMM_WORLD, request++));
   }
   for (const Parcel& out : sends_) {
     for (const int peer : out.peers) {
-      check(MPI_Send_init(out.wire, to_count(out.bytes), MPI_BYTE, peer, tag, MPI_COMM_WORLD,
+      check(MPI_Send_init(out.wire, to_count(out.bytes), MPI_BYTE, peer, tag_, MPI_COMM_WORLD,
                           request++));
     }
   }
@@ -82,7 +83,7 @@ void Exchange::start() {
   MPI_Request* request = requests_.handles.data();
   for (const Parcel& in : receives_) {
     check(persistent ? MPI_Start(request++)
-                     : MPI_Irecv(in.wire, to_count(in.bytes), MPI_BYTE, in.peers.front(), tag,
+                     : MPI_Irecv(in.wire, to_count(in.bytes), MPI_BYTE, in.peers.front(), tag_,
                                  MPI_COMM_WORLD, request++));
   }
   for (Parcel& out : sends_) out.start_filling();
@@ -90,7 +91,7 @@ void Exchange::start() {
     out.wait_until_filled();
     for (const int peer : out.peers) {
       check(persistent ? MPI_Start(request++)
-                       : MPI_Isend(out.wire, to_count(out.bytes), MPI_BYTE, peer, tag,
+                       : MPI_Isend(out.wire, to_count(out.bytes), MPI_BYTE, peer, tag_,
                                    MPI_COMM_WORLD, request++));
     }
   }
@@ -101,13 +102,13 @@ void Exchange::take_turns() {
   for (const auto& [out, destination, in] : turns_) {
     if (out) out->wait_until_filled();
     if (out && in) {
-      check(MPI_Sendrecv(out->wire, to_count(out->bytes), MPI_BYTE, destination, tag, in->wire,
-                         to_count(in->bytes), MPI_BYTE, in->peers.front(), tag, MPI_COMM_WORLD,
+      check(MPI_Sendrecv(out->wire, to_count(out->bytes), MPI_BYTE, destination, tag_, in->wire,
+                         to_count(in->bytes), MPI_BYTE, in->peers.front(), tag_, MPI_COMM_WORLD,
                          MPI_STATUS_IGNORE));
     } else if (out) {
-      check(MPI_Send(out->wire, to_count(out->bytes), MPI_BYTE, destination, tag, MPI_COMM_WORLD));
+      check(MPI_Send(out->wire, to_count(out->bytes), MPI_BYTE, destination, tag_, MPI_COMM_WORLD));
     } else if (in) {
-      check(MPI_Recv(in->wire, to_count(in->bytes), MPI_BYTE, in->peers.front(), tag,
+      check(MPI_Recv(in->wire, to_count(in->bytes), MPI_BYTE, in->peers.front(), tag_,
                      MPI_COMM_WORLD, MPI_STATUS_IGNORE));
     }
     if (in) in->start_delivery();
@@ -129,11 +130,17 @@ void Exchange::finish() {
     take_turns();
   } else {
     if (delivers_) deliver_as_received();
-    check(MPI_Waitall(to_count(std::ssize(requests_.handles)), requests_.handles.data(),
-                      MPI_STATUSES_IGNORE));
+    requests_.wait_for_all();
   }
   if (!delivers_) return;
   for (const Parcel& in : receives_) in.wait_until_delivered();
+}
+
+bool Exchange::try_to_finish() {
+  if (!requests_.have_all_ended()) return false;
+  for (const Parcel& in : receives_) in.start_delivery();
+  for (const Parcel& in : receives_) in.wait_until_delivered();
+  return true;
 }
 
 void Exchange::count(scenarios::Counts& counts) const {

@@ -13,13 +13,16 @@ namespace orrery::real::mpi {
 class Exchange {
  public:
   Exchange(const scenarios::Run& run, const std::vector<Parcel>& sends,
-           const std::vector<Parcel>& receives);
+           const std::vector<Parcel>& receives, bool in_background = false);
 
   /// What is sent must be complete. In blocking mode nothing happens until `finish`.
   void start();
 
   /// Afterwards every mirror has what was received, and what was sent may change.
   void finish();
+
+  /// Finishes if that needs no waiting for a message. Not in blocking mode.
+  bool try_to_finish();
 
   /// Adds the messages that this rank sends in one exchange.
   void count(scenarios::Counts& counts) const;
@@ -38,6 +41,9 @@ class Exchange {
   void deliver_as_received();
 
   scenarios::Mode mode_;
+  /// MPI keeps the order of messages between two ranks, so one serves the rank and one its
+  /// background.
+  int tag_;
   /// One for each chunk.
   std::vector<Parcel> sends_;
   std::vector<Parcel> receives_;

@@ -31,15 +31,16 @@ class Interpreter {
       for (long step = 0; step < steps_.count; ++step) {
         StepPlan& plan = plan_of(step);
         if (steps_.random) plan.update_calls(*program_, step);
-        plan.run(step, timing_);
+        plan.run(step);
       }
+      state_.background.finish();
     });
     timing_.result.seconds *= steps_.share;
     for (const auto& device : devices_) device->check_tasks();
     if (!devices_.front()->computes()) return;
     timing_.result.answer = check_results(*contents_, *program_, [&](Handle handle) {
       const Place place = home_of(handle);
-      return fetch(buffers_.device(place.worker), buffers_.at(place));
+      return fetch(state_.buffers.device(place.worker), state_.buffers.at(place));
     });
   }
 
@@ -57,7 +58,7 @@ class Interpreter {
       if (!plan) {
         if (const TaskFlow* flow = program_->source())
           check_step_size(flow->size(step) / run_.ranks(), 0);
-        plan = std::make_unique<StepPlan>(run_, *program_, step, buffers_);
+        plan = std::make_unique<StepPlan>(run_, *program_, step, state_);
         entries += plan->entries();
       }
       plan_of_step_.push_back(plan.get());
@@ -69,7 +70,9 @@ class Interpreter {
     if (step < std::ssize(plan_of_step_)) return *plan_of_step_[step];
     if (const auto found = plans_.find(program_->signature(step)); found != plans_.end())
       return *found->second;
-    passing_plan_ = std::make_unique<StepPlan>(run_, *program_, step, buffers_);
+    // The last one's parts end with it.
+    state_.background.finish();
+    passing_plan_ = std::make_unique<StepPlan>(run_, *program_, step, state_);
     return *passing_plan_;
   }
 
@@ -78,7 +81,7 @@ class Interpreter {
     for (const Handle handle : contents_->initialised()) {
       if (program_->owner(handle) != rank_) continue;
       const Place place = home_of(handle);
-      store(buffers_.device(place.worker), buffers_.at(place).data,
+      store(state_.buffers.device(place.worker), state_.buffers.at(place).data,
             contents_->initial(handle, pass));
     }
   }
@@ -102,9 +105,10 @@ class Interpreter {
     for (long step = 0; step < steps; ++step) {
       StepPlan& plan = plan_of(step);
       plan.update_calls(*warm_up_program_, step);
-      plan.run(step, timing_);
+      plan.run(step);
       plan.update_calls(*program_, step);
     }
+    state_.background.finish();
   }
 
   const Run& run_;
@@ -115,7 +119,7 @@ class Interpreter {
   std::unique_ptr<Program> warm_up_program_;
   std::unique_ptr<Contents> contents_;
   Steps steps_ = program_->steps();
-  Buffers buffers_{*program_, devices_};
+  RankState state_{{*program_, devices_}, timing_};
   std::map<std::vector<long>, std::unique_ptr<StepPlan>> plans_;
   std::vector<StepPlan*> plan_of_step_;
   std::unique_ptr<StepPlan> passing_plan_;

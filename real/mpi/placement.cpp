@@ -60,7 +60,8 @@ void take_place_on_node(const Request& request) {
   }();
   const scenarios::Run& run = request.run;
   const int rank = rank_in(MPI_COMM_WORLD);
-  if (place.ranks_on_node != run.ranks_per_node ||
+  const long first_rank = rank - rank % run.ranks_per_node;
+  if (place.ranks_on_node != std::min(run.ranks_per_node, run.ranks() - first_rank) ||
       place.rank_on_node != rank % run.ranks_per_node) {
     throw InputError(fmt::format(
         "nodes={} ranks_per_node={} was asked for, but rank {} is number {} of {} on its node; "

@@ -69,8 +69,28 @@ bool PlannedCollective::is_unbroken(const Piece& piece) const {
 
 void PlannedCollective::run() {
   if (has_contents_) load();
-  for (const Turn& turn : turns_) take(turn);
+  for (const Turn& turn : turns_) {
+    post(turn);
+    requests_.wait_for_all();
+    absorb(turn);
+  }
   if (has_contents_) unload();
+}
+
+void PlannedCollective::start() {
+  if (has_contents_) load();
+  turns_done_ = 0;
+  if (!turns_.empty()) post(turns_.front());
+}
+
+bool PlannedCollective::advance() {
+  while (turns_done_ < turns_.size()) {
+    if (!requests_.have_all_ended()) return false;
+    absorb(turns_[turns_done_]);
+    if (++turns_done_ < turns_.size()) post(turns_[turns_done_]);
+  }
+  if (has_contents_) unload();
+  return true;
 }
 
 // An all-to-all's blocks are kept by their distance, as shifts.hpp says.
@@ -95,7 +115,7 @@ void PlannedCollective::unload() {
 }
 
 // What arrives waits in the scratch space, since its place may still be being sent.
-void PlannedCollective::take(const Turn& turn) {
+void PlannedCollective::post(const Turn& turn) {
   std::vector<MPI_Request>& requests = requests_.handles;
   requests.assign(turn.receives.size() + turn.sends.size(), MPI_REQUEST_NULL);
   MPI_Request* request = requests.data();
@@ -114,7 +134,9 @@ void PlannedCollective::take(const Turn& turn) {
     check(MPI_Isend(data, to_count(bytes_of(piece)), MPI_BYTE, static_cast<int>(to), tag, members_,
                     request++));
   }
-  check(MPI_Waitall(to_count(std::ssize(requests)), requests.data(), MPI_STATUSES_IGNORE));
+}
+
+void PlannedCollective::absorb(const Turn& turn) {
   const std::byte* arrived = scratch_.data();
   for (const Delivery& delivery : turn.receives) {
     if (!has_contents_) break;

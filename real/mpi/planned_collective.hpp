@@ -18,6 +18,10 @@ class PlannedCollective {
 
   void run();
 
+  /// The same without blocking: `advance` says whether it has ended.
+  void start();
+  bool advance();
+
   const scenarios::Counts& counts() const { return counts_; }
 
  private:
@@ -33,7 +37,8 @@ class PlannedCollective {
   long bytes_of(const scenarios::Piece& piece) const { return piece.size() * element_bytes_; }
   bool is_unbroken(const scenarios::Piece& piece) const;
   void load();
-  void take(const Turn& turn);
+  void post(const Turn& turn);
+  void absorb(const Turn& turn);
   void unload();
 
   scenarios::CollectiveKind kind_;
@@ -47,6 +52,7 @@ class PlannedCollective {
   std::byte* vector_;
   bool has_contents_;
   std::vector<Turn> turns_;
+  std::size_t turns_done_ = 0;
   scenarios::Counts counts_;
   /// For what cannot be sent from its place, or received into it.
   std::vector<std::byte> scratch_;

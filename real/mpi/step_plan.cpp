@@ -17,10 +17,23 @@ void check_step_size(long tasks, long entries) {
       "more ranks or fewer tasks");
 }
 
+namespace {
+
+void wait_for_kernels(Device& device, Background& background) {
+  if (background.is_busy()) {
+    const Mark end = device.mark(Queue::compute);
+    do {
+      background.advance();
+    } while (background.is_busy() && !device.reached(end));
+  }
+  device.synchronize(Queue::compute);
+}
+
+}  // namespace
+
 class StepPlan::Builder {
  public:
-  Builder(StepPlan& plan, const Run& run, Buffers& buffers)
-      : plan_(plan), run_(run), buffers_(buffers) {}
+  Builder(StepPlan& plan, const Run& run) : plan_(plan), run_(run) {}
 
   void operator()(const Compute& compute) {
     constexpr long entries_a_task = 16;
@@ -85,13 +98,19 @@ class StepPlan::Builder {
       add("exchange", [device] { device->synchronize(Queue::transfer); });
     if (wait != Wait::devices) return;
     for (Device* device : std::exchange(computing_, {}))
-      add("compute", [device] { device->synchronize(Queue::compute); });
+      add("compute",
+          [device, background = background_] { wait_for_kernels(*device, *background); });
   }
 
   void operator()(const scenarios::Collective& call) {
     note_message(call.bytes);
-    mpi::Collective* collective = &plan_.collectives_.emplace_back(run_, call, buffers_);
+    mpi::Collective* collective = &plan_.collectives_.emplace_back(
+        run_, call, buffers_, plan_.state_.communicators.of(call.members, in_background_));
     plan_.counts_ += collective->counts();
+    if (in_background_) {
+      return add_to_background(
+          {[collective] { collective->start(); }, [collective] { return collective->advance(); }});
+    }
     add(call.timed ? "exchange" : "wait", [collective] { collective->run(); }, call.timed);
   }
 
@@ -104,7 +123,24 @@ class StepPlan::Builder {
 
   void operator()(EndOfRound /*unused*/) {}
 
+  void operator()(BeginPhase begin) {
+    // It joins the span before it, so that a trace has no spans of nothing.
+    add(plan_.phases_.empty() ? "wait" : plan_.phases_.back().activity,
+        [timing = &plan_.state_.timing, begin] { timing->enter_phase(begin.phase); });
+  }
+
+  void operator()(scenarios::Background what) {
+    in_background_ = what == scenarios::Background::begin;
+    if (what == scenarios::Background::wait)
+      add("wait", [background = background_] { background->finish(); });
+  }
+
  private:
+  void add_to_background(Background::Part part) {
+    add("exchange", [background = background_, kept = &plan_.background_parts_.emplace_back(
+                                                   std::move(part))] { background->add(*kept); });
+  }
+
   void add(const char* activity, std::function<void()> action, bool timed = true) {
     std::vector<Phase>& phases = plan_.phases_;
     if (phases.empty() || phases.back().activity != std::string_view(activity) ||
@@ -137,15 +173,21 @@ class StepPlan::Builder {
 
   void post() {
     if (sends_.empty() && receives_.empty()) return;
-    Exchange* exchange = &plan_.exchanges_.emplace_back(run_, std::exchange(sends_, {}),
-                                                        std::exchange(receives_, {}));
+    Exchange* exchange = &plan_.exchanges_.emplace_back(
+        run_, std::exchange(sends_, {}), std::exchange(receives_, {}), in_background_);
+    if (in_background_) {
+      return add_to_background(
+          {[exchange] { exchange->start(); }, [exchange] { return exchange->try_to_finish(); }});
+    }
     started_.push_back(exchange);
     add("exchange", [exchange] { exchange->start(); });
   }
 
   StepPlan& plan_;
   const Run& run_;
-  Buffers& buffers_;
+  Buffers& buffers_ = plan_.state_.buffers;
+  Background* background_ = &plan_.state_.background;
+  bool in_background_ = false;
   /// By device: those that further calls may join.
   std::map<long, std::vector<Launch>*> open_batches_;
   std::vector<Parcel> sends_;
@@ -157,9 +199,9 @@ class StepPlan::Builder {
   std::set<Device*> computing_;
 };
 
-StepPlan::StepPlan(const Run& run, const Program& program, long step, Buffers& buffers)
-    : worker_tasks_(run.workers_per_rank()) {
-  Builder builder(*this, run, buffers);
+StepPlan::StepPlan(const Run& run, const Program& program, long step, RankState& state)
+    : state_(state), worker_tasks_(run.workers_per_rank()) {
+  Builder builder(*this, run);
   program.operations(step, rank_,
                      [&](const RankOperation& operation) { std::visit(builder, operation); });
 }
@@ -174,7 +216,8 @@ void StepPlan::update_calls(const Program& program, long step) {
   });
 }
 
-void StepPlan::run(long step, Timing& timing) {
+void StepPlan::run(long step) {
+  Timing& timing = state_.timing;
   for (const auto& [batch, index] : calls_) (*batch)[index].call.step = step;
   for (const Phase& phase : phases_) {
     const auto act = [&] {

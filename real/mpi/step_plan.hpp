@@ -4,19 +4,29 @@
 #include <functional>
 #include <vector>
 
+#include "real/mpi/background.hpp"
 #include "real/mpi/buffers.hpp"
 #include "real/mpi/collective.hpp"
+#include "real/mpi/communicators.hpp"
 #include "real/mpi/exchange.hpp"
 #include "real/mpi/timing.hpp"
 
 namespace orrery::real::mpi {
+
+/// What all of a rank's steps share. It must outlive their plans.
+struct RankState {
+  Buffers buffers;
+  Timing& timing;
+  Communicators communicators{};
+  Background background{};
+};
 
 /// One rank's operations of one step, bound to their buffers before they are timed. It serves every
 /// step that has the same signature.
 class StepPlan {
  public:
   StepPlan(const scenarios::Run& run, const scenarios::Program& program, long step,
-           Buffers& buffers);
+           RankState& state);
   StepPlan(const StepPlan&) = delete;
   StepPlan& operator=(const StepPlan&) = delete;
 
@@ -24,7 +34,7 @@ class StepPlan {
   void update_calls(const scenarios::Program& program, long step);
 
   /// Does it all, and adds it to the counts.
-  void run(long step, Timing& timing);
+  void run(long step);
 
   /// A measure of its memory.
   long entries() const { return entries_; }
@@ -42,11 +52,13 @@ class StepPlan {
     std::vector<std::function<void()>> actions{};
   };
 
+  RankState& state_;
   int rank_ = rank_in(MPI_COMM_WORLD);
   std::vector<Phase> phases_;
   // What the actions refer to.
   std::deque<Exchange> exchanges_;
   std::deque<Collective> collectives_;
+  std::deque<Background::Part> background_parts_;
   std::deque<std::vector<Launch>> batches_;
   std::vector<std::vector<Operand>> operand_lists_;
   /// Where each of the program's calls is, in its order.

@@ -31,7 +31,10 @@ class Timing {
     const double start_seconds = clock_.seconds();
     if (traced_) trace.start(start_seconds);
     untimed_seconds_ = 0;
+    phase_.reset();
+    std::ranges::fill(result.phase_seconds, 0);
     steps();
+    if (phase_) enter_phase(*phase_);
     result.seconds = clock_.seconds() - start_seconds - untimed_seconds_;
     result.spans = trace.spans();
     // Whatever comes next must not take the network or a shared device from slower ranks.
@@ -46,12 +49,22 @@ class Timing {
     untimed_seconds_ += clock_.seconds() - start_seconds;
   }
 
+  /// The time since the last call belongs to that one's phase.
+  void enter_phase(int phase) {
+    const double now_seconds = clock_.seconds();
+    if (phase_) result.phase_seconds[*phase_] += now_seconds - phase_start_seconds_;
+    phase_ = phase;
+    phase_start_seconds_ = now_seconds;
+  }
+
   Result result;
   Trace trace;
 
  private:
   bool traced_;
   double untimed_seconds_ = 0;
+  std::optional<int> phase_;
+  double phase_start_seconds_ = 0;
   const Clock& clock_ = this_machine().clock();
   double start_seconds_ = clock_.seconds();
 };

@@ -71,6 +71,16 @@ int size_of(MPI_Comm communicator) {
   return size;
 }
 
+void Requests::wait_for_all() {
+  check(MPI_Waitall(to_count(std::ssize(handles)), handles.data(), MPI_STATUSES_IGNORE));
+}
+
+bool Requests::have_all_ended() {
+  int ended = 0;
+  check(MPI_Testall(to_count(std::ssize(handles)), handles.data(), &ended, MPI_STATUSES_IGNORE));
+  return ended != 0;
+}
+
 Communicator::Communicator(int colour, int place) {
   check(MPI_Comm_split(MPI_COMM_WORLD, colour, place, &handle_));
 }
@@ -136,8 +146,14 @@ std::optional<Result> combined(Result own, MPI_Comm communicator, int root) {
   const std::string span_lines = concatenated(
       own.spans.empty() ? "" : scenarios::to_lines({.spans = own.spans}), communicator, root);
   own.worker_tasks = concatenated(own.worker_tasks, communicator, root);
+  const std::vector<double> phase_seconds = own.phase_seconds;
+  if (!phase_seconds.empty()) {
+    check(MPI_Reduce(phase_seconds.data(), own.phase_seconds.data(),
+                     to_count(std::ssize(phase_seconds)), MPI_DOUBLE, MPI_SUM, root, communicator));
+  }
   if (rank_in(communicator) != root) return std::nullopt;
 
+  for (double& seconds : own.phase_seconds) seconds /= size_of(communicator);
   own.seconds = longest[0];
   own.setup_seconds = longest[1];
   own.counts = {sums[0], sums[1], sums[2]};

@@ -30,13 +30,15 @@ class Requests {
   Requests(Requests&&) = default;
   Requests& operator=(Requests&&) = delete;
 
+  void wait_for_all();
+  bool have_all_ended();
+
   std::vector<MPI_Request> handles;
 };
 
-/// All ranks of the job, or some in a communicator that is freed with the object.
+/// A communicator that is freed with the object.
 class Communicator {
  public:
-  Communicator() = default;
   /// Every rank of the job makes one. Those of one `colour` are together, in the order of `place`.
   Communicator(int colour, int place);
   ~Communicator();
@@ -58,8 +60,9 @@ void require_ranks(long ranks);
 /// Such as "Open MPI v4.1.4".
 std::string library_version();
 
-/// Makes each rank's result into the job's, on `root`: the longest times, the sum of the counts,
-/// and all spans and workers. Other fields stay the root's own. Returns nothing on the other ranks.
+/// Makes each rank's result into the job's, on `root`: the longest times, the phases' means, the
+/// sum of the counts, and all spans and workers. Other fields stay the root's own. Returns nothing
+/// on the other ranks.
 std::optional<Result> combined(Result own, MPI_Comm communicator, int root = 0);
 
 /// The job's lost_cpu_share, on `root`.

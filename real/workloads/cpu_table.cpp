@@ -4,15 +4,15 @@
 
 namespace orrery::real {
 
-OpenKernels open_body_kernels_on_cpu, open_graph_kernels_on_cpu, open_tile_kernels_on_cpu;
+OpenKernels open_body_kernels_on_cpu, open_graph_kernels_on_cpu, open_tile_kernels_on_cpu,
+    open_stand_in_on_cpu;
 
 namespace {
 
 std::vector<KernelEntry>& entries() {
   static std::vector<KernelEntry> table{
-      {"nbody", open_body_kernels_on_cpu},
-      {"force_kernel", open_body_kernels_on_cpu},
-      {"taskgraph", open_graph_kernels_on_cpu},
+      {"nbody", open_body_kernels_on_cpu},      {"force_kernel", open_body_kernels_on_cpu},
+      {"taskgraph", open_graph_kernels_on_cpu}, {any_described, open_stand_in_on_cpu},
 #ifdef ORRERY_WITH_OPENBLAS
       {"cholesky", open_tile_kernels_on_cpu},
 #endif

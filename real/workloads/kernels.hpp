@@ -33,6 +33,9 @@ struct KernelContext {
 
 using OpenKernels = std::unique_ptr<Kernels>(const KernelContext&);
 
+/// In a kernel table, for all described applications. None can have this name.
+inline constexpr std::string_view any_described = "*";
+
 /// A row of a kernel table.
 struct KernelEntry {
   std::string_view application;

@@ -5,7 +5,9 @@
 
 #include "scenarios/applications/list.hpp"
 #include "scenarios/forms/owner_computes.hpp"
+#include "scenarios/forms/phase_program.hpp"
 #include "scenarios/names.hpp"
+#include "support/error.hpp"
 
 namespace orrery::scenarios {
 namespace {
@@ -15,6 +17,11 @@ std::vector<const Application*>& registry() {
   return all;
 }
 
+long version = 0;
+const Application* implied_one = nullptr;
+
+bool is_described(const Application* application) { return !application->traits().phases.empty(); }
+
 }  // namespace
 
 std::unique_ptr<TaskFlow> Application::task_flow(const Instance& /*instance*/) const {
@@ -22,6 +29,7 @@ std::unique_ptr<TaskFlow> Application::task_flow(const Instance& /*instance*/) c
 }
 
 std::unique_ptr<Program> Application::program(const Instance& instance) const {
+  if (is_described(this)) return program_of(phases(instance.run), instance);
   return owner_computes(task_flow(instance), instance.run);
 }
 
@@ -42,7 +50,22 @@ std::string_view name_of(const Application* application) { return application->t
 
 std::span<const Application* const> all_applications() { return registry(); }
 
-void add_application(const Application* application) { registry().push_back(application); }
+void add_application(const Application* application) {
+  registry().push_back(application);
+  ++version;
+}
+
+long applications_version() { return version; }
+
+void set_described_applications(const std::vector<const Application*>& described,
+                                const Application* implied) {
+  std::erase_if(registry(), is_described);
+  registry().insert(registry().end(), described.begin(), described.end());
+  implied_one = implied;
+  ++version;
+}
+
+const Application* implied_application() { return implied_one; }
 
 const Application* application_named(std::string_view typed) {
   std::vector<std::string_view> known;
@@ -50,7 +73,12 @@ const Application* application_named(std::string_view typed) {
     if (name_of(application) == typed) return application;
     known.push_back(name_of(application));
   }
-  return registry()[index_of_name("workload", typed, known)];
+  try {
+    return registry()[index_of_name("workload", typed, known)];
+  } catch (const InputError& error) {
+    throw InputError(std::string(error.what()) +
+                     " (a program of your own needs --application FILE)");
+  }
 }
 
 std::vector<const Argument*> all_arguments() {
@@ -60,7 +88,7 @@ std::vector<const Argument*> all_arguments() {
       const auto same = std::ranges::find(all, argument->name, &Argument::name);
       if (same == all.end()) {
         all.push_back(argument);
-      } else if (*same != argument) {
+      } else if (*same != argument && !is_described(application)) {
         throw std::logic_error("two arguments are named " + std::string(argument->name));
       }
     }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "scenarios/forms/kernel.hpp"
+#include "scenarios/forms/phases.hpp"
 #include "scenarios/forms/program.hpp"
 
 namespace orrery::scenarios {
@@ -29,6 +30,14 @@ struct OneWayMessage {
 /// sizes at which costs change their form.
 using Isolated = std::variant<std::monostate, OneWayMessage, Work>;
 
+/// All the phases and groups of one name, whose time a run table may have.
+struct PhaseName {
+  std::string name;
+  /// The phases that have it, and those together with the ones inside groups that have it.
+  std::vector<int> own{};
+  std::vector<int> all{};
+};
+
 /// A workload: all that the rest of Orrery knows about one. See docs/architecture.md.
 class Application {
  public:
@@ -46,6 +55,9 @@ class Application {
     bool shares_with_cpu = false;
     /// The default first.
     std::array<Variant, 2> mpi_variants{Variant::point_to_point, Variant::bulk_synchronous};
+    /// Only a described application has any: the name of each phase that is no group.
+    std::vector<std::string> phases{};
+    std::vector<PhaseName> phase_names{};
   };
 
   explicit Application(Traits traits) : traits_(std::move(traits)) {}
@@ -56,11 +68,14 @@ class Application {
   /// The first is the one that takes most of the time.
   virtual std::vector<Kernel> kernels(const Run& /*run*/) const { return {}; }
 
-  /// For StarPU and MPP. Every application but a probe has one.
+  /// For StarPU and MPP. Every built-in application but a probe has one.
   virtual std::unique_ptr<TaskFlow> task_flow(const Instance& instance) const;
 
   /// For MPI. By default it is the flow, with each owner computing its own tasks.
   virtual std::unique_ptr<Program> program(const Instance& instance) const;
+
+  /// Of a described application, which its program follows from. The run must outlive them.
+  virtual std::unique_ptr<Phases> phases(const Run& /*run*/) const { return nullptr; }
 
   /// Fills the defaults that depend on other columns, and refuses what makes no sense.
   virtual void complete(Run& /*run*/) const {}
@@ -91,10 +106,19 @@ std::span<const Application* const> all_applications();
 /// For one that is not built in. It must come before any run is read, and outlive all runs.
 void add_application(const Application* application);
 
+/// Counts the changes to all_applications(), for tables that are derived from it.
+long applications_version();
+
+/// Replaces the described applications among them, which the caller keeps alive. `implied` is what
+/// runs mean that name no workload, or null. No other thread may be reading runs.
+void set_described_applications(const std::vector<const Application*>& described,
+                                const Application* implied);
+const Application* implied_application();
+
 /// Whatever its case and separators. Throws InputError with a suggestion.
 const Application* application_named(std::string_view typed);
 
-/// Of all applications, each once.
+/// Of all applications, one for each name. Described ones have sizes of their own under one name.
 std::vector<const Argument*> all_arguments();
 
 }  // namespace orrery::scenarios

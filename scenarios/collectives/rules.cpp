@@ -1,7 +1,6 @@
 #include "scenarios/collectives/rules.hpp"
 
 #include "scenarios/table/numbers.hpp"
-#include "scenarios/table/run_table.hpp"
 #include "scenarios/table/toml.hpp"
 #include "support/files.hpp"
 #include "support/require.hpp"

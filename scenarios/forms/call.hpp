@@ -21,10 +21,13 @@ struct Work {
   float share = 1;
   /// Under the parallel law, for each item.
   double units = 0;
+  /// Under the roofline law, the launches that share the units.
   long items = 1;
   /// Buffers that it checks, and bytes that it checks or writes, apart from its units.
   long checked_inputs = 0;
   double touched_bytes = 0;
+  /// All that its rank works on with this device, step after step; 0 if that is unknown.
+  double working_set_bytes = 0;
 };
 
 /// What a device is asked to do, without its buffers. The models cost its work, and the real

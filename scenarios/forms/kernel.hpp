@@ -28,7 +28,10 @@ struct Kernel {
     /// The same, but never less than a floor.
     floored,
     /// Each of its items takes the units, and a device needs enough items to be full.
-    parallel
+    parallel,
+    /// A unit takes its flops at the device's speed, and its bytes from the cache or the shared
+    /// memory. Each launch has a floor.
+    roofline
   };
 
   /// Another kernel, and its time for a unit over this one's.
@@ -44,6 +47,12 @@ struct Kernel {
   /// A unit takes this many flops at the platform's stated speed, plus this time.
   ByDevice flops_a_unit{1, 1};
   ByDevice seconds_a_unit{};
+  /// Under the roofline law. Without bytes, memory is taken to add `memory_ratio` times the flops'
+  /// time.
+  double bytes_a_unit = 0;
+  double memory_ratio = 0;
+  /// Nobody has said what a unit is.
+  bool unit_is_unknown = false;
 
   std::string_view item = "item";
   /// What the parameters that count items give as their unit.

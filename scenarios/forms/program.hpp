@@ -104,13 +104,23 @@ struct WorldCall {
 
 struct EndOfRound {};
 
-using RankOperation =
-    std::variant<Compute, Copy, Send, Receive, Wait, Collective, WorldCall, EndOfRound>;
+/// The rank's time from here on belongs to this phase of its application.
+struct BeginPhase {
+  int phase = 0;
+};
+
+/// The messages and collectives between `begin` and `end` go on in their order, behind earlier such
+/// ones, while the rank does what follows. It may `wait` for them in a later step.
+enum class Background : std::uint8_t { begin, end, wait };
+
+using RankOperation = std::variant<Compute, Copy, Send, Receive, Wait, Collective, WorldCall,
+                                   EndOfRound, BeginPhase, Background>;
 
 /// What an operation points to lasts only for the call.
 using Sink = std::function<void(const RankOperation&)>;
 
-/// What each rank of an MPI program does. A rank ends each step by waiting for all that it started.
+/// What each rank of an MPI program does. A rank ends each step by waiting for all that it started,
+/// but for the background.
 class Program : public Form {
  public:
   virtual void operations(long step, long rank, const Sink& sink) const = 0;

@@ -67,7 +67,9 @@ std::string cell_of(const Measurement& measurement, const std::string& column, b
     return text;
   }
   const auto note = measurement.notes.find(column);
-  return note == measurement.notes.end() ? "" : note->second;
+  std::string text = note == measurement.notes.end() ? "" : note->second;
+  if (decimal_comma && column.starts_with(phase_prefix)) std::ranges::replace(text, '.', ',');
+  return text;
 }
 
 /// The table's text with a longer header, and as many more empty cells in each row.

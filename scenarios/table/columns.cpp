@@ -8,6 +8,7 @@
 
 #include "scenarios/applications/application.hpp"
 #include "scenarios/names.hpp"
+#include "scenarios/table/derived.hpp"
 #include "scenarios/table/numbers.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -129,17 +130,24 @@ std::string argument_text(const Argument& argument, double value) {
   return argument.choices.empty() ? std::to_string(whole) : std::string(argument.choices[whole]);
 }
 
-Column argument_column(const Argument* argument) {
-  return {argument->name,
-          of_workloads([=](const auto& traits) {
-            return std::ranges::count(traits.arguments, argument) > 0;
-          }),
-          argument->type != Argument::Type::choice,
+/// Described applications may each have a size of this argument's name.
+Column argument_column(const Argument* first) {
+  const auto among = [name = first->name](const Application::Traits& traits) {
+    const auto own = std::ranges::find(traits.arguments, name, &Argument::name);
+    return own == traits.arguments.end() ? nullptr : *own;
+  };
+  const auto of = [=](const Run& run) -> const Argument& {
+    const Argument* own = run.is_described() ? among(run.workload->traits()) : nullptr;
+    return own != nullptr ? *own : *first;
+  };
+  return {first->name,
+          of_workloads([=](const auto& traits) { return among(traits) != nullptr; }),
+          first->type != Argument::Type::choice,
           [=](Run& run, std::string_view text) {
-            run.arguments.set(*argument, parse_argument(*argument, text));
+            run.arguments.set(of(run), parse_argument(of(run), text));
           },
-          [=](const Run& run) { return argument_text(*argument, run.arguments.number(*argument)); },
-          [=](const Run& run) { return !run.arguments.has(*argument); }};
+          [=](const Run& run) { return argument_text(of(run), run.arguments.number(of(run))); },
+          [=](const Run& run) { return !run.arguments.has(of(run)); }};
 }
 
 template <class Enum>
@@ -167,14 +175,17 @@ Column scheduler(const Scope& starpu) {
 
 std::vector<Column> columns_of_every_workload() {
   const Scope always{"", [](const Run&) { return true; }};
-  const Scope whole_runs = of_workloads([](const auto& traits) { return !traits.probe; });
+  const Scope whole_runs =
+      of_workloads([](const auto& traits) { return !traits.probe && traits.phases.empty(); });
+  const Scope described{"an application file's runs", &Run::is_described};
   const Scope mpi{"messages under runtime mpi, other than a collective's", [](const Run& run) {
                     return exchanges_by_mpi(run) && !run.workload->traits().is_collective;
                   }};
   const Scope mpi_gpu{"messages under runtime mpi with device gpu", exchanges_from_gpus};
-  const Scope mpi_gpu_runs{"whole runs under runtime mpi with device gpu", [](const Run& run) {
-                             return exchanges_from_gpus(run) && !run.is_probe();
-                           }};
+  const Scope mpi_gpu_runs{
+      "built-in whole runs under runtime mpi with device gpu", [](const Run& run) {
+        return exchanges_from_gpus(run) && !run.is_probe() && !run.is_described();
+      }};
   const Scope starpu{"runtime starpu",
                      [](const Run& run) { return run.runtime == Runtime::starpu; }};
   const Scope starpu_gpu{"runtime starpu with device gpu", [](const Run& run) {
@@ -200,18 +211,18 @@ std::vector<Column> columns_of_every_workload() {
           count("cpu_workers", &Run::cpu_workers, starpu_gpu, 0, 1 << 10),
           choice("head", &Run::head, mpp),
           choice("mapping", &Run::mapping, whole_runs),
-          choice("offload", &Run::offload, mpi_gpu_runs)};
+          choice("offload", &Run::offload, mpi_gpu_runs),
+          column("grid", &Run::grid, described, parse_sides, sides_text)};
 }
 
 const std::vector<Column>& columns() {
-  static const auto all = [] {
+  return derived_from_applications([] {
     std::vector<Column> list = columns_of_every_workload();
     for (const Argument* argument : all_arguments()) list.push_back(argument_column(argument));
     std::ranges::stable_sort(
         list, {}, [](const Column& entry) { return std::ranges::find(first_columns, entry.name); });
     return list;
-  }();
-  return all;
+  });
 }
 
 const Column& column_named(std::string_view name) {
@@ -232,12 +243,33 @@ std::size_t index_of_name(std::string_view what, std::string_view typed,
 }
 
 std::span<const std::string_view> run_columns() {
-  static const auto all = [] {
+  return derived_from_applications([] {
     std::vector<std::string_view> list;
     for (const Column& entry : columns()) list.push_back(entry.name);
     return list;
-  }();
+  });
+}
+
+std::span<const std::string_view> note_columns() {
+  static constexpr auto all =
+      name_list("setup_seconds", "tasks", "messages", "message_bytes", "energy", "hardware",
+                "libraries", "source", "worker_balance", "lost_cpu_share");
   return all;
+}
+
+std::span<const std::string_view> answer_columns() {
+  static constexpr auto all = name_list("predicted_seconds", "low_seconds", "high_seconds",
+                                        "speedup", "efficiency", "correction", "basis", "method");
+  return all;
+}
+
+bool is_size_column(std::string_view name) {
+  return std::ranges::any_of(all_applications(), [&](const Application* application) {
+    const Application::Traits& traits = application->traits();
+    return !traits.phases.empty() && std::ranges::any_of(traits.arguments, [&](const auto* own) {
+      return own->name == name && own->role == Role::size;
+    });
+  });
 }
 
 std::span<const std::string_view> later_run_columns() {

@@ -17,11 +17,24 @@ std::span<const std::string_view> run_columns();
 std::span<const std::string_view> later_run_columns();
 bool is_later_run_column(std::string_view name);
 
+/// Columns that say more about a measurement, such as setup_seconds and hardware.
+std::span<const std::string_view> note_columns();
+
+/// Columns that `predict` and `validate` add.
+std::span<const std::string_view> answer_columns();
+
+/// With a phase's name after them: its measured time, and its predicted one.
+inline constexpr std::string_view phase_prefix = "seconds_";
+inline constexpr std::string_view predicted_phase_prefix = "predicted_seconds_";
+
+/// Whether it is one of a described application's sizes.
+bool is_size_column(std::string_view name);
+
 bool is_run_column(std::string_view name);
 bool is_numeric_column(std::string_view name);
 
 /// Sets one column from text; empty text sets its default. Throws InputError for an unknown
-/// column or a bad value.
+/// column or a bad value. The workload must be set before its sizes.
 void set_column(Run& run, std::string_view column, std::string_view text);
 void set_column(Run& run, std::size_t column_index, std::string_view text);
 

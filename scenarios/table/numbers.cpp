@@ -102,4 +102,13 @@ long parse_count(std::string_view what, std::string_view text, long lowest, long
   return static_cast<long>(number);
 }
 
+void check_format(std::string_view kind, std::string_view stated, long newest) {
+  if (trimmed(stated).empty()) return;
+  const long format = parse_count("format", stated, 1, 1'000'000);
+  if (format <= newest) return;
+  throw InputError(fmt::format(
+      "this {} has format {}, and this release reads up to format {}; use a newer Orrery", kind,
+      format, newest));
+}
+
 }  // namespace orrery::scenarios

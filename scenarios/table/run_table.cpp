@@ -8,9 +8,11 @@
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/csv.hpp"
+#include "scenarios/table/derived.hpp"
 #include "scenarios/table/numbers.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/require.hpp"
 #include "support/text.hpp"
 
 namespace orrery::scenarios {
@@ -21,16 +23,30 @@ using Fields = std::span<const std::string>;
 constexpr std::size_t max_columns = 256;
 constexpr std::size_t max_title_lines = 100;
 
+/// Measured and predicted, for all described applications.
+const std::set<std::string>& phase_columns() {
+  return derived_from_applications([] {
+    std::set<std::string> columns;
+    for (const Application* application : all_applications()) {
+      for (const PhaseName& phase : application->traits().phase_names) {
+        for (const std::string_view prefix : {phase_prefix, predicted_phase_prefix})
+          columns.insert(std::string(prefix) + phase.name);
+      }
+    }
+    return columns;
+  });
+}
+
 /// Run columns come first, so that a position here is also one among them.
 const std::vector<std::string_view>& known_columns() {
-  static const auto all = [] {
+  return derived_from_applications([] {
     std::vector<std::string_view> list(run_columns().begin(), run_columns().end());
     list.insert(list.end(), {"format", "origin", "seconds"});
     list.insert(list.end(), note_columns().begin(), note_columns().end());
     list.insert(list.end(), answer_columns().begin(), answer_columns().end());
+    list.insert(list.end(), phase_columns().begin(), phase_columns().end());
     return list;
-  }();
-  return all;
+  });
 }
 
 /// The position among known_columns(), or their count.
@@ -122,7 +138,7 @@ class RowReader {
       table_.columns.push_back(name);
       if (name == "seconds" || name == "workload") least_fields_ = positions_.size();
     }
-    if (std::ranges::count(table_.columns, "workload") == 0) {
+    if (std::ranges::count(table_.columns, "workload") == 0 && implied_application() == nullptr) {
       throw InputError("the workload column is missing; add it, with a name such as nbody");
     }
   }
@@ -132,7 +148,10 @@ class RowReader {
     std::vector<std::string_view> guarded = known_columns();
     // Tables that were stored before these came may have similar names of their own.
     for (const char* later : {"worker_balance", "lost_cpu_share"}) std::erase(guarded, later);
-    std::erase_if(guarded, is_later_run_column);
+    std::erase_if(guarded, [](std::string_view known) {
+      // Names of one or two letters are all close to each other.
+      return is_later_run_column(known) && (!is_size_column(known) || known.size() < 3);
+    });
     const auto closest = closest_name(name, guarded);
     if (closest && std::ranges::none_of(typed_header_, [&](const std::string& other) {
           return bare_name(other) == bare_name(*closest);
@@ -148,6 +167,7 @@ class RowReader {
 
   Row row_of(std::size_t line, Fields fields) {
     Row row{.run = {}, .line = line};
+    if (implied_application() != nullptr) row.run.workload = implied_application();
     // The format first: what a newer one means by the other cells is unknown.
     for (std::size_t i = 0; i < fields.size(); ++i) {
       if (table_.columns[i] == "format") check_format("run table", fields[i], run_table_format);
@@ -173,11 +193,28 @@ class RowReader {
     }
     set_later_columns(row.run, fields);
     row.run = completed(std::move(row.run));
+    if (row.run.is_described()) read_phases(row, fields);
     if (cells_ == Cells::keep) {
       for (const std::string& field : fields) row.cells.emplace_back(trimmed(field));
       row.cells.resize(positions_.size());
     }
     return row;
+  }
+
+  void read_phases(Row& row, Fields fields) const {
+    for (const PhaseName& phase : row.run.workload->traits().phase_names) {
+      const std::string column = std::string(phase_prefix) + phase.name;
+      const std::size_t index = std::ranges::find(table_.columns, column) - table_.columns.begin();
+      if (index >= fields.size() || trimmed(fields[index]).empty()) continue;
+      const double seconds = parse_real(column, trimmed(fields[index]), table_.decimal_comma);
+      // A profiler's clock may start a little before the run's.
+      constexpr double slack = 1.1;
+      require(seconds >= 0 && seconds <= slack * row.seconds.value_or(1e9),
+              "{} is {}, which is {}; give a rank's mean time in seconds, or leave it empty",
+              column, trimmed(fields[index]),
+              seconds < 0 ? "negative" : "more than the whole run's");
+      row.phase_seconds[phase.name] = seconds;
+    }
   }
 
   static bool is_later(std::size_t position) {
@@ -235,28 +272,6 @@ bool times_have_decimal_commas(std::string_view text, const RunTable& table) {
 }
 
 }  // namespace
-
-std::span<const std::string_view> note_columns() {
-  static constexpr auto all =
-      name_list("setup_seconds", "tasks", "messages", "message_bytes", "energy", "hardware",
-                "libraries", "source", "worker_balance", "lost_cpu_share");
-  return all;
-}
-
-std::span<const std::string_view> answer_columns() {
-  static constexpr auto all = name_list("predicted_seconds", "low_seconds", "high_seconds",
-                                        "speedup", "efficiency", "correction", "basis", "method");
-  return all;
-}
-
-void check_format(std::string_view kind, std::string_view stated, long newest) {
-  if (trimmed(stated).empty()) return;
-  const long format = parse_count("format", stated, 1, 1'000'000);
-  if (format <= newest) return;
-  throw InputError(fmt::format(
-      "this {} has format {}, and this release reads up to format {}; use a newer Orrery", kind,
-      format, newest));
-}
 
 RunTable parse_run_table(std::string_view text, const std::string& file_name, Cells cells) {
   if (text.find('\0') != std::string_view::npos) {

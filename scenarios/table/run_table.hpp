@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "scenarios/run.hpp"
+#include "scenarios/table/columns.hpp"
 
 namespace orrery::scenarios {
 
@@ -25,6 +25,8 @@ struct Row {
   bool disturbed = false;
   std::optional<double> seconds{};
   std::optional<double> predicted_seconds{};
+  /// A rank's mean time, by the names of its application's phases.
+  std::map<std::string, double> phase_seconds{};
   std::size_t line = 0;
   /// As typed, one for each of the table's columns. Only with Cells::keep.
   std::vector<std::string> cells{};
@@ -48,19 +50,10 @@ RunTable read_run_table(const std::filesystem::path& path, Cells cells = Cells::
 RunTable parse_run_table(std::string_view text, const std::string& file_name,
                          Cells cells = Cells::drop);
 
-/// Columns that say more about a measurement, such as setup_seconds and hardware.
-std::span<const std::string_view> note_columns();
-
-/// Throws InputError if a file of this `kind` states a format that this release cannot read.
-void check_format(std::string_view kind, std::string_view stated, long newest);
-
-/// Columns that `predict` and `validate` add.
-std::span<const std::string_view> answer_columns();
-
 struct Measurement {
   Run run;
   double seconds = 0;
-  /// By the names in note_columns().
+  /// By the names in note_columns(), and those of phases' columns.
   std::map<std::string, std::string> notes{};
 };
 

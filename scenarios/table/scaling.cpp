@@ -9,8 +9,9 @@
 namespace orrery::scenarios {
 
 long workers_in_use(const Run& run) {
-  return run.nodes *
-         (run.on_gpu() ? run.workers_per_node : std::max(run.workers_per_node, run.ranks_per_node));
+  const long on_node =
+      run.on_gpu() ? run.workers_per_node : std::max(run.workers_per_node, run.ranks_per_node);
+  return (run.ranks() * on_node + run.ranks_per_node - 1) / run.ranks_per_node;
 }
 
 double work_of(const Run& run) { return run.workload->work(run); }
@@ -18,6 +19,7 @@ double work_of(const Run& run) { return run.workload->work(run); }
 std::string series_of(const Run& run, bool same_size) {
   Run series = run;
   series.nodes = series.ranks_per_node = series.workers_per_node = 1;
+  series.grid = {};
   for (const Argument* argument : run.workload->traits().arguments) {
     if (argument->grows && !same_size) series.arguments.reset(*argument);
   }

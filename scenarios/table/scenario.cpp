@@ -1,7 +1,6 @@
 #include "scenarios/table/scenario.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -16,30 +15,8 @@
 namespace orrery::scenarios {
 namespace {
 
-struct Entry {
-  std::string key;
-  const toml::node* value;
-  std::size_t line;
-};
-
-/// In the order of the file, which toml++ does not keep, and with each key as Orrery spells it.
-std::vector<Entry> entries_of(const toml::table& table, std::span<const std::string_view> keys,
-                              const std::string& file_name) {
-  std::vector<Entry> entries;
-  std::set<std::string> seen;
-  for (const auto& [typed, value] : table) {
-    const std::size_t line = typed.source().begin.line;
-    const std::string_view name = typed.str();
-    std::string key;
-    at_line(file_name, line, [&] {
-      key = keys[index_of_name("key", name, keys)];
-      if (!seen.insert(key).second) throw InputError(key + " is given twice; remove one");
-    });
-    entries.push_back({key, &value, line});
-  }
-  std::ranges::stable_sort(entries, {}, &Entry::line);
-  return entries;
-}
+constexpr std::string_view example =
+    R"(a scenario is UTF-8 TOML, with lines such as workload = "nbody" and nodes = [1, 2, 4])";
 
 Axis axis_of(const Entry& entry, const std::string& file_name) {
   Axis axis{entry.key, {}, fmt::format("{}:{}", file_name, entry.line)};
@@ -76,22 +53,21 @@ std::vector<Sweep> sweeps_of(const Entry& blocks, const Sweep& common,
 
 Scenario parse_scenario(std::string_view text, const std::string& file_name,
                         const std::vector<std::string>& settings) {
-  const toml::table document = parse_toml(
-      text, file_name,
-      R"(a scenario is UTF-8 TOML, with lines such as workload = "nbody" and nodes = [1, 2, 4])");
+  const toml::table document = parse_toml(text, file_name, example);
   const auto read_format = [&](const toml::node& format) {
     at_line(file_name, format.source().begin.line,
             [&] { check_format("scenario", text_of(format, "format"), scenario_format); });
   };
   // Before the keys, which a newer format may have more of.
   if (const toml::node* format = document.get("format")) read_format(*format);
-  std::vector<std::string_view> keys{"format", "title", "repetitions", "sweep"};
+  std::vector<std::string_view> keys{"format", "title", "repetitions", "sweep", "application"};
   keys.insert(keys.end(), sweep_keys().begin(), sweep_keys().end());
 
   Scenario scenario;
   Sweep common{.axes = {}, .line = 1};
   std::optional<Entry> blocks;
   for (const Entry& entry : entries_of(document, keys, file_name)) {
+    if (entry.key == "application") continue;
     if (entry.key == "sweep") {
       blocks = entry;
     } else if (entry.key == "format") {
@@ -113,6 +89,20 @@ Scenario parse_scenario(std::string_view text, const std::string& file_name,
   scenario.runs = expanded(blocks ? sweeps_of(*blocks, common, file_name) : std::vector{common},
                            settings, file_name);
   return scenario;
+}
+
+std::optional<std::filesystem::path> application_file_of(const std::filesystem::path& scenario) {
+  const std::filesystem::path file = file_or_shipped(scenario, Shipped::scenario);
+  for (const auto& [key, value] :
+       parse_toml(read_file(file, max_scenario_bytes), scenario.string(), example)) {
+    if (bare_name(key.str()) != "application") continue;
+    const auto named = file.parent_path() / value.value_or(std::string());
+    if (std::error_code unread; value.is_string() && is_regular_file(named, unread)) return named;
+    throw InputError(scenario.string(), key.source().begin.line,
+                     R"(application names no file; give its path from the scenario's folder, such )"
+                     R"(as application = "heat.toml")");
+  }
+  return std::nullopt;
 }
 
 Scenario read_scenario(const std::filesystem::path& path,

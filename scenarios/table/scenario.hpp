@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,9 @@ struct Scenario {
   /// One row for each point, with cells; the last axis in the file varies fastest.
   RunTable runs;
 };
+
+/// What its `application` key names, which must be put in use before the scenario is read.
+std::optional<std::filesystem::path> application_file_of(const std::filesystem::path& scenario);
 
 /// Each of `settings` (KEY=VALUE, or KEY=A,B,C for an axis) replaces what the file says.
 Scenario read_scenario(const std::filesystem::path& path,

@@ -8,6 +8,7 @@
 #include "scenarios/applications/application.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
+#include "scenarios/table/derived.hpp"
 #include "scenarios/table/numbers.hpp"
 #include "scenarios/table/scaling.hpp"
 #include "support/error.hpp"
@@ -19,17 +20,17 @@ namespace {
 using Point = std::map<std::string, std::string>;
 
 const std::vector<std::string>& weak_keys() {
-  static const auto all = [] {
+  return derived_from_applications([] {
     std::vector<std::string> keys;
     for (const Argument* argument : all_arguments()) {
       if (!argument->grows) continue;
       for (const char* holder : {"node", "worker"}) {
-        keys.push_back(fmt::format("{}_per_{}", argument->name, holder));
+        const std::string key = fmt::format("{}_per_{}", argument->name, holder);
+        if (!is_run_column(key)) keys.push_back(key);
       }
     }
     return keys;
-  }();
-  return all;
+  });
 }
 
 /// The column that a key fills.
@@ -40,7 +41,8 @@ std::string column_of(const std::string& key) {
 void check_values(const Axis& axis) {
   try {
     if (axis.values.empty()) throw InputError(axis.key + " is an empty list; give it a value");
-    if (!is_run_column(column_of(axis.key))) return;
+    // What a size may be depends on the point's workload.
+    if (!is_run_column(column_of(axis.key)) || is_size_column(column_of(axis.key))) return;
     Run scratch;
     for (const std::string& value : axis.values) set_column(scratch, column_of(axis.key), value);
   } catch (const InputError& error) {
@@ -65,12 +67,15 @@ Axis axis_of(const std::string& setting) {
 
 /// `moved` holds the keys that were set from outside, which win over what no longer fits them.
 void drop_options_left_behind(Run& run, Point& point, const std::set<std::string>& moved) {
-  if (!moved.contains("runtime") && !moved.contains("device")) return;
   const auto drop = [&](const std::string& column, const std::string& instead = "") {
     if (moved.contains(column) || !point.contains(column)) return;
     set_column(run, column, instead);
     point[column] = instead;
   };
+  if (moved.contains("nodes") || moved.contains("ranks_per_node")) {
+    if ((run.ranks() - 1) / run.ranks_per_node + 1 != run.nodes) drop("grid");
+  }
+  if (!moved.contains("runtime") && !moved.contains("device")) return;
   const auto variants = variants_of(run.runtime, run.workload);
   if (run.variant && std::ranges::count(variants, *run.variant) == 0) {
     drop("variant", std::string(name_of(variants.front())));
@@ -85,9 +90,12 @@ void drop_options_left_behind(Run& run, Point& point, const std::set<std::string
 
 Run run_of(Point& point, const std::set<std::string>& moved) {
   if (point["workload"].empty()) {
-    throw InputError("workload is missing; add it, with a name such as nbody");
+    if (implied_application() == nullptr)
+      throw InputError("workload is missing; add it, with a name such as nbody");
+    point["workload"] = name_of(implied_application());
   }
   Run run;
+  set_column(run, "workload", point["workload"]);
   for (const auto& [key, value] : point) {
     if (is_run_column(key)) set_column(run, key, value);
   }
@@ -122,12 +130,11 @@ Point point_at(const Sweep& sweep, std::size_t index) {
 }  // namespace
 
 std::span<const std::string_view> sweep_keys() {
-  static const auto all = [] {
+  return derived_from_applications([] {
     std::vector<std::string_view> keys(run_columns().begin(), run_columns().end());
     keys.insert(keys.end(), weak_keys().begin(), weak_keys().end());
     return keys;
-  }();
-  return all;
+  });
 }
 
 void set_axis(Sweep& sweep, Axis axis) {
@@ -178,7 +185,8 @@ RunTable with_settings(RunTable table, const std::vector<std::string>& settings)
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
       // A time that was measured belongs to the run as it was.
       const std::string& column = table.columns[i];
-      if (column == "seconds") continue;
+      if (column == "seconds" || (row.run.is_described() && column.starts_with(phase_prefix)))
+        continue;
       const bool ignored = is_later_run_column(column) && !applies(row.run, column);
       sweep.axes.push_back({column, {ignored ? "" : row.cells[i]}, ""});
     }

@@ -1,9 +1,11 @@
 #include "scenarios/table/toml.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
+#include "scenarios/names.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -27,6 +29,24 @@ toml::table parse_toml(std::string_view text, const std::string& file_name,
     throw InputError(file_name, error.source().begin.line,
                      fmt::format("{}; {}", error.description(), remedy));
   }
+}
+
+std::vector<Entry> entries_of(const toml::table& table, std::span<const std::string_view> keys,
+                              const std::string& file_name) {
+  std::vector<Entry> entries;
+  std::set<std::string> seen;
+  for (const auto& [typed, value] : table) {
+    const std::size_t line = typed.source().begin.line;
+    const std::string_view name = typed.str();
+    std::string key;
+    at_line(file_name, line, [&] {
+      key = keys[index_of_name("key", name, keys)];
+      if (!seen.insert(key).second) throw InputError(key + " is given twice; remove one");
+    });
+    entries.push_back({key, &value, line});
+  }
+  std::ranges::stable_sort(entries, {}, &Entry::line);
+  return entries;
 }
 
 std::string text_of(const toml::node& node, const std::string& key) {

@@ -26,5 +26,6 @@ if(ORRERY_TESTS AND ORRERY_WITH_MPI)
   endif()
 endif()
 orrery_test(import_test SOURCES import_test.cpp LINK orrery_import)
-orrery_test(fit_test SOURCES fit_test.cpp published_test.cpp test_network_test.cpp
-  LINK orrery_fitting)
+orrery_test(fit_test
+  SOURCES application_fit_test.cpp fit_test.cpp published_test.cpp test_network_test.cpp
+  LINK orrery_fitting nlohmann_json::nlohmann_json)

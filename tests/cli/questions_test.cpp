@@ -134,11 +134,10 @@ TEST(Validate, FailsAJobOnItsThreshold) {
   EXPECT_EQ(run_orrery(split(command + " --max-error 20", ' ')).exit_code, 1);
 }
 
-/// Runs each block of commands in the walk-through, and compares with the output printed after it.
-TEST(Docs, TheWalkThroughIsTrue) {
+/// Runs each block of commands in the page, and compares with the output printed after it.
+void expect_true_page(const std::string& page) {
   const TemporaryFolder folder;
-  const std::vector<std::string> lines =
-      split(read_file(source_dir() / "docs/questions.md", 1 << 20), '\n');
+  const std::vector<std::string> lines = split(read_file(source_dir() / page, 1 << 20), '\n');
   std::string script;
   std::string output;
   std::string fence;
@@ -162,6 +161,10 @@ TEST(Docs, TheWalkThroughIsTrue) {
   }
   EXPECT_GT(compared, 10);
 }
+
+TEST(Docs, TheWalkThroughIsTrue) { expect_true_page("docs/questions.md"); }
+
+TEST(Docs, TheTutorialIsTrue) { expect_true_page("docs/tutorial.md"); }
 
 }  // namespace
 }  // namespace orrery::testing

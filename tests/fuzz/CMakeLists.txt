@@ -11,6 +11,7 @@ function(orrery_fuzzer reader library)
   target_link_libraries(fuzz_${reader} PRIVATE ${library})
 endfunction()
 
+orrery_fuzzer(application orrery_workloads)
 orrery_fuzzer(log orrery_import)
 orrery_fuzzer(model orrery_model)
 orrery_fuzzer(platform orrery_platforms)

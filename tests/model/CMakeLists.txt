@@ -8,8 +8,8 @@ if(ORRERY_TESTS AND ORRERY_EMULATE)
   endif()
 endif()
 orrery_test(model_test
-  SOURCES advise_test.cpp closed_form_test.cpp crowding_test.cpp engines_test.cpp folding_test.cpp
-          schedule_test.cpp
+  SOURCES advise_test.cpp application_test.cpp closed_form_test.cpp crowding_test.cpp
+          engines_test.cpp folding_test.cpp schedule_test.cpp
   LINK orrery_model)
 
 if(ORRERY_TESTS AND ORRERY_WITH_MPI)
@@ -45,6 +45,10 @@ endif()
 
 if(ORRERY_BENCHMARKS)
   smpi_program(ring_skeleton ring_skeleton.cpp)
+
+  add_executable(application_benchmark application_benchmark.cpp)
+  orrery_configure(application_benchmark)
+  target_link_libraries(application_benchmark PRIVATE orrery_fitting)
 
   add_executable(speed_benchmark speed_benchmark.cpp)
   orrery_configure(speed_benchmark)

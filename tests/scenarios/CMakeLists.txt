@@ -4,5 +4,6 @@ if(ORRERY_BENCHMARKS)
   target_link_libraries(run_table_benchmark PRIVATE orrery_scenarios)
 endif()
 orrery_test(scenarios_test
-  SOURCES collectives_test.cpp graph_test.cpp run_table_test.cpp scenario_test.cpp
+  SOURCES application_test.cpp collectives_test.cpp graph_test.cpp run_table_test.cpp
+          scenario_test.cpp
   LINK orrery_scenarios)

@@ -66,7 +66,7 @@ SimulatedMachine& machine() {
 
 Testbed& testbed() { return *simgrid::s4u::this_actor::get_host()->get_data<Testbed>(); }
 
-scenarios::Request own_request() { return {scenarios::from_settings(testbed().settings())}; }
+scenarios::Request own_request() { return scenarios::from_arguments(testbed().settings()).front(); }
 
 double now_seconds() { return simgrid::s4u::Engine::get_clock(); }
 

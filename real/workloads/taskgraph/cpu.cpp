@@ -5,26 +5,13 @@
 #include <thread>
 
 #include "real/workloads/kernels.hpp"
+#include "real/workloads/multiply_adds.hpp"
 #include "real/workloads/taskgraph/task.hpp"
-
-// Task Bench's kernels are defined on 256-bit vectors with fused multiply-add, where there are any.
-#ifdef __x86_64__
-#define ORRERY_VECTOR_CLONES __attribute__((target_clones("fma", "default")))
-#else
-#define ORRERY_VECTOR_CLONES
-#endif
 
 namespace orrery::real {
 namespace {
 
 using scenarios::GraphKernel;
-using Four = double __attribute__((vector_size(4 * sizeof(double))));
-
-/// Makes the compiler compute a value that nothing reads, and forget what it knew about it.
-template <class Value>
-void keep(Value& value) {
-  asm volatile("" : "+m"(value));
-}
 
 void busy_wait(long iterations) {
   long state = 113;
@@ -32,17 +19,7 @@ void busy_wait(long iterations) {
   keep(state);
 }
 
-/// 64 independent multiply-adds an iteration. From -1/2 they creep towards 0 and stay normal.
-ORRERY_VECTOR_CLONES void compute_bound(long iterations) {
-  std::array<Four, 16> values;
-  values.fill(Four{} - 0.5);
-  keep(values);
-  for (long done = 0; done < iterations; ++done) {
-#pragma GCC unroll 16
-    for (Four& value : values) value = value * value + value;
-  }
-  keep(values);
-}
+ORRERY_VECTOR_CLONES void compute_bound(long iterations) { multiply_and_add(iterations); }
 
 /// 32 independent multiply-adds an iteration.
 ORRERY_VECTOR_CLONES void compute_bound2(long iterations) {

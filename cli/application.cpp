@@ -1,0 +1,118 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "cli/application_options.hpp"
+#include "cli/question.hpp"
+#include "cli/subcommands.hpp"
+#include "model/questions/inventory.hpp"
+#include "scenarios/described/starts.hpp"
+#include "support/files.hpp"
+#include "support/require.hpp"
+#include "support/text.hpp"
+
+namespace orrery::cli {
+namespace {
+
+using namespace scenarios;
+
+struct Options {
+  std::string kind;
+  std::string file;
+  std::vector<std::string> settings;
+  std::string format;
+};
+
+std::vector<std::string_view> start_kinds() {
+  std::vector<std::string_view> kinds;
+  for (const Start& start : application_starts()) kinds.push_back(start.kind);
+  return kinds;
+}
+
+void write_start(const Options& options) {
+  const std::map<std::string, std::string> short_names{{"cg", "conjugate_gradient"},
+                                                       {"md", "molecular_dynamics"},
+                                                       {"3dfft", "fft"},
+                                                       {"fft3d", "fft"}};
+  const auto meant = short_names.find(bare_name(options.kind));
+  const std::string& kind = meant == short_names.end() ? options.kind : meant->second;
+  const Start& start = application_starts()[index_of_name("kind", kind, start_kinds())];
+  if (options.file.empty()) return fmt::print("{}", start.text);
+  require(!std::filesystem::exists(options.file),
+          "{} exists already; remove it, or choose another name", options.file);
+  write_file(options.file, start.text);
+}
+
+/// Whole where that is exact enough, so that counts are printed in full.
+Cell amount(double value) {
+  constexpr double largest_whole = 1e15;
+  const bool is_whole = value >= 1000 || value == std::round(value);
+  return is_whole && value < largest_whole ? Cell(std::lround(value)) : Cell(value);
+}
+
+Table table_of(const Run& run) {
+  Table table{.columns = {"phase", "kind", "visits", "work", "messages", "message_bytes",
+                          "memory_bytes", "all_messages", "all_message_bytes"}};
+  const auto ranks = static_cast<double>(run.ranks());
+  std::vector<model::PhaseInventory> phases = model::inventory_of(run);
+  model::PhaseInventory total{"(total)"};
+  for (const model::PhaseInventory& phase : phases) {
+    total.messages += phase.messages;
+    total.message_bytes += phase.message_bytes;
+  }
+  phases.push_back(total);
+  const auto unless_zero = [](double value) { return value == 0 ? Cell() : amount(value); };
+  for (const model::PhaseInventory& phase : phases) {
+    table.rows.push_back({phase.name, phase.kind, unless_zero(phase.visits),
+                          unless_zero(phase.units / ranks), amount(phase.messages / ranks),
+                          amount(phase.message_bytes / ranks), unless_zero(phase.memory_bytes),
+                          amount(phase.messages), amount(phase.message_bytes)});
+  }
+  return table;
+}
+
+void show(const Options& options) {
+  use_application_files({options.file});
+  const RunTable asked = expanded({{.axes = {}, .line = 1}}, options.settings, "--set");
+  std::vector<Table> tables;
+  for (const Row& row : asked.rows) {
+    const Run& run = row.run;
+    require(run.is_described(), "{} is not what {} describes; leave workload out",
+            name_of(run.workload), options.file);
+    tables.push_back(table_of(run));
+    if (options.format != "table") continue;
+    fmt::print(
+        "{}\n{} rank(s) in a grid of {}, over {} step(s). Amounts are a rank's mean, and "
+        "all_ is over all ranks.\n\n{}\n",
+        describe(run), run.ranks(), sides_text(run.workload->phases(run)->grid().sides), run.steps,
+        formatted(tables.back(), "table"));
+  }
+  if (options.format != "table") print(nested(echo(asked), tables), options.format);
+}
+
+}  // namespace
+
+void add_application(Command orrery) {
+  const Command command =
+      orrery.subcommand("application", "Start and check the description of a program of your own");
+  const auto options = std::make_shared<Options>();
+
+  const Command start = command.subcommand("new", "Write a commented description to start from");
+  start.option("kind", options->kind, fmt::to_string(fmt::join(start_kinds(), ", "))).required();
+  start.option("--out", options->file, "The file to write (default: standard output)")
+      .shown_as("FILE");
+  start.footer("Example: orrery application new stencil --out heat.toml");
+  start.on_run([options] { write_start(*options); });
+
+  const Command shown =
+      command.subcommand("show", "Print each phase's work, messages, bytes and memory");
+  shown.option("file", options->file, "An application file (TOML)").required();
+  shown.option("--set", options->settings, "A size, or a column of the run such as nodes=64")
+      .shown_as("KEY=VALUE");
+  add_format_option(shown, options->format);
+  shown.footer("Example: orrery application show heat.toml --set nodes=64 --set ranks_per_node=8");
+  shown.on_run([options] { show(*options); });
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,54 @@
+#include "cli/measurements.hpp"
+
+#include "cli/application_options.hpp"
+#include "support/require.hpp"
+
+namespace orrery::cli {
+
+void MeasurementOptions::add_to(Command command) {
+  command.option("runs", run_files, "Run tables (CSV) with measured seconds")
+      .required()
+      .shown_as("FILE");
+  command.option("--platform", platform_file, "The machine that they were measured on (XML)")
+      .shown_as("FILE");
+  add_application_option(command, application_files);
+  command
+      .option("--model", machine_file,
+              "A calibration of that machine, whose platform, network and launch costs the fit "
+              "starts from")
+      .shown_as("FILE");
+  command.flag("--mix-machines", mix_machines, "Fit rows of different machines as one");
+  command
+      .option("--rules", rules_file,
+              "Which algorithms collectives use, as `orrery rules` prints them")
+      .shown_as("FILE");
+  command.option("--estimate", estimated, "A setting of the platform to estimate as well")
+      .one_of({"scatter", "traffic"});
+}
+
+std::vector<std::string> MeasurementOptions::files() const {
+  std::vector<std::string> all = run_files;
+  all.insert(all.end(), application_files.begin(), application_files.end());
+  all.insert(all.end(), {platform_file, machine_file, rules_file});
+  return all;
+}
+
+Measurements MeasurementOptions::read() const {
+  require(!platform_file.empty() || !machine_file.empty(),
+          "--platform is required, unless --model gives a calibration of the machine");
+  calibrate::FitOptions options{.estimated = estimated};
+  std::optional<platforms::Platform> platform;
+  if (!machine_file.empty()) {
+    const model::Model machine = read_model(machine_file);
+    options.machine_costs = machine.costs;
+    platform = machine.platform;
+  }
+  if (!platform_file.empty()) platform = read_platform(platform_file);
+  if (!rules_file.empty()) options.rules = scenarios::read_rules(rules_file);
+  use_application_files(application_files);
+  return {platform.value(),
+          calibrate::observations_of(read_tables(run_files), platform.value(), mix_machines),
+          options};
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "model/schedule/critical_path.hpp"
+
+namespace orrery::model {
+
+/// One rank's stay in a phase, from the end of one operation to the end of another.
+struct PhaseSpan {
+  Op from;
+  Op to;
+  int phase;
+  std::int32_t step;
+};
+
+/// For each phase, the sum of its spans, each with the weight of its step. A span is the path to
+/// its end less the path to its start, so a term is negative where it makes ranks wait less.
+std::vector<CriticalPath> phase_paths(std::span<const PhaseSpan> spans, std::size_t phases,
+                                      const std::function<double(long step)>& weight_of,
+                                      const Schedule& schedule, const Execution& execution);
+
+}  // namespace orrery::model

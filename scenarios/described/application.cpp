@@ -1,0 +1,211 @@
+#include "scenarios/described/application.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include "scenarios/applications/collectives.hpp"
+#include "scenarios/described/step_classes.hpp"
+#include "support/require.hpp"
+
+namespace orrery::scenarios {
+namespace {
+
+/// Simulating takes time and memory for each.
+constexpr long max_ranks = 1L << 22;
+
+void list_phases(const std::vector<Description::Phase>& phases, std::vector<std::string> around,
+                 Application::Traits& traits) {
+  const auto named = [&](const std::string& name) -> PhaseName& {
+    const auto found = std::ranges::find(traits.phase_names, name, &PhaseName::name);
+    return found != traits.phase_names.end() ? *found : traits.phase_names.emplace_back(name);
+  };
+  around.emplace_back();
+  for (const Description::Phase& phase : phases) {
+    around.back() = named(phase.name).name;
+    if (const auto* group = std::get_if<Description::Group>(&phase.kind)) {
+      list_phases(group->phases, around, traits);
+      continue;
+    }
+    traits.phases.push_back(phase.name);
+    named(phase.name).own.push_back(phase.index);
+    for (const std::string& name : std::set(around.begin(), around.end()))
+      named(name).all.push_back(phase.index);
+  }
+}
+
+/// What the traits point to. It is a base so that it is there before they are.
+struct Parts {
+  explicit Parts(std::unique_ptr<Description> read) : description(std::move(read)) {
+    for (const Description::Size& size : description->sizes) {
+      size_arguments.push_back(
+          {.name = size.name,
+           .type = size.is_whole ? Argument::Type::count : Argument::Type::real,
+           .default_value = size.default_value,
+           .highest = max_size,
+           .role = Role::size,
+           .grows = true});
+    }
+  }
+
+  Application::Traits make_traits() const {
+    Application::Traits traits{.name = description->name};
+    for (const Argument& argument : size_arguments) traits.arguments.push_back(&argument);
+    traits.arguments.push_back(&arguments::library);
+    list_phases(description->phases, {}, traits);
+    return traits;
+  }
+
+  std::unique_ptr<Description> description;
+  std::vector<Argument> size_arguments;
+};
+
+class FileApplication final : Parts, public DescribedApplication {
+ public:
+  explicit FileApplication(std::unique_ptr<Description> read)
+      : Parts(std::move(read)), DescribedApplication(make_traits()) {}
+
+  const std::string& text() const override { return description->text; }
+  const std::string& file_name() const override { return description->file_name; }
+
+  std::vector<Kernel> kernels(const Run& run) const override { return summary_of(run)->kernels; }
+
+  std::unique_ptr<Phases> phases(const Run& run) const override {
+    return std::make_unique<RunPhases>(*this, run);
+  }
+
+  void complete(Run& run) const override {
+    if (run.grid[0] > 0) check_grid(run);
+    require(run.ranks() <= max_ranks, "{} ranks are past the limit of {}; use fewer", run.ranks(),
+            max_ranks);
+    summary_of(run);
+  }
+
+  // Lesser kernels often work on surfaces, which grow with the ranks while the problem stays.
+  double work(const Run& run) const override {
+    const std::vector<double>& flops = summary_of(run)->flops;
+    const double most = flops.empty() ? 0 : std::ranges::max(flops);
+    if (most == 0) return static_cast<double>(run.steps * run.ranks());
+    // Rounded, so that equal problems on different grids compare equal.
+    return static_cast<float>(most * static_cast<double>(run.ranks()));
+  }
+
+  // What a run suffers from follows from each rank's share, and not from the whole problem.
+  Sizes sizes(const Run& run) const override {
+    const double share = work(run) / static_cast<double>(run.ranks() * run.steps);
+    return {.first = std::lround(std::min(share, 1e18))};
+  }
+
+ private:
+  /// What is worked out once for a run.
+  struct Summary {
+    Grid grid;
+    std::vector<Kernel> kernels{};
+    std::set<long> everys{};
+    std::vector<StepClass> classes{};
+    /// Of a rank in each kernel, over all steps, with a byte counted as a flop.
+    std::vector<double> flops{};
+  };
+
+  class RunPhases final : public Phases {
+   public:
+    RunPhases(const FileApplication& application, const Run& run)
+        : application_(application), run_(run), summary_(application.summary_of(run)) {}
+
+    const Grid& grid() const override { return summary_->grid; }
+    std::vector<StepClass> step_classes() const override { return summary_->classes; }
+
+    PhasedStep step(long step) const override {
+      const std::lock_guard lock(application_.mutex_);
+      return Expansion(*application_.description, run_, grid()).step(step);
+    }
+
+    long period() const override {
+      return varies_by_step() ? 0 : period_of(summary_->everys, run_.steps);
+    }
+
+    std::vector<long> signature(long step) const override {
+      if (varies_by_step()) return {step};
+      std::vector<long> dividing;
+      for (const long every : summary_->everys) {
+        if (step % every == 0) dividing.push_back(every);
+      }
+      return dividing;
+    }
+
+   private:
+    bool varies_by_step() const { return application_.description->varies_by_step; }
+
+    const FileApplication& application_;
+    const Run& run_;
+    std::shared_ptr<const Summary> summary_;
+  };
+
+  void check_grid(Run& run) const {
+    const std::string typed = sides_text(run.grid);
+    for (int axis = 0; axis < max_axes; ++axis) {
+      long& side = run.grid.at(axis);
+      require(axis < description->axes ? side > 0 : side <= 1,
+              "grid {} does not fit: {} has axes = {}; give the ranks along each", typed,
+              file_name(), description->axes);
+      if (axis >= description->axes) side = 0;
+    }
+    const long nodes = (run.ranks() - 1) / run.ranks_per_node + 1;
+    require(nodes == run.nodes,
+            "grid {} does not fit: its {} ranks take {} node(s) with ranks_per_node={}, and nodes "
+            "is {}; correct one of them, or leave grid empty",
+            typed, run.ranks(), nodes, run.ranks_per_node, run.nodes);
+  }
+
+  /// Evaluates every formula, and so refuses a bad value.
+  Summary summarise(const Run& run) const {
+    Summary summary{{balanced_sides(run.ranks(), description->axes), description->periodic}};
+    for (int axis = 0; run.grid[0] > 0 && axis < max_axes; ++axis)
+      summary.grid.sides.at(axis) = std::max(run.grid.at(axis), 1L);
+    Expansion expansion(*description, run, summary.grid);
+    expansion.step(0);
+    summary.kernels = expansion.kernels();
+    summary.everys = expansion.everys();
+    summary.classes = description->varies_by_step
+                          ? classes_by_value(expansion, run.ranks(), run.steps)
+                          : classes_by_every(summary.everys, run.steps);
+    summary.flops.resize(summary.kernels.size());
+    for (const auto& [number, count] : summary.classes) {
+      const PhasedStep step = expansion.step(number);
+      for (const PhasedStep::Turn& turn : step.turns) {
+        const auto* computing = std::get_if<Computing>(&step.activities[turn.activity].what);
+        if (computing == nullptr) continue;
+        const Kernel& kernel = summary.kernels[computing->kernel];
+        summary.flops[computing->kernel] +=
+            count * computing->units.mean() * (kernel.flops_a_unit.cpu + kernel.bytes_a_unit);
+      }
+    }
+    return summary;
+  }
+
+  std::shared_ptr<const Summary> summary_of(const Run& run) const {
+    constexpr std::size_t most_kept = 20'000;
+    std::vector<double> key;
+    for (const long count :
+         {run.nodes, run.ranks_per_node, run.steps, run.grid[0], run.grid[1], run.grid[2]})
+      key.push_back(static_cast<double>(count));
+    for (const Argument& size : size_arguments) key.push_back(run.arguments.number(size));
+    const std::lock_guard lock(mutex_);
+    if (summaries_.size() > most_kept) summaries_.clear();
+    std::shared_ptr<const Summary>& known = summaries_[key];
+    if (!known) known = std::make_shared<const Summary>(summarise(run));
+    return known;
+  }
+
+  /// For the description's variables and the summaries, since a fit simulates on several threads.
+  mutable std::mutex mutex_;
+  mutable std::map<std::vector<double>, std::shared_ptr<const Summary>> summaries_;
+};
+
+}  // namespace
+
+Described parse_application(std::string_view text, const std::string& file_name) {
+  return std::make_shared<const FileApplication>(parse_description(text, file_name));
+}
+
+}  // namespace orrery::scenarios

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "scenarios/collectives/collective.hpp"
+#include "scenarios/described/formulas.hpp"
+#include "scenarios/forms/grid.hpp"
+
+// An application file as it was read. The keys are in docs/applications.md.
+
+namespace orrery::scenarios {
+
+inline constexpr long application_format = 1;
+/// In hexadecimal it must fit into one word of a command line.
+inline constexpr std::size_t max_application_bytes = std::size_t{60} << 10;
+/// Whole numbers up to this are exact in a formula.
+inline constexpr double max_size = 9e15;
+inline constexpr long max_phases = 200;
+inline constexpr long max_phase_nesting = 8;
+/// Phases and groups that a step passes, with all their repeats.
+inline constexpr long max_visits = 100'000;
+inline constexpr std::size_t max_different_everys = 8;
+
+struct Description {
+  using Formula = Formulas::Id;
+
+  struct Size {
+    std::string name;
+    Formulas::Variable variable = 0;
+    double default_value = 0;
+    bool is_whole = true;
+  };
+
+  /// What computing phases of one name share.
+  struct Kernel {
+    std::string name;
+    std::optional<Formula> flops_per_unit{};
+    std::optional<Formula> bytes_per_unit{};
+  };
+
+  struct Computing {
+    std::uint8_t kernel = 0;
+    Formula work = 0;
+    std::optional<Formula> launches{};
+  };
+
+  struct Halo {
+    std::vector<Formula> faces{};
+    std::optional<Formula> edges{};
+    std::optional<Formula> corners{};
+    bool by_axis = false;
+  };
+
+  struct Shift {
+    std::vector<Formula> offsets{};
+    Formula bytes = 0;
+  };
+
+  struct Collective {
+    CollectiveKind kind = CollectiveKind::barrier;
+    std::optional<Formula> bytes{};
+    std::optional<int> axis{};
+    Algorithm algorithm = Algorithm::automatic;
+  };
+
+  struct Phase;
+
+  struct Group {
+    std::vector<Phase> phases;
+  };
+
+  struct Loop {
+    Formulas::Variable variable = 0;
+    std::vector<Formula> values{};
+  };
+
+  struct Phase {
+    std::string name{};
+    std::size_t line = 0;
+    /// Among those that are no groups, in the order of the file.
+    int index = 0;
+    std::variant<Computing, Halo, Shift, Collective, Group> kind = Group{};
+    std::optional<Formula> repeat{};
+    std::optional<Formula> every{};
+    /// Of equal length; they advance together.
+    std::vector<Loop> loops{};
+    bool overlap = false;
+  };
+
+  explicit Description(const std::string& file) : file_name(file), formulas(file) {}
+
+  std::string file_name;
+  std::string text;
+  std::string name;
+  int axes = 1;
+  std::array<bool, max_axes> periodic{};
+  std::optional<Formula> memory;
+  std::vector<Size> sizes;
+  std::vector<Kernel> kernels;
+  std::vector<Phase> phases;
+  /// The last phase that overlaps.
+  std::optional<int> last_overlap;
+  /// Some formula reads `step`.
+  bool varies_by_step = false;
+  Formulas formulas;
+};
+
+/// Throws InputError with file, line and remedy.
+std::unique_ptr<Description> parse_description(std::string_view text, const std::string& file_name);
+
+}  // namespace orrery::scenarios

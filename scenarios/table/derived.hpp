@@ -1,0 +1,21 @@
+#pragma once
+
+#include <type_traits>
+
+#include "scenarios/applications/application.hpp"
+
+namespace orrery::scenarios {
+
+/// What `make` gives, kept until the applications change. Each lambda has a value of its own.
+template <class Make>
+const auto& derived_from_applications(Make make) {
+  static std::invoke_result_t<Make> value = make();
+  static long version = applications_version();
+  if (version != applications_version()) {
+    value = make();
+    version = applications_version();
+  }
+  return value;
+}
+
+}  // namespace orrery::scenarios
