@@ -149,8 +149,8 @@ KernelCosts::Fitted KernelCosts::obtain(CostModel& model, const Run& run, const 
       fitted.memory = all.obtain({name + std::string(memory_suffix), "ratio", 1, 0.8});
       fitted.working_set =
           all.obtain({application + std::string(working_set_suffix), "ratio", 1, 0.8});
-      fitted.floor =
-          all.obtain({application + ".floor", "s", assumed_floor_seconds(kind), 2, bottleneck});
+      // No bottleneck: a search for one would set it just below the smallest of a few runs.
+      fitted.floor = all.obtain({application + ".floor", "s", assumed_floor_seconds(kind), 1.5});
       break;
     }
     case Kernel::Law::parallel:
@@ -248,7 +248,10 @@ void KernelCosts::add_roofline(Cost& cost, const Fitted& kernel, const Work& wor
       kernel.roofline.on(processor, work.working_set_bytes * value(kernel.working_set));
   const double share = core + value(kernel.memory) * memory;
   const double useful_seconds = work.units * value(kernel.unit) * share / threads;
-  const auto [by_units, by_floor] = soft_maximum(useful_seconds, launches * value(kernel.floor));
+  // A phase's kernels differ in size, and so reach their floors one by one.
+  const double seconds = std::hypot(useful_seconds, launches * value(kernel.floor));
+  const double by_units = seconds > 0 ? useful_seconds * useful_seconds / seconds : 0;
+  const double by_floor = seconds - by_units;
   const double hidden_seconds = useful_seconds - by_units;
   cost.add(kernel.unit, Part::kernel, by_units);
   cost.add(kernel.memory, Part::shared, by_units * value(kernel.memory) * memory / share);

@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "scenarios/applications/application.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/csv.hpp"
 #include "scenarios/table/run_table.hpp"
@@ -51,6 +52,11 @@ std::vector<std::string> needed_columns(std::span<const Measurement> measurement
   for (const Measurement& measurement : measurements) {
     for (const std::string& setting : to_settings(measurement.run)) {
       needed.push_back(setting.substr(0, setting.find('=')));
+    }
+    // Even at their defaults, since the application file may be edited.
+    for (const Argument* argument : measurement.run.workload->traits().arguments) {
+      if (measurement.run.is_described() && argument->role == Role::size)
+        needed.emplace_back(argument->name);
     }
     for (const auto& [name, value] : measurement.notes) needed.push_back(name);
   }

@@ -1,6 +1,7 @@
 // Against the stored measurements of real MPI over real TCP: see docs/test-network.md.
 
 #include "calibrate/fit/validate.hpp"
+#include "tests/described.hpp"
 #include "tests/harness.hpp"
 
 namespace orrery::testing {
@@ -16,6 +17,21 @@ TEST(TestNetworkRuns, FourHostsPredictCollectivesOnEightAndSixteen) {
   const calibrate::Accuracy accuracy = calibrate::accuracy_of(validation.comparisons);
   EXPECT_EQ(accuracy.runs, 26);
   EXPECT_LT(accuracy.median_error, 0.1);
+}
+
+TEST(TestNetworkRuns, FourHostsPredictEachStartingKindOnEightAndSixteen) {
+  const auto folder = source_dir() / "calibrate/examples/test-network/applications";
+  const auto platform = platforms::Platform::read(folder / "platform.xml");
+  for (const std::string& kind : start_kinds()) {
+    const InUse application(start_text(kind));
+    const std::vector tables{scenarios::read_run_table(folder / (kind + ".csv"))};
+    const calibrate::Accuracy accuracy =
+        calibrate::accuracy_of(calibrate::validate(calibrate::observations_of(tables, platform),
+                                                   platform, calibrate::Condition("nodes>4"))
+                                   .comparisons);
+    EXPECT_EQ(accuracy.runs, 4);
+    EXPECT_LT(accuracy.median_error, 0.1) << kind;
+  }
 }
 
 }  // namespace

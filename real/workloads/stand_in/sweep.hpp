@@ -31,7 +31,6 @@ struct Sweep {
   ORRERY_IN_KERNEL void add(long thread, long threads) const {
     for (long left = count, from = first; left > 0; from = 0) {
       const long end = left < size - from ? from + left : size;
-#pragma GCC unroll 4
       for (long index = from + thread; index < end; index += threads) numbers[index] += 1;
       left -= end - from;
     }
@@ -45,7 +44,6 @@ struct Sweep {
     float values[chains];  // NOLINT(*-avoid-c-arrays)
     for (long chain = 0; chain < chains; ++chain)
       values[chain] = -0.5F + 0.01F * static_cast<float>(chain + thread % 2);
-#pragma GCC unroll 8
     for (long turn = 0; turn < turns; ++turn) {
       for (float& value : values) value = value * value + value;
     }
