@@ -63,16 +63,16 @@ Table residual_summary(const model::Model& model) {
 
 Table phase_table(const model::Prediction& prediction) {
   Table table{.columns = {"phase", "seconds", "percent"}};
-  double idle_seconds = prediction.seconds;
+  double other_seconds = prediction.seconds;
   for (const auto& [name, seconds] : prediction.phases) {
     table.rows.push_back({name, seconds, percent(seconds / prediction.seconds)});
-    idle_seconds -= seconds;
+    other_seconds -= seconds;
   }
-  // Less than this is rounding, and the start of the run.
+  // Less than this is rounding.
   constexpr double least_share = 5e-4;
-  if (!prediction.phases.empty() && idle_seconds > least_share * prediction.seconds)
+  if (!prediction.phases.empty() && other_seconds > least_share * prediction.seconds)
     table.rows.push_back(
-        {"(ended early)", idle_seconds, percent(idle_seconds / prediction.seconds)});
+        {"(no phase)", other_seconds, percent(other_seconds / prediction.seconds)});
   return table;
 }
 

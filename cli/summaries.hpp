@@ -16,7 +16,7 @@ Table residual_table(const model::Model& model);
 /// The same, summed up for each workload, runtime and node count.
 Table residual_summary(const model::Model& model);
 
-/// A rank's mean time in each phase, and after the last one, which add up to the predicted time.
+/// A rank's mean time in each phase, and outside all of them, which add up to the predicted time.
 Table phase_table(const model::Prediction& prediction);
 
 /// Each run that was held out, measured and predicted.

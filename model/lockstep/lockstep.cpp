@@ -10,8 +10,7 @@ namespace {
 
 using namespace scenarios;
 
-/// An exchange passes a delay on to the next rank along each axis, where the slack of its messages
-/// takes up most of it. So ranks go at the pace of the worst of three along each.
+/// An exchange passes a delay on by one rank along each axis.
 constexpr long rivals_an_axis = 3;
 
 /// An activity's time for the mean rank.
@@ -21,6 +20,8 @@ struct Price {
   std::vector<float> lead_seconds{};
   /// The ranks whose delays communication makes a rank wait for; 1 for computing.
   double rivals = 1;
+  /// Of an exchange: how late one message may be while the others keep the link busy.
+  double slack_seconds = 0;
 };
 
 /// How much later than the mean rank the slowest one is, from the computing since ranks last met.
@@ -102,6 +103,12 @@ class Walk {
   Price price_of(const Exchanging& exchanging, const PhasedStep& /*step*/) const {
     Price price{communication_.of(exchanging)};
     if (price.path.amounts.messages == 0) return price;
+    double together = 1;
+    for (const std::vector<Neighbour>& stage : exchanging.stages)
+      together =
+          std::max(together, run_.mode == Mode::blocking ? 1 : static_cast<double>(stage.size()));
+    price.slack_seconds = price.path.part_seconds[static_cast<std::size_t>(Part::bandwidth)] *
+                          (1 - 1 / together) / static_cast<double>(exchanging.stages.size());
     for (int axis = 0; axis < max_axes; ++axis) {
       const auto crosses = [&](const std::vector<Neighbour>& stage) {
         return std::ranges::any_of(stage,
@@ -146,7 +153,7 @@ class Walk {
       if (std::holds_alternative<Computing>(activity.what)) {
         compute(price, taken);
       } else if (price.rivals > 1) {
-        taken.add(waiting_for(price.rivals), 1);
+        taken.add(waiting_for(price.rivals, price.slack_seconds), 1);
       }
       if (activity.overlaps && run_.mode != Mode::blocking) {
         times_.total.add(CriticalPath{.amounts = std::exchange(taken.amounts, {})}, count);
@@ -179,13 +186,17 @@ class Walk {
   /// What the mean rank waits for the slowest of its rivals. The phases that join the most ranks
   /// make up the rest, with the slowest node and the heaviest rank, which are the same in each
   /// step.
-  CriticalPath waiting_for(double rivals) {
+  CriticalPath waiting_for(double rivals, double slack_seconds = 0) {
     const auto worst = [&](double ranks) {
       return job_.noise.worst_jitter(ranks * static_cast<double>(devices_)) - has_noise_;
     };
+    const double late_seconds = worst(rivals) * skew_.jitter.seconds;
+    const double draw =
+        late_seconds > 0 ? worst(rivals) * late_seconds / (late_seconds + slack_seconds) : 0;
     CriticalPath waiting;
-    waiting.add(skew_.jitter, worst(rivals));
-    unsettled_.add(std::exchange(skew_.jitter, {}), worst(most_rivals_) - worst(rivals));
+    waiting.add(skew_.jitter, draw);
+    unsettled_.add(std::exchange(skew_.jitter, {}),
+                   rivals < most_rivals_ ? worst(most_rivals_) - draw : 0);
     if (rivals < most_rivals_) return waiting;
     waiting.add(std::exchange(unsettled_, {}), 1);
     waiting.add(std::exchange(skew_.spread, {}),

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "model/lockstep/communication.hpp"
+#include "model/simulation/simulate.hpp"
 #include "platforms/generate.hpp"
 
 namespace orrery::model {
@@ -31,6 +32,7 @@ std::vector<PhaseInventory> inventory_of(const Run& asked) {
       platforms::new_platform(
           {{"nodes", std::to_string(asked.nodes)}, {"cores", workers}, {"gpus", workers}}),
       Network::Routing::quick);
+  check_simulable(asked, network.platform(), {});
   CostModel model = CostModel::assumed_for(network.platform());
   const Run run = model.resolved(asked);
   const std::unique_ptr<Phases> phases = run.workload->phases(run);

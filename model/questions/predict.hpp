@@ -33,8 +33,8 @@ struct Prediction {
   double correction = 1;
   Basis basis = Basis::fitted;
   Outcome outcome;
-  /// Of a described application. They overlap nowhere, and fall short of `seconds` by the time for
-  /// which the mean rank has ended before the last.
+  /// Of a described application. They overlap nowhere, and leave out the run's start and the time
+  /// for which the mean rank has ended before the last.
   std::vector<PhaseShare> phases;
   /// They name no run, so that a sweep can say each once.
   std::vector<std::string> warnings;

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "model/schedule/schedule.hpp"
-#include "support/error.hpp"
+#include "support/require.hpp"
 
 namespace orrery::model {
 namespace {
@@ -160,8 +160,15 @@ std::optional<Folding> folded_phases(const Outline& outline, long operations, bo
                           ? few_operations
                           : std::max((outline.ranks_differ ? 4 : 1) * operations, few_operations);
   const long least_periods = std::min(all.count / period, period == 1 ? 4L : 2L);
-  if (affordable_periods(budget) < least_periods || (only_few && outline.workers > few_workers))
+  if (affordable_periods(budget) < least_periods || (only_few && outline.workers > few_workers)) {
+    // About a minute's worth.
+    constexpr double max_lockstep_values = 5e9;
+    require(outline.lockstep_values <= max_lockstep_values,
+            "its different phases and steps on all ranks come to {:.3g} values, past the limit of "
+            "{:g}; use fewer ranks, or let fewer formulas name the step, the rank or a loop",
+            outline.lockstep_values, max_lockstep_values);
     return std::nullopt;
+  }
   const long periods = std::clamp(std::min(affordable_periods(operations), enough_steps / period),
                                   least_periods, all.count / period);
   const long steps = rest + periods * period;

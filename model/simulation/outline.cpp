@@ -140,7 +140,18 @@ void count_phases(const Phases& phases, const Run& run, Outline& outline) {
   outline.steps = {.count = run.steps, .period = phases.period()};
   for (const auto& [number, count] : phases.step_classes()) {
     const PhasedStep step = phases.step(number);
-    outline.ranks_differ |= step.varies_by_rank();
+    if (step.varies_by_rank()) {
+      outline.ranks_differ = true;
+      // These are added several at a time.
+      constexpr double at_once = 8;
+      outline.lockstep_values += ranks * static_cast<double>(step.turns.size()) / at_once;
+    }
+    for (const Activity& activity : step.activities) {
+      // A collective's rounds are sampled.
+      constexpr double most_values = 64;
+      outline.lockstep_values +=
+          ranks * std::min(operations_in(activity, run, phases.grid()), most_values);
+    }
     for (const PhasedStep::Turn& turn : step.turns) {
       outline.operations += ranks * count / static_cast<double>(run.steps) *
                             operations_in(step.activities[turn.activity], run, phases.grid());

@@ -23,6 +23,8 @@ struct Outline {
   bool has_pools = false;
   /// Of a described application: some ranks have other work or messages than the rest.
   bool ranks_differ = false;
+  /// The messages and ranks' times that lockstep would add up, one by one.
+  double lockstep_values = 0;
 };
 
 /// Counts the tasks, inputs and messages of a sample of the form's steps and owners.

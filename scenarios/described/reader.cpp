@@ -200,13 +200,16 @@ class Reader {
                  "a table could not tell the sizes {} and {} apart; rename one", other.name,
                  entry.key);
     }
-    const double value = entry.value->is_number() ? entry.value->value_or(-1.0) : -1;
+    const std::string typed = at(entry, [&] { return text_of(*entry.value, entry.key); });
+    const double value = to_number(typed).value_or(-1);
+    const bool is_whole =
+        !entry.value->is_floating_point() && typed.find_first_of(".eE") == std::string::npos;
     require_at(entry.line, value >= 0 && value <= max_size,
-               "the size {} must be a number from 0 to {:g}, without quotes; a formula belongs "
+               "the size {} must be a number from 0 to {:g}; a formula belongs "
                "under [let]",
                entry.key, max_size);
     description_.sizes.push_back(
-        {entry.key, formulas_.declare(entry.key, entry.line), value, entry.value->is_integer()});
+        {entry.key, formulas_.declare(entry.key, entry.line), value, is_whole});
   }
 
   Formula add_formula(const Entry& entry) {

@@ -1,7 +1,6 @@
 #include <cmath>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "model/lockstep/traffic.hpp"
 #include "model/questions/inventory.hpp"
@@ -110,16 +109,13 @@ TEST(Lockstep, WaitsForTheHeaviestOfVeryManyRanks) {
   EXPECT_NEAR(phase_seconds(outcome, "b"), 20, 0.01);
 }
 
-class Starts : public ::testing::TestWithParam<std::string> {};
-INSTANTIATE_TEST_SUITE_P(, Starts, ::testing::ValuesIn(start_kinds()),
-                         [](const auto& each) { return each.param; });
-
-TEST_P(Starts, AreFoldedWithLittleErrorAndInLockstepWithMore) {
-  const InUse app(start_text(GetParam()));
-  const std::string small = GetParam() == "training"             ? "tokens=64"
-                            : GetParam() == "molecular_dynamics" ? "atoms=400000"
-                                                                 : "side=192";
-  std::vector<double> lockstep_errors;
+/// Checks the folded schedule on each of a few layouts, and adds the errors of lockstep.
+void compare_with_the_whole_run(const std::string& kind, std::vector<double>& lockstep_errors) {
+  SCOPED_TRACE(kind);
+  const InUse app(start_text(kind));
+  const std::string small = kind == "training"             ? "tokens=64"
+                            : kind == "molecular_dynamics" ? "atoms=400000"
+                                                           : "side=192";
   for (const auto& [topology, layout] :
        {std::pair{"flat", "nodes=4 ranks_per_node=8 workers_per_node=8"},
         {"fat-tree", "nodes=48 workers_per_node=8"},
@@ -141,9 +137,24 @@ TEST_P(Starts, AreFoldedWithLittleErrorAndInLockstepWithMore) {
     EXPECT_NEAR(quick.amounts.messages / whole.amounts.messages, 1, 1e-9) << layout;
     EXPECT_NEAR(quick.amounts.message_bytes / whole.amounts.message_bytes, 1, 1e-4) << layout;
   }
-  fmt::print("lockstep is off by {:.3f}\n", fmt::join(lockstep_errors, ", "));
-  EXPECT_LT(median(lockstep_errors), 0.08);
-  EXPECT_LT(std::ranges::max(lockstep_errors), 0.2);
+}
+
+TEST(Starts, AreFoldedWithLittleErrorAndInLockstepWithMore) {
+  std::vector<double> errors;
+  for (const std::string& kind : start_kinds()) compare_with_the_whole_run(kind, errors);
+  fmt::print("lockstep is off by {:.3f} at the median, and {:.3f} at worst\n", median(errors),
+             std::ranges::max(errors));
+  EXPECT_LT(median(errors), 0.05);
+  EXPECT_LT(std::ranges::max(errors), 0.2);
+}
+
+TEST(Lockstep, RefusesWhatWouldTakeTooLong) {
+  const InUse app(
+      "name = 'app'\n[[phase]]\nname = 'a'\nrepeat = 40000\n"
+      "[[phase.phase]]\nname = 'b'\nwork = 'rank + step'\n");
+  EXPECT_TRUE(contains(
+      refusal([&] { check_simulable(app.run("nodes=60000 steps=50"), flat_cluster(), {}); }),
+      "past the limit"));
 }
 
 TEST(Inventory, CountsAHalosNeighbours) {
