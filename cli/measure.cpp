@@ -33,7 +33,8 @@ scenarios::Scenario read_runs(const Options& options) {
             .runs = scenarios::expanded({{.axes = {}, .line = 1}}, options.settings, "--set")};
   if (options.scenario.empty() == options.runs.empty()) {
     throw InputError(
-        "say what to measure: a scenario file, --runs FILE, or --application FILE with --set");
+        "say what to measure: either a scenario file, --runs FILE, or --application FILE with "
+        "--set");
   }
   if (!options.scenario.empty())
     return scenarios::read_scenario(options.scenario, options.settings);

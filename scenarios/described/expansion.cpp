@@ -75,7 +75,8 @@ PhasedStep Expansion::step(long step) {
 
 void Expansion::add(const Phase& phase) {
   if (phase.every) {
-    const auto every = static_cast<long>(for_all_ranks(*phase.every, {1, max_size, Range::whole}));
+    const auto every =
+        static_cast<long>(for_all_ranks(*phase.every, {1, max_size, Range::rounded}));
     if (!description_.formulas[*phase.every].reads(Given::step)) everys_.insert(every);
     if (everys_.size() > max_different_everys) {
       refuse(phase.line,
@@ -105,9 +106,10 @@ void Expansion::add_repeats(const Phase& phase) {
   // Ranks may differ in how often they compute, which their work then shows.
   const bool counts_as_work = phase.repeat && formulas_[*phase.repeat].reads_rank() &&
                               std::holds_alternative<Description::Computing>(phase.kind);
-  const auto repeats = static_cast<long>(
-      phase.repeat && !counts_as_work ? for_all_ranks(*phase.repeat, {0, max_visits, Range::whole})
-                                      : 1);
+  const auto repeats =
+      static_cast<long>(phase.repeat && !counts_as_work
+                            ? for_all_ranks(*phase.repeat, {0, max_visits, Range::rounded})
+                            : 1);
   if ((visits_ += std::max(repeats, 1L)) > max_visits) {
     refuse(
         phase.line,
@@ -151,7 +153,7 @@ Computing Expansion::computing_of(const Phase& phase, const Description::Computi
                        ? for_each_rank(*computing.launches, {1, max_launches, Range::rounded})
                        : RankValues(1)};
   if (!phase.repeat || !formulas_[*phase.repeat].reads_rank()) return result;
-  const RankValues repeats = for_each_rank(*phase.repeat, {0, max_visits, Range::whole});
+  const RankValues repeats = for_each_rank(*phase.repeat, {0, max_visits, Range::rounded});
   for (RankValues* values : {&result.units, &result.launches}) {
     std::vector<double> each(ranks_.empty() ? grid_.ranks() : ranks_.size());
     for (long index = 0; index < std::ssize(each); ++index)
@@ -192,8 +194,8 @@ Exchanging Expansion::halo_of(const Description::Halo& halo) {
 Exchanging Expansion::shift_of(const Description::Shift& shift) {
   Neighbour neighbour{.bytes = for_each_rank(shift.bytes, {0, max_message_bytes, Range::rounded})};
   for (std::size_t axis = 0; axis < shift.offsets.size(); ++axis) {
-    neighbour.offset.at(axis) =
-        static_cast<long>(for_all_ranks(shift.offsets[axis], {-max_size, max_size, Range::whole}));
+    neighbour.offset.at(axis) = static_cast<long>(
+        for_all_ranks(shift.offsets[axis], {-max_size, max_size, Range::rounded}));
   }
   return {.stages = {{neighbour}}, .sends_empty = true};
 }
@@ -238,9 +240,8 @@ double Expansion::checked(Formula formula, Range range, long rank) {
   formulas_.value(Given::z) = static_cast<double>(place[2]);
   const double exact = formulas_.evaluate(formula);
   const double value = range.form == Range::real ? exact : std::round(exact);
-  const bool is_fraction = range.form == Range::whole && std::abs(value - exact) > 1e-6;
   const bool is_negative = exact < 0 && range.lowest >= 0;
-  if (value >= range.lowest && value <= range.highest && !is_fraction && !is_negative) return value;
+  if (value >= range.lowest && value <= range.highest && !is_negative) return value;
 
   const std::string& key = formulas_[formula].key;
   const std::string who = fmt::format("for rank {} in step {}", rank, step_number_);
@@ -254,9 +255,7 @@ double Expansion::checked(Formula formula, Range range, long rank) {
   }
   refuse(formulas_[formula].line,
          fmt::format("{} is {}{:g} {}", key, is_negative ? "negative, " : "", exact, who),
-         is_fraction
-             ? "it must be whole, so use ceil or floor"
-             : fmt::format("keep it from {:g} to the limit of {:g}", range.lowest, range.highest));
+         fmt::format("keep it from {:g} to the limit of {:g}", range.lowest, range.highest));
 }
 
 RankValues Expansion::for_each_rank(Formula formula, Range range) {

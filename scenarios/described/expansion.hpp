@@ -32,7 +32,7 @@ class Expansion {
   struct Range {
     double lowest = 0;
     double highest = 0;
-    enum Form : std::uint8_t { real, rounded, whole } form = real;
+    enum Form : std::uint8_t { real, rounded } form = real;
   };
 
   void add(const Phase& phase);

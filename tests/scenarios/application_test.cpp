@@ -149,7 +149,7 @@ TEST(ApplicationFile, NamesTheRunAndRankOfABadValue) {
        {"app.toml:6:", "infinite", "rank 2", "through each"}},
       {file_with("name = 'a'\nwork = 'max(1, sqrt(-cells))'"), {"undefined", "rank 0"}},
       {file_with("name = 'a'\nwork = '5 - step'"), {"negative", "step 6"}, "steps=9"},
-      {file_with("name = 'a'\nwork = 1\nrepeat = 1.5"), {"app.toml:11:", "whole"}},
+      {file_with("name = 'a'\nwork = 1\nrepeat = -0.2"), {"app.toml:11:", "negative"}},
       {file_with("name = 'a'\nwork = 1\nevery = 0"), {"app.toml:11:", "from 1"}},
       {file_with("name = 'a'\nhalo = [1, 1]\nrepeat = 'x'"), {"app.toml:11:", "must agree"}},
       {file_with("name = 'a'\nwork = 1"), {"grid 3x2 does not fit", "6 node"}, "nodes=4 grid=3x2"},
