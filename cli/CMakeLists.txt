@@ -17,6 +17,9 @@ add_executable(orrery
   measurements.cpp
   predict.cpp
   question.cpp
+  record.cpp
+  replay.cpp
+  replay_question.cpp
   rules.cpp
   summaries.cpp
   validate.cpp
@@ -38,6 +41,7 @@ target_compile_definitions(orrery PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery PRIVATE
   orrery_support
   orrery_fitting
+  orrery_replay
   orrery_report_files
   orrery_scenarios
   orrery_campaign
@@ -50,6 +54,7 @@ target_link_libraries(orrery PRIVATE
   nlohmann_json::nlohmann_json
 )
 set_target_properties(orrery PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(orrery orrery-recorder)
 install(TARGETS orrery)
-set_source_files_properties(predict.cpp PROPERTIES
+set_source_files_properties(predict.cpp record.cpp PROPERTIES
   COMPILE_DEFINITIONS ORRERY_PROGRAM_DIR="${ORRERY_PROGRAM_DIR}")

@@ -74,6 +74,8 @@ int run_command_line(int argc, char** argv, const std::function<void(Command)>& 
     return 0;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
+  } catch (const PassedOnExit& exit) {
+    return exit.code;
   } catch (const InputError& error) {
     std::cerr << "error: " << error.what() << '\n';
     return 2;

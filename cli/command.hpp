@@ -53,6 +53,11 @@ class Command {
   CLI::App* app_;
 };
 
+/// Thrown to end with the exit code of a program that was run, which has said all there is to say.
+struct PassedOnExit {
+  int code;
+};
+
 /// Builds the command with `add_subcommands`, runs it, and returns the exit code.
 int run_command_line(int argc, char** argv, const std::function<void(Command)>& add_subcommands);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/question.hpp"
+#include "cli/replay.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/summaries.hpp"
 #include "scenarios/table/columns.hpp"
@@ -58,6 +59,8 @@ void print_for_people(const scenarios::Run& run, const model::Explanation& expla
 }
 
 void run(const Options& options) {
+  if (!options.question.recording.empty())
+    return explain_recording(options.question, options.format);
   const Question question = read_question(options.question);
   const auto explanations =
       explain(question.model, question.platform, question.runs, question.fidelity);
@@ -90,6 +93,7 @@ void add_explain(Command orrery) {
       "explain",
       "Split a predicted time into its causes, and say what doubling each resource would gain");
   options->question.add_to(command);
+  options->question.add_recording_to(command);
   add_format_option(command, options->format);
   command.footer(
       "Example: orrery explain --model mi210 mi210-nbody --set nodes=64 --set runtime=mpp");

@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
     add_calibrate(orrery);
     add_measure(orrery);
     add_taskbench(orrery);
+    add_record(orrery);
     add_fit(orrery);
     add_predict(orrery);
     add_validate(orrery);

@@ -1,4 +1,5 @@
 #include "cli/question.hpp"
+#include "cli/replay.hpp"
 #include "cli/subcommands.hpp"
 #include "model/emulate/engine.hpp"
 #include "support/error.hpp"
@@ -31,6 +32,11 @@ void emulate(const Question& question, std::vector<model::Prediction>& predictio
 }
 
 void run(const Options& options) {
+  if (!options.question.recording.empty()) {
+    if (options.engine != "model")
+      throw InputError("a recording has one engine; leave --engine out");
+    return predict_recording(options.question, options.trace_file, options.format);
+  }
   if (options.engine == "emulate" && !options.trace_file.empty()) {
     throw InputError("--engine emulate draws no timeline; use --trace with --engine exact");
   }
@@ -63,6 +69,7 @@ void add_predict(Command orrery) {
   const auto options = std::make_shared<Options>();
   const Command command = orrery.subcommand("predict", "Predict runs, each with a 90% interval");
   options->question.add_to(command);
+  options->question.add_recording_to(command);
   command
       .option("--engine", options->engine,
               "model folds what repeats; exact folds nothing; emulate runs the real programs "

@@ -20,7 +20,17 @@ namespace {
 
 using namespace scenarios;
 
-/// Applies the settings that are the platform's, and returns the runs'. `nodes` is the runs'.
+Cell cell_of(std::string_view column, const std::string& text) {
+  if (text.empty()) return {};
+  const auto number =
+      is_numeric_column(column) || column == "seconds" || column.starts_with(phase_prefix)
+          ? to_number(text)
+          : std::nullopt;
+  return number ? Cell(TypedNumber{text, *number}) : Cell(text);
+}
+
+}  // namespace
+
 std::vector<std::string> apply_to_platform(const std::vector<std::string>& settings,
                                            platforms::Platform& platform) {
   std::vector<std::string_view> keys(sweep_keys().begin(), sweep_keys().end());
@@ -47,17 +57,6 @@ std::vector<std::string> apply_to_platform(const std::vector<std::string>& setti
   return remaining;
 }
 
-Cell cell_of(std::string_view column, const std::string& text) {
-  if (text.empty()) return {};
-  const auto number =
-      is_numeric_column(column) || column == "seconds" || column.starts_with(phase_prefix)
-          ? to_number(text)
-          : std::nullopt;
-  return number ? Cell(TypedNumber{text, *number}) : Cell(text);
-}
-
-}  // namespace
-
 void QuestionOptions::add_to(Command command) {
   command.option("scenario", scenario_file, "A scenario (TOML) with the runs to ask about")
       .shown_as("FILE");
@@ -75,6 +74,11 @@ void QuestionOptions::add_to(Command command) {
       .shown_as("FILE");
   command.option("--seed", seed, "Of the simulated noise").within(0, 1e9);
   command.flag("--no-noise", without_noise, "Simulate without jitter or slow nodes");
+}
+
+void QuestionOptions::add_recording_to(Command command) {
+  command.option("--recording", recording, "Replay what orrery record wrote, or an OTF2 trace")
+      .shown_as("DIR");
 }
 
 bool QuestionOptions::names_runs() const {

@@ -18,12 +18,14 @@ struct QuestionOptions {
   std::string runs_file;
   std::string platform_file;
   std::string rules_file;
+  std::string recording;
   std::vector<std::string> application_files;
   std::vector<std::string> settings;
   long seed = 1;
   bool without_noise = false;
 
   void add_to(Command command);
+  void add_recording_to(Command command);
 
   /// By a file, or by settings that include the workload.
   bool names_runs() const;
@@ -45,6 +47,10 @@ struct Question {
 /// The model with its applications in use, and then those that were given. Without a model file it
 /// is the platform with all costs assumed.
 model::Model read_model(const QuestionOptions& options);
+
+/// Applies the settings that are the platform's, and returns the runs'. `nodes` is the runs'.
+std::vector<std::string> apply_to_platform(const std::vector<std::string>& settings,
+                                           platforms::Platform& platform);
 
 /// Reads the files, and refuses with its line a run that cannot be predicted.
 Question read_question(const QuestionOptions& options, bool exact = false);

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/replay.hpp"
 #include "cli/report/charts.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/summaries.hpp"
@@ -46,7 +47,7 @@ std::vector<std::string> default_settings(const model::Model& model) {
   std::vector<std::string> settings;
   for (const std::string& setting : to_settings(run)) {
     if (!setting.starts_with("machine=") && !setting.starts_with("program=") &&
-        !setting.starts_with("grid="))
+        !setting.starts_with("grid=") && !setting.starts_with("timed="))
       settings.push_back(setting);
   }
   settings.push_back(nodes);
@@ -113,6 +114,11 @@ void run(Options options) {
   std::vector<std::string> inputs = options.measured_files;
   std::ranges::move(asked.files(), std::back_inserter(inputs));
   refuse_overwriting(options.page_file, inputs);
+  if (!asked.recording.empty()) {
+    if (!options.measured_files.empty())
+      throw InputError("a recording is not compared with runs; leave --measured out");
+    return report_recording(asked, options.page_file);
+  }
   model::Model model = read_model(asked);
   if (!asked.names_runs()) {
     const std::vector<std::string> defaults = default_settings(model);
@@ -124,7 +130,6 @@ void run(Options options) {
       predict(question.model, question.platform, question.runs, question.fidelity);
   findings.held_out = compare_unseen(question.model, options.measured_files);
   write_file(options.page_file, html_of(page_of(findings)));
-  fmt::print(stderr, "wrote {}\n", options.page_file);
 }
 
 }  // namespace
@@ -134,6 +139,7 @@ void add_report(Command orrery) {
   const Command command = orrery.subcommand(
       "report", "Write one offline HTML page with curves, explanations and the fit");
   options->question.add_to(command);
+  options->question.add_recording_to(command);
   command
       .option("--measured", options->measured_files,
               "A run table to compare with; runs that the model has not seen count as held out")
@@ -142,7 +148,10 @@ void add_report(Command orrery) {
   command.footer(
       "Without a scenario, it scales the longest run that the model was fitted on.\n"
       "Example: orrery report --model mi210 mi210-nbody --out report.html");
-  command.on_run([options] { run(*options); });
+  command.on_run([options] {
+    run(*options);
+    fmt::print(stderr, "wrote {}\n", options->page_file);
+  });
 }
 
 }  // namespace orrery::cli

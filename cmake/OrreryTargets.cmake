@@ -16,10 +16,11 @@ endmacro()
 
 # The same for a library without CMake files. Defines the imported target `target`.
 function(orrery_require_library target library header debian_package)
-  find_library(${target}_LIBRARY ${library})
+  find_library(${target}_LIBRARY NAMES ${library})
   find_path(${target}_INCLUDE_DIR ${header})
   if(NOT ${target}_LIBRARY OR NOT ${target}_INCLUDE_DIR)
-    message(FATAL_ERROR "lib${library} is missing: install ${debian_package}, "
+    list(GET library 0 usual_name)
+    message(FATAL_ERROR "lib${usual_name} is missing: install ${debian_package}, "
                         "or add its prefix to CMAKE_PREFIX_PATH")
   endif()
   add_library(${target} UNKNOWN IMPORTED GLOBAL)

@@ -34,4 +34,9 @@ orrery_library(orrery_model
   PUBLIC orrery_posterior
   PRIVATE nlohmann_json::nlohmann_json)
 
+orrery_library(orrery_replay
+  SOURCES questions/replay.cpp replay/lowering.cpp replay/replay.cpp
+  PUBLIC orrery_model orrery_recording
+  PRIVATE nlohmann_json::nlohmann_json)
+
 add_subdirectory(emulate)

@@ -65,4 +65,5 @@ if(ORRERY_WITH_OPENMP_TARGET)
 endif()
 
 add_subdirectory(mpp)
+add_subdirectory(record)
 add_subdirectory(starpu)

@@ -40,3 +40,5 @@ orrery_library(orrery_scenarios
           ${CMAKE_CURRENT_BINARY_DIR}/starts.cpp
   PUBLIC orrery_workloads
   PRIVATE orrery_libcsv tomlplusplus::tomlplusplus)
+
+add_subdirectory(recording)

@@ -5,17 +5,16 @@
 #include <algorithm>
 #include <fstream>
 #include <set>
+#include <system_error>
 
-#include <fmt/format.h>
-
-#include "support/files.hpp"
+// The recorder has this file too, so it uses nothing else of the project.
 
 namespace orrery {
 namespace {
 
 long topology_id(int cpu, const char* level, long otherwise) {
   long id = 0;
-  std::ifstream file(fmt::format("/sys/devices/system/cpu/cpu{}/topology/{}", cpu, level));
+  std::ifstream file("/sys/devices/system/cpu/cpu" + std::to_string(cpu) + "/topology/" + level);
   return file >> id ? id : otherwise;
 }
 
@@ -23,7 +22,8 @@ long topology_id(int cpu, const char* level, long otherwise) {
 
 std::vector<Cpu> usable_cpus() {
   cpu_set_t allowed;
-  checked(::sched_getaffinity(0, sizeof allowed, &allowed), "read the core binding");
+  if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot read the core binding");
   std::vector<Cpu> cpus;
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
     if (!CPU_ISSET(cpu, &allowed)) continue;

@@ -43,6 +43,10 @@ pid_t fork_flushed() {
   return static_cast<pid_t>(checked(::fork(), "start a process"));
 }
 
+int exit_code_of(int status) {
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
 /// Leads a process group, and stops all of it if this process dies. The kernel's own signal for
 /// that would reach only a direct child, and not a launcher behind a shell.
 class GroupGuard {
@@ -115,7 +119,7 @@ class Child {
     drain(output_.read_end, result.output);
     drain(errors_.read_end, result.errors);
     if (ended_) {
-      result.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+      result.exit_code = exit_code_of(status);
       signal_group(SIGKILL);
     }
     return ended_;
@@ -175,7 +179,8 @@ void wait_for_output(std::vector<pollfd> streams, std::size_t children) {
   pointers.push_back(nullptr);
   std::signal(SIGPIPE, SIG_DFL);
   ::execvp(pointers.front(), pointers.data());
-  const std::string message = "cannot run " + arguments.front() + ": " + std::strerror(errno);
+  const std::string message =
+      "cannot run " + arguments.front() + ": " + std::strerror(errno) + '\n';
   Descriptor(STDERR_FILENO).write_all(message);
   ::_exit(127);
 }
@@ -204,6 +209,32 @@ ProcessResult run_process(const ProcessRequest& request) {
     wait_for_output(std::move(streams), 1);
   }
   return std::move(child.result);
+}
+
+int run_in_foreground(const ProcessRequest& request) {
+  sigset_t awaited;
+  sigset_t before;
+  checked(::sigemptyset(&awaited), "wait for signals");
+  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2})
+    checked(::sigaddset(&awaited, signal), "wait for signals");
+  checked(::sigprocmask(SIG_BLOCK, &awaited, &before), "wait for signals");
+  const pid_t child = fork_flushed();
+  if (child == 0) {
+    if (::sigprocmask(SIG_SETMASK, &before, nullptr) != 0 ||
+        ::prctl(PR_SET_PDEATHSIG, SIGTERM) != 0)
+      ::_exit(127);
+    become(request);
+  }
+  int status = 0;
+  while (checked(::waitpid(child, &status, WNOHANG), "wait for a process") != child) {
+    siginfo_t sent{};
+    checked(TEMP_FAILURE_RETRY(::sigwaitinfo(&awaited, &sent)), "wait for signals");
+    // What the terminal sends has reached the child already.
+    if (sent.si_signo != SIGCHLD && sent.si_code != SI_KERNEL)
+      checked(::kill(child, sent.si_signo), "pass a signal on");
+  }
+  checked(::sigprocmask(SIG_SETMASK, &before, nullptr), "wait for signals");
+  return exit_code_of(status);
 }
 
 void run_forked(std::size_t count, std::size_t at_once,

@@ -33,6 +33,10 @@ struct ProcessResult {
 /// when the caller dies, even by SIGKILL.
 ProcessResult run_process(const ProcessRequest& request);
 
+/// Runs a program on this process's own streams and terminal, passes on the signals that would end
+/// this one, and returns its exit code as above. It takes only arguments and environment.
+int run_in_foreground(const ProcessRequest& request);
+
 /// Runs `work` in a forked copy of this process, so that an abort in a library cannot end the
 /// caller. What it returns is the result's output. An exception becomes the result's errors,
 /// with exit code 2 for an InputError and 1 otherwise.

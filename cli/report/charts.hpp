@@ -37,6 +37,7 @@ std::vector<Chart> scaling_charts(const Findings& findings);
 Chart breakdown_chart(const Findings& findings);
 Chart phase_chart(const Findings& findings);
 Chart timeline_chart(const Findings& findings);
+Chart timeline_chart_of(Timeline timeline);
 
 // About the model: calibration.cpp.
 Chart accuracy_chart(const Findings& findings);

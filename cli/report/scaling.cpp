@@ -13,6 +13,8 @@
 namespace orrery::cli::report {
 namespace {
 
+constexpr long legible_nodes = 4;
+
 using scenarios::Run;
 
 struct Series {
@@ -165,15 +167,17 @@ Chart phase_chart(const Findings& findings) {
 
 Chart timeline_chart(const Findings& findings) {
   const Question& question = findings.question;
-  constexpr long legible_nodes = 4;
   Run run = *std::ranges::min_element(
       question.runs, {}, [](const Run& each) { return std::abs(each.nodes - legible_nodes); });
   run.steps = std::min(run.steps, 3L);
   model::Fidelity fidelity = question.fidelity;
   fidelity.with_timeline = true;
-  Timeline timeline = predict(question.model, question.platform, std::span(&run, 1), fidelity)
-                          .front()
-                          .outcome.timeline;
+  return timeline_chart_of(predict(question.model, question.platform, std::span(&run, 1), fidelity)
+                               .front()
+                               .outcome.timeline);
+}
+
+Chart timeline_chart_of(Timeline timeline) {
   Chart chart{"Timeline",
               timeline.title + ". The first few lanes of each kind.",
               {"time (ms)", "linear"},

@@ -56,6 +56,8 @@ Parameter roofline_prior(const CostModel& model, const Run& run, const Kernel& k
   Parameter prior{name_on(device_name(run, kind)), "s",
                   Roofline(model, kernel, kind).unit_seconds(), kernel.unit_is_unknown ? 2.5 : 1};
   if (model.parameters.find(prior.name) != nullptr) return prior;
+  if (const double stated_seconds = kernel.seconds_a_unit.on(kind); stated_seconds > 0)
+    return {prior.name, "s", stated_seconds, 0.5};
   for (const DeviceKind other :
        {kind, kind == DeviceKind::gpu ? DeviceKind::cpu : DeviceKind::gpu}) {
     for (const bool openmp : {false, true}) {

@@ -27,7 +27,8 @@ class TransferCosts {
   Cost receive() const;
 
   /// Whether a message waits for its receiver, and its sender for it.
-  bool is_rendezvous(long bytes) const { return static_cast<double>(bytes) > value(eager_bytes_); }
+  bool is_rendezvous(long bytes) const { return static_cast<double>(bytes) > eager_bytes(); }
+  double eager_bytes() const { return value(eager_bytes_); }
 
   /// Until the first byte arrives. `jitter` is a draw with mean 1, or 0 for none.
   Cost network_latency(const Route& route, long bytes, double jitter) const;

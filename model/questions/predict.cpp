@@ -100,6 +100,19 @@ Prediction assess(const Model& model, calibrate::Residuals& residuals, calibrate
   const calibrate::Crossing crossing =
       limits.crossed_by(run, platform, computing_seconds / outcome.seconds);
   evidence.correction_sd = std::hypot(evidence.correction_sd, crossing.log_sd);
+  Prediction prediction = prediction_from(model, run, evidence, std::move(outcome));
+  prediction.warnings.insert(prediction.warnings.begin(), crossing.warnings.begin(),
+                             crossing.warnings.end());
+  if (!crossing.warnings.empty())
+    prediction.basis = std::max(prediction.basis, Basis::extrapolated);
+  if (run.is_described()) prediction.phases = phase_shares(model, run, prediction);
+  return prediction;
+}
+
+}  // namespace
+
+Prediction prediction_from(const Model& model, const scenarios::Run& run,
+                           const calibrate::Evidence& evidence, Outcome outcome) {
   const auto [below, above] = interval_factors(model, evidence, run.nodes, outcome);
   Prediction prediction;
   prediction.correction = std::exp(evidence.log_correction);
@@ -107,14 +120,9 @@ Prediction assess(const Model& model, calibrate::Residuals& residuals, calibrate
   prediction.low_seconds = prediction.seconds / below;
   prediction.high_seconds = prediction.seconds * above;
   prediction.outcome = std::move(outcome);
-  prediction.warnings = crossing.warnings;
-  if (!crossing.warnings.empty()) prediction.basis = Basis::extrapolated;
   judge_basis(model, run, evidence, prediction);
-  if (run.is_described()) prediction.phases = phase_shares(model, run, prediction);
   return prediction;
 }
-
-}  // namespace
 
 Fidelity fidelity_for(const Model& model, Fidelity fidelity) {
   fidelity.as_in_a_fit = !model.applications.empty();

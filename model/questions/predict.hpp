@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "calibrate/fit/residuals.hpp"
 #include "model/model.hpp"
 #include "model/simulation/simulate.hpp"
 
@@ -39,6 +40,10 @@ struct Prediction {
   /// They name no run, so that a sweep can say each once.
   std::vector<std::string> warnings;
 };
+
+/// An outcome with its correction, interval and basis.
+Prediction prediction_from(const Model& model, const scenarios::Run& run,
+                           const calibrate::Evidence& evidence, Outcome outcome);
 
 /// The one with which `predict` simulates that model.
 Fidelity fidelity_for(const Model& model, Fidelity fidelity);

@@ -3,27 +3,11 @@
 #include <algorithm>
 #include <map>
 
-#include <nlohmann/json.hpp>
-
+#include "model/simulation/outcome_json.hpp"
 #include "support/process.hpp"
 #include "support/progress.hpp"
 
-namespace orrery {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Span, lane, name, start_seconds, end_seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, title, spans)
-}  // namespace orrery
-
 namespace orrery::model {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, unit, value, log_sd, kind, fitted)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Influence, parameter, seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Amounts, tasks, messages, message_bytes, kernel_seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AlgorithmInUse, collective, algorithm, origin)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PhaseOutcome, name, seconds, own_seconds, influences,
-                                   throughput_share)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, seconds, part_seconds, influences, amounts, method,
-                                   algorithms, phases, timeline, throughput_share)
-
 namespace {
 
 /// Runs that one child simulates on one loaded platform.

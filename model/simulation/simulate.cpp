@@ -1,5 +1,7 @@
 #include "model/simulation/simulate.hpp"
 
+#include <map>
+
 #include <fmt/format.h>
 
 #include "model/lockstep/lockstep.hpp"
@@ -7,8 +9,10 @@
 #include "model/simulation/attribution.hpp"
 #include "model/simulation/folding.hpp"
 #include "model/simulation/runtimes.hpp"
+#include "scenarios/described/timed.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
+#include "support/require.hpp"
 
 namespace orrery::model {
 namespace {
@@ -50,6 +54,28 @@ Outcome simulate_in_lockstep(CostModel& model, Network& network, const Run& run,
   outcome.algorithms.assign(job.algorithms.begin(), job.algorithms.end());
   outcome.timeline.spans = std::move(spans);
   return outcome;
+}
+
+/// Leaves the mean rank's time in the phases that compute.
+void keep_computing(Outcome& outcome, const Run& run) {
+  const std::vector<Kernel> kernels = run.workload->kernels(run);
+  double computing_seconds = 0;
+  std::map<std::string, double> parameter_seconds;
+  for (PhaseOutcome& phase : outcome.phases) {
+    const std::string kernel = fmt::format("{}.{}", name_of(run.workload), phase.name);
+    if (std::ranges::count(kernels, kernel, &Kernel::name) == 0) phase = {phase.name};
+    computing_seconds += phase.seconds;
+    for (const auto& [parameter, seconds] : phase.influences)
+      parameter_seconds[parameter.name] += seconds;
+  }
+  require(computing_seconds > 0, "timed is computing, and nothing computes in {}; leave timed out",
+          describe(run));
+  for (auto& [parameter, seconds] : outcome.influences) seconds = parameter_seconds[parameter.name];
+  outcome.seconds = computing_seconds;
+  outcome.part_seconds = {};
+  outcome.part_seconds[static_cast<std::size_t>(Part::kernel)] = computing_seconds;
+  outcome.throughput_share = 1;
+  outcome.method += "; computing only";
 }
 
 /// Simulates the steps and rounds that folding keeps, and extrapolates the others.
@@ -186,6 +212,7 @@ Outcome simulate(CostModel model, Network& network, const Run& run, const Fideli
   Outcome outcome = folding
                         ? Simulation(model, network, resolved, fidelity, outline, *folding).run()
                         : simulate_in_lockstep(model, network, resolved, fidelity);
+  if (run[arguments::timed] == Timed::computing) keep_computing(outcome, resolved);
   outcome.timeline.title = fmt::format("predicted ({}): {}", outcome.method, describe(resolved));
   return outcome;
 }

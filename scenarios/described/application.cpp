@@ -6,6 +6,7 @@
 
 #include "scenarios/applications/collectives.hpp"
 #include "scenarios/described/step_classes.hpp"
+#include "scenarios/described/timed.hpp"
 #include "support/require.hpp"
 
 namespace orrery::scenarios {
@@ -52,6 +53,7 @@ struct Parts {
     Application::Traits traits{.name = description->name};
     for (const Argument& argument : size_arguments) traits.arguments.push_back(&argument);
     traits.arguments.push_back(&arguments::library);
+    traits.arguments.push_back(&arguments::timed);
     list_phases(description->phases, {}, traits);
     return traits;
   }

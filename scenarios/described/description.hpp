@@ -39,6 +39,7 @@ struct Description {
     std::string name;
     std::optional<Formula> flops_per_unit{};
     std::optional<Formula> bytes_per_unit{};
+    std::optional<Formula> seconds_per_unit{};
   };
 
   struct Computing {
@@ -98,6 +99,8 @@ struct Description {
   int axes = 1;
   std::array<bool, max_axes> periodic{};
   std::optional<Formula> memory;
+  /// What a run must meet for the description to hold, each with its text.
+  std::vector<std::pair<Formula, std::string>> requirements;
   std::vector<Size> sizes;
   std::vector<Kernel> kernels;
   std::vector<Phase> phases;

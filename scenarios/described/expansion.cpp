@@ -67,6 +67,12 @@ PhasedStep Expansion::step(long step) {
   // The step before may have ended with one.
   in_background_ = description_.last_overlap;
   waiter_ = nullptr;
+  for (const auto& [condition, text] : description_.requirements) {
+    if (checked(condition, {-max_units, max_units}, 0) != 0) continue;
+    refuse(formulas_[condition].line,
+           fmt::format("the description requires {}, which is false", text),
+           "change the run, or describe the program for such runs too");
+  }
   if (description_.memory)
     step_.memory_bytes = for_each_rank(*description_.memory, {0, max_memory_bytes});
   for (const Phase& phase : description_.phases) add(phase);
@@ -214,7 +220,7 @@ Collecting Expansion::collecting_of(const Description::Collective& collective) {
 
 std::vector<Kernel> Expansion::kernels() {
   std::vector<Kernel> kernels;
-  for (const auto& [name, flops, bytes] : description_.kernels) {
+  for (const auto& [name, flops, bytes, seconds] : description_.kernels) {
     const auto value_of = [&](std::optional<Formula> formula) {
       return formula ? checked(*formula, {0, max_units}, 0) : 0;
     };
@@ -227,6 +233,7 @@ std::vector<Kernel> Expansion::kernels() {
     kernel.flops_a_unit = {all_flops, all_flops};
     kernel.memory_ratio =
         kernel.unit_is_unknown && description_.memory ? unknown_memory_ratio : slight_memory_ratio;
+    kernel.seconds_a_unit = {value_of(seconds), value_of(seconds)};
     kernel.threaded = true;
   }
   return kernels;

@@ -19,13 +19,13 @@ using Formula = Description::Formula;
 using Phase = Description::Phase;
 
 constexpr auto file_keys =
-    name_list("format", "name", "axes", "periodic", "memory", "sizes", "let", "phase");
+    name_list("format", "name", "axes", "periodic", "memory", "requires", "sizes", "let", "phase");
 
 /// The first five each make a phase of their kind.
 constexpr auto phase_keys =
     name_list("work", "halo", "shift", "collective", "phase", "name", "repeat", "for", "every",
-              "overlap", "launches", "flops_per_unit", "bytes_per_unit", "edges", "corners",
-              "by_axis", "bytes", "along", "algorithm");
+              "overlap", "launches", "flops_per_unit", "bytes_per_unit", "seconds_per_unit",
+              "edges", "corners", "by_axis", "bytes", "along", "algorithm");
 constexpr std::size_t kind_count = 5;
 
 /// A table's entries, each of which can be taken once.
@@ -54,8 +54,8 @@ class Keys {
 
 /// A size becomes a column of tables, and a key of scenarios.
 bool is_taken_by_tables(const std::string& name) {
-  std::vector<std::string_view> taken{"format", "origin",      "seconds",    "title",
-                                      "sweep",  "repetitions", "application"};
+  std::vector<std::string_view> taken{"format", "origin",      "seconds",     "title",
+                                      "sweep",  "repetitions", "application", "timed"};
   for (const auto columns : {run_columns(), note_columns(), answer_columns()})
     taken.insert(taken.end(), columns.begin(), columns.end());
   std::erase_if(taken, is_size_column);
@@ -88,6 +88,12 @@ class Reader {
         formulas_.declare_let(let.key, add_formula(let));
     }
     description_.memory = optional_quantity(keys, "memory");
+    if (const auto conditions = keys.take("requires")) {
+      for (const Entry& condition : items_of(*conditions)) {
+        const Formula formula = quantity(condition);
+        description_.requirements.emplace_back(formula, text_of(*condition.value, "requires"));
+      }
+    }
     description_.phases = phases_of(required(keys, "phase", 1, "a [[phase]] block"), 1);
     formulas_.resolve();
     check_scopes();
@@ -341,8 +347,10 @@ class Reader {
     const std::size_t index =
         std::ranges::find(kernels, name, &Description::Kernel::name) - kernels.begin();
     const Description::Kernel kernel{name, optional_quantity(keys, "flops_per_unit"),
-                                     optional_quantity(keys, "bytes_per_unit")};
-    for (const std::optional<Formula> formula : {kernel.flops_per_unit, kernel.bytes_per_unit}) {
+                                     optional_quantity(keys, "bytes_per_unit"),
+                                     optional_quantity(keys, "seconds_per_unit")};
+    for (const std::optional<Formula> formula :
+         {kernel.flops_per_unit, kernel.bytes_per_unit, kernel.seconds_per_unit}) {
       if (formula) per_unit_.push_back(*formula);
     }
     if (index == kernels.size()) kernels.push_back(kernel);

@@ -1,0 +1,124 @@
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include <fmt/format.h>
+
+#include "cli/subcommands.hpp"
+#include "scenarios/recording/recording.hpp"
+#include "scenarios/table/numbers.hpp"
+#include "support/files.hpp"
+#include "support/installed.hpp"
+#include "support/process.hpp"
+#include "support/progress.hpp"
+#include "support/require.hpp"
+#include "support/text.hpp"
+
+namespace orrery::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace recording;
+
+constexpr const char* exports_name = "open-mpi-exports.conf";
+
+struct Options {
+  std::string folder;
+  std::vector<std::string> sizes;
+  std::vector<std::string> command;
+};
+
+std::map<std::string, double> sizes_from(const std::vector<std::string>& settings) {
+  std::map<std::string, double> sizes;
+  for (const std::string& setting : settings) {
+    const auto [name, text] = split_setting(setting);
+    const auto is_plain = [](unsigned char letter) {
+      return std::isalnum(letter) != 0 || letter == '_';
+    };
+    require(!name.empty() && std::isalpha(static_cast<unsigned char>(name.front())) != 0 &&
+                std::ranges::all_of(name, is_plain),
+            "--size {}: a size's name has letters, digits and _, and starts with a letter",
+            setting);
+    const double value = scenarios::parse_real(name, text);
+    require(value > 0 && std::isfinite(value), "--size {}: give a number above 0", setting);
+    require(sizes.emplace(name, value).second, "--size {} is given twice; remove one", name);
+  }
+  return sizes;
+}
+
+/// `first`, and then what the user has in that variable.
+std::string in_front_of(const char* variable, const std::string& first, char separator) {
+  const char* rest = std::getenv(variable);
+  return rest == nullptr || *rest == '\0' ? first : first + separator + rest;
+}
+
+std::map<std::string, std::string> environment_for(const fs::path& folder, const std::string& run) {
+  const std::string recorder = installed_path(ORRERY_PROGRAM_DIR "/liborrery-recorder.so");
+  if (!fs::exists(recorder))
+    throw std::runtime_error(recorder + " is missing; install Orrery again");
+  require(recorder.find_first_of(" :") == std::string::npos,
+          "LD_PRELOAD cannot name {}; install Orrery in a folder without spaces or colons",
+          recorder);
+  // Slurm and MPICH pass the environment to other nodes by themselves; Open MPI must be told.
+  constexpr const char* exports_variable = "OMPI_MCA_mca_base_envar_file_prefix";
+  return {{"LD_PRELOAD", in_front_of("LD_PRELOAD", recorder, ':')},
+          {folder_variable, folder},
+          {run_variable, run},
+          {exports_variable,
+           in_front_of(exports_variable, installed_path(ORRERY_PROGRAM_DIR) / exports_name, ',')}};
+}
+
+void print_summary(const Recording& recording) {
+  const Totals& totals = recording.totals;
+  double polls = 0;
+  for (const auto& [function, counted] : totals.counted[Tally::empty_poll]) polls += counted.calls;
+  fmt::print(
+      stderr,
+      "recorded {} rank(s) of {} in {}\n"
+      "{} calls, with {} point-to-point messages of {:.0f} bytes and {} calls of collectives; "
+      "{:.0f} empty polls merged\n"
+      "measured {:.4g} s, in which the mean rank computed for {:.4g} s of {}\n",
+      recording.rank_count(), recording.version, recording.name, totals.calls, totals.messages,
+      totals.message_bytes, totals.collective_calls, polls, totals.wall_seconds,
+      totals.computing_seconds / static_cast<double>(recording.rank_count()),
+      recording.clock == Clock::wall ? "wall time" : "thread time, since ranks shared cores");
+  for (const std::string& warning : recording.warnings()) warn(warning);
+}
+
+void run(const Options& options) {
+  std::random_device random;
+  const Manifest manifest{fmt::format("{:08x}{:08x}", random(), random()), options.command,
+                          sizes_from(options.sizes)};
+  const fs::path folder = fs::absolute(options.folder);
+  require(!fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder)),
+          "{} exists already; remove it, or choose another name", options.folder);
+  const ProcessRequest request{options.command, environment_for(folder, manifest.run)};
+  write_file(folder / manifest_name, manifest_text(manifest));
+  const int exit_code = run_in_foreground(request);
+  try {
+    print_summary(read_recording(options.folder, Events::drop));
+  } catch (const InputError& error) {
+    if (exit_code == 0) throw;
+    warn(error.what());
+  }
+  if (exit_code != 0) throw PassedOnExit{exit_code};
+}
+
+}  // namespace
+
+void add_record(Command orrery) {
+  const auto options = std::make_shared<Options>();
+  const Command command = orrery.subcommand(
+      "record", "Run an unmodified MPI program, and keep its calls and the times between them");
+  command.option("--out", options->folder, "A new folder that all nodes can write to")
+      .required()
+      .shown_as("DIR");
+  command.option("--size", options->sizes, "A size of this run's problem, for infer")
+      .shown_as("NAME=VALUE");
+  command.option("launch", options->command, "After --, the line that launches the program")
+      .required();
+  command.footer("Example: orrery record --out run-8 --size n=128 -- mpirun -np 8 ./heat 128");
+  command.on_run([options] { run(*options); });
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,271 @@
+#include "cli/replay.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/ranges.h>
+
+#include "cli/replay_question.hpp"
+#include "cli/report/charts.hpp"
+#include "support/files.hpp"
+#include "support/progress.hpp"
+
+namespace orrery::cli {
+namespace {
+
+using model::ReplayPrediction;
+
+/// Of the ranks and calls that wait the most, people are shown this many.
+constexpr std::size_t shown_rows = 10;
+
+ReplayPrediction predict_and_warn(const ReplayQuestion& question) {
+  ReplayPrediction answer = question.questions.predict();
+  for (const std::string& warning : answer.prediction.warnings) warn(warning);
+  return answer;
+}
+
+Table layout_table(const ReplayQuestion& question) {
+  const scenarios::Run& run = question.replay.run;
+  return {{"recording", "ranks", "nodes", "ranks_per_node"},
+          {{question.recording.name, run.ranks(), run.nodes, run.ranks_per_node}}};
+}
+
+/// What was measured where it was recorded.
+void add_measured(Table& table, const recording::Recording& recording) {
+  const recording::Totals& totals = recording.totals;
+  extend(table,
+         {"calls", "messages", "message_bytes", "collective_calls", "computing_seconds", "clock",
+          "recorded_seconds"},
+         [&](std::size_t) -> std::vector<Cell> {
+           return {totals.calls,
+                   totals.messages,
+                   std::lround(totals.message_bytes),
+                   totals.collective_calls,
+                   totals.computing_seconds / static_cast<double>(recording.rank_count()),
+                   recording.clock == recording::Clock::wall ? "wall" : "thread",
+                   totals.wall_seconds};
+         });
+}
+
+Table answer_table(const ReplayQuestion& question, const model::Prediction& answer) {
+  Table table = layout_table(question);
+  extend(table, {"origin", "predicted_seconds", "low_seconds", "high_seconds", "basis", "method"},
+         [&](std::size_t) -> std::vector<Cell> {
+           return {"predicted",
+                   answer.seconds,
+                   answer.low_seconds,
+                   answer.high_seconds,
+                   std::string(name_of(answer.basis)),
+                   answer.outcome.method};
+         });
+  return table;
+}
+
+std::string in_words(const recording::Recording& recording) {
+  const recording::Totals& totals = recording.totals;
+  return fmt::format(
+      "Measured in the recording: {} calls, {} point-to-point messages of {:.0f} bytes, and {:.4g} "
+      "s of "
+      "computing on the mean rank, by {} time.",
+      totals.calls, totals.messages, totals.message_bytes,
+      totals.computing_seconds / static_cast<double>(recording.rank_count()),
+      recording.clock == recording::Clock::wall ? "wall" : "thread");
+}
+
+/// The longest first. The second and third cells of a row are its seconds and their percent.
+Table by_seconds(Table table) {
+  std::ranges::stable_sort(table.rows, std::greater(),
+                           [](const auto& row) { return std::get<double>(row[1]); });
+  return table;
+}
+
+Table first_rows(Table table) {
+  table.rows.resize(std::min(table.rows.size(), shown_rows));
+  return table;
+}
+
+Table part_table(const model::Prediction& prediction) {
+  Table table{.columns = {"critical path", "seconds", "percent"}};
+  for (std::size_t part = 0; part < model::part_names.size(); ++part) {
+    const double seconds = prediction.outcome.part_seconds[part];
+    table.rows.push_back(
+        {std::string(model::part_names[part]), seconds, percent(seconds / prediction.seconds)});
+  }
+  return table;
+}
+
+Table rank_table(const ReplayPrediction& answer) {
+  Table table{.columns = {"rank", "seconds in MPI", "percent", "seconds computing"}};
+  for (const auto& [computing_seconds, in_mpi_seconds] : answer.ranks) {
+    table.rows.push_back({std::to_string(table.rows.size()), in_mpi_seconds,
+                          percent(in_mpi_seconds / answer.prediction.seconds), computing_seconds});
+  }
+  return by_seconds(table);
+}
+
+/// Stacks that end in the same call count together.
+Table call_table(const recording::Recording& recording, const ReplayPrediction& answer) {
+  std::map<std::string, model::SiteTime> by_name;
+  for (std::int32_t index = 0; const model::SiteTime& site : answer.sites) {
+    model::SiteTime& sum = by_name[recording.site_name(index++)];
+    const model::SiteTime& longer = site.longest_seconds > sum.longest_seconds ? site : sum;
+    sum = {sum.calls + site.calls, sum.seconds + site.seconds, longer.longest_seconds,
+           longer.longest_rank};
+  }
+  Table table{
+      .columns = {"call", "seconds on the mean rank", "percent", "calls", "longest on rank"}};
+  for (const auto& [name, site] : by_name) {
+    const double seconds = site.seconds / static_cast<double>(recording.rank_count());
+    if (seconds > 0)
+      table.rows.push_back({name, seconds, percent(seconds / answer.prediction.seconds), site.calls,
+                            site.longest_rank});
+  }
+  return by_seconds(table);
+}
+
+Table tolerance_table(const std::optional<model::Tolerances>& tolerances) {
+  Table table{
+      .columns = {"until it is 5% slower", "factor", "tolerated", "on the platform", "unit"}};
+  if (!tolerances) return table;
+  for (const auto& [name, found, unit] : {std::tuple("latency", tolerances->latency, "s"),
+                                          {"bandwidth", tolerances->bandwidth, "bytes/s"}}) {
+    table.rows.push_back({name, found.factor ? Cell(*found.factor) : Cell(),
+                          found.factor ? Cell(*found.factor * found.present) : Cell(),
+                          found.present, unit});
+  }
+  return table;
+}
+
+std::string tolerance_in_words(const std::optional<model::Tolerances>& tolerances) {
+  if (!tolerances)
+    return "All ranks are on one node, so no latency or bandwidth of the network matters; try "
+           "--set ranks_per_node=1.";
+  const auto& [latency, bandwidth] = *tolerances;
+  return fmt::format(
+      "The run is 5% slower {}, and {}.",
+      latency.factor
+          ? fmt::format("with a latency of {:.3g} us between nodes ({:.3g} times the platform's)",
+                        1e6 * *latency.factor * latency.present, *latency.factor)
+          : "at no latency up to a million times the platform's",
+      bandwidth.factor
+          ? fmt::format("with a bandwidth of {:.3g} Gbit/s ({:.3g} times the platform's)",
+                        8e-9 * *bandwidth.factor * bandwidth.present, *bandwidth.factor)
+          : "at no bandwidth down to a millionth of the platform's");
+}
+
+Table doubling_table(const ReplayQuestion& question, double seconds) {
+  Table table{.columns = {"with twice the", "seconds", "percent saved"}};
+  for (const auto& [resource, key, factor] : {std::tuple("core_speed", "speed", 2.0),
+                                              {"network_bandwidth", "bandwidth", 2.0},
+                                              {"network_latency_halved", "latency", 0.5}}) {
+    const double faster = question.questions.seconds_with(key, factor);
+    table.rows.push_back({resource, faster, percent(1 - faster / seconds)});
+  }
+  return table;
+}
+
+report::Chart rank_chart(const ReplayPrediction& answer) {
+  constexpr std::size_t most_ranks = 64;
+  report::Chart chart{"Ranks",
+                      "The predicted time of each rank; of many, those that wait the most.",
+                      {"time (s)", "linear"},
+                      {"rank", "band"}};
+  const Table ranks = rank_table(answer);
+  for (const auto& row : std::span(ranks.rows).first(std::min(most_ranks, ranks.rows.size()))) {
+    const std::string lane = "rank " + std::get<std::string>(row[0]);
+    chart.bars.rows.push_back({"computing", 0.0, row[3], lane});
+    chart.bars.rows.push_back(
+        {"in MPI", row[3], std::get<double>(row[3]) + std::get<double>(row[1]), lane});
+  }
+  return chart;
+}
+
+report::Chart tolerance_chart(const ReplayQuestion& question, const model::Tolerances& tolerances,
+                              double seconds) {
+  report::Chart chart{"A worse network",
+                      "Each point is a replay with all links that many times worse.",
+                      {"times worse", "log"},
+                      {"predicted time (s)", "log"}};
+  for (const auto& [key, found, sign] :
+       {std::tuple("latency", tolerances.latency, 1), {"bandwidth", tolerances.bandwidth, -1}}) {
+    std::map<double, double> points{{1, seconds}};
+    for (const auto& [factor, trial_seconds] : found.trials)
+      points[std::pow(factor, sign)] = trial_seconds;
+    if (found.factor)
+      points[4 * std::pow(*found.factor, sign)] =
+          question.questions.seconds_with(key, *found.factor * std::pow(4, sign));
+    for (const auto& [worse, predicted] : points)
+      chart.lines.rows.push_back({key, worse, predicted, {}, {}});
+  }
+  return chart;
+}
+
+}  // namespace
+
+void predict_recording(const QuestionOptions& options, const std::string& trace_file,
+                       const std::string& format) {
+  const ReplayQuestion question(options, !trace_file.empty());
+  const model::Prediction answer = predict_and_warn(question).prediction;
+  if (!trace_file.empty()) write_timeline(trace_file, answer.outcome.timeline);
+  Table table = answer_table(question, answer);
+  if (format != "table") add_measured(table, question.recording);
+  print(table, format);
+  if (format == "table") fmt::print("\n{}\n", in_words(question.recording));
+}
+
+void explain_recording(const QuestionOptions& options, const std::string& format) {
+  const ReplayQuestion question(options, false);
+  const ReplayPrediction answer = predict_and_warn(question);
+  const model::Prediction& prediction = answer.prediction;
+  const auto tolerances = question.questions.tolerances(prediction);
+  const Table doublings = doubling_table(question, prediction.seconds);
+  const Table calls = call_table(question.recording, answer);
+  if (format == "table") {
+    for (const Table& table : {answer_table(question, prediction), part_table(prediction),
+                               doublings, first_rows(calls), first_rows(rank_table(answer))})
+      fmt::print("{}\n", formatted(table, format));
+    fmt::print("{}\n{}\n", tolerance_in_words(tolerances), in_words(question.recording));
+    return;
+  }
+  Table all{.columns = {"kind", "name", "predicted_seconds", "percent", "factor", "tolerated"}};
+  const Table total{{}, {{"total", prediction.seconds, 100.0}}};
+  for (const auto& [kind, table] : {std::pair("part", part_table(prediction)),
+                                    {"total", total},
+                                    {"doubling", doublings},
+                                    {"call", calls},
+                                    {"rank", rank_table(answer)}}) {
+    for (const auto& row : table.rows) all.rows.push_back({kind, row[0], row[1], row[2], {}, {}});
+  }
+  for (const auto& row : tolerance_table(tolerances).rows) {
+    all.rows.push_back({"tolerance", row[0], (1 + model::tolerated_slowdown) * prediction.seconds,
+                        percent(model::tolerated_slowdown), row[1], row[2]});
+  }
+  print(nested(layout_table(question), {all}), format);
+}
+
+void report_recording(const QuestionOptions& options, const std::string& page_file) {
+  const ReplayQuestion question(options, true);
+  const ReplayPrediction answer = question.questions.predict();
+  const model::Prediction& prediction = answer.prediction;
+  const auto tolerances = question.questions.tolerances(prediction);
+  report::Page page{"Replay of " + question.recording.name,
+                    {in_words(question.recording), tolerance_in_words(tolerances)},
+                    question.model.warnings(),
+                    {rank_chart(answer), report::timeline_chart_of(prediction.outcome.timeline)},
+                    {{"Prediction", answer_table(question, prediction)},
+                     {"Where the time goes", part_table(prediction)},
+                     {"Calls that wait", call_table(question.recording, answer)},
+                     {"Ranks that wait", rank_table(answer)}}};
+  if (const auto& command = question.recording.manifest.command; !command.empty())
+    page.notes.push_back(fmt::format("It was launched as: {}", fmt::join(command, " ")));
+  std::ranges::copy(prediction.warnings, std::back_inserter(page.warnings));
+  if (tolerances) {
+    page.charts.insert(page.charts.begin(),
+                       tolerance_chart(question, *tolerances, prediction.seconds));
+    page.sections.insert(page.sections.begin() + 1,
+                         {"What it tolerates", tolerance_table(tolerances)});
+  }
+  write_file(page_file, html_of(page));
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "cli/question.hpp"
+#include "model/questions/replay.hpp"
+
+namespace orrery::cli {
+
+/// A recording with its model and platform. Its parts refer to each other, so it stays in place.
+class ReplayQuestion {
+ public:
+  ReplayQuestion(const QuestionOptions& options, bool with_timeline);
+  ReplayQuestion(const ReplayQuestion&) = delete;
+  ReplayQuestion& operator=(const ReplayQuestion&) = delete;
+
+  const model::Model model;
+  platforms::Platform platform;
+  const recording::Recording recording;
+  const model::Replay replay;
+  const model::ReplayQuestions questions{model, platform, replay};
+};
+
+}  // namespace orrery::cli

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "model/questions/predict.hpp"
+#include "model/replay/replay.hpp"
+
+namespace orrery::model {
+
+/// The slowdown that a program is said to tolerate.
+inline constexpr double tolerated_slowdown = 0.05;
+
+struct ReplayPrediction {
+  Prediction prediction;
+  std::vector<RankTime> ranks;
+  std::vector<SiteTime> sites;
+};
+
+/// How much worse all links can get in one respect before the run is that much slower.
+struct Tolerance {
+  /// Of the platform as it is: from the job's first node to its last.
+  double present = 0;
+  /// The factor on that. Nothing if no factor up to a million slows the run down enough.
+  std::optional<double> factor{};
+  /// Every factor that was tried, with its time.
+  std::vector<std::pair<double, double>> trials{};
+};
+
+struct Tolerances {
+  /// In seconds, and in bytes a second.
+  Tolerance latency;
+  Tolerance bandwidth;
+};
+
+/// The questions about one recording on one platform. All arguments must outlive it.
+class ReplayQuestions {
+ public:
+  /// Throws InputError if the recording cannot complete.
+  ReplayQuestions(const Model& model, const platforms::Platform& platform, const Replay& replay);
+
+  ReplayPrediction predict() const;
+
+  /// Nothing for a run on one node.
+  std::optional<Tolerances> tolerances(const Prediction& prediction) const;
+
+  /// The time with one of the platform's keys multiplied.
+  double seconds_with(std::string_view key, double factor) const;
+
+ private:
+  ReplayOutcome simulate_on(const platforms::Platform& platform, bool with_timeline) const;
+
+  const Model& model_;
+  platforms::Platform platform_;
+  bool was_grown_;
+  const Replay& replay_;
+  recording::Matching matching_;
+};
+
+}  // namespace orrery::model

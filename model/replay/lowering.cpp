@@ -1,0 +1,227 @@
+#include "model/replay/lowering.hpp"
+
+#include <algorithm>
+
+#include "model/mpi/collective.hpp"
+
+namespace orrery::model {
+namespace {
+
+using recording::Event;
+using recording::none;
+using recording::Operation;
+using scenarios::CollectiveKind;
+
+/// Past this many operations a schedule ends where it next can, and so stays in the cache.
+constexpr long enough_operations = 100'000;
+
+/// A scan is taken to cost what an allreduce does.
+CollectiveKind kind_of(Operation operation) {
+  static_assert(static_cast<int>(Operation::alltoall) - static_cast<int>(Operation::barrier) ==
+                static_cast<int>(CollectiveKind::alltoall));
+  if (operation == Operation::scan) return CollectiveKind::allreduce;
+  return static_cast<CollectiveKind>(static_cast<int>(operation) -
+                                     static_cast<int>(Operation::barrier));
+}
+
+}  // namespace
+
+ReplayLowering::ReplayLowering(const Replay& replay, const recording::Matching& matching)
+    : replay_(replay),
+      matching_(matching),
+      stages_(recording_.ranks.size()),
+      ready_(recording_.ranks.size()),
+      entered_(recording_.ranks.size()),
+      scratch_(recording_.ranks.size()),
+      flights_(matching.messages.size()),
+      computing_seconds_(recording_.ranks.size()) {}
+
+mpi::PerRank ReplayLowering::fill(Job& job, std::span<const double> delays_seconds) {
+  job_ = &job;
+  ++schedule_;
+  stays_.clear();
+  std::ranges::fill(computing_seconds_, 0);
+  for (std::size_t rank = 0; rank < ready_.size(); ++rank)
+    ready_[rank] = job.schedule.add(Cost(no_parameter, Part::waiting, delays_seconds[rank]), {});
+  for (is_cut_ = false; !has_ended() && !is_cut_;) {
+    const auto [rank, stages] = matching_.turns[turn_];
+    if (stages_[rank] >= stages) {
+      ++turn_;
+    } else if (const std::int32_t stage = stages_[rank]++; stage % 2 == 0) {
+      start(rank, stage / 2);
+    } else {
+      end(rank, stage / 2);
+    }
+  }
+  return ready_;
+}
+
+mpi::Message ReplayLowering::message_at(std::int32_t link) const {
+  const recording::MatchedMessage& matched = matching_.messages[link];
+  const Flight& flight = flights_[link];
+  return {
+      .from_rank = matched.from_rank,
+      .to_rank = matched.to_rank,
+      .bytes = event_at(matched.from_rank, matched.send).bytes,
+      .posted = flight.posted,
+      .on_card = flight.on_card,
+      .requested = matched.has_handshake && flight.schedule == schedule_ ? flight.requested : no_op,
+      .sent = flight.delivered,
+      .delivered = flight.delivered};
+}
+
+mpi::Message ReplayLowering::transferred(std::int32_t link) {
+  mpi::Message message = message_at(link);
+  if (message.delivered != no_op) return message;
+  // The cost model asks for a handshake by size alone, and MPI_Ssend has one at any size.
+  message.posted = job_->schedule.join({message.posted, message.requested});
+  mpi::transfer(*job_, message);
+  flights_[link].delivered = message.delivered;
+  return message;
+}
+
+void ReplayLowering::start(std::int32_t rank, std::int32_t position) {
+  const Event& event = event_at(rank, position);
+  Op& ready = ready_[rank];
+  if (event.computing_seconds > 0) {
+    const platforms::Node& node = job_->placement.hardware(job_->placement.node_of_rank(rank));
+    const double seconds =
+        event.computing_seconds * replay_.core_flops_per_second / node.core_flops_per_second;
+    ready =
+        job_->schedule.add(Cost(no_parameter, Part::kernel, seconds), {ready}, mpi::lane_of(rank));
+    job_->schedule.amounts.kernel_seconds += seconds;
+    computing_seconds_[rank] += seconds;
+  }
+  entered_[rank] = ready;
+  const std::int32_t link = matching_.links[rank][position];
+  if (is_send(event.operation)) {
+    mpi::Message message = message_at(link);
+    ready = mpi::post(*job_, std::span(&message, 1), ready);
+    flights_[link].posted = message.posted;
+    flights_[link].on_card = message.on_card;
+    const recording::MatchedMessage& matched = matching_.messages[link];
+    open_ends_ += (matched.receive == none ? 0 : 1) + (matched.has_handshake ? 1 : 0);
+  } else if (event.operation == Operation::receive) {
+    flights_[link].requested = ready;
+    flights_[link].schedule = schedule_;
+  } else if (is_collective(event.operation)) {
+    meetings_[link].ready[rank] = ready;
+  }
+}
+
+void ReplayLowering::end(std::int32_t rank, std::int32_t position) {
+  const std::int32_t awaited = awaited_by(event_at(rank, position), position);
+  const std::int32_t link = awaited == none ? none : matching_.links[rank][awaited];
+  const Operation operation =
+      link == none ? Operation::cancelled : event_at(rank, awaited).operation;
+  Op& ready = ready_[rank];
+  if (is_collective(operation)) {
+    end_meeting(rank, link);
+  } else if (operation == Operation::receive) {
+    const mpi::Message message = transferred(link);
+    ready = mpi::complete(*job_, rank, {}, std::array{&message}, ready);
+    --open_ends_;
+  } else if (operation == Operation::probe) {
+    // What it sees is the envelope, which goes ahead of the bytes.
+    mpi::Message envelope = message_at(link);
+    envelope.control = true;
+    mpi::transfer(*job_, envelope);
+    ready = job_->schedule.join({ready, envelope.delivered});
+  } else if (is_send(operation) && matching_.messages[link].has_handshake) {
+    ready = job_->schedule.join({ready, transferred(link).sent});
+    --open_ends_;
+  }
+  if (ready != entered_[rank])
+    stays_.push_back({rank, event_at(rank, position).site, entered_[rank], ready});
+}
+
+void ReplayLowering::end_meeting(std::int32_t rank, std::int32_t link) {
+  const recording::Meeting& meeting = matching_.meetings[link];
+  OpenMeeting& open = meetings_.at(link);
+  if (!std::exchange(open.is_held, true)) {
+    for (const auto& [member, op] : open.ready) scratch_[member] = op;
+    hold(meeting);
+    for (auto& [member, op] : open.ready) op = scratch_[member];
+    is_cut_ = can_cut_at(link);
+  }
+  const Op left = open.ready.extract(rank).mapped();
+  const bool has_blocked = event_at(rank, stages_[rank] / 2 - 1).request == none;
+  ready_[rank] = has_blocked ? left : job_->schedule.join({ready_[rank], left});
+  // The others leave in this schedule too.
+  while (is_cut_ && !open.ready.empty()) {
+    const auto [other, op] = *open.ready.begin();
+    open.ready.erase(other);
+    ready_[other] = op;
+    stays_.push_back({other, event_at(other, stages_[other]++ / 2).site, entered_[other], op});
+  }
+  if (open.ready.empty()) meetings_.erase(link);
+}
+
+bool ReplayLowering::can_cut_at(std::int32_t link) const {
+  const recording::Meeting& meeting = matching_.meetings[link];
+  const std::vector<long>& members = recording_.communicators[meeting.communicator];
+  if (job_->schedule.size() < enough_operations || open_ends_ > 0 || meetings_.size() > 1 ||
+      members.size() < ready_.size())
+    return false;
+  // Nobody leaves one of these long before the others.
+  for (std::size_t member = 0; member < members.size(); ++member) {
+    const Event& event = event_at(members[member], meeting.events[member]);
+    if (event.request != none || event.peer != none || event.operation > Operation::alltoall)
+      return false;
+  }
+  return true;
+}
+
+void ReplayLowering::hold(const recording::Meeting& meeting) {
+  std::vector<long> members = recording_.communicators[meeting.communicator];
+  if (members.size() == 1) return;
+  const Event& first = event_at(members.front(), meeting.events.front());
+  const long root = first.peer == none ? members.front() : first.peer;
+  std::vector<mpi::Message> messages;
+  long bytes = 0;
+  for (std::size_t member = 0; member < members.size(); ++member) {
+    const long rank = members[member];
+    const Event& event = event_at(rank, meeting.events[member]);
+    bytes += event.bytes;
+    if (rank != root && first.operation == Operation::gather)
+      messages.push_back({rank, root, event.bytes});
+    if (rank != root && first.operation == Operation::scatter)
+      messages.push_back({root, rank, event.bytes});
+    for (const recording::Share& share : recording_.ranks[rank].shares_of(event)) {
+      if (share.peer != rank) messages.push_back({rank, share.peer, share.bytes});
+    }
+  }
+  if (first.operation > Operation::alltoall && first.operation != Operation::scan)
+    return exchange(std::move(messages), members);
+  const auto root_place = std::ranges::find(members, root);
+  if (root_place != members.end()) std::ranges::rotate(members, root_place);
+  mpi::add_collective(*job_,
+                      {.kind = kind_of(first.operation),
+                       .bytes = bytes / std::ssize(members),
+                       .library = replay_.library},
+                      members, scratch_);
+}
+
+// All are posted at once. `messages` come sender by sender.
+void ReplayLowering::exchange(std::vector<mpi::Message> messages, std::span<const long> members) {
+  std::unordered_map<long, std::span<mpi::Message>> sends;
+  std::unordered_map<long, std::vector<const mpi::Message*>> receives;
+  for (const long member : members) receives[member];
+  std::erase_if(messages, [&](const mpi::Message& message) {
+    return !receives.contains(message.from_rank) || !receives.contains(message.to_rank);
+  });
+  for (mpi::Message& message : messages) {
+    message.requested = scratch_[message.to_rank];
+    receives[message.to_rank].push_back(&message);
+    std::span<mpi::Message>& own = sends[message.from_rank];
+    own = {own.empty() ? &message : own.data(), own.size() + 1};
+  }
+  for (const long member : members)
+    scratch_[member] = mpi::post(*job_, sends[member], scratch_[member]);
+  for (mpi::Message& message : messages) mpi::transfer(*job_, message);
+  for (const long member : members)
+    scratch_[member] =
+        mpi::complete(*job_, member, sends[member], receives[member], scratch_[member]);
+}
+
+}  // namespace orrery::model

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "model/mpi/exchange.hpp"
+#include "model/replay/replay.hpp"
+
+namespace orrery::model {
+
+/// Schedules recorded calls, turn by turn. A long recording goes into several schedules, each of
+/// which ends where all ranks meet with nothing in flight.
+class ReplayLowering {
+ public:
+  /// The time that a rank spends in one event.
+  struct Stay {
+    std::int32_t rank;
+    std::int32_t site;
+    Op entered;
+    Op left;
+  };
+
+  ReplayLowering(const Replay& replay, const recording::Matching& matching);
+
+  /// Each rank starts after its delay. Returns with all ranks' last operations.
+  mpi::PerRank fill(Job& job, std::span<const double> delays_seconds);
+
+  bool has_ended() const { return turn_ == matching_.turns.size(); }
+
+  /// Of the last schedule.
+  const std::vector<Stay>& stays() const { return stays_; }
+  const std::vector<double>& computing_seconds() const { return computing_seconds_; }
+
+ private:
+  struct Flight {
+    Op posted = no_op;
+    Op on_card = no_op;
+    Op requested = no_op;
+    Op delivered = no_op;
+    /// The schedule in which it was requested.
+    std::int32_t schedule = -1;
+  };
+
+  const recording::Event& event_at(long rank, std::int32_t position) const {
+    return recording_.ranks[rank].events[position];
+  }
+
+  void start(std::int32_t rank, std::int32_t position);
+  void end(std::int32_t rank, std::int32_t position);
+  mpi::Message message_at(std::int32_t link) const;
+  mpi::Message transferred(std::int32_t link);
+  void end_meeting(std::int32_t rank, std::int32_t link);
+  void hold(const recording::Meeting& meeting);
+  void exchange(std::vector<mpi::Message> messages, std::span<const long> members);
+  bool can_cut_at(std::int32_t link) const;
+
+  const Replay& replay_;
+  const recording::Recording& recording_ = replay_.recording;
+  const recording::Matching& matching_;
+  Job* job_ = nullptr;
+  std::int32_t schedule_ = -1;
+  std::size_t turn_ = 0;
+  std::vector<std::int32_t> stages_;
+  /// By rank: its last operation, and that before its present event.
+  mpi::PerRank ready_;
+  mpi::PerRank entered_;
+  /// By rank, for one meeting at a time.
+  mpi::PerRank scratch_;
+  std::vector<Flight> flights_;
+
+  struct OpenMeeting {
+    /// By rank: when it arrives, and once the meeting is held, when it leaves.
+    std::unordered_map<std::int32_t, Op> ready;
+    bool is_held = false;
+  };
+  std::unordered_map<std::int32_t, OpenMeeting> meetings_;
+  /// Sends that their sender or their receiver has yet to end.
+  long open_ends_ = 0;
+  bool is_cut_ = false;
+  std::vector<Stay> stays_;
+  std::vector<double> computing_seconds_;
+};
+
+}  // namespace orrery::model

@@ -1,0 +1,16 @@
+# It is loaded into other people's programs, so it needs no MPI to be built, brings its own C++
+# library, and shows them nothing but MPI's names.
+add_library(orrery-recorder MODULE
+  call_sites.cpp collectives.cpp invocation.cpp messages.cpp mpi_library.cpp rank_files.cpp
+  recorder.cpp requests.cpp stopwatch.cpp unmodelled.cpp ${PROJECT_SOURCE_DIR}/support/cpus.cpp)
+orrery_configure(orrery-recorder)
+target_link_libraries(orrery-recorder PRIVATE orrery_recording_writer Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(orrery-recorder PRIVATE -static-libstdc++
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+set_target_properties(orrery-recorder PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${ORRERY_PROGRAM_DIR})
+install(TARGETS orrery-recorder LIBRARY DESTINATION ${ORRERY_PROGRAM_DIR})
+
+# What `orrery record` has Open MPI's launcher pass on to other nodes.
+configure_file(open-mpi-exports.conf ${PROJECT_BINARY_DIR}/${ORRERY_PROGRAM_DIR}/ COPYONLY)
+install(FILES open-mpi-exports.conf DESTINATION ${ORRERY_PROGRAM_DIR})

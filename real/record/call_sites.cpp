@@ -1,0 +1,97 @@
+#include "real/record/call_sites.hpp"
+
+#include <cxxabi.h>
+#include <dlfcn.h>
+#include <unwind.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <sstream>
+
+#include "support/random.hpp"
+
+namespace orrery::recorder {
+namespace {
+
+constexpr std::size_t most_frames = 16;
+/// Arrays on the stack can move a frame without end, and memory must not grow with them.
+constexpr std::size_t most_known_frames = 4096;
+constexpr std::size_t most_stacks_a_frame = 64;
+
+struct Frame {
+  Word return_address;
+  /// The caller's stack pointer at the call.
+  const Word* stack;
+};
+
+/// Those that called the wrapper, the innermost first.
+std::vector<Frame> frames_above(const void* wrapper) {
+  std::pair<const void*, std::vector<Frame>> walk(wrapper, {});
+  _Unwind_Backtrace(
+      [](_Unwind_Context* context, void* data) {
+        auto& [lowest, frames] = *static_cast<decltype(walk)*>(data);
+        const Frame frame{_Unwind_GetIP(context), pointer_of<const Word>(_Unwind_GetCFA(context))};
+        if (frame.stack > lowest && frame.return_address != 0) frames.push_back(frame);
+        return frames.size() < most_frames ? _URC_NO_REASON : _URC_END_OF_STACK;
+      },
+      &walk);
+  return walk.second;
+}
+
+std::string readable(const char* symbol) {
+  const std::unique_ptr<char, decltype(&std::free)> demangled(
+      abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
+  const std::string name = demangled ? demangled.get() : symbol;
+  return name.substr(0, name.find('(', 1));
+}
+
+/// Its hash is of files and offsets, so that it is the same in every run of the program.
+recording::Site site_of(const char* function, const std::vector<Frame>& frames) {
+  const std::hash<std::string_view> hash_of;
+  recording::Site site{hash_of(function), function};
+  for (const Frame& frame : frames) {
+    Dl_info place{};
+    if (::dladdr(pointer_of<void>(frame.return_address - 1), &place) == 0) continue;
+    const std::string_view file = ::basename(place.dli_fname);
+    const Word offset = frame.return_address - 1 - reinterpret_cast<Word>(place.dli_fbase);
+    site.hash = hashed({static_cast<long>(site.hash), static_cast<long>(hash_of(file)),
+                        static_cast<long>(offset)});
+    const bool is_binding = file.starts_with("libmpi") || file.starts_with("libfmpich");
+    if (!site.caller.empty() || is_binding) continue;
+    std::ostringstream address;
+    address << file << "+0x" << std::hex << offset;
+    site.caller = place.dli_sname != nullptr ? readable(place.dli_sname) : address.str();
+  }
+  return site;
+}
+
+}  // namespace
+
+std::int32_t CallSites::current(const char* function, const void* frame,
+                                recording::RankWriter& writer) {
+  if (by_frame_.size() > most_known_frames) by_frame_.clear();
+  std::vector<KnownStack>& known = by_frame_[frame];
+  const auto is_there = [](const auto& slot) { return *slot.first == slot.second; };
+  for (const KnownStack& stack : known) {
+    if (stack.function == function && std::ranges::all_of(stack.return_addresses, is_there))
+      return stack.site;
+  }
+  const std::vector<Frame> frames = frames_above(frame);
+  const recording::Site site = site_of(function, frames);
+  const auto [numbered, is_new] = by_hash_.try_emplace(site.hash);
+  if (is_new) numbered->second = writer.add_site(site);
+
+  KnownStack stack{function, {}, numbered->second};
+  for (const Word* bottom = static_cast<const Word*>(frame); const auto& [address, top] : frames) {
+    const auto slot = std::find(std::reverse_iterator(top),
+                                std::reverse_iterator(std::min(bottom, top)), address);
+    if (slot.base() <= bottom) return stack.site;
+    stack.return_addresses.emplace_back(&*slot, address);
+    bottom = top;
+  }
+  if (known.size() == most_stacks_a_frame) known.erase(known.begin());
+  return known.emplace_back(std::move(stack)).site;
+}
+
+}  // namespace orrery::recorder

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "real/record/mpi_library.hpp"
+#include "scenarios/recording/writer.hpp"
+
+namespace orrery::recorder {
+
+/// Numbers the places from which the program calls MPI, by their call stacks.
+class CallSites {
+ public:
+  /// Of the call that this thread is in now. `frame` is the stack frame of its wrapper.
+  std::int32_t current(const char* function, const void* frame, recording::RankWriter& writer);
+
+ private:
+  /// Unwinding takes microseconds. A stack is known again in nanoseconds if its return addresses
+  /// still lie where they lay.
+  struct KnownStack {
+    const char* function;
+    std::vector<std::pair<const Word*, Word>> return_addresses;
+    std::int32_t site;
+  };
+
+  std::unordered_map<const void*, std::vector<KnownStack>> by_frame_;
+  std::unordered_map<std::uint64_t, std::int32_t> by_hash_;
+};
+
+}  // namespace orrery::recorder

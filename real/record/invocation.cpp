@@ -1,0 +1,180 @@
+#include "real/record/invocation.hpp"
+
+#include <cstdlib>
+#include <cstring>
+
+namespace orrery::recorder {
+namespace {
+
+using recording::Tally;
+
+/// Never destroyed, since a program may call MPI from its own destructors.
+std::atomic<Recorder*> active = nullptr;
+
+/// MPI calls itself, and Fortran's bindings call C's.
+thread_local bool is_inside = false;
+
+int call_real(Function& function, const Arguments& arguments) {
+  if (function.real.load(std::memory_order_relaxed) == nullptr)
+    function.real = real_function(function.symbol);
+  if (void* real = function.real.load(std::memory_order_relaxed))
+    return call_function(real, arguments);
+  std::fprintf(stderr, "orrery record: the program's MPI has no %s\n", function.symbol);
+  return 1;
+}
+
+void start_recording(const char* folder) {
+  const std::optional<Abi> abi = abi_in_use();
+  if (!abi) {
+    throw std::runtime_error(
+        "the program's MPI is neither Open MPI nor of MPICH's family; link it with one of those");
+  }
+  const char* run = std::getenv(recording::run_variable);
+  active = new Recorder(folder, run != nullptr ? run : "", *abi);
+}
+
+/// A failure of the recorder must not take the program with it.
+int record(Function& function, const Arguments& arguments, const void* frame) {
+  std::optional<Invocation> call;
+  std::optional<int> result;
+  try {
+    if (function.handler == initialise) {
+      result = call_real(function, arguments);
+      const char* folder = std::getenv(recording::folder_variable);
+      if (result == 0 && folder != nullptr) start_recording(folder);
+    } else if (Recorder* recorder = active) {
+      function.handler(call.emplace(*recorder, function, arguments, frame));
+      call->finish();
+    }
+  } catch (const std::exception& error) {
+    if (call && call->is_forwarding) throw;
+    active = nullptr;
+    const char* folder = std::getenv(recording::folder_variable);
+    leave_refusal(folder != nullptr ? folder : ".", error.what());
+  }
+  if (call) result = call->result;
+  call.reset();
+  return result ? *result : call_real(function, arguments);
+}
+
+}  // namespace
+
+int intercept(Function& function, const Arguments& arguments, const void* frame) {
+  if (is_inside) return call_real(function, arguments);
+  // An error handler of the program's may throw through MPI.
+  const std::unique_ptr<bool, void (*)(bool*)> guard(&is_inside, [](bool* flag) { *flag = false; });
+  is_inside = true;
+  return record(function, arguments, frame);
+}
+
+Invocation::Invocation(Recorder& own_recorder, Function& function, const Arguments& given,
+                       const void* frame)
+    : recorder(own_recorder), arguments(given), function_(function), frame_(frame) {
+  if (recorder.threads_inside++ == 0) {
+    recorder.stopwatch.enter(function.manner == Manner::polling);
+  } else {
+    recorder.count(Tally::other_thread, function.name, 0);
+  }
+  recording::Activity& activity = recorder.files.activity();
+  std::strncpy(activity.function.data(), function.name, activity.function.size() - 1);
+  activity.is_inside = 1;
+  activity.peer = activity.tag = none;
+}
+
+std::int64_t Invocation::count_of(Word word) const {
+  return function_.is_large ? static_cast<std::int64_t>(word) : int_of(word);
+}
+
+std::int64_t Invocation::count_in(Word array, long index) const {
+  return function_.is_large ? pointer_of<std::int64_t>(array)[index]
+                            : pointer_of<int>(array)[index];
+}
+
+void Invocation::need_statuses(std::size_t position, long count) {
+  if (arguments.at(position) != abi.ignored_status) return;
+  thread_local std::vector<Word> room;
+  room.resize(std::max(count, 1L) * abi.status_bytes / sizeof(Word) + 1);
+  arguments[position] = reinterpret_cast<Word>(room.data());
+}
+
+void Invocation::waits_for(const Call& call) {
+  if (is_collective(call.operation)) return;
+  recorder.files.activity().peer = call.peer;
+  recorder.files.activity().tag = call.tag;
+}
+
+bool Invocation::forward() {
+  lock_.unlock();
+  is_forwarding = true;
+  result = call_real(function_, arguments);
+  is_forwarding = false;
+  lock_.lock();
+  return result == 0;
+}
+
+void Invocation::add(Call call, std::span<const recording::Share> shares) {
+  call.continues = site_.has_value();
+  if (!site_) site_ = recorder.sites.current(function_.name, frame_, recorder.writer);
+  call.site = *site_;
+  recorder.writer.add_call(call, call.continues ? recording::Interval() : recorder.stopwatch.take(),
+                           shares);
+}
+
+void Invocation::start(Transfer transfer, std::size_t position) {
+  const auto handle = [&] { return abi.handle_in(arguments.at(position), 0); };
+  if (manner() == Manner::blocking) {
+    add(transfer.call, transfer.shares);
+  } else if (manner() == Manner::nonblocking) {
+    recorder.requests.emplace(handle(), start_request(transfer));
+  } else {
+    // A persistent collective takes hints first.
+    if (is_collective(transfer.call.operation)) ++position;
+    recorder.persistent.insert_or_assign(handle(), std::move(transfer));
+  }
+}
+
+Request Invocation::start_request(const Transfer& transfer) {
+  Request request{transfer.call, transfer.communicator};
+  request.call.request = recorder.take_request_number();
+  add(request.call, transfer.shares);
+  return request;
+}
+
+void Invocation::end_request(const Request& request, Word status) {
+  Call end{.operation = Operation::wait, .request = request.call.request};
+  if (request.may_be_cancelled && was_cancelled(status)) {
+    end.operation = Operation::cancelled;
+  } else if (request.call.operation == Operation::receive &&
+             (request.call.peer == none || request.call.tag == none)) {
+    const auto [source, tag] = abi.envelope_in(status);
+    end.peer = request.communicator->world_rank(source);
+    end.tag = std::max(tag, none);
+  }
+  add(end);
+  recorder.free_request_number(end.request);
+}
+
+void Invocation::finish() {
+  const bool is_empty_poll = outcome_ == Stopwatch::Outcome::empty_poll;
+  // A rank that is killed between two polls was waiting too.
+  recorder.files.activity().is_inside = is_empty_poll ? 1 : 0;
+  const std::int64_t nanoseconds =
+      --recorder.threads_inside == 0 ? recorder.stopwatch.leave(outcome_) : 0;
+  if (outcome_ != Stopwatch::Outcome::done)
+    recorder.count(is_empty_poll ? Tally::empty_poll : Tally::unmodelled, function_.name,
+                   nanoseconds);
+}
+
+// The file is whole before MPI_Finalize, in which the launcher may already end other ranks.
+void finalise(Invocation& call) {
+  active = nullptr;
+  call.recorder.write_tallies();
+  call.add({.operation = Operation::finalize});
+  call.recorder.files.close();
+}
+
+ORRERY_WRAP(Init, initialise, blocking)
+ORRERY_WRAP(Init_thread, initialise, blocking)
+ORRERY_WRAP(Finalize, finalise, blocking)
+
+}  // namespace orrery::recorder

@@ -1,0 +1,202 @@
+#include "real/record/mpi_library.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <bit>
+#include <cstring>
+#include <numeric>
+#include <stdexcept>
+#include <tuple>
+
+namespace orrery::recorder {
+namespace {
+
+static_assert(std::endian::native == std::endian::little && sizeof(Word) == 8);
+
+/// RTLD_NEXT would miss an MPI that an interpreter loaded for one module alone.
+void* library_with_mpi() {
+  std::vector<std::string> names;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* loaded, std::size_t, void* list) {
+        static_cast<std::vector<std::string>*>(list)->emplace_back(loaded->dlpi_name);
+        return 0;
+      },
+      &names);
+  Dl_info own{};
+  if (::dladdr(reinterpret_cast<void*>(&library_with_mpi), &own) == 0) return nullptr;
+  for (const std::string& name : names) {
+    if (name.empty() || name == own.dli_fname) continue;
+    void* library = ::dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (library == nullptr) continue;
+    if (::dlsym(library, "MPI_Init") != nullptr) return library;
+    ::dlclose(library);
+  }
+  return nullptr;
+}
+
+template <class Value>
+Word word_of(Value value) {
+  if constexpr (std::is_pointer_v<Value>) {
+    return reinterpret_cast<Word>(value);
+  } else {
+    return static_cast<Word>(value);
+  }
+}
+
+class Query {
+ public:
+  explicit Query(const char* name) : name_(name), function_(real_function(name)) {}
+
+  template <class... Values>
+  void operator()(Values... values) const {
+    if (function_ == nullptr || call_function(function_, {word_of(values)...}) != 0)
+      throw std::runtime_error(std::string(name_) + " failed");
+  }
+
+  /// For a function whose last argument is its answer.
+  template <class Answer = int, class... Values>
+  Answer answer(Values... values) const {
+    Answer given{};
+    (*this)(values..., &given);
+    return given;
+  }
+
+ private:
+  const char* name_;
+  void* function_;
+};
+
+class Group {
+ public:
+  Group(Word communicator, bool remote)
+      : handle(Query(remote ? "PMPI_Comm_remote_group" : "PMPI_Comm_group")
+                   .answer<Word>(communicator)) {}
+  // Nothing could be done about a failure here.
+  ~Group() { std::ignore = call_function(real_function("PMPI_Group_free"), {word_of(&handle)}); }
+  Group(const Group&) = delete;
+  Group& operator=(const Group&) = delete;
+
+  Word handle;
+};
+
+}  // namespace
+
+void* real_function(const char* name) {
+  static void* const library = library_with_mpi();
+  return library == nullptr ? nullptr : ::dlsym(library, name);
+}
+
+int call_function(void* function, const Arguments& arguments) {
+  return std::apply(
+      [&](auto... words) {
+        return reinterpret_cast<int (*)(decltype(words)...)>(function)(words...);
+      },
+      arguments);
+}
+
+Word Abi::handle_in(Word array, long index) const {
+  return handle_bytes == sizeof(Word) ? pointer_of<Word>(array)[index]
+                                      : pointer_of<std::uint32_t>(array)[index];
+}
+
+Envelope Abi::envelope_in(Word status) const {
+  Envelope envelope{};
+  std::memcpy(&envelope, pointer_of<char>(status) + source_offset_bytes, sizeof envelope);
+  return envelope;
+}
+
+// Both families have kept these values through all their releases of MPI 3 and 4.
+std::optional<Abi> abi_in_use() {
+  if (real_function("ompi_mpi_comm_world") != nullptr) {
+    // Its handles are addresses, which the program may have moved; those of Fortran are fixed.
+    const auto from_fortran = reinterpret_cast<Word (*)(int)>(real_function("PMPI_Comm_f2c"));
+    return Abi{.library = "openmpi",
+               .handle_bytes = 8,
+               .status_bytes = 24,
+               .source_offset_bytes = 0,
+               .no_process = -2,
+               .ignored_status = 0,
+               .in_place = 1,
+               .cartesian = 1,
+               .graph = 2,
+               .world = from_fortran(0),
+               .no_communicator = from_fortran(2)};
+  }
+  if (real_function("MPIR_Dup_fn") == nullptr) return std::nullopt;
+  return Abi{.library = "mpich",
+             .handle_bytes = 4,
+             .status_bytes = 20,
+             .source_offset_bytes = 8,
+             .no_process = -1,
+             .ignored_status = 1,
+             .in_place = ~Word{0},
+             .cartesian = 2,
+             .graph = 1,
+             .world = 0x44000000,
+             .no_communicator = 0x04000000};
+}
+
+std::string library_version() {
+  constexpr std::size_t longest_of_any_library = 8192;
+  std::string version(longest_of_any_library, '\0');
+  Query("PMPI_Get_library_version").answer(version.data());
+  std::erase(version, '\t');
+  return version.substr(0, std::strcspn(version.c_str(), ",\n"));
+}
+
+int rank_in(Word communicator) { return Query("PMPI_Comm_rank").answer(communicator); }
+
+int size_of(Word communicator) { return Query("PMPI_Comm_size").answer(communicator); }
+
+std::int64_t bytes_of(Word datatype) {
+  static const Query size("PMPI_Type_size_x");
+  return size.answer<std::int64_t>(datatype);
+}
+
+bool is_intercommunicator(Word communicator) {
+  return Query("PMPI_Comm_test_inter").answer(communicator) != 0;
+}
+
+bool was_cancelled(Word status) { return Query("PMPI_Test_cancelled").answer(status) != 0; }
+
+std::vector<int> members_of(Word communicator, const Abi& abi, bool remote) {
+  const Group group(communicator, remote);
+  const Group world(abi.world, false);
+  std::vector<int> own(Query("PMPI_Group_size").answer(group.handle));
+  std::iota(own.begin(), own.end(), 0);
+  std::vector<int> members(own.size());
+  const Query translate("PMPI_Group_translate_ranks");
+  translate(group.handle, own.size(), own.data(), world.handle, members.data());
+  return members;
+}
+
+std::vector<int> neighbours_in(Word communicator, const Abi& abi) {
+  const int topology = Query("PMPI_Topo_test").answer(communicator);
+  std::vector<int> neighbours;
+  if (topology == abi.cartesian) {
+    neighbours.resize(2L * Query("PMPI_Cartdim_get").answer(communicator));
+    const Query shift("PMPI_Cart_shift");
+    for (std::size_t first = 0; first < neighbours.size(); first += 2)
+      shift(communicator, first / 2, 1, &neighbours[first], &neighbours[first + 1]);
+  } else if (topology == abi.graph) {
+    const int rank = rank_in(communicator);
+    neighbours.resize(Query("PMPI_Graph_neighbors_count").answer(communicator, rank));
+    const Query list("PMPI_Graph_neighbors");
+    list(communicator, rank, neighbours.size(), neighbours.data());
+  } else {
+    int sources = 0;
+    int targets = 0;
+    Query("PMPI_Dist_graph_neighbors_count").answer(communicator, &sources, &targets);
+    // MPI may refuse a null pointer, even for no numbers.
+    std::vector<int> unused(sources + targets + 1);
+    neighbours.resize(targets + 1);
+    const Query list("PMPI_Dist_graph_neighbors");
+    list(communicator, sources, unused.data(), unused.data(), targets, neighbours.data(),
+         unused.data());
+    neighbours.pop_back();
+  }
+  return neighbours;
+}
+
+}  // namespace orrery::recorder

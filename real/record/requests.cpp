@@ -1,0 +1,132 @@
+#include "real/record/invocation.hpp"
+
+// Starting, ending and freeing requests.
+
+namespace orrery::recorder {
+namespace {
+
+/// The handles of a call that waits or tests, copied before MPI clears those that end.
+class Handles {
+ public:
+  Handles(Invocation& call, int count, Word array) : call_(call) {
+    handles_.resize(std::max(count, 0));
+    for (int index = 0; index < count; ++index) handles_[index] = call.abi.handle_in(array, index);
+    const auto only = count == 1 ? requests_.find(handles_.front()) : requests_.end();
+    if (only != requests_.end()) call.waits_for(only->second.call);
+  }
+
+  /// `index` is negative where no request was active.
+  void end(int index, Word statuses, int status_index) {
+    if (index < 0 || index >= std::ssize(handles_)) return;
+    auto request = requests_.lower_bound(handles_[index]);
+    for (bool is_first = true; request != requests_.end() && request->first == handles_[index] &&
+                               (is_first || request->second.ends_with_previous);
+         is_first = false) {
+      call_.end_request(request->second, statuses + status_index * call_.abi.status_bytes);
+      request = requests_.erase(request);
+    }
+  }
+
+ private:
+  static thread_local inline std::vector<Word> handles_;
+  Invocation& call_;
+  std::multimap<Word, Request>& requests_ = call_.recorder.requests;
+};
+
+/// A test has its flag where a wait has its status. Returns the statuses, if anything ended.
+std::optional<Word> forward_with_statuses(Invocation& call, std::size_t position, int count) {
+  const bool polls = call.manner() == Manner::polling;
+  const std::size_t status_position = position + (polls ? 1 : 0);
+  call.need_statuses(status_position, count);
+  if (!call.forward()) return std::nullopt;
+  if (!polls || *pointer_of<int>(call.arguments[position]) != 0)
+    return call.arguments[status_position];
+  call.set_outcome(Stopwatch::Outcome::empty_poll);
+  return std::nullopt;
+}
+
+void end_one(Invocation& call) {
+  Handles handles(call, 1, call.arguments[0]);
+  if (const auto status = forward_with_statuses(call, 1, 1)) handles.end(0, *status, 0);
+}
+
+void end_all(Invocation& call) {
+  const auto [count, requests] = call.first<2>();
+  Handles handles(call, int_of(count), requests);
+  const auto statuses = forward_with_statuses(call, 2, int_of(count));
+  for (int index = 0; statuses && index < int_of(count); ++index)
+    handles.end(index, *statuses, index);
+}
+
+void end_any(Invocation& call) {
+  const auto [count, requests, index] = call.first<3>();
+  Handles handles(call, int_of(count), requests);
+  if (const auto status = forward_with_statuses(call, 3, 1))
+    handles.end(*pointer_of<int>(index), *status, 0);
+}
+
+void end_some(Invocation& call) {
+  const auto [count, requests, ended, indices] = call.first<4>();
+  Handles handles(call, int_of(count), requests);
+  call.need_statuses(4, int_of(count));
+  if (!call.forward()) return;
+  if (*pointer_of<int>(ended) == 0) call.set_outcome(Stopwatch::Outcome::empty_poll);
+  for (int index = 0; index < *pointer_of<int>(ended); ++index)
+    handles.end(pointer_of<int>(indices)[index], call.arguments[4], index);
+}
+
+/// It ends no request, so the wait or test that follows is what is recorded.
+void get_status(Invocation& call) {
+  if (call.forward()) call.set_outcome(Stopwatch::Outcome::empty_poll);
+}
+
+void start_persistent(Invocation& call, int count, Word array) {
+  if (!call.forward()) return;
+  for (int index = 0; index < count; ++index) {
+    const auto known = call.recorder.persistent.find(call.abi.handle_in(array, index));
+    if (known != call.recorder.persistent.end())
+      call.recorder.requests.emplace(known->first, call.start_request(known->second));
+  }
+}
+
+void start_one(Invocation& call) { start_persistent(call, 1, call.arguments[0]); }
+
+void start_all(Invocation& call) {
+  start_persistent(call, int_of(call.arguments[0]), call.arguments[1]);
+}
+
+void cancel(Invocation& call) {
+  const auto request = call.recorder.requests.find(call.abi.handle_in(call.arguments[0], 0));
+  if (request != call.recorder.requests.end()) request->second.may_be_cancelled = true;
+  call.forward();
+}
+
+void free_request(Invocation& call) {
+  const Word handle = call.abi.handle_in(call.arguments[0], 0);
+  call.recorder.persistent.erase(handle);
+  if (const auto freed = call.recorder.requests.extract(handle); !freed.empty()) {
+    const Request& request = freed.mapped();
+    if (request.may_be_cancelled)
+      call.add({.operation = Operation::cancelled, .request = request.call.request});
+    call.recorder.free_request_number(request.call.request);
+  }
+  call.forward();
+}
+
+}  // namespace
+
+ORRERY_WRAP(Wait, end_one, blocking)
+ORRERY_WRAP(Test, end_one, polling)
+ORRERY_WRAP(Waitall, end_all, blocking)
+ORRERY_WRAP(Testall, end_all, polling)
+ORRERY_WRAP(Waitany, end_any, blocking)
+ORRERY_WRAP(Testany, end_any, polling)
+ORRERY_WRAP(Waitsome, end_some, blocking)
+ORRERY_WRAP(Testsome, end_some, polling)
+ORRERY_WRAP(Request_get_status, get_status, polling)
+ORRERY_WRAP(Start, start_one, blocking)
+ORRERY_WRAP(Startall, start_all, blocking)
+ORRERY_WRAP(Cancel, cancel, blocking)
+ORRERY_WRAP(Request_free, free_request, blocking)
+
+}  // namespace orrery::recorder

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <istream>
+#include <map>
+#include <memory>
+#include <span>
+
+#include "scenarios/collectives/collective.hpp"
+#include "scenarios/recording/format.hpp"
+
+namespace orrery::recording {
+
+/// Over all ranks, with each request of an MPI_Waitall as one. They take about 1 GB.
+inline constexpr long max_events = 16'000'000;
+
+/// Which clock timed the computing: the thread's where ranks shared cores.
+enum class Clock : std::uint8_t { wall, thread };
+
+/// A call with all that later ones told about it. Sites and communicators are the recording's. A
+/// wait's `request` is the position of the event that it ends, and a receive that never got a
+/// message is `cancelled`.
+struct Event : Call {
+  /// Both since the start of the event before.
+  float computing_seconds = 0;
+  float in_mpi_seconds = 0;
+  std::uint32_t first_share = 0;
+  std::uint32_t share_count = 0;
+};
+
+struct RecordedRank {
+  std::vector<Event> events;
+  std::vector<Share> shares;
+
+  std::span<const Share> shares_of(const Event& event) const {
+    return std::span(shares).subspan(event.first_share, event.share_count);
+  }
+};
+
+struct Counted {
+  double calls = 0;
+  double seconds = 0;
+};
+
+/// Over all ranks.
+struct Totals {
+  long calls = 0;
+  /// Of point-to-point calls.
+  long messages = 0;
+  double message_bytes = 0;
+  long collective_calls = 0;
+  double computing_seconds = 0;
+  /// Of the longest rank, from MPI_Init to MPI_Finalize.
+  double wall_seconds = 0;
+  /// By Tally::Kind, and then by function.
+  std::array<std::map<std::string, Counted>, 3> counted{};
+};
+
+/// What `orrery record` was told.
+struct Manifest {
+  std::string run{};
+  std::vector<std::string> command{};
+  std::map<std::string, double> sizes{};
+};
+
+struct Recording {
+  std::string name;
+  Manifest manifest{};
+  scenarios::Library library = scenarios::Library::openmpi;
+  std::string version{};
+  Clock clock = Clock::wall;
+  /// Those that its ranks ran on.
+  long machines = 1;
+  std::vector<Site> sites{};
+  std::vector<std::vector<long>> communicators{};
+  std::vector<RecordedRank> ranks{};
+  Totals totals{};
+
+  long rank_count() const { return std::ssize(ranks); }
+
+  /// Such as "MPI_Send in solve".
+  std::string site_name(std::int32_t site) const;
+
+  /// What a replay or a description leaves out.
+  std::vector<std::string> warnings() const;
+};
+
+/// Without its events a recording takes the same memory however long it ran.
+enum class Events : std::uint8_t { keep, drop };
+
+/// A folder that `orrery record` wrote, or an OTF2 trace. Throws InputError with the cause.
+Recording read_recording(const std::filesystem::path& path, Events events = Events::keep);
+
+/// Where the ranks' files come from.
+struct RankFiles {
+  /// Null if that rank has none.
+  std::function<std::unique_ptr<std::istream>(long rank)> open;
+  /// What a rank that never ended did last, in words; empty if that is unknown.
+  std::function<std::string(long rank)> last_activity = [](long) { return ""; };
+};
+
+Recording read_ranks(const std::string& name, const Manifest& manifest, const RankFiles& files,
+                     Events events = Events::keep);
+
+/// From the files' contents, by rank.
+Recording parse_ranks(const std::string& name, std::span<const std::string> contents);
+
+std::string manifest_text(const Manifest& manifest);
+Manifest parse_manifest(std::string_view text, const std::string& file_name);
+
+/// The first few, and how many more there are.
+std::string first_of(const std::vector<std::string>& items);
+
+}  // namespace orrery::recording

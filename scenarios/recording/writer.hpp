@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "scenarios/recording/format.hpp"
+
+namespace orrery::recording {
+
+/// Encodes one rank's file, block by block, in constant memory.
+class RankWriter {
+ public:
+  using Sink = std::function<void(std::string_view)>;
+
+  RankWriter(const Header& header, Sink sink);
+
+  /// Both return the number by which calls name it. Every member adds a communicator in the order
+  /// of creation, which tells those of the same members apart.
+  std::int32_t add_site(const Site& site);
+  std::int32_t add_communicator(std::span<const int> members);
+
+  /// The last must be a `finalize`.
+  void add_call(const Call& call, const Interval& before, std::span<const Share> shares = {});
+  void add_tally(const Tally& tally);
+
+  void flush();
+
+ private:
+  void put(std::int64_t number);
+  void put(std::string_view text);
+
+  Sink sink_;
+  /// Apart, because a loop repeats its calls exactly and its times never.
+  std::string records_;
+  std::string times_;
+  std::int32_t sites_ = 0;
+  std::int32_t communicators_ = 0;
+};
+
+/// What a file starts with.
+std::string first_line();
+
+/// Compressed, behind its two sizes.
+std::string packed_block(std::string_view plain);
+
+}  // namespace orrery::recording
