@@ -16,3 +16,4 @@ orrery_library(orrery_fitting
   PRIVATE Eigen3::Eigen Threads::Threads)
 
 add_subdirectory(import)
+add_subdirectory(infer)

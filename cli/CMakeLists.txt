@@ -31,6 +31,7 @@ add_executable(orrery
   report/html.cpp
   report/scaling.cpp
   import.cpp
+  infer.cpp
   platform.cpp
   platform_export.cpp
   platform_routes.cpp
@@ -47,6 +48,7 @@ target_link_libraries(orrery PRIVATE
   orrery_campaign
   orrery_timeline
   orrery_import
+  orrery_infer
   orrery_platforms
   orrery_emulate
   orrery_network

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
     add_measure(orrery);
     add_taskbench(orrery);
     add_record(orrery);
+    add_infer(orrery);
     add_fit(orrery);
     add_predict(orrery);
     add_validate(orrery);

@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 
 #include "scenarios/described/in_use.hpp"
+#include "scenarios/described/timed.hpp"
 #include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -85,6 +86,8 @@ Request parse_request(std::span<const std::string> words) {
 }  // namespace
 
 void refuse_model_only(const Run& run) {
+  if (run[arguments::timed] != Timed::all)
+    throw InputError("measure times whole runs; leave timed empty");
   if (run.mapping != Mapping::even) {
     throw InputError("mapping=by_speed can be predicted but not measured; use mapping=even");
   }

@@ -10,6 +10,7 @@
 #include "calibrate/fit/error_scale.hpp"
 #include "model/costs/kernel_costs.hpp"
 #include "scenarios/applications/application.hpp"
+#include "scenarios/described/timed.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
 #include "support/statistics.hpp"
@@ -113,7 +114,11 @@ class Residuals::Family {
       distance = std::min(distance, std::abs(points_[i].sizes[0] - point.sizes[0]));
       most_doublings = std::max(most_doublings, points_[i].node_doublings);
       if (points_[i].runtime != point.runtime) continue;
-      evidence.measured_nodes = std::max(evidence.measured_nodes, observations_[i].run.nodes);
+      // Computing alone says nothing about how the run scales.
+      const bool is_whole =
+          observations_[i].run[scenarios::arguments::timed] == scenarios::Timed::all;
+      evidence.measured_nodes =
+          std::max(evidence.measured_nodes, is_whole ? observations_[i].run.nodes : 1);
     }
     evidence.size_ratio = std::exp2(distance);
     // Just past the largest, so that it shares no placement with it.

@@ -10,19 +10,9 @@ namespace {
 using recording::Event;
 using recording::none;
 using recording::Operation;
-using scenarios::CollectiveKind;
 
 /// Past this many operations a schedule ends where it next can, and so stays in the cache.
 constexpr long enough_operations = 100'000;
-
-/// A scan is taken to cost what an allreduce does.
-CollectiveKind kind_of(Operation operation) {
-  static_assert(static_cast<int>(Operation::alltoall) - static_cast<int>(Operation::barrier) ==
-                static_cast<int>(CollectiveKind::alltoall));
-  if (operation == Operation::scan) return CollectiveKind::allreduce;
-  return static_cast<CollectiveKind>(static_cast<int>(operation) -
-                                     static_cast<int>(Operation::barrier));
-}
 
 }  // namespace
 

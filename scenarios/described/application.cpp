@@ -162,6 +162,8 @@ class FileApplication final : Parts, public DescribedApplication {
   /// Evaluates every formula, and so refuses a bad value.
   Summary summarise(const Run& run) const {
     Summary summary{{balanced_sides(run.ranks(), description->axes), description->periodic}};
+    if (description->longest_last)
+      std::ranges::reverse(std::span(summary.grid.sides).first(description->axes));
     for (int axis = 0; run.grid[0] > 0 && axis < max_axes; ++axis)
       summary.grid.sides.at(axis) = std::max(run.grid.at(axis), 1L);
     Expansion expansion(*description, run, summary.grid);

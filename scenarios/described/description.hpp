@@ -98,6 +98,8 @@ struct Description {
   std::string name;
   int axes = 1;
   std::array<bool, max_axes> periodic{};
+  /// Of the default grid's sides.
+  bool longest_last = false;
   std::optional<Formula> memory;
   /// What a run must meet for the description to hold, each with its text.
   std::vector<std::pair<Formula, std::string>> requirements;

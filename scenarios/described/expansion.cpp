@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "scenarios/applications/application.hpp"
+#include "scenarios/forms/neighbours.hpp"
 #include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
 
@@ -27,17 +28,6 @@ constexpr double assumed_flops_a_unit = 100;
 /// much if the file thinks its memory worth stating and gives no flops, and otherwise little.
 constexpr double unknown_memory_ratio = 0.5;
 constexpr double slight_memory_ratio = 0.02;
-
-/// The 26 neighbours' offsets on three axes, or those of fewer.
-std::vector<Triple> offsets_around(int axes) {
-  std::vector<Triple> offsets;
-  for (long number = 0; number < 27; ++number) {
-    const Triple offset{number % 3 - 1, number / 3 % 3 - 1, number / 9 - 1};
-    const bool in_grid = std::ranges::count(std::span(offset).subspan(axes), 0) == max_axes - axes;
-    if (in_grid && offset != Triple{}) offsets.push_back(offset);
-  }
-  return offsets;
-}
 
 }  // namespace
 

@@ -18,8 +18,8 @@ namespace {
 using Formula = Description::Formula;
 using Phase = Description::Phase;
 
-constexpr auto file_keys =
-    name_list("format", "name", "axes", "periodic", "memory", "requires", "sizes", "let", "phase");
+constexpr auto file_keys = name_list("format", "name", "axes", "periodic", "longest_last", "memory",
+                                     "requires", "sizes", "let", "phase");
 
 /// The first five each make a phase of their kind.
 constexpr auto phase_keys =
@@ -80,6 +80,7 @@ class Reader {
           *axes, [&] { return parse_count("axes", text_of(*axes->value, "axes"), 1, max_axes); }));
     }
     if (const auto periodic = keys.take("periodic")) read_periodic(*periodic);
+    if (const auto order = keys.take("longest_last")) description_.longest_last = flag_of(*order);
     if (const auto sizes = keys.take("sizes")) {
       for (const Entry& size : named_entries(*sizes)) read_size(size);
     }

@@ -15,6 +15,17 @@ namespace orrery::recording {
 /// Over all ranks, with each request of an MPI_Waitall as one. They take about 1 GB.
 inline constexpr long max_events = 16'000'000;
 
+/// Of any collective but a gather, scatter or exchange. A scan is taken to cost what an allreduce
+/// does.
+inline scenarios::CollectiveKind kind_of(Operation operation) {
+  using scenarios::CollectiveKind;
+  static_assert(static_cast<int>(Operation::alltoall) - static_cast<int>(Operation::barrier) ==
+                static_cast<int>(CollectiveKind::alltoall));
+  if (operation == Operation::scan) return CollectiveKind::allreduce;
+  return static_cast<CollectiveKind>(static_cast<int>(operation) -
+                                     static_cast<int>(Operation::barrier));
+}
+
 /// Which clock timed the computing: the thread's where ranks shared cores.
 enum class Clock : std::uint8_t { wall, thread };
 

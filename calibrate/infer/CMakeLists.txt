@@ -1,0 +1,3 @@
+orrery_library(orrery_infer
+  SOURCES actions.cpp description.cpp infer.cpp laws.cpp patterns.cpp slots.cpp steps.cpp
+  PUBLIC orrery_model orrery_recording)

@@ -1,0 +1,304 @@
+#include "calibrate/infer/description.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include <fmt/ranges.h>
+
+#include "support/require.hpp"
+#include "support/text.hpp"
+
+namespace orrery::calibrate::infer {
+namespace {
+
+/// Of a step's computing: less is no phase of its own, and keeps no two exchanges apart.
+constexpr double notable_share = 0.04;
+/// Of a formula for a tenth of the bytes or more.
+constexpr double tolerated_law_error = 0.15;
+
+/// Slots that become one phase: the parts of a halo, or else a single one.
+using Group = std::vector<const Slot*>;
+
+double sum_of(const Group& group, double Slot::* amount) {
+  double sum = 0;
+  for (const Slot* slot : group) sum += slot->*amount;
+  return sum;
+}
+
+int along_of(const Slot* halo_slot) { return std::get<HaloPart>(halo_slot->pattern).along; }
+
+/// A number needs no quotes.
+std::string as_value(const std::string& formula) {
+  return to_number(formula) ? formula : '"' + formula + '"';
+}
+
+/// The function that makes the call, if its name is known and plain.
+std::string phase_name(const recording::Site& site, std::string_view otherwise) {
+  constexpr std::size_t longest = 40;
+  const std::string name = site.caller.substr(site.caller.rfind(':') + 1);
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_';
+  };
+  const std::string bare = bare_name(name);
+  const bool is_telling = !bare.empty() && bare != "main" && bare != computing_name &&
+                          bare.find("mpi") == std::string::npos;
+  return is_telling && name.size() <= longest && std::ranges::all_of(name, is_plain)
+             ? normalized_name(name)
+             : std::string(otherwise);
+}
+
+class Writer {
+ public:
+  Writer(std::span<const SteppedRun> runs, const Arrangement& arrangement,
+         std::span<const Sample> places, std::vector<std::string>& warnings)
+      : runs_(runs), arrangement_(arrangement), places_(places), warnings_(warnings) {}
+
+  std::string text(const std::string& name) {
+    const std::vector<Slot> slots = find_slots(runs_, arrangement_, places_, warnings_);
+    require(!slots.empty(), "{} sends nothing in its steps", runs_.front().recording->name);
+    for (const Slot& slot : slots) step_seconds_ += slot.before_seconds + slot.hidden_seconds;
+    require(step_seconds_ > 0, "{} computes nothing in its steps", runs_.front().recording->name);
+    std::vector<Sample> computing(places_.begin(), places_.end());
+    for (std::size_t index = 0; index < runs_.size(); ++index)
+      computing[index].value = std::max(
+          runs_[index].computing_seconds / static_cast<double>(runs_[index].steps) / seconds_a_unit,
+          1e-3);
+    computing_ = fit_law(computing, axes_, Quantity::computing);
+    const std::string phases = phases_text(grouped(slots));
+    return header_text(name) + phases;
+  }
+
+ private:
+  std::vector<Group> grouped(const std::vector<Slot>& slots) const {
+    std::vector<Group> groups;
+    for (const Slot& slot : slots) {
+      const auto fits_with = [&](const Slot* other) {
+        return std::holds_alternative<HaloPart>(other->pattern) && other->pattern != slot.pattern &&
+               other->cadence == slot.cadence && other->repeat == slot.repeat;
+      };
+      const bool joins =
+          !groups.empty() && std::holds_alternative<HaloPart>(slot.pattern) &&
+          std::ranges::all_of(groups.back(), fits_with) &&
+          (!slot.follows_wait || slot.before_seconds + groups.back().back()->hidden_seconds <
+                                     notable_share * step_seconds_);
+      (joins ? groups.back() : groups.emplace_back()).push_back(&slot);
+    }
+    return groups;
+  }
+
+  std::string header_text(const std::string& name) {
+    std::vector<std::string> fixed;
+    std::string sizes;
+    for (const auto& [size, value] : places_.front().sizes) {
+      const auto all_have = [&, &key = size](const auto& holds) {
+        return std::ranges::all_of(places_,
+                                   [&](const Sample& place) { return holds(place.sizes.at(key)); });
+      };
+      const bool is_whole = all_have([](double each) { return each == std::round(each); });
+      sizes += is_whole ? fmt::format("{} = {:.0f}\n", size, value)
+                        : fmt::format("{} = {:#}\n", size, value);
+      if (all_have([first = value](double each) { return each == first; }))
+        fixed.push_back(fmt::format("{} == {}", size, value));
+    }
+    std::string text = fmt::format(
+        "format = 1\nname = \"{}\"\naxes = {}\nperiodic = [{}]\n{}", name, axes_,
+        fmt::join(std::span(arrangement_.periodic).first(axes_), ", "),
+        arrangement_.longest_last ? "longest_last = true # As MPI_Cart_create lays ranks out.\n"
+                                  : "");
+    if (!fixed.empty() || !least_lengths_.empty()) text += "requires = [\n";
+    for (const std::string& condition : fixed)
+      text += fmt::format(
+          "  \"{}\", # All recordings have this size, so they cannot show what it changes.\n",
+          condition);
+    for (const auto& [length, least] : least_lengths_) {
+      text += fmt::format(
+          "  \"{} / {} >= {}\", # With thinner parts, ranks would send past their neighbours.\n",
+          length, std::array{"px", "max(px, py)", "max(px, py, pz)"}.at(axes_ - 1),
+          number_text(least));
+    }
+    if (!fixed.empty() || !least_lengths_.empty()) text += "]\n";
+    if (!sizes.empty()) text += "\n[sizes]\n" + sizes;
+    return text + fmt::format(
+                      "\n[let]\n# A rank's microseconds in a step, on the recorded cores; "
+                      "{}.\nmicroseconds = {}\n",
+                      fit_in_words(computing_), as_value(computing_.text(0)));
+  }
+
+  static std::string fit_in_words(const Law& law) {
+    if (law.error < 1e-4) return "exact in all recordings";
+    return fmt::format("{}fitted within {:.2g}%", law.is_power_law ? "a power law, " : "",
+                       100 * law.error);
+  }
+
+  std::string phases_text(const std::vector<Group>& groups) {
+    const auto overlaps = [&](const Group& group) {
+      return sum_of(group, &Slot::hidden_seconds) >= 2 * notable_share * step_seconds_;
+    };
+    // The computing before each group and beside it. What is too little goes to the others.
+    std::vector<std::pair<double, double>> seconds;
+    double largest = 0;
+    for (const Group& group : groups) {
+      const double hidden = sum_of(group, &Slot::hidden_seconds);
+      seconds.emplace_back(sum_of(group, &Slot::before_seconds) + (overlaps(group) ? 0 : hidden),
+                           overlaps(group) ? hidden : 0);
+      largest = std::max(largest, seconds.back().first);
+    }
+    double kept_seconds = 0;
+    for (auto& [before, beside] : seconds) {
+      if (before < std::min(notable_share * step_seconds_, largest / 4)) before = 0;
+      kept_seconds += before + beside;
+    }
+    std::string text;
+    for (std::size_t index = 0; index < groups.size(); ++index) {
+      const Group& group = groups[index];
+      const Slot& first = *group.front();
+      text += computing_text(seconds[index].first / kept_seconds, first.cadence);
+      text += fmt::format("\n[[phase]] # {}{}\n{}{}{}", first.site.function,
+                          first.site.caller.empty() ? "" : " in " + first.site.caller,
+                          communication_text(group), when_text(first),
+                          overlaps(group) ? "overlap = true\n" : "");
+      text += computing_text(seconds[index].second / kept_seconds, first.cadence);
+    }
+    return text;
+  }
+
+  std::string computing_text(double share, Cadence cadence) {
+    if (share == 0) return "";
+    const long every = cadence.except ? 1 : cadence.every;
+    const double times = share * static_cast<double>(every);
+    return fmt::format("\n[[phase]]\nname = \"{}\"\nwork = \"{}microseconds\"\n{}{}",
+                       computing_name, times == 1 ? "" : number_text(times) + " * ",
+                       every > 1 ? fmt::format("every = {}\n", every) : "",
+                       std::exchange(has_unit_, true)
+                           ? ""
+                           : fmt::format("seconds_per_unit = {}\n", seconds_a_unit));
+  }
+
+  static std::string when_text(const Slot& slot) {
+    const auto [every, except] = slot.cadence;
+    if (except)
+      return fmt::format("repeat = \"mod(step, {}) == 0 ? 0 : {}\"\n", every, slot.repeat);
+    return (every > 1 ? fmt::format("every = {}\n", every) : "") +
+           (slot.repeat == "1" ? "" : fmt::format("repeat = {}\n", as_value(slot.repeat)));
+  }
+
+  /// One for all the slots. A message of no bytes is taken to have one.
+  Law law_for(const Group& group, Quantity quantity) const {
+    std::vector<Sample> samples;
+    for (const Slot* slot : group)
+      samples.insert(samples.end(), slot->bytes.begin(), slot->bytes.end());
+    for (Sample& sample : samples) sample.value = std::max(sample.value, 1.0);
+    return fit_law(samples, axes_, quantity);
+  }
+
+  /// Takes note of what the law requires, and of how well it fits.
+  std::string use(const Law& law, const Slot& slot) {
+    const std::string name =
+        slot.site.function + (slot.site.caller.empty() ? "" : " in " + slot.site.caller);
+    require(law.error <= tolerated_law_error || slot.byte_share < 0.1,
+            "the sizes of messages are too irregular: the best formula for {} is {:.0f}% off; if "
+            "the problem "
+            "differs between the recordings, give --size to orrery record",
+            name, 100 * law.error);
+    if (!worst_law_ || law.error > worst_law_->error) worst_law_ = law;
+    const auto is_met = [&](const Sample& place) {
+      const auto length = place.sizes.find(law.length);
+      return length == place.sizes.end() ||
+             length->second >=
+                 law.least_length * static_cast<double>(std::ranges::max(place.sides));
+    };
+    if (!law.length.empty() && computing_.shrinks_with_ranks && slot.byte_share > 0.05 &&
+        std::ranges::all_of(places_, is_met))
+      least_lengths_[law.length] = std::max(least_lengths_[law.length], law.least_length);
+    return law.text(slot.bytes.front().along);
+  }
+
+  std::string halo_text(const Group& group) {
+    // By the number of axes that a part goes along: faces, edges and corners.
+    std::array<Group, scenarios::max_axes> kinds;
+    for (const Slot* slot : group)
+      kinds.at(std::popcount(static_cast<unsigned>(along_of(slot))) - 1).push_back(slot);
+    std::map<int, std::string> formulas;
+    for (const Group& kind : kinds) {
+      if (kind.empty()) continue;
+      const Law shared = law_for(kind, Quantity::halo_bytes);
+      std::vector<Law> separate;
+      double cost = 0;
+      for (const Slot* slot : kind)
+        cost += separate.emplace_back(law_for({slot}, Quantity::halo_bytes)).cost + 3;
+      for (std::size_t index = 0; index < kind.size(); ++index)
+        formulas[along_of(kind[index])] =
+            use(shared.cost + 3 <= cost ? shared : separate[index], *kind[index]);
+    }
+    std::string text = "halo = [\n";
+    for (int axis = 0; axis < axes_; ++axis)
+      text += fmt::format("  {},\n",
+                          formulas.contains(1 << axis) ? as_value(formulas[1 << axis]) : "0");
+    text += "]\n";
+    std::vector<std::string> edges;
+    for (const Slot* slot : kinds[1]) edges.push_back(formulas[along_of(slot)]);
+    if (!edges.empty()) {
+      const bool are_equal = std::ranges::count(edges, edges.front()) == std::ssize(edges);
+      text += fmt::format(
+          "edges = {}\n",
+          as_value(are_equal ? edges.front()
+                             : fmt::format("({}) / {}", fmt::join(edges, " + "), edges.size())));
+    }
+    if (!kinds[2].empty())
+      text += fmt::format("corners = {}\n", as_value(formulas[along_of(kinds[2].front())]));
+    return text + (group.size() > 1 && group[1]->follows_wait ? "by_axis = true\n" : "");
+  }
+
+  std::string communication_text(const Group& group) {
+    const Slot& slot = *group.front();
+    worst_law_.reset();
+    const auto bytes = [&] {
+      return fmt::format("bytes = {}\n",
+                         as_value(use(law_for(group, Quantity::other_bytes), slot)));
+    };
+    std::string_view kind = "halo";
+    std::string text;
+    if (const auto* shift = std::get_if<Shift>(&slot.pattern)) {
+      kind = "shift";
+      text = fmt::format("shift = [{}]\n{}", fmt::join(std::span(shift->offset).first(axes_), ", "),
+                         bytes());
+    } else if (const auto* form = std::get_if<CollectiveForm>(&slot.pattern)) {
+      kind = name_of(form->kind);
+      text = fmt::format("collective = \"{}\"\n", kind);
+      if (form->axis) text += fmt::format("along = \"{}\"\n", "xyz"[*form->axis]);
+      if (form->algorithm != Algorithm::automatic)
+        text += fmt::format("algorithm = \"{}\"\n", name_of(form->algorithm));
+      if (form->kind != CollectiveKind::barrier) text += bytes();
+    } else {
+      text = halo_text(group);
+    }
+    return fmt::format(
+        "name = \"{}\"\n{}{}", phase_name(slot.site, kind),
+        worst_law_ ? fmt::format("# Its bytes are {}.\n", fit_in_words(*worst_law_)) : "", text);
+  }
+
+  std::span<const SteppedRun> runs_;
+  const Arrangement& arrangement_;
+  int axes_ = arrangement_.axes;
+  std::span<const Sample> places_;
+  std::vector<std::string>& warnings_;
+  /// The mean rank's computing in a step of the largest run.
+  double step_seconds_ = 0;
+  Law computing_;
+  bool has_unit_ = false;
+  /// Of the phase that is being written.
+  std::optional<Law> worst_law_;
+  std::map<std::string, double> least_lengths_;
+};
+
+}  // namespace
+
+std::string description_text(const std::string& name, std::span<const SteppedRun> runs,
+                             const Arrangement& arrangement, std::span<const Sample> places,
+                             std::vector<std::string>& warnings) {
+  return Writer(runs, arrangement, places, warnings).text(name);
+}
+
+}  // namespace orrery::calibrate::infer

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <variant>
+
+#include "calibrate/infer/laws.hpp"
+#include "calibrate/infer/patterns.hpp"
+
+namespace orrery::calibrate::infer {
+
+/// Messages to all neighbours along a set of axes, as bits.
+struct HaloPart {
+  int along = 0;
+  auto operator<=>(const HaloPart&) const = default;
+};
+
+struct Shift {
+  Triple offset{};
+  auto operator<=>(const Shift&) const = default;
+};
+
+using Pattern = std::variant<HaloPart, Shift, CollectiveForm>;
+
+/// One pass of a pattern in a step, or all its passes where they cannot be told apart.
+struct Slot {
+  Cadence cadence;
+  Pattern pattern;
+  /// A formula.
+  std::string repeat = "1";
+  /// Where the largest run calls it.
+  recording::Site site{};
+  /// Of one message or call, in the runs that have it.
+  std::vector<Sample> bytes{};
+  /// Of the largest run's bytes.
+  double byte_share = 0;
+
+  /// Computing, on the mean rank in the mean step of the largest run.
+  double before_seconds = 0;
+  double hidden_seconds = 0;
+  /// Most ranks wait for something between the slot before and this one.
+  bool follows_wait = false;
+};
+
+/// What a run's steps send, with a collective as the messages of its algorithm.
+struct StepTraffic {
+  double messages = 0;
+  double bytes = 0;
+};
+
+/// In the order of a step. `runs` come largest first, and `places` has each one's sizes and sides.
+/// Throws InputError for calls that appear or multiply with size by no rule.
+std::vector<Slot> find_slots(std::span<const SteppedRun> runs, const Arrangement& arrangement,
+                             std::span<const Sample> places, std::vector<std::string>& warnings);
+
+StepTraffic traffic_a_step(const SteppedRun& run);
+
+}  // namespace orrery::calibrate::infer

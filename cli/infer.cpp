@@ -1,0 +1,88 @@
+#include "calibrate/infer/infer.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "cli/subcommands.hpp"
+#include "cli/table.hpp"
+#include "support/files.hpp"
+#include "support/progress.hpp"
+#include "support/require.hpp"
+
+namespace orrery::cli {
+namespace {
+
+using calibrate::StepAmounts;
+
+struct Options {
+  std::vector<std::string> folders;
+  std::string application_file;
+  std::string runs_file;
+  std::string format;
+};
+
+Table table_of(const calibrate::Inference& inference) {
+  Table table{.columns = {"recording", "ranks", "grid", "steps", "status", "messages",
+                          "message_bytes", "computing_seconds", "messages_error_percent",
+                          "bytes_error_percent", "computing_error_percent"}};
+  const auto add = [&](const calibrate::InferredRun& run, const char* status,
+                       const StepAmounts& described) {
+    const auto error = [&](double StepAmounts::* amount) {
+      return percent(calibrate::relative_error(described.*amount, run.measured.*amount));
+    };
+    table.rows.push_back({run.recording, run.ranks, run.grid, run.steps, status,
+                          run.measured.messages, std::lround(run.measured.bytes),
+                          run.measured.computing_seconds, error(&StepAmounts::messages),
+                          error(&StepAmounts::bytes), error(&StepAmounts::computing_seconds)});
+  };
+  for (auto run = inference.runs.rbegin(); run != inference.runs.rend(); ++run)
+    add(*run, "fitted", run->described);
+  if (inference.left_out) add(inference.runs.front(), "held out", *inference.left_out);
+  return table;
+}
+
+void run(const Options& options) {
+  namespace fs = std::filesystem;
+  require(fs::weakly_canonical(fs::absolute(options.application_file)) !=
+              fs::weakly_canonical(fs::absolute(options.runs_file)),
+          "--out and --runs name the same file; give two");
+  std::vector<recording::Recording> recordings;
+  for (const std::string& folder : options.folders)
+    recordings.push_back(recording::read_recording(folder));
+  const calibrate::Inference inference =
+      calibrate::infer_application(recordings, fs::path(options.application_file).stem());
+  write_file(options.application_file, inference.application);
+  write_file(options.runs_file, inference.timings);
+  if (options.format == "table")
+    fmt::print(
+        "Measured in the mean step: all ranks' messages and bytes, and the mean rank's computing. "
+        "The errors are the description's.\n\n");
+  print(table_of(inference), options.format);
+  for (const std::string& warning : inference.warnings) warn(warning);
+  fmt::print(stderr, "wrote {} and {}\n", options.application_file, options.runs_file);
+}
+
+}  // namespace
+
+void add_infer(Command orrery) {
+  const auto options = std::make_shared<Options>();
+  const Command command = orrery.subcommand(
+      "infer", "Write an application file and timings from recordings of several sizes");
+  command
+      .option("recordings", options->folders,
+              "Folders that orrery record wrote, at three sizes or more")
+      .required()
+      .shown_as("DIR");
+  command.option("--out", options->application_file, "The application file to write")
+      .required()
+      .shown_as("FILE");
+  command.option("--runs", options->runs_file, "The table of timings to write")
+      .required()
+      .shown_as("FILE");
+  add_format_option(command, options->format);
+  command.footer("Example: orrery infer run-8 run-16 run-27 --out heat.toml --runs timings.csv");
+  command.on_run([options] { run(*options); });
+}
+
+}  // namespace orrery::cli
