@@ -60,17 +60,37 @@ class Writer {
     require(!slots.empty(), "{} sends nothing in its steps", runs_.front().recording->name);
     for (const Slot& slot : slots) step_seconds_ += slot.before_seconds + slot.hidden_seconds;
     require(step_seconds_ > 0, "{} computes nothing in its steps", runs_.front().recording->name);
-    std::vector<Sample> computing(places_.begin(), places_.end());
-    for (std::size_t index = 0; index < runs_.size(); ++index)
-      computing[index].value = std::max(
-          runs_[index].computing_seconds / static_cast<double>(runs_[index].steps) / seconds_a_unit,
-          1e-3);
-    computing_ = fit_law(computing, axes_, Quantity::computing);
+    computing_ = computing_law();
     const std::string phases = phases_text(grouped(slots));
     return header_text(name) + phases;
   }
 
  private:
+  Law law_of_seconds(const std::function<double(const SteppedRun&)>& seconds_of) const {
+    constexpr double least_units = 1e-3;
+    std::vector<Sample> samples(places_.begin(), places_.end());
+    for (std::size_t index = 0; index < runs_.size(); ++index) {
+      const SteppedRun& run = runs_[index];
+      samples[index].value =
+          std::max(seconds_of(run) / static_cast<double>(run.steps) / seconds_a_unit, least_units);
+    }
+    return fit_law(samples, axes_, Quantity::computing);
+  }
+
+  /// Packing often grows with the ranks while the rest shrinks, so it has a law of its own.
+  Law computing_law() const {
+    if (runs_.front().packing_seconds < notable_share * runs_.front().computing_seconds)
+      return law_of_seconds(&SteppedRun::computing_seconds);
+    const Law packing = law_of_seconds(&SteppedRun::packing_seconds);
+    Law law = law_of_seconds(
+        [](const SteppedRun& run) { return run.computing_seconds - run.packing_seconds; });
+    const double share = runs_.front().packing_seconds / runs_.front().computing_seconds;
+    law.error = std::lerp(law.error, packing.error, share);
+    law.is_power_law |= packing.is_power_law;
+    law.text = [rest = law.text, packing](int) { return rest(0) + " + " + packing.text(0); };
+    return law;
+  }
+
   std::vector<Group> grouped(const std::vector<Slot>& slots) const {
     std::vector<Group> groups;
     for (const Slot& slot : slots) {
@@ -225,12 +245,12 @@ class Writer {
       if (kind.empty()) continue;
       const Law shared = law_for(kind, Quantity::halo_bytes);
       std::vector<Law> separate;
-      double cost = 0;
-      for (const Slot* slot : kind)
-        cost += separate.emplace_back(law_for({slot}, Quantity::halo_bytes)).cost + 3;
+      for (const Slot* slot : kind) separate.push_back(law_for({slot}, Quantity::halo_bytes));
+      // One law for all axes rests on more samples, so only a box with unequal sides has several.
+      const bool are_proven = runs_.size() >= 3 && std::ranges::all_of(separate, &Law::is_exact);
+      const bool is_shared = shared.is_exact || (shared.error < particle_noise && !are_proven);
       for (std::size_t index = 0; index < kind.size(); ++index)
-        formulas[along_of(kind[index])] =
-            use(shared.cost + 3 <= cost ? shared : separate[index], *kind[index]);
+        formulas[along_of(kind[index])] = use(is_shared ? shared : separate[index], *kind[index]);
     }
     std::string text = "halo = [\n";
     for (int axis = 0; axis < axes_; ++axis)

@@ -246,7 +246,25 @@ std::string leave_largest_out(Inference& inference, const Draft& draft,
   return fmt::format("Without the largest, the others predict it with these errors: {}.", errors);
 }
 
-void add_doubts(Inference& inference, const Draft& draft) {
+/// Whether a size goes with a power of the ranks, so that the runs cannot tell their effects apart.
+bool follows_ranks(std::span<const Source> sources, const std::string& size) {
+  constexpr double close_correlation = 0.99;
+  const auto count = static_cast<double>(sources.size());
+  double x = 0, y = 0, xx = 0, xy = 0, yy = 0;
+  for (const Source& source : sources) {
+    const double log_ranks = std::log(static_cast<double>(source.recording->rank_count()));
+    const double log_size = std::log(source.sizes.at(size) / sources.front().sizes.at(size));
+    x += log_ranks;
+    y += log_size;
+    xx += log_ranks * log_ranks;
+    xy += log_ranks * log_size;
+    yy += log_size * log_size;
+  }
+  return yy > 0 && std::abs(count * xy - x * y) >
+                       close_correlation * std::sqrt((count * xx - x * x) * (count * yy - y * y));
+}
+
+void add_doubts(Inference& inference, const Draft& draft, std::span<const Source> sources) {
   const SteppedRun& largest = draft.runs.front();
   std::vector<std::string>& warnings = inference.warnings;
   if (const double ratio = largest.ideal_seconds / largest.computing_seconds;
@@ -256,6 +274,12 @@ void add_doubts(Inference& inference, const Draft& draft) {
                     "rank's computing; the "
                     "description lacks that imbalance, pipeline or noise",
                     largest.recording->name, ratio));
+  }
+  for (const auto& [size, value] : sources.front().sizes) {
+    if (follows_ranks(sources, size))
+      warnings.push_back(fmt::format(
+          "{} grows with the ranks in all recordings, so what each changes by itself is assumed",
+          size));
   }
   std::vector<std::string> unusual;
   for (std::size_t index = 0; index < draft.runs.size(); ++index) {
@@ -312,7 +336,7 @@ Inference infer_application(std::span<const Recording> recordings, const std::st
            described_by(draft, sources[index], run.steps, grid)});
     }
     const std::string check = leave_largest_out(inference, draft, sources, name);
-    add_doubts(inference, draft);
+    add_doubts(inference, draft, sources);
     inference.application =
         fmt::format("# One step, inferred from recordings on {} ranks. Set-up is left out.\n# {}\n",
                     fmt::join(ranks, ", "), check);

@@ -13,6 +13,7 @@ constexpr std::array<std::string_view, 3> side_names{"px", "py", "pz"};
 
 /// Complexity is counted in nats. Each fitted number past the first costs this much.
 constexpr double cost_of_a_number = 2.5;
+constexpr double cost_of_ignoring_sizes = 2.5;
 
 /// A factor of a formula, whose text starts with its operator.
 struct Term {
@@ -88,8 +89,14 @@ class Fitter {
     const std::vector<Term> of_layout = layout_terms();
     for (const Term& of_sizes : size_terms()) {
       for (const Term& layout : of_layout) {
-        consider_multiple(of_sizes * layout, 1);
-        consider_with_constant(of_sizes * layout);
+        Term shape = of_sizes * layout;
+        // Under weak scaling a constant fits as well, and would be wrong everywhere else. Only a
+        // collective's size, such as a sum's, is often just that.
+        const bool may_be_fixed = quantity_ == Quantity::other_bytes && layout.complexity == 0;
+        if (!varying_.empty() && of_sizes.complexity == 0 && !may_be_fixed)
+          shape.complexity += cost_of_ignoring_sizes;
+        consider_multiple(shape);
+        consider_with_constant(shape);
       }
     }
     if (quantity_ == Quantity::halo_bytes) consider_ghost_layers();
@@ -174,13 +181,17 @@ class Fitter {
     if (numbers > 1 && count_ <= numbers) return;
     const auto [mean, squares] = spread_around(law.value);
     const double misfit = squares + count_ * mean * mean;
-    // Bytes are exact or nearly so, while times differ from run to run.
-    const double noise = quantity_ == Quantity::computing ? 0.06 : 0.002;
     law.error = std::sqrt(misfit / count_);
-    law.cost =
-        count_ * std::log(std::hypot(std::sqrt(misfit / std::max(count_ - numbers, 1.0)), noise) /
-                          noise) +
-        complexity + cost_of_a_number * (numbers - 1);
+    // Bytes of a grid are exact. Those of particles are not, and times even less, so no law gains
+    // by fitting them better than their noise. A second number makes a close fit cheap.
+    constexpr double exact_noise = 0.002;
+    law.is_exact = law.error < (numbers == 1 ? exact_noise : 0.01 * exact_noise);
+    const double noise = quantity_ == Quantity::computing ? 0.06
+                         : law.is_exact                   ? exact_noise
+                                                          : particle_noise;
+    const double deviation = std::sqrt(misfit / std::max(count_ - numbers, 1.0));
+    law.cost = count_ * std::log(std::hypot(deviation, noise) / exact_noise) + complexity +
+               cost_of_a_number * (numbers - 1);
     if (std::isfinite(law.cost) && (!best_ || law.cost < best_->cost)) best_ = std::move(law);
   }
 
@@ -200,11 +211,10 @@ class Fitter {
     return law;
   }
 
-  void consider_multiple(Term shape, int numbers) {
+  void consider_multiple(Term shape) {
     double factor = std::exp(spread_around(shape.value).first);
     // A size that never changes is named only where it leaves an element's whole bytes.
-    for (int index = 2;
-         index >= 0 && !fixed_.empty() && quantity_ != Quantity::computing && numbers == 1;
+    for (int index = 2; index >= 0 && !fixed_.empty() && quantity_ != Quantity::computing;
          --index) {
       Term power = power_of(fixed_, powers.at(index));
       power.complexity = 0;
@@ -214,7 +224,7 @@ class Fitter {
       shape = power * shape;
     }
     const bool is_exact = quantity_ != Quantity::computing && is_whole(factor);
-    consider(multiple_of(shape, is_exact ? std::round(factor) : factor), numbers,
+    consider(multiple_of(shape, is_exact ? std::round(factor) : factor), 1,
              shape.complexity - (is_exact ? 0.3 : 0));
   }
 

@@ -12,6 +12,9 @@ namespace orrery::calibrate::infer {
 
 using Sizes = std::map<std::string, double>;
 
+/// How far the bytes of a program with particles stray from any formula.
+inline constexpr double particle_noise = 0.03;
+
 /// A quantity in one run.
 struct Sample {
   Sizes sizes;
@@ -30,6 +33,7 @@ struct Law {
   double error = 0;
   /// Its misfit and its complexity together; the lower, the more likely.
   double cost = 0;
+  bool is_exact = false;
   bool is_power_law = false;
   bool shrinks_with_ranks = false;
   /// If it shows a side of the problem's box: that, and the least that a rank's part of it may be.

@@ -256,8 +256,8 @@ void require_regular(const SteppedRun& run, const Trial& trial) {
         recording.name, 100 * std::min(trial.stray_share, 1.0), recording.site_name(worst.site),
         peers.empty()
             ? "whose communicator is neither all ranks nor a line of a grid"
-            : fmt::format("where {} of {} ranks send to between {} and {} others", peers.size(),
-                          recording.rank_count(), fewest->second, most->second)));
+            : fmt::format("where {} of {} ranks send, each to at least {} and at most {} others",
+                          peers.size(), recording.rank_count(), fewest->second, most->second)));
   }
   require(trial.most_to_neighbours == nullptr || trial.unevenness <= tolerated_unevenness ||
               trial.misfit() <= tolerated_stray_share,

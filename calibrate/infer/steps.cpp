@@ -233,6 +233,12 @@ void add_times(SteppedRun& run) {
     for (const Action& action : actions)
       run.computing_seconds +=
           (action.before_seconds + action.hidden_seconds) / static_cast<double>(run.actions.size());
+    for (std::size_t index = 1; index < actions.size(); ++index) {
+      const Action& before = actions[index - 1];
+      if (actions[index].site == before.site && actions[index].peer != before.peer)
+        run.packing_seconds +=
+            actions[index].before_seconds / static_cast<double>(run.actions.size());
+    }
     const Action& first = actions.front();
     const Action& last = actions.back();
     const double ends_seconds = first.before_seconds + last.hidden_seconds;

@@ -38,6 +38,8 @@ struct SteppedRun {
   double computing_seconds = 0;
   double wall_seconds = 0;
   double ideal_seconds = 0;
+  /// The part of the computing that lies between one site's messages to different ranks.
+  double packing_seconds = 0;
 };
 
 /// A program may have loops in loops, and then either could be called its step.
