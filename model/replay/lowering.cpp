@@ -30,6 +30,7 @@ mpi::PerRank ReplayLowering::fill(Job& job, std::span<const double> delays_secon
   job_ = &job;
   ++schedule_;
   stays_.clear();
+  last_on_connection_.clear();
   std::ranges::fill(computing_seconds_, 0);
   for (std::size_t rank = 0; rank < ready_.size(); ++rank)
     ready_[rank] = job.schedule.add(Cost(no_parameter, Part::waiting, delays_seconds[rank]), {});
@@ -70,6 +71,26 @@ mpi::Message ReplayLowering::transferred(std::int32_t link) {
   return message;
 }
 
+// Those between two ranks follow each other on one connection, and do not share it. An operation
+// has its latency in front of its bytes, so only one that has little else is waited for.
+void ReplayLowering::send_eagerly(std::int32_t link) {
+  constexpr double least_bytes_over_latency = 10;
+  const recording::MatchedMessage& matched = matching_.messages[link];
+  Op& ahead =
+      last_on_connection_.try_emplace(long{matched.from_rank} << 32 | matched.to_rank, no_op)
+          .first->second;
+  Flight& flight = flights_[link];
+  const Op posted = std::exchange(flight.posted, job_->schedule.join({flight.posted, ahead}));
+  const Op sent = transferred(link).sent;
+  flight.posted = posted;
+  const Schedule::Operation& operation = job_->schedule[sent];
+  if (operation.transfer < 0) return;
+  const Schedule::Transfer& transfer = job_->schedule.transfers()[operation.transfer];
+  if (transfer.link_bytes / transfer.route->bytes_per_second >
+      least_bytes_over_latency * operation.seconds)
+    ahead = sent;
+}
+
 void ReplayLowering::start(std::int32_t rank, std::int32_t position) {
   const Event& event = event_at(rank, position);
   Op& ready = ready_[rank];
@@ -91,6 +112,7 @@ void ReplayLowering::start(std::int32_t rank, std::int32_t position) {
     flights_[link].on_card = message.on_card;
     const recording::MatchedMessage& matched = matching_.messages[link];
     open_ends_ += (matched.receive == none ? 0 : 1) + (matched.has_handshake ? 1 : 0);
+    if (!matched.has_handshake) send_eagerly(link);
   } else if (event.operation == Operation::receive) {
     flights_[link].requested = ready;
     flights_[link].schedule = schedule_;

@@ -46,6 +46,7 @@ class ReplayLowering {
   void end(std::int32_t rank, std::int32_t position);
   mpi::Message message_at(std::int32_t link) const;
   mpi::Message transferred(std::int32_t link);
+  void send_eagerly(std::int32_t link);
   void end_meeting(std::int32_t rank, std::int32_t link);
   void hold(const recording::Meeting& meeting);
   void exchange(std::vector<mpi::Message> messages, std::span<const long> members);
@@ -64,6 +65,8 @@ class ReplayLowering {
   /// By rank, for one meeting at a time.
   mpi::PerRank scratch_;
   std::vector<Flight> flights_;
+  /// By sender and receiver.
+  std::unordered_map<long, Op> last_on_connection_;
 
   struct OpenMeeting {
     /// By rank: when it arrives, and once the meeting is held, when it leaves.
