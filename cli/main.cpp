@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <csignal>
 
 #include "cli/subcommands.hpp"
@@ -6,12 +7,17 @@ int main(int argc, char** argv) {
   using namespace orrery::cli;
   // A closed pipe is reported like any other failure to write.
   std::signal(SIGPIPE, SIG_IGN);
-  return run_command_line(argc, argv, [](Command orrery) {
+  // The parser would take a word such as [1,2] in a launch line for a list.
+  const std::vector<std::string> words(argv, argv + argc);
+  const auto dashes =
+      argc > 1 && words[1] == "record" ? std::ranges::find(words, "--") : words.end();
+  const std::vector launch_line(dashes == words.end() ? dashes : dashes + 1, words.end());
+  return run_command_line(static_cast<int>(dashes - words.begin()), argv, [&](Command orrery) {
     add_selftest(orrery);
     add_calibrate(orrery);
     add_measure(orrery);
     add_taskbench(orrery);
-    add_record(orrery);
+    add_record(orrery, launch_line);
     add_infer(orrery);
     add_fit(orrery);
     add_predict(orrery);

@@ -23,8 +23,8 @@ using namespace recording;
 constexpr const char* exports_name = "open-mpi-exports.conf";
 
 struct Options {
-  std::string folder;
-  std::vector<std::string> sizes;
+  std::string folder{};
+  std::vector<std::string> sizes{};
   std::vector<std::string> command;
 };
 
@@ -106,8 +106,8 @@ void run(const Options& options) {
 
 }  // namespace
 
-void add_record(Command orrery) {
-  const auto options = std::make_shared<Options>();
+void add_record(Command orrery, const std::vector<std::string>& launch_line) {
+  const auto options = std::make_shared<Options>(Options{.command = launch_line});
   const Command command = orrery.subcommand(
       "record", "Run an unmodified MPI program, and keep its calls and the times between them");
   command.option("--out", options->folder, "A new folder that all nodes can write to")
@@ -115,10 +115,16 @@ void add_record(Command orrery) {
       .shown_as("DIR");
   command.option("--size", options->sizes, "A size of this run's problem, for infer")
       .shown_as("NAME=VALUE");
-  command.option("launch", options->command, "After --, the line that launches the program")
-      .required();
-  command.footer("Example: orrery record --out run-8 --size n=128 -- mpirun -np 8 ./heat 128");
-  command.on_run([options] { run(*options); });
+  command.footer(
+      "The line that launches the program follows after --.\n"
+      "Example: orrery record --out run-8 --size n=128 -- mpirun -np 8 ./heat 128");
+  command.on_run_with_words([options](const std::vector<std::string>& strays) {
+    require(
+        strays.empty() && !options->command.empty(),
+        "{}put the launch line after --, as in: orrery record --out DIR -- mpirun -np 8 ./program",
+        strays.empty() ? "" : fmt::format("'{}' is no option of record; ", strays.front()));
+    run(*options);
+  });
 }
 
 }  // namespace orrery::cli

@@ -9,7 +9,7 @@ void add_selftest(Command orrery);
 void add_calibrate(Command orrery);
 void add_measure(Command orrery);
 void add_taskbench(Command orrery);
-void add_record(Command orrery);
+void add_record(Command orrery, const std::vector<std::string>& launch_line);
 void add_infer(Command orrery);
 void add_fit(Command orrery);
 void add_predict(Command orrery);

@@ -6,6 +6,6 @@ if(ORRERY_TESTS)
     ORRERY_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ORRERY_BUILD_DIR="${PROJECT_BINARY_DIR}")
 endif()
 
-foreach(folder support scenarios platforms nbody real model calibrate cli package release fuzz)
+foreach(folder support scenarios platforms nbody real model calibrate record cli package release fuzz)
   add_subdirectory(${folder})
 endforeach()

@@ -236,7 +236,10 @@ std::string leave_largest_out(Inference& inference, const Draft& draft,
   };
   const double traffic_error = std::max(error(&StepAmounts::messages), error(&StepAmounts::bytes));
   const std::string errors = errors_in_words(*inference.left_out, largest.measured);
-  require(traffic_error <= refused_traffic_error,
+  // Two sizes often leave the formula of some bytes open, and no number of calls.
+  const double telling_error =
+      sources.end() - others > 2 ? traffic_error : error(&StepAmounts::messages);
+  require(telling_error <= refused_traffic_error,
           "it changes with size: the smaller recordings mispredict {} with {}", largest.recording,
           errors);
   if (traffic_error > trusted_traffic_error ||
@@ -337,9 +340,11 @@ Inference infer_application(std::span<const Recording> recordings, const std::st
     }
     const std::string check = leave_largest_out(inference, draft, sources, name);
     add_doubts(inference, draft, sources);
-    inference.application =
-        fmt::format("# One step, inferred from recordings on {} ranks. Set-up is left out.\n# {}\n",
-                    fmt::join(ranks, ", "), check);
+    inference.application = fmt::format(
+        "# One step, inferred from recordings on {} ranks. The steps are {:.0f}% of the largest's "
+        "computing;\n"
+        "# its set-up is left out.\n# {}\n",
+        fmt::join(ranks, ", "), 100 * draft.runs.front().computing_share(), check);
     for (std::string warning : inference.warnings) {
       std::ranges::replace_if(
           warning, [](char letter) { return letter < ' ' || letter > '~'; }, '?');

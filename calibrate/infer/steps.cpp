@@ -249,6 +249,15 @@ void add_times(SteppedRun& run) {
   }
 }
 
+/// A loop that reads the input is regular too, but does next to nothing.
+bool is_set_up(const SteppedRun& run, long rank) {
+  constexpr double least_share = 0.02;
+  constexpr double idle_seconds_an_action = 10e-6;
+  return run.computing_share() < least_share &&
+         run.computing_seconds <
+             idle_seconds_an_action * static_cast<double>(run.actions[rank].size());
+}
+
 }  // namespace
 
 SteppedRun find_steps(const Recording& recording, const std::vector<Actions>& actions,
@@ -260,9 +269,15 @@ SteppedRun find_steps(const Recording& recording, const std::vector<Actions>& ac
   SteppedRun run{&recording, given != recording.manifest.sizes.end()
                                  ? std::lround(std::min(given->second, 1e9))
                                  : count_steps(actions[busiest], steady[busiest], length)};
+  const auto most_called = std::ranges::max_element(
+      steady[busiest], {}, [](const auto& channel) { return channel.second.size(); });
   require(run.steps >= least_steps,
-          "{} has no step: no sequence of calls repeats {} times or more on rank {}",
-          recording.name, least_steps, busiest);
+          "{} has no step: on rank {}, no sequence of calls{} repeats {} times or more",
+          recording.name, busiest,
+          steady[busiest].empty()
+              ? ""
+              : ", such as those of " + recording.site_name(most_called->first[0]) + ",",
+          least_steps);
   std::vector<RankLoop> loops;
   for (std::size_t rank = 0; rank < actions.size(); ++rank)
     loops.emplace_back(actions[rank], steady[rank], run.steps);
@@ -272,6 +287,10 @@ SteppedRun find_steps(const Recording& recording, const std::vector<Actions>& ac
   for (std::size_t rank = 0; rank < actions.size(); ++rank)
     run.actions.push_back(loop_actions(actions[rank], loops[rank], run));
   add_times(run);
+  require(!is_set_up(run, busiest),
+          "{} has no step: the only loop that it goes round {} times, with {}, hardly computes; "
+          "record more steps",
+          recording.name, least_steps, recording.site_name(run.sites.begin()->first));
   return run;
 }
 

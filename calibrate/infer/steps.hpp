@@ -40,6 +40,12 @@ struct SteppedRun {
   double ideal_seconds = 0;
   /// The part of the computing that lies between one site's messages to different ranks.
   double packing_seconds = 0;
+
+  /// Of all the recording's computing.
+  double computing_share() const {
+    return computing_seconds * static_cast<double>(actions.size()) /
+           recording->totals.computing_seconds;
+  }
 };
 
 /// A program may have loops in loops, and then either could be called its step.

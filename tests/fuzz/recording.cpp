@@ -1,0 +1,28 @@
+#include "scenarios/recording/matching.hpp"
+#include "scenarios/recording/writer.hpp"
+#include "support/text.hpp"
+#include "tests/fuzz/fuzzer.hpp"
+
+// The input is tried as a manifest, as one rank's file, and as the plain blocks of several ranks,
+// since no mutation would get past a checksum. Those are set apart by the bytes 255 and 254.
+void orrery::fuzzing::check(const std::string& input) {
+  using namespace recording;
+  if (const auto manifest = accepted([&] { return parse_manifest(input, "recording.json"); }))
+    require(parse_manifest(manifest_text(*manifest), "again").sizes == manifest->sizes,
+            "a manifest reads back");
+  accepted([&] { return parse_ranks("as it is", std::vector{input}); });
+
+  std::vector<std::string> files;
+  for (const std::string& rank : split(input, '\xff')) {
+    std::string& file = files.emplace_back(first_line());
+    for (const std::string& block : split(rank, '\xfe')) file += packed_block(block);
+  }
+  const auto whole = accepted([&] { return parse_ranks("packed", files); });
+  if (!whole) return;
+  const auto matching = accepted([&] { return match(*whole, 100); });
+  if (!matching) return;
+  std::vector<std::size_t> stages(whole->ranks.size());
+  for (const Turn& turn : matching->turns) stages.at(turn.rank) = turn.stages;
+  for (std::size_t rank = 0; rank < stages.size(); ++rank)
+    require(stages[rank] == 2 * whole->ranks[rank].events.size(), "every rank gets to its end");
+}

@@ -1,0 +1,187 @@
+// Makes every kind of call that the recorder knows, on four ranks: every_call PART.
+
+#include <array>
+#include <cstdio>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "tests/record/mpi_program.hpp"
+
+namespace {
+
+using orrery::testing::check;
+using orrery::testing::Communicator;
+using orrery::testing::World;
+
+/// Round a ring, each message has a tag of its own, and as many ints as that says.
+class Calls {
+ public:
+  explicit Calls(const World& world) : rank_(world.rank) {}
+
+  void messages() {
+    MPI_Request request;
+    const auto around = [&](int tag, auto send) {
+      check(MPI_Irecv(in_, room, MPI_INT, MPI_ANY_SOURCE, tag, world_, &request));
+      check(MPI_Barrier(world_));
+      check(send(out_, tag, MPI_INT, next_, tag, world_));
+      check(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    };
+    std::vector<char> buffered(4096);
+    check(MPI_Buffer_attach(buffered.data(), static_cast<int>(buffered.size())));
+    around(1, MPI_Send);
+    around(2, MPI_Ssend);
+    around(3, MPI_Bsend);
+    around(4, MPI_Rsend);
+    void* detached = nullptr;
+    check(MPI_Buffer_detach(&detached, &number_));
+    check(MPI_Sendrecv(out_, 5, MPI_INT, next_, 5, in_, room, MPI_INT, last_, MPI_ANY_TAG, world_,
+                       MPI_STATUS_IGNORE));
+    check(MPI_Sendrecv_replace(in_, 6, MPI_INT, next_, 6, last_, 6, world_, MPI_STATUS_IGNORE));
+    check(MPI_Send(out_, 99, MPI_INT, MPI_PROC_NULL, 99, world_));
+    completions();
+    probes();
+    derived_type_and_communicator();
+    check(MPI_Irecv(in_, 1, MPI_INT, last_, 98, world_, &request));
+    check(MPI_Cancel(&request));
+    check(MPI_Wait(&request, MPI_STATUS_IGNORE));
+  }
+
+  void persistent() {
+    check(MPI_Recv_init(in_, room, MPI_INT, MPI_ANY_SOURCE, 7, world_, &pair_[0]));
+    check(MPI_Send_init(out_, 7, MPI_INT, next_, 7, world_, &pair_[1]));
+    for (int round = 0; round < 3; ++round) {
+      check(MPI_Startall(2, pair_.data()));
+      check(MPI_Waitall(2, pair_.data(), MPI_STATUSES_IGNORE));
+    }
+    for (MPI_Request& request : pair_) check(MPI_Request_free(&request));
+  }
+
+  void collectives() {
+    const std::array counts{1, 2, 3, 6};
+    const std::array places{0, 10, 20, 30};
+    const std::array<int, 4> own{counts[rank_], counts[rank_], counts[rank_], counts[rank_]};
+    check(MPI_Barrier(world_));
+    check(MPI_Bcast(in_, 2, MPI_INT, 1, world_));
+    check(MPI_Reduce(out_, in_, 3, MPI_INT, MPI_SUM, 2, world_));
+    check(MPI_Allreduce(MPI_IN_PLACE, in_, 4, MPI_INT, MPI_SUM, world_));
+    check(MPI_Scan(out_, in_, 5, MPI_INT, MPI_SUM, world_));
+    check(MPI_Gather(rank_ == 3 ? MPI_IN_PLACE : out_, 6, MPI_INT, in_, 6, MPI_INT, 3, world_));
+    check(
+        MPI_Gatherv(out_, own[0], MPI_INT, in_, counts.data(), places.data(), MPI_INT, 0, world_));
+    check(MPI_Scatter(out_, 7, MPI_INT, in_, 7, MPI_INT, 0, world_));
+    check(
+        MPI_Scatterv(out_, counts.data(), places.data(), MPI_INT, in_, own[0], MPI_INT, 0, world_));
+    check(MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in_, 8, MPI_INT, world_));
+    check(
+        MPI_Allgatherv(out_, own[0], MPI_INT, in_, counts.data(), places.data(), MPI_INT, world_));
+    check(MPI_Alltoall(out_, 9, MPI_INT, in_, 9, MPI_INT, world_));
+    check(MPI_Alltoallv(out_, counts.data(), places.data(), MPI_INT, in_, own.data(), places.data(),
+                        MPI_INT, world_));
+    check(MPI_Reduce_scatter(out_, in_, counts.data(), MPI_INT, MPI_SUM, world_));
+    check(MPI_Reduce_scatter_block(out_, in_, 10, MPI_INT, MPI_SUM, world_));
+    check(MPI_Iallreduce(out_, in_, 11, MPI_INT, MPI_SUM, world_, pair_.data()));
+    check(MPI_Wait(pair_.data(), MPI_STATUS_IGNORE));
+    Communicator line;
+    check(MPI_Cart_create(world_, 1, std::array{4}.data(), std::array{0}.data(), 0, line.target()));
+    check(MPI_Neighbor_alltoall(out_, 12, MPI_INT, in_, 12, MPI_INT, *line));
+  }
+
+  void one_sided() {
+    MPI_Win window;
+    int* memory = nullptr;
+    check(MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, world_, &memory, &window));
+    check(MPI_Win_fence(0, window));
+    check(MPI_Put(out_, 1, MPI_INT, next_, 0, 1, MPI_INT, window));
+    check(MPI_Win_fence(0, window));
+    check(MPI_Win_free(&window));
+  }
+
+  void deadlock() { check(MPI_Recv(in_, 1, MPI_INT, last_, 13, world_, MPI_STATUS_IGNORE)); }
+
+ private:
+  void post(int tag) {
+    check(MPI_Irecv(in_, room, MPI_INT, MPI_ANY_SOURCE, tag, world_, &pair_[0]));
+    check(MPI_Isend(out_, tag, MPI_INT, next_, tag, world_, &pair_[1]));
+  }
+
+  void completions() {
+    std::array<int, 2> indices{};
+    std::array<MPI_Status, 2> statuses{};
+    const std::vector<std::function<int()>> ways{
+        [&] { return MPI_Waitall(2, pair_.data(), statuses.data()); },
+        [&] { return MPI_Waitany(2, pair_.data(), &number_, MPI_STATUS_IGNORE); },
+        [&] {
+          return MPI_Waitsome(2, pair_.data(), &number_, indices.data(), MPI_STATUSES_IGNORE);
+        },
+        [&] { return MPI_Testall(2, pair_.data(), &flag_, MPI_STATUSES_IGNORE); },
+        [&] { return MPI_Testany(2, pair_.data(), &number_, &flag_, statuses.data()); },
+        [&] { return MPI_Testsome(2, pair_.data(), &number_, indices.data(), statuses.data()); },
+        [&] {
+          return MPI_Test(&pair_[pair_[0] == MPI_REQUEST_NULL ? 1 : 0], &flag_, MPI_STATUS_IGNORE);
+        }};
+    for (int tag = 10; const auto& way : ways) {
+      post(tag++);
+      while (pair_[0] != MPI_REQUEST_NULL || pair_[1] != MPI_REQUEST_NULL) check(way());
+    }
+  }
+
+  void probes() {
+    MPI_Status status;
+    MPI_Message message;
+    for (const int tag : {20, 21, 22, 23}) check(MPI_Send(out_, tag, MPI_INT, next_, tag, world_));
+    check(MPI_Probe(MPI_ANY_SOURCE, 20, world_, &status));
+    check(MPI_Recv(in_, room, MPI_INT, status.MPI_SOURCE, 20, world_, MPI_STATUS_IGNORE));
+    for (flag_ = 0; flag_ == 0;) check(MPI_Iprobe(last_, 21, world_, &flag_, MPI_STATUS_IGNORE));
+    check(MPI_Recv(in_, room, MPI_INT, MPI_ANY_SOURCE, 21, world_, &status));
+    check(MPI_Mprobe(MPI_ANY_SOURCE, 22, world_, &message, MPI_STATUS_IGNORE));
+    check(MPI_Mrecv(in_, room, MPI_INT, &message, MPI_STATUS_IGNORE));
+    for (flag_ = 0; flag_ == 0;)
+      check(MPI_Improbe(last_, MPI_ANY_TAG, world_, &flag_, &message, &status));
+    check(MPI_Imrecv(in_, room, MPI_INT, &message, pair_.data()));
+    check(MPI_Wait(pair_.data(), MPI_STATUS_IGNORE));
+  }
+
+  /// In the reversed communicator, the next rank of the world is the one before.
+  void derived_type_and_communicator() {
+    Communicator reversed;
+    check(MPI_Comm_split(world_, 0, -rank_, reversed.target()));
+    MPI_Datatype every_other;
+    check(MPI_Type_vector(15, 1, 2, MPI_INT, &every_other));
+    check(MPI_Type_commit(&every_other));
+    check(MPI_Sendrecv(out_, 2, every_other, 3 - next_, 30, in_, room, MPI_INT, MPI_ANY_SOURCE, 30,
+                       *reversed, MPI_STATUS_IGNORE));
+    check(MPI_Type_free(&every_other));
+  }
+
+  static constexpr int room = 100;
+  MPI_Comm world_ = MPI_COMM_WORLD;
+  int rank_;
+  int next_ = (rank_ + 1) % 4;
+  int last_ = (rank_ + 3) % 4;
+  std::vector<int> buffers_ = std::vector<int>(2L * room);
+  int* out_ = buffers_.data();
+  int* in_ = out_ + room;
+  std::array<MPI_Request, 2> pair_{};
+  int flag_ = 0;
+  int number_ = 0;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const World world;
+  if (argc != 2 || world.size != 4) {
+    std::puts("four ranks and one part, please");
+    return 3;
+  }
+  const std::map<std::string, void (Calls::*)()> parts{{"messages", &Calls::messages},
+                                                       {"persistent", &Calls::persistent},
+                                                       {"collectives", &Calls::collectives},
+                                                       {"one_sided", &Calls::one_sided},
+                                                       {"deadlock", &Calls::deadlock}};
+  Calls calls(world);
+  std::invoke(parts.at(argv[1]), calls);
+}

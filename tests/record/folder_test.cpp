@@ -1,0 +1,163 @@
+#include <nlohmann/json.hpp>
+
+#include "support/error.hpp"
+#include "tests/harness.hpp"
+#include "tests/record/made_up.hpp"
+
+namespace orrery::testing {
+namespace {
+
+using namespace recording;
+using enum Operation;
+namespace fs = std::filesystem;
+
+std::vector<std::string> ring_files(int ranks) {
+  return made_up_files(ranks, [=](MadeUpRank& own) {
+    for (int step = 0; step < 10; ++step)
+      own.compute(1e-3)
+          .call(send, (own.rank + 1) % ranks, 1000)
+          .call(receive, (own.rank + ranks - 1) % ranks);
+  });
+}
+
+class Folder : public ::testing::Test {
+ protected:
+  Folder() {
+    folder_.write(manifest_name, manifest_text({.command = {"</script><img src=x>"}}));
+    for (long rank = 0; rank < 6; ++rank) folder_.write(calls_name(rank), files_[rank]);
+  }
+
+  ProcessResult ask(const std::string& command, std::vector<std::string> options = {}) const {
+    options.insert(options.begin(),
+                   {command, "--recording", folder_.path(), "--platform", "mi210"});
+    return run_orrery(options);
+  }
+
+  nlohmann::json answer(const std::string& command, std::vector<std::string> options = {}) const {
+    options.insert(options.end(), {"--format", "json"});
+    const ProcessResult result = ask(command, options);
+    EXPECT_EQ(result.exit_code, 0) << result.errors;
+    return nlohmann::json::parse(result.output);
+  }
+
+  void expect_refusal(const std::string& cause,
+                      const std::vector<std::string>& options = {}) const {
+    const ProcessResult result = ask("predict", options);
+    EXPECT_EQ(result.exit_code, 2) << cause;
+    EXPECT_TRUE(contains(result.errors, cause));
+  }
+
+  const TemporaryFolder folder_;
+  const std::vector<std::string> files_ = ring_files(6);
+};
+
+TEST_F(Folder, RanksFillANodeUnlessToldOtherwise) {
+  const auto layout = [&](const std::vector<std::string>& options) {
+    const nlohmann::json row = answer("predict", options).at(0);
+    return std::pair<long, long>(row["nodes"], row["ranks_per_node"]);
+  };
+  EXPECT_EQ(layout({}), std::pair(1L, 6L));
+  EXPECT_EQ(layout({"--set", "cores=4"}), std::pair(2L, 4L));
+  EXPECT_EQ(layout({"--set", "ranks_per_node=2"}), std::pair(3L, 2L));
+  EXPECT_EQ(layout({"--set", "nodes=6"}), std::pair(6L, 1L));
+  expect_refusal("replayed at its own size", {"--set", "nodes=64"});
+  expect_refusal("does not apply to a recording", {"--set", "steps=5"});
+}
+
+TEST_F(Folder, APredictionSaysWhatWasMeasuredAndFollowsTheCoresSpeed) {
+  const nlohmann::json row = answer("predict").at(0);
+  EXPECT_EQ(row["messages"], 60);
+  EXPECT_EQ(row["message_bytes"], 60'000);
+  EXPECT_EQ(row["origin"], "predicted");
+  EXPECT_EQ(row["basis"], "assumed");
+  EXPECT_NEAR(row["predicted_seconds"], 0.01, 1e-4);
+  EXPECT_LT(row["low_seconds"], row["predicted_seconds"]);
+  EXPECT_NEAR(answer("predict", {"--set", "speed=2x"})[0]["predicted_seconds"], 0.005, 1e-4);
+}
+
+TEST_F(Folder, TheToleratedLatencyCostsFivePercent) {
+  const std::vector<std::string> apart{"--set", "ranks_per_node=1"};
+  std::map<std::string, nlohmann::json> rows;
+  for (const nlohmann::json& row : answer("explain", apart))
+    rows[row["kind"].get<std::string>() + ' ' + row["name"].get<std::string>()] = row;
+  EXPECT_TRUE(rows.contains("call MPI_Recv in main"));
+  EXPECT_TRUE(rows.contains("rank 5"));
+  for (const std::string key : {"latency", "bandwidth"}) {
+    const std::string setting = key + '=' + rows.at("tolerance " + key)["factor"].dump() + 'x';
+    const double seconds =
+        answer("predict", {apart[0], apart[1], "--set", setting})[0]["predicted_seconds"];
+    EXPECT_NEAR(seconds / rows.at("total total")["predicted_seconds"].get<double>(), 1.05, 0.002);
+  }
+}
+
+TEST_F(Folder, TheReportKeepsTheLaunchLineAsText) {
+  const ProcessResult result =
+      ask("report", {"--set", "ranks_per_node=1", "--out", folder_ / "page.html"});
+  ASSERT_EQ(result.exit_code, 0) << result.errors;
+  const std::string page = read_file(folder_ / "page.html", 1 << 24);
+  for (const char* part : {"Calls that wait", "A worse network",
+                           "The run is 5% slower with a latency of", "img src=x"})
+    EXPECT_NE(page.find(part), std::string::npos) << part;
+  EXPECT_EQ(page.find("<img src=x>"), std::string::npos);
+}
+
+TEST_F(Folder, AFileThatIsCutAnywhereIsRefused) {
+  for (std::size_t length = 0; length < files_[2].size(); ++length) {
+    std::vector<std::string> files = files_;
+    files[2].resize(length);
+    EXPECT_TRUE(
+        contains(refusal([&] { parse_ranks("cut", files); }), length == 0 ? "is empty" : "is cut"))
+        << length;
+  }
+  folder_.write(calls_name(2), files_[2].substr(0, files_[2].size() - 5));
+  expect_refusal("rank-2.calls is cut off");
+}
+
+TEST_F(Folder, AChangedByteNeverChangesTheAnswerSilently) {
+  const Totals whole = parse_ranks("whole", files_).totals;
+  long refused = 0;
+  for (std::size_t position = 0; position < files_[2].size(); ++position) {
+    std::vector<std::string> files = files_;
+    files[2][position] ^= 0x10;
+    try {
+      const Totals totals = parse_ranks("changed", files).totals;
+      EXPECT_EQ(std::pair(totals.message_bytes, totals.computing_seconds),
+                std::pair(whole.message_bytes, whole.computing_seconds));
+    } catch (const InputError&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, std::ssize(files_[2]) * 9 / 10);
+}
+
+TEST_F(Folder, EmptyAndMismatchedRecordingsAreRefusedWithTheCause) {
+  folder_.write(calls_name(1), files_[2]);
+  expect_refusal("rank-1.calls holds the calls of rank 2");
+  folder_.write(calls_name(1), ring_files(4)[1]);
+  expect_refusal("rank-1.calls is from another run");
+  folder_.write(calls_name(1), "orrery calls 2\n");
+  expect_refusal("format 2");
+  folder_.write(calls_name(1), "nodes,seconds\n");
+  expect_refusal("not a file that orrery record wrote");
+  fs::remove(folder_ / calls_name(1));
+  expect_refusal("rank-1.calls is missing");
+  folder_.write(manifest_name, manifest_text({.run = "another"}));
+  expect_refusal("rank-0.calls is from another run");
+  folder_.write(manifest_name, "");
+  expect_refusal("recording.json is empty, cut or damaged");
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_.path())) fs::remove(entry);
+  expect_refusal("is empty");
+}
+
+TEST(StoredRecording, OfTheFirstFormatOpensWhole) {
+  const Recording recording = read_recording(source_dir() / "tests/record/format-1");
+  EXPECT_EQ(recording.manifest.sizes.at("side"), 16);
+  EXPECT_EQ(recording.rank_count(), 2);
+  // Five steps of five levels. On a grid of 2 by 1, half the messages are to the sender itself.
+  EXPECT_EQ(recording.totals.messages, 2 * 5 * 5 * 4);
+  EXPECT_EQ(recording.totals.message_bytes,
+            2 * 5 * 2 * 8 * ((16 + 8 + 4 + 8 + 16) + (8 + 4 + 2 + 4 + 8)));
+}
+
+}  // namespace
+}  // namespace orrery::testing

@@ -1,0 +1,320 @@
+#include <set>
+
+#include <fmt/format.h>
+
+#include "scenarios/recording/matching.hpp"
+#include "support/cpus.hpp"
+#include "support/text.hpp"
+#include "tests/record/recorded.hpp"
+
+namespace orrery::testing {
+namespace {
+
+using namespace recording;
+using enum Operation;
+namespace fs = std::filesystem;
+
+constexpr int unavailable = 77;
+
+class UnderEachMpi : public Recorded, public ::testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override { SKIP_WITHOUT_MPI(GetParam()); }
+
+  Words calls(const std::string& part, long ranks = 4) const {
+    return launcher(ranks, GetParam()) + Words{program("every_call", GetParam()), part};
+  }
+};
+
+TEST_P(UnderEachMpi, EveryMessageHasItsPeerTagAndBytes) {
+  const Recording recording = record(calls("messages"));
+  EXPECT_EQ(name_of(recording.library), GetParam());
+  const std::multiset<int> tags{1, 2, 3, 4, 5, 6, 10, 11, 12, 13, 14, 15, 16, 20, 21, 22, 23, 30};
+  for (int rank = 0; rank < 4; ++rank) {
+    std::multiset<int> sent;
+    std::multiset<int> received;
+    long waits = 0;
+    long requests = 0;
+    for (const Event& event : recording.ranks[rank].events) {
+      if (is_send(event.operation)) {
+        sent.insert(event.tag);
+        EXPECT_EQ(event.peer, (rank + 1) % 4);
+        EXPECT_EQ(event.bytes, 4 * event.tag);
+        EXPECT_EQ(event.operation, event.tag == 2   ? synchronous_send
+                                   : event.tag == 3 ? buffered_send
+                                                    : send);
+      } else if (event.operation == receive) {
+        received.insert(event.tag);
+        EXPECT_EQ(event.peer, (rank + 3) % 4);
+      }
+      waits += event.operation == wait ? 1 : 0;
+      requests += event.operation <= receive && event.request != none ? 1 : 0;
+    }
+    EXPECT_EQ(sent, tags);
+    EXPECT_EQ(received, tags);
+    EXPECT_EQ(waits, requests);
+    EXPECT_EQ(std::ranges::count(recording.ranks[rank].events, probe, &Event::operation), 4);
+  }
+  EXPECT_EQ(match(recording, 1000).unreceived_messages, 0);
+}
+
+TEST_P(UnderEachMpi, PersistentRequestsCountAtEachStart) {
+  const Recording recording = record(calls("persistent"));
+  EXPECT_EQ(recording.totals.messages, 4 * 3);
+  EXPECT_EQ(recording.totals.message_bytes, 4 * 3 * 28);
+  EXPECT_EQ(match(recording, 0).unreceived_messages, 0);
+}
+
+TEST_P(UnderEachMpi, CollectivesHaveTheirRootsAndSizes) {
+  const Recording recording = record(calls("collectives"));
+  std::vector<std::tuple<Operation, int, long>> seen;
+  std::vector<std::pair<int, long>> shares;
+  for (const Event& event : recording.ranks[3].events) {
+    if (is_collective(event.operation))
+      seen.emplace_back(event.operation, event.peer, event.bytes / 4);
+    for (const Share& share : recording.ranks[3].shares_of(event))
+      shares.emplace_back(share.peer, share.bytes / 4);
+  }
+  EXPECT_EQ(seen, (decltype(seen){{barrier, none, 0},
+                                  {bcast, 1, 2},
+                                  {reduce, 2, 3},
+                                  {allreduce, none, 4},
+                                  {scan, none, 5},
+                                  {gather, 3, 0},
+                                  {gather, 0, 6},
+                                  {scatter, 0, 7},
+                                  {scatter, 0, 6},
+                                  {allgather, none, 8},
+                                  {allgather, none, 3},
+                                  {alltoall, none, 9},
+                                  {exchange, none, 0},
+                                  {reduce_scatter, none, 12},
+                                  {reduce_scatter, none, 40},
+                                  {allreduce, none, 11},
+                                  {allreduce, none, 1},
+                                  {exchange, none, 0}}));
+  EXPECT_EQ(shares, (decltype(shares){{0, 1}, {1, 2}, {2, 3}, {3, 6}, {2, 12}}));
+  const ProcessResult replayed = run_orrery(
+      {"predict", "--recording", out_, "--platform", "mi210", "--set", "ranks_per_node=1"});
+  EXPECT_EQ(replayed.exit_code, 0) << replayed.errors;
+}
+
+TEST_P(UnderEachMpi, CallsThatAreNotModelledAreCountedAndReported) {
+  const ProcessResult result = run_recorded(calls("one_sided"));
+  ASSERT_EQ(result.exit_code, 0) << result.errors;
+  EXPECT_TRUE(contains(result.errors, "4 call(s) of MPI_Put are not modelled"));
+  EXPECT_TRUE(contains(run_orrery({"predict", "--recording", out_, "--platform", "mi210"}).errors,
+                       "8 call(s) of MPI_Win_fence are not modelled"));
+}
+
+TEST_P(UnderEachMpi, OutputAndExitCodePassThrough) {
+  const ProcessResult result = run_recorded(calls("messages", 1));
+  EXPECT_EQ(result.exit_code, 3);
+  EXPECT_TRUE(result.output.starts_with("four ranks and one part, please\n")) << result.output;
+  EXPECT_EQ(read_recording(out_).rank_count(), 1);
+}
+
+TEST_P(UnderEachMpi, AKilledRunSaysWhereItsRanksWereStuck) {
+  ProcessRequest request = request_for(record_command(calls("deadlock")));
+  request.should_stop = [&] {
+    return std::ranges::all_of(std::array{0, 1, 2, 3}, [&](long rank) {
+      const fs::path file = fs::path(out_) / activity_name(rank);
+      return fs::exists(file) && read_file(file, 100).starts_with("MPI_Recv");
+    });
+  };
+  EXPECT_NE(run_process(request).exit_code, 0);
+  const ProcessResult result = run_orrery({"predict", "--recording", out_, "--platform", "mi210"});
+  EXPECT_EQ(result.exit_code, 2);
+  EXPECT_TRUE(
+      contains(result.errors, "is incomplete, since 4 of 4 ranks never reached MPI_Finalize"));
+  EXPECT_TRUE(contains(result.errors, "rank 2 was stuck in MPI_Recv with rank 1, tag 13"));
+}
+
+TEST_P(UnderEachMpi, AllThreeFortranBindingsAreSeenOnce) {
+  for (const auto& [uses, includes, type] : {std::tuple("", "include 'mpif.h'", "integer"),
+                                             {"use mpi", "", "integer"},
+                                             {"use mpi_f08", "", "type(MPI_Request)"}}) {
+    const std::string source = folder_.write("ring.f90", fmt::format(R"(program ring
+{}
+implicit none
+{}
+{} :: request
+integer :: error, rank, mine(5), theirs(5)
+call MPI_Init(error)
+call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
+mine = rank
+call MPI_Irecv(theirs, 5, MPI_INTEGER, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, request, error)
+call MPI_Send(mine, 5, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD, error)
+call MPI_Wait(request, MPI_STATUS_IGNORE, error)
+call MPI_Allreduce(MPI_IN_PLACE, theirs, 3, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, error)
+call MPI_Finalize(error)
+if (theirs(1) /= 1) stop 1
+end
+)",
+                                                                     uses, includes, type));
+    const ProcessResult built =
+        run_process({.arguments = {"mpif90." + GetParam(), source, "-o", folder_ / "ring"}});
+    if (run_process({.arguments = {"gfortran", "--version"}}).exit_code != 0)
+      GTEST_SKIP() << "gfortran is not installed";
+    ASSERT_EQ(built.exit_code, 0) << built.errors;
+    const Recording recording = record(launcher(2, GetParam()) + Words{folder_ / "ring"});
+    EXPECT_EQ(recording.totals.calls, 8) << uses;
+    EXPECT_EQ(recording.totals.message_bytes, 40) << uses;
+    const std::vector<Event>& events = recording.ranks[0].events;
+    EXPECT_EQ(events.at(0).peer, 1);
+    EXPECT_EQ(events.at(3).bytes, 12);
+    EXPECT_TRUE(recording.site_name(events[1].site).starts_with("MPI_Send in ring+0x"))
+        << recording.site_name(events[1].site);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Record, UnderEachMpi, ::testing::Values("openmpi", "mpich"),
+                         [](const auto& each) { return each.param; });
+
+class Record : public Recorded {
+ protected:
+  void SetUp() override { SKIP_WITHOUT_MPI("openmpi"); }
+
+  void expect_as_monitored(long ranks, const Words& command) {
+    const Recording recording =
+        record(launcher(ranks) +
+               Words{"--mca", "pml_monitoring_enable", "2", "--mca", "pml_monitoring_enable_output",
+                     "3", "--mca", "pml_monitoring_filename", folder_ / "rank"} +
+               command);
+    using Traffic = std::map<std::pair<long, long>, std::pair<long, long>>;
+    Traffic monitored;
+    Traffic recorded;
+    for (long rank = 0; rank < ranks; ++rank) {
+      for (const std::string& line :
+           split(read_file(folder_ / fmt::format("rank.{}.prof", rank), 1 << 20), '\n')) {
+        const Words cells = split(line, '\t');
+        if (cells.size() >= 5 && cells[0] == "E")
+          monitored[{rank, std::stol(cells[2])}] = {std::stol(cells[4]), std::stol(cells[3])};
+      }
+      for (const Event& event : recording.ranks[rank].events) {
+        if (!is_send(event.operation)) continue;
+        ++recorded[{rank, event.peer}].first;
+        recorded[{rank, event.peer}].second += event.bytes;
+      }
+    }
+    EXPECT_FALSE(monitored.empty());
+    EXPECT_EQ(recorded, monitored);
+    EXPECT_EQ(match(recording, 65536).unreceived_messages, 0);
+  }
+};
+
+TEST_F(Record, CountsWhatOpenMpiMonitorsOfEveryCall) {
+  expect_as_monitored(4, {program("every_call"), "messages"});
+}
+
+TEST_F(Record, CountsWhatOpenMpiMonitorsOfLammps) {
+  SKIP_WITHOUT_SHARED_DATA();
+  if (!has_lammps()) GTEST_SKIP() << "LAMMPS is not installed";
+  expect_as_monitored(6, lammps(8, 40));
+}
+
+TEST_F(Record, CountsWhatOpenMpiMonitorsOfFftw) {
+  SKIP_WITHOUT_SHARED_DATA();
+  const std::string fft = built_sample("fft3d", {"-lfftw3_mpi", "-lfftw3"});
+  if (fft.empty()) GTEST_SKIP() << "FFTW is not installed";
+  expect_as_monitored(6, {fft, "50", "4"});
+}
+
+TEST_F(Record, CountsWhatOpenMpiMonitorsOfHypre) {
+  SKIP_WITHOUT_SHARED_DATA();
+  const std::string poisson = built_sample("poisson", {"-I/usr/include/hypre", "-lHYPRE"});
+  if (poisson.empty()) GTEST_SKIP() << "hypre is not installed";
+  expect_as_monitored(6, {poisson, "20", "amg"});
+}
+
+TEST_F(Record, CountsWhatOpenMpiMonitorsOfMpi4py) {
+  if (run_process({.arguments = {"/usr/bin/python3", "-c", "import mpi4py"}}).exit_code != 0)
+    GTEST_SKIP() << "mpi4py is not installed";
+  expect_as_monitored(
+      3, {"/usr/bin/python3", "-c",
+          "from mpi4py.MPI import COMM_WORLD as world\n"
+          "after, before = (world.rank + 1) % 3, (world.rank - 1) % 3\n"
+          "assert world.sendrecv([world.rank] * 9, after, source=before) == [before] * 9\n"
+          "world.Sendrecv_replace(bytearray(1000), after, source=before)\n"
+          "assert world.allreduce(1) == 3"});
+}
+
+TEST_F(Record, TheClockIsTheThreadsOnlyWhereRanksShareCores) {
+  const std::vector<Cpu> cpus = usable_cpus();
+  if (cpus.size() < 2) GTEST_SKIP() << "it needs two cores";
+  const auto clock_on = [&](const std::string& list) {
+    return record(launcher(2) +
+                  Words{"taskset", "-c", list, program("regular_program"), "ring", "100", "4"})
+        .clock;
+  };
+  EXPECT_EQ(clock_on(fmt::format("{},{}", cpus[0].number, cpus[1].number)), Clock::wall);
+  EXPECT_EQ(clock_on(std::to_string(cpus[0].number)), Clock::thread);
+}
+
+TEST_F(Record, LoopsTakeLittleMoreThanTheirTimes) {
+  const auto bytes_and_calls = [&](const char* steps) {
+    const long calls =
+        record(launcher(2) + Words{program("regular_program"), "multigrid", "16", steps})
+            .totals.calls;
+    return std::pair(2 * static_cast<long>(fs::file_size(fs::path(out_) / calls_name(0))), calls);
+  };
+  const auto [short_bytes, short_calls] = bytes_and_calls("200");
+  const auto [long_bytes, long_calls] = bytes_and_calls("2000");
+  EXPECT_LE(long_bytes, 10 * short_bytes);
+  // Its three times take a call about six bytes before they are compressed.
+  EXPECT_LE(long_bytes, 7 * long_calls);
+  EXPECT_GT(long_calls, 9 * short_calls);
+}
+
+TEST_F(Record, AnotherMpisLauncherGetsAMessage) {
+  SKIP_WITHOUT_MPI("mpich");
+  const ProcessResult result =
+      run_recorded(launcher(2) + Words{program("regular_program", "mpich"), "growing", "4", "4"});
+  EXPECT_EQ(result.exit_code, 2);
+  EXPECT_TRUE(contains(result.errors, "with the launcher of the program's own MPI"));
+}
+
+TEST_F(Record, AnUnknownMpiRunsOnAndGetsAMessage) {
+  const ProcessResult result = run_recorded({build_dir() / "tests/record/other_mpi"});
+  EXPECT_EQ(result.output, "its barrier says 42\n");
+  EXPECT_EQ(result.exit_code, 2);
+  EXPECT_TRUE(contains(result.errors, "neither Open MPI nor of MPICH's family"));
+}
+
+TEST_F(Record, AProgramWithoutMpiGetsAMessageAndKeepsItsWords) {
+  const ProcessResult result = run_recorded({"printf", "%s|", "--out", "a b", "[1,2]", "", "--"});
+  EXPECT_EQ(result.output, "--out|a b|[1,2]||--|");
+  EXPECT_EQ(result.exit_code, 2);
+  EXPECT_TRUE(contains(result.errors, "no process got through MPI_Init"));
+  EXPECT_TRUE(
+      contains(run_orrery({"record", "--out", out_, "--", "true"}).errors, "exists already"));
+  EXPECT_EQ(run_recorded({"no-such-launcher"}).exit_code, 127);
+}
+
+TEST_F(Record, WorksUnderSrun) {
+  const Words inside =
+      record_command({"srun", "-n", "4", "--mpi=pmix", program("every_call"), "persistent"});
+  const ProcessResult result =
+      run_process(request_for(Words{source_dir() / "tests/calibrate/with-slurm"} + inside));
+  if (result.exit_code == unavailable) GTEST_SKIP() << result.errors;
+  ASSERT_EQ(result.exit_code, 0) << result.errors;
+  EXPECT_EQ(read_recording(out_).totals.messages, 12);
+}
+
+TEST_F(Record, ReachesHostsThatDoNotInheritTheEnvironment) {
+  const std::string remote_shell =
+      folder_.write("remote",
+                    "#!/bin/sh\nunset LD_PRELOAD ORRERY_RECORD_FOLDER ORRERY_RECORD_RUN\nexec "
+                    "/run/enter-host \"$@\"\n");
+  fs::permissions(remote_shell, fs::perms::owner_all);
+  const Words inside = record_command({"mpiexec.openmpi", "--mca", "plm_rsh_agent", remote_shell,
+                                       "-x", "OMP_NUM_THREADS", "--host", "host-1:2,host-2:2",
+                                       program("every_call"), "persistent"});
+  const ProcessResult result = run_process(
+      request_for(Words{source_dir() / "scripts/test-network", "--hosts", "2"} + inside));
+  if (result.exit_code == unavailable) GTEST_SKIP() << result.errors;
+  ASSERT_EQ(result.exit_code, 0) << result.errors;
+  EXPECT_EQ(read_recording(out_).totals.messages, 12);
+}
+
+}  // namespace
+}  // namespace orrery::testing

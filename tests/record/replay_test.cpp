@@ -1,0 +1,204 @@
+#include "model/questions/replay.hpp"
+
+#include <random>
+
+#include "tests/model/closed_form.hpp"
+#include "tests/record/made_up.hpp"
+
+namespace orrery::testing {
+namespace {
+
+using recording::none;
+using recording::Recording;
+using enum recording::Operation;
+
+/// On a flat network with one rank a node, where software costs nothing.
+class Replayed {
+ public:
+  explicit Replayed(Recording made, long ranks_per_node = 1)
+      : recording(std::move(made)),
+        replay_{recording, model::replayed_run(recording.rank_count(), ranks_per_node),
+                scenarios::Library::openmpi, flat().nodes().front().core_flops_per_second,
+                std::nullopt} {}
+
+  double seconds() const { return answer.prediction.seconds; }
+
+  const Recording recording;
+
+ private:
+  static const model::Model& bare_model() {
+    static const model::Model bare{flat(), bare_costs(flat(),
+                                                      {run_of("workload=allreduce bytes=8 nodes=2"),
+                                                       run_of("workload=barrier nodes=2"),
+                                                       run_of("workload=bcast bytes=8 nodes=2")},
+                                                      {})};
+    return bare;
+  }
+
+  const model::Replay replay_;
+
+ public:
+  const model::ReplayQuestions questions{bare_model(), bare_model().platform, replay_};
+  const model::ReplayPrediction answer = questions.predict();
+};
+
+double one_way_seconds(double bytes) { return route_seconds + bytes / bytes_per_second; }
+
+Recording ping_pong(int rounds, long bytes, double computing_seconds) {
+  return made_up(2, [=](MadeUpRank& own) {
+    for (int round = 0; round < rounds; ++round) {
+      if (own.rank == 0) own.compute(computing_seconds).call(send, 1, bytes).call(receive, 1);
+      if (own.rank == 1) own.call(receive, 0).call(send, 0, bytes);
+    }
+  });
+}
+
+TEST(Replay, APingPongTakesItsClosedForm) {
+  for (const long bytes : {0L, 1000L, 1'000'000L})
+    EXPECT_NEAR(Replayed(ping_pong(10, bytes, 1e-3)).seconds(),
+                10 * (1e-3 + 2 * one_way_seconds(bytes)), 1e-8)
+        << bytes;
+}
+
+TEST(Replay, OnlyLongAndSynchronousSendsWaitForTheirReceiver) {
+  for (const auto& [operation, bytes, waits] : {std::tuple(send, 100, false),
+                                                {send, 100'000, true},
+                                                {synchronous_send, 100, true},
+                                                {buffered_send, 100'000, false}}) {
+    const Replayed replayed(made_up(2, [kind = operation, size = bytes](MadeUpRank& own) {
+      own.rank == 0 ? own.call(kind, 1, size).compute(3) : own.compute(1).call(receive, 0);
+    }));
+    EXPECT_NEAR(replayed.seconds(), waits ? 4 + one_way_seconds(bytes) : 3, 1e-6);
+  }
+}
+
+TEST(Replay, ComputingHidesANonblockingMessage) {
+  for (const double computing_seconds : {1e-3, 20e-3}) {
+    const Replayed replayed(made_up(2, [=](MadeUpRank& own) {
+      own.call(own.rank == 0 ? send : receive, 1 - own.rank, 10'000'000, 0)
+          .compute(computing_seconds)
+          .wait_for(0);
+    }));
+    EXPECT_NEAR(replayed.seconds(), std::max(computing_seconds, one_way_seconds(1e7)), 1e-8);
+  }
+}
+
+TEST(Replay, AGatherSharesItsRootsLink) {
+  const Replayed replayed(made_up(5, [](MadeUpRank& own) { own.call(gather, 2, 1'000'000); }));
+  EXPECT_NEAR(replayed.seconds(), one_way_seconds(4e6), 1e-8);
+}
+
+TEST(Replay, AnExchangeSendsOnlyWhatItNames) {
+  const Replayed replayed(made_up(4, [](MadeUpRank& own) {
+    own.call(exchange, none, 0, none, std::array{recording::Share{(own.rank + 1) % 4, 2'000'000}});
+  }));
+  EXPECT_NEAR(replayed.seconds(), one_way_seconds(2e6), 1e-8);
+}
+
+TEST(Replay, NamesTheRanksAndCallsThatWait) {
+  const Replayed replayed(
+      made_up(4, [](MadeUpRank& own) { own.compute(own.rank == 2 ? 5 : own.rank).call(barrier); }));
+  const model::ReplayPrediction& answer = replayed.answer;
+  for (const auto& [rank, waiting_seconds] : {std::pair(0, 5), {1, 4}, {2, 0}, {3, 2}})
+    EXPECT_NEAR(answer.ranks[rank].in_mpi_seconds, waiting_seconds, 1e-3);
+  const model::SiteTime& site = answer.sites[replayed.recording.ranks[0].events[0].site];
+  EXPECT_NEAR(site.seconds, 11, 1e-3);
+  EXPECT_EQ(site.longest_rank, 0);
+  EXPECT_EQ(site.calls, 4);
+}
+
+TEST(Replay, TolerancesFollowTheClosedForm) {
+  const Replayed replayed(ping_pong(10, 50'000, 1e-3));
+  const model::Tolerances found = replayed.questions.tolerances(replayed.answer.prediction).value();
+  const double spare_seconds = 0.05 * (1e-3 + 2 * one_way_seconds(50'000)) / 2;
+  EXPECT_NEAR(
+      found.latency.factor.value() * found.latency.present / (route_seconds + spare_seconds), 1,
+      0.02);
+  EXPECT_NEAR(
+      50'000 / (found.bandwidth.factor.value() * found.bandwidth.present) / (50e-6 + spare_seconds),
+      1, 0.02);
+  const Replayed on_one_node(ping_pong(1, 8, 1e-3), 2);
+  EXPECT_FALSE(on_one_node.questions.tolerances(on_one_node.answer.prediction));
+}
+
+TEST(Replay, AHiddenMessageToleratesAllItsSlack) {
+  const Replayed replayed(made_up(2, [](MadeUpRank& own) {
+    own.call(own.rank == 0 ? send : receive, 1 - own.rank, 0, 0).compute(0.1).wait_for(0);
+  }));
+  const model::Tolerances found = replayed.questions.tolerances(replayed.answer.prediction).value();
+  EXPECT_NEAR(found.latency.factor.value() * found.latency.present, 0.105, 2e-4);
+  EXPECT_FALSE(found.bandwidth.factor);
+}
+
+TEST(Replay, ALongRecordingTakesItsClosedFormThroughManySchedules) {
+  constexpr int steps = 20'000;
+  const Replayed replayed(made_up(4, [](MadeUpRank& own) {
+    for (int step = 0; step < steps; ++step)
+      own.compute(step % 4 == own.rank ? 2e-3 : 1e-3).call(barrier);
+  }));
+  // The rank that is last leaves at once, and the next to be last is one or two hops from it.
+  EXPECT_GT(replayed.seconds(), steps * (2e-3 + route_seconds));
+  const Replayed shorter(made_up(4, [](MadeUpRank& own) {
+    for (int step = 0; step < 400; ++step)
+      own.compute(step % 4 == own.rank ? 2e-3 : 1e-3).call(barrier);
+  }));
+  EXPECT_NEAR(replayed.seconds() / steps / (shorter.seconds() / 400), 1, 1e-4);
+  for (const model::RankTime& rank : replayed.answer.ranks)
+    EXPECT_NEAR((rank.computing_seconds + rank.in_mpi_seconds) / replayed.seconds(), 1, 1e-5);
+}
+
+TEST(Replay, RandomTrafficTakesAsLongAsItsLongestChain) {
+  for (int seed = 0; seed < 10; ++seed) {
+    std::mt19937 random(seed);
+    struct Message {
+      int from, to;
+      double computing_seconds;
+    };
+    std::vector<Message> messages;
+    std::array<double, 6> clocks{};
+    while (messages.size() < 200) {
+      const auto from = static_cast<int>(random() % 6);
+      const auto& [sender, to, seconds] =
+          messages.emplace_back(from, (from + 1 + random() % 5) % 6, 1e-6 * (random() % 40));
+      clocks.at(to) = std::max(clocks.at(to), (clocks.at(sender) += seconds) + route_seconds);
+    }
+    const Replayed replayed(made_up(6, [&](MadeUpRank& own) {
+      for (const auto& [from, to, seconds] : messages) {
+        if (own.rank == from) own.compute(seconds).call(send, to);
+        if (own.rank == to) own.call(receive, from);
+      }
+    }));
+    EXPECT_NEAR(replayed.seconds() / std::ranges::max(clocks), 1, 1e-6) << seed;
+  }
+}
+
+TEST(Replay, BuffersWhatTheProgramReliesOnAndSaysSo) {
+  const Replayed replayed(made_up(2, [](MadeUpRank& own) {
+    own.call(send, 1 - own.rank, 1'000'000).call(receive, 1 - own.rank);
+  }));
+  EXPECT_TRUE(contains(replayed.answer.prediction.warnings.back(),
+                       "deadlocks unless MPI buffers 1 message"));
+}
+
+TEST(Replay, NamesTheRanksThatAreStuck) {
+  const std::string message = refusal([] {
+    match(made_up(4,
+                  [](MadeUpRank& own) {
+                    if (own.rank == 1) own.call(receive, 2, 0, 0).wait_for(0);
+                    if (own.rank != 3) own.call(barrier);
+                  }),
+          0);
+  });
+  EXPECT_TRUE(contains(message, "3 of 4 ranks are stuck"));
+  EXPECT_TRUE(contains(message, "rank 0 waits in MPI_Barrier in main for rank 1 to join"));
+  EXPECT_TRUE(contains(message, "rank 1 waits in MPI_Wait in main for rank 2 to send tag 0"));
+  EXPECT_TRUE(contains(
+      refusal([] {
+        match(made_up(2, [](MadeUpRank& own) { own.call(own.rank == 0 ? barrier : allreduce); }),
+              0);
+      }),
+      "rank 0 has MPI_Barrier in main and rank 1 has MPI_Allreduce in main"));
+}
+
+}  // namespace
+}  // namespace orrery::testing
