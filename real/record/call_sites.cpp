@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <link.h>
 #include <unwind.h>
 
 #include <algorithm>
@@ -46,24 +47,55 @@ std::string readable(const char* symbol) {
   return name.substr(0, name.find('(', 1));
 }
 
-/// Its hash is of files and offsets, so that it is the same in every run of the program.
-recording::Site site_of(const char* function, const std::vector<Frame>& frames) {
-  const std::hash<std::string_view> hash_of;
-  recording::Site site{hash_of(function), function};
+/// An address as it is in every run of the program.
+struct Place {
+  /// Empty for the program itself.
+  std::string_view file;
+  Word offset;
+};
+
+Place place_of(Word address) {
+  Place place{"", address};
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* loaded, std::size_t, void* data) {
+        Place& sought = *static_cast<Place*>(data);
+        const Word offset = sought.offset - loaded->dlpi_addr;
+        for (const auto& segment : std::span(loaded->dlpi_phdr, loaded->dlpi_phnum)) {
+          if (segment.p_type != PT_LOAD || offset - segment.p_vaddr >= segment.p_memsz) continue;
+          sought = {::basename(loaded->dlpi_name), offset};
+          return 1;
+        }
+        return 0;
+      },
+      &place);
+  return place;
+}
+
+std::uint64_t hash_of(const char* function, const std::vector<Frame>& frames) {
+  const std::hash<std::string_view> of_text;
+  std::uint64_t hash = of_text(function);
   for (const Frame& frame : frames) {
-    Dl_info place{};
-    if (::dladdr(pointer_of<void>(frame.return_address - 1), &place) == 0) continue;
-    const std::string_view file = ::basename(place.dli_fname);
-    const Word offset = frame.return_address - 1 - reinterpret_cast<Word>(place.dli_fbase);
-    site.hash = hashed({static_cast<long>(site.hash), static_cast<long>(hash_of(file)),
-                        static_cast<long>(offset)});
-    const bool is_binding = file.starts_with("libmpi") || file.starts_with("libfmpich");
-    if (!site.caller.empty() || is_binding) continue;
-    std::ostringstream address;
-    address << file << "+0x" << std::hex << offset;
-    site.caller = place.dli_sname != nullptr ? readable(place.dli_sname) : address.str();
+    const auto [file, offset] = place_of(frame.return_address - 1);
+    hash = hashed(
+        {static_cast<long>(hash), static_cast<long>(of_text(file)), static_cast<long>(offset)});
   }
-  return site;
+  return hash;
+}
+
+/// The innermost function that is no binding of MPI's. The search for its name is slow.
+std::string caller_in(const std::vector<Frame>& frames) {
+  for (const Frame& frame : frames) {
+    const auto [file, offset] = place_of(frame.return_address - 1);
+    if (file.starts_with("libmpi") || file.starts_with("libfmpich")) continue;
+    Dl_info symbol{};
+    if (::dladdr(pointer_of<void>(frame.return_address - 1), &symbol) != 0 &&
+        symbol.dli_sname != nullptr)
+      return readable(symbol.dli_sname);
+    std::ostringstream address;
+    address << (file.empty() ? program_invocation_short_name : file) << "+0x" << std::hex << offset;
+    return address.str();
+  }
+  return "";
 }
 
 }  // namespace
@@ -78,9 +110,8 @@ std::int32_t CallSites::current(const char* function, const void* frame,
       return stack.site;
   }
   const std::vector<Frame> frames = frames_above(frame);
-  const recording::Site site = site_of(function, frames);
-  const auto [numbered, is_new] = by_hash_.try_emplace(site.hash);
-  if (is_new) numbered->second = writer.add_site(site);
+  const auto [numbered, is_new] = by_hash_.try_emplace(hash_of(function, frames));
+  if (is_new) numbered->second = writer.add_site({numbered->first, function, caller_in(frames)});
 
   KnownStack stack{function, {}, numbered->second};
   for (const Word* bottom = static_cast<const Word*>(frame); const auto& [address, top] : frames) {

@@ -9,7 +9,7 @@
 namespace orrery::recording {
 namespace {
 
-constexpr std::size_t block_bytes = std::size_t{128} << 10;
+constexpr std::size_t block_bytes = std::size_t{32} << 10;
 
 /// Seven bits a byte, the lowest first, of the number plus one, so that `none` is short.
 void append_number(std::string& bytes, std::int64_t number) {
