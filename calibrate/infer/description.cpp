@@ -98,48 +98,70 @@ class Writer {
         return std::holds_alternative<HaloPart>(other->pattern) && other->pattern != slot.pattern &&
                other->cadence == slot.cadence && other->repeat == slot.repeat;
       };
-      const bool joins =
-          !groups.empty() && std::holds_alternative<HaloPart>(slot.pattern) &&
-          std::ranges::all_of(groups.back(), fits_with) &&
-          (!slot.follows_wait || slot.before_seconds + groups.back().back()->hidden_seconds <
-                                     notable_share * step_seconds_);
-      (joins ? groups.back() : groups.emplace_back()).push_back(&slot);
+      const auto takes = [&](const Group& group) {
+        const bool is_next =
+            &group == &groups.back() &&
+            slot.before_seconds + group.back()->hidden_seconds < notable_share * step_seconds_;
+        return std::holds_alternative<HaloPart>(slot.pattern) &&
+               std::ranges::all_of(group, fits_with) &&
+               (is_next || group.back()->exchange == slot.exchange);
+      };
+      const auto group = std::ranges::find_if(groups, takes);
+      (group != groups.end() ? *group : groups.emplace_back()).push_back(&slot);
     }
     return groups;
   }
 
-  std::string header_text(const std::string& name) {
-    std::vector<std::string> fixed;
-    std::string sizes;
+  bool all_have(const std::function<double(const Sample&)>& value) const {
+    return std::ranges::count(places_, value(places_.front()), value) == std::ssize(places_);
+  }
+
+  /// What the recordings cannot show is refused, and not guessed.
+  std::string requirements_text() const {
+    constexpr std::array sides{"px", "py", "pz"};
+    std::string text;
+    const auto add = [&](const std::string& condition, std::string_view reason) {
+      text += fmt::format("  \"{}\", # {}\n", condition, reason);
+    };
     for (const auto& [size, value] : places_.front().sizes) {
-      const auto all_have = [&, &key = size](const auto& holds) {
-        return std::ranges::all_of(places_,
-                                   [&](const Sample& place) { return holds(place.sizes.at(key)); });
-      };
-      const bool is_whole = all_have([](double each) { return each == std::round(each); });
-      sizes += is_whole ? fmt::format("{} = {:.0f}\n", size, value)
-                        : fmt::format("{} = {:#}\n", size, value);
-      if (all_have([first = value](double each) { return each == first; }))
-        fixed.push_back(fmt::format("{} == {}", size, value));
+      if (all_have([&key = size](const Sample& place) { return place.sizes.at(key); }))
+        add(fmt::format("{} == {}", size, value),
+            "All recordings have this size, so they cannot show what it changes.");
     }
+    const bool is_balanced = std::ranges::all_of(arrangement_.grids, [&](const Grid& grid) {
+      return std::ranges::is_permutation(grid.sides, usual_sides(grid.ranks(), arrangement_));
+    });
+    for (int axis = 0; axis < axes_ && !is_balanced; ++axis) {
+      if (all_have([=](const Sample& place) { return place.sides.at(axis); }))
+        add(fmt::format("{} == {}", sides.at(axis), places_.front().sides.at(axis)),
+            "The program keeps this side; give the column grid.");
+    }
+    for (const auto& [length, least] : least_lengths_) {
+      add(fmt::format("{} / {} >= {}", length,
+                      axes_ == 1
+                          ? "px"
+                          : fmt::format("max({})", fmt::join(std::span(sides).first(axes_), ", ")),
+                      number_text(least)),
+          "With thinner parts, ranks would send past their neighbours.");
+    }
+    return text.empty() ? "" : "requires = [\n" + text + "]\n";
+  }
+
+  std::string header_text(const std::string& name) const {
     std::string text = fmt::format(
-        "format = 1\nname = \"{}\"\naxes = {}\nperiodic = [{}]\n{}", name, axes_,
+        "format = 1\nname = \"{}\"\naxes = {}\nperiodic = [{}]\n{}{}", name, axes_,
         fmt::join(std::span(arrangement_.periodic).first(axes_), ", "),
         arrangement_.longest_last ? "longest_last = true # As MPI_Cart_create lays ranks out.\n"
-                                  : "");
-    if (!fixed.empty() || !least_lengths_.empty()) text += "requires = [\n";
-    for (const std::string& condition : fixed)
-      text += fmt::format(
-          "  \"{}\", # All recordings have this size, so they cannot show what it changes.\n",
-          condition);
-    for (const auto& [length, least] : least_lengths_) {
-      text += fmt::format(
-          "  \"{} / {} >= {}\", # With thinner parts, ranks would send past their neighbours.\n",
-          length, std::array{"px", "max(px, py)", "max(px, py, pz)"}.at(axes_ - 1),
-          number_text(least));
+                                  : "",
+        requirements_text());
+    if (!places_.front().sizes.empty()) text += "\n[sizes]\n";
+    for (const auto& [size, value] : places_.front().sizes) {
+      const bool is_whole = std::ranges::all_of(places_, [&key = size](const Sample& place) {
+        return std::fmod(place.sizes.at(key), 1) == 0;
+      });
+      text += is_whole ? fmt::format("{} = {:.0f}\n", size, value)
+                       : fmt::format("{} = {:#}\n", size, value);
     }
-    if (!fixed.empty() || !least_lengths_.empty()) text += "]\n";
-    if (!sizes.empty()) text += "\n[sizes]\n" + sizes;
     return text + fmt::format(
                       "\n[let]\n# A rank's microseconds in a step, on the recorded cores; "
                       "{}.\nmicroseconds = {}\n",
@@ -268,7 +290,8 @@ class Writer {
     }
     if (!kinds[2].empty())
       text += fmt::format("corners = {}\n", as_value(formulas[along_of(kinds[2].front())]));
-    return text + (group.size() > 1 && group[1]->follows_wait ? "by_axis = true\n" : "");
+    return text +
+           (group.size() > 1 && group[1]->exchange != group[0]->exchange ? "by_axis = true\n" : "");
   }
 
   std::string communication_text(const Group& group) {

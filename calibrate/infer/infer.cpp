@@ -121,11 +121,12 @@ Draft draft_with(std::span<const Source> sources, const std::string& name, StepL
   return draft;
 }
 
-/// With the shortest step, unless the longer one makes the recordings more alike.
+/// With the shortest step, unless a longer one makes the recordings more alike.
 Draft draft_of(std::span<const Source> sources, const std::string& name) {
   std::optional<Draft> best;
   std::optional<InputError> refusal;
-  for (const StepLength length : {StepLength::shortest, StepLength::between_collectives}) {
+  for (const StepLength length : {StepLength::shortest, StepLength::between_collectives,
+                                  StepLength::between_rare_collectives}) {
     try {
       Draft draft = draft_with(sources, name, length);
       if (!best || (draft.warnings.empty() && !best->warnings.empty())) best = std::move(draft);
@@ -209,6 +210,19 @@ std::string errors_in_words(const StepAmounts& predicted, const StepAmounts& mea
   return fmt::format("messages {:+.1f}%, bytes {:+.1f}%, computing {:+.0f}%",
                      error(&StepAmounts::messages), error(&StepAmounts::bytes),
                      error(&StepAmounts::computing_seconds));
+}
+
+/// One run may differ, as where ranks are left without work. If all do, the structure is wrong.
+void require_reproduced(const std::vector<InferredRun>& runs) {
+  const auto is_close = [](const InferredRun& run) {
+    return std::abs(relative_error(run.described.messages, run.measured.messages)) <=
+               2 * trusted_traffic_error &&
+           std::abs(relative_error(run.described.bytes, run.measured.bytes)) <=
+               2 * trusted_traffic_error;
+  };
+  require(std::ranges::any_of(runs, is_close),
+          "the best description misses even the recordings themselves, {} with {}",
+          runs.front().recording, errors_in_words(runs.front().described, runs.front().measured));
 }
 
 /// Returns the check's result in words.
@@ -338,6 +352,7 @@ Inference infer_application(std::span<const Recording> recordings, const std::st
            {messages, bytes, run.computing_seconds / static_cast<double>(run.steps)},
            described_by(draft, sources[index], run.steps, grid)});
     }
+    require_reproduced(inference.runs);
     const std::string check = leave_largest_out(inference, draft, sources, name);
     add_doubts(inference, draft, sources);
     inference.application = fmt::format(

@@ -153,7 +153,10 @@ class Fitter {
         term(" * (ranks - 1)", [](const Sample& sample) { return ranks_of(sample) - 1; }, 1.2);
     std::vector<Term> terms{one(), share, of_ranks(" / ranks^2", -2, 1),
                             of_ranks(" * ranks", 1, 1.5)};
-    if (quantity_ == Quantity::computing) terms.insert(terms.end(), {others, others * terms[2]});
+    const Term levels =
+        term(" * log2(ranks)", [](const Sample& sample) { return std::log2(ranks_of(sample)); }, 2);
+    if (quantity_ == Quantity::computing)
+      terms.insert(terms.end(), {others, others * terms[2], share * levels});
     if (axes_ == 1) return terms;
     terms.push_back(
         of_ranks(axes_ == 2 ? " / ranks^(1 / 2)" : " / ranks^(2 / 3)", 1.0 / axes_ - 1, 2));

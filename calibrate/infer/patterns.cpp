@@ -60,8 +60,7 @@ bool is_along(const Grid& grid, std::optional<int> axis, long from, long to) {
 bool is_all_to_all(const Traffic& traffic, const Grid& grid, std::optional<int> axis) {
   std::set<long> senders;
   for (const auto& [pair, count] : traffic.messages) {
-    if (!is_along(grid, axis, pair.first, pair.second) || count != traffic.messages.begin()->second)
-      return false;
+    if (!is_along(grid, axis, pair.first, pair.second)) return false;
     senders.insert(pair.first);
   }
   const long active = std::ssize(senders);
@@ -75,6 +74,10 @@ bool follows(const Traffic& traffic, const std::optional<CollectiveForm>& form, 
       return offset_between(grid, entry.first.first, entry.first.second).has_value();
     });
   }
+  const auto differs = [&](const auto& entry) {
+    return entry.second != traffic.messages.begin()->second;
+  };
+  if (std::ranges::any_of(traffic.messages, differs)) return false;
   if (form->kind == CollectiveKind::alltoall) return is_all_to_all(traffic, grid, form->axis);
   std::set<Pair> pairs;
   for_each_message(*form, grid.ranks(), 1, {},
@@ -248,16 +251,15 @@ void require_regular(const SteppedRun& run, const Trial& trial) {
     const Traffic& worst = *trial.worst_stray;
     std::map<long, long> peers;
     for (const auto& [pair, count] : worst.messages) ++peers[pair.first];
-    const auto [fewest, most] =
-        std::ranges::minmax_element(peers, {}, [](const auto& each) { return each.second; });
+    const auto most =
+        std::ranges::max_element(peers, {}, [](const auto& each) { return each.second; });
     throw InputError(fmt::format(
         "{} is too irregular: {:.0f}% of its steps' traffic fits no grid and no collective. Most "
         "is from {}, {}",
         recording.name, 100 * std::min(trial.stray_share, 1.0), recording.site_name(worst.site),
-        peers.empty()
-            ? "whose communicator is neither all ranks nor a line of a grid"
-            : fmt::format("where {} of {} ranks send, each to at least {} and at most {} others",
-                          peers.size(), recording.rank_count(), fewest->second, most->second)));
+        peers.empty() ? "whose communicator is neither all ranks nor a line of a grid"
+                      : fmt::format("with which {} of {} ranks send to up to {} others each",
+                                    peers.size(), recording.rank_count(), most->second)));
   }
   require(trial.most_to_neighbours == nullptr || trial.unevenness <= tolerated_unevenness ||
               trial.misfit() <= tolerated_stray_share,

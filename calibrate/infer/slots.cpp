@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 
 #include <fmt/ranges.h>
 
@@ -178,6 +179,7 @@ class SlotFinder {
           complain(index, key, "is not in the largest recording");
       }
     }
+    join_exchanges();
     return in_order();
   }
 
@@ -304,6 +306,7 @@ class SlotFinder {
         if (index > 0) continue;
         Slot& slot = slots_[first + pass];
         slot_of_[action] = first + pass;
+        if (!opens_pass || !action->follows_wait) continuing_.insert(action);
         slot.site = runs_[index].recording->sites[action->site];
         slot.before_seconds += action->before_seconds / rank_steps;
         slot.hidden_seconds += action->hidden_seconds / rank_steps;
@@ -319,6 +322,25 @@ class SlotFinder {
       if (index == 0 && stream.bytes > 0)
         slot.byte_share =
             share_of(0, {slot.cadence, slot.pattern}, &Stream::bytes) * bytes[pass] / stream.bytes;
+    }
+  }
+
+  void join_exchanges() {
+    for (std::size_t index = 0; index < slots_.size(); ++index) slots_[index].exchange = index;
+    for (const Actions& actions : runs_.front().actions) {
+      const Slot* last = nullptr;
+      for (const Action& action : actions) {
+        const auto index = slot_of_.find(&action);
+        const Slot* slot = index == slot_of_.end() ? nullptr : &slots_[index->second];
+        if (slot != nullptr && !std::holds_alternative<HaloPart>(slot->pattern)) slot = nullptr;
+        const Slot* before = std::exchange(last, slot);
+        if (slot == nullptr || before == nullptr || slot->exchange == before->exchange ||
+            !continuing_.contains(&action))
+          continue;
+        for (const std::size_t joined = slot->exchange; Slot & other : slots_) {
+          if (other.exchange == joined) other.exchange = before->exchange;
+        }
+      }
     }
   }
 
@@ -353,6 +375,8 @@ class SlotFinder {
   std::vector<Slot> slots_;
   /// Of the largest run's actions.
   std::unordered_map<const Action*, std::size_t> slot_of_;
+  /// Those of them that cannot be the start of an exchange.
+  std::unordered_set<const Action*> continuing_;
 };
 
 }  // namespace

@@ -38,6 +38,8 @@ struct Slot {
   double hidden_seconds = 0;
   /// Most ranks wait for something between the slot before and this one.
   bool follows_wait = false;
+  /// Equal for parts of a halo that some rank sends together, or mixed up.
+  std::size_t exchange = 0;
 };
 
 /// What a run's steps send, with a collective as the messages of its algorithm.

@@ -98,8 +98,11 @@ long count_steps(const Actions& actions, const Channels& steady, StepLength leng
     const auto channel = steady.find(channel_of(action));
     if (channel == steady.end()) continue;
     sequence.push_back(&action);
-    if (!action.is_message())
-      collective_calls = std::max(collective_calls, std::ssize(channel->second));
+    if (action.is_message()) continue;
+    const long calls = std::ssize(channel->second);
+    if (collective_calls == 0 ||
+        (length == StepLength::between_collectives) == (calls > collective_calls))
+      collective_calls = calls;
   }
   Sequence pass = shortest_period(sequence, are_alike);
   if (pass.empty())

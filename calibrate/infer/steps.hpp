@@ -52,8 +52,9 @@ struct SteppedRun {
 enum class StepLength : std::uint8_t {
   /// The shortest stretch of calls that most of the run repeats.
   shortest,
-  /// From one call of its most frequent collective to the next.
-  between_collectives
+  /// From one call of a collective to the next: of its most frequent, or of its rarest.
+  between_collectives,
+  between_rare_collectives
 };
 
 /// A size called `steps` settles their number. Throws InputError if nothing repeats.

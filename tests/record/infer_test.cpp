@@ -101,6 +101,13 @@ TEST_F(Infer, AStencilWithWallsAndItsTimingsPredictALargerRun) {
   EXPECT_NEAR(std::log(with_fit / without), 0, std::log(2));
 }
 
+TEST_F(Infer, EdgesAndCornersJoinTheirHalo) {
+  const ProcessResult result = infer(regular("diagonals"), {{8, 20}, {12, 28}, {18, 24}});
+  ASSERT_EQ(result.exit_code, 0) << result.errors;
+  expect_in_file({"edges = \"8 * n\"", "corners = 8"});
+  EXPECT_EQ(described(27, 30, 20), sent(regular("diagonals"), 27, 30));
+}
+
 TEST_F(Infer, TheLevelsOfAMultigridOnATorusStayApart) {
   const ProcessResult result = infer(regular("multigrid"), {{4, 480}, {6, 480}, {12, 480}});
   ASSERT_EQ(result.exit_code, 0) << result.errors;

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <functional>
 #include <map>
-#include <numeric>
 #include <string>
 #include <vector>
 
@@ -31,15 +30,40 @@ class Program {
         for (const int direction : {-1, 1}) {
           const auto [from, to] = shifted(grid, axis, direction);
           const int count = cells() / (side_ / sides_[axis]);
-          check(MPI_Irecv(room(requests.size()), count, MPI_DOUBLE, from, 0, *grid,
-                          &requests.emplace_back()));
-          check(MPI_Isend(room(requests.size()), count, MPI_DOUBLE, to, 0, *grid,
-                          &requests.emplace_back()));
+          double* in = room(1 + requests.size());
+          check(MPI_Irecv(in, count, MPI_DOUBLE, from, 0, *grid, &requests.emplace_back()));
+          check(MPI_Isend(room(0), count, MPI_DOUBLE, to, 0, *grid, &requests.emplace_back()));
         }
       }
       compute(cells());
       check(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
       if (step % 10 == 9) sum();
+    }
+  }
+
+  /// All 26 neighbours in a box with walls, which ranks start on in different places.
+  void diagonals(int steps) {
+    const Communicator grid = cartesian(3, false);
+    std::array<int, 3> own{};
+    check(MPI_Cart_coords(*grid, rank_, 3, own.data()));
+    for (int step = 0; step < steps; ++step) {
+      std::vector<MPI_Request> requests;
+      double* in = room(1);
+      for (int other = 0; other < ranks_; ++other) {
+        std::array<int, 3> theirs{};
+        check(MPI_Cart_coords(*grid, other, 3, theirs.data()));
+        int count = other == rank_ ? 0 : 1;
+        for (int axis = 0; axis < 3; ++axis)
+          count *= own[axis] == theirs[axis]                 ? side_
+                   : std::abs(own[axis] - theirs[axis]) == 1 ? 1
+                                                             : 0;
+        if (count == 0) continue;
+        check(MPI_Irecv(std::exchange(in, in + count), count, MPI_DOUBLE, other, 0, *grid,
+                        &requests.emplace_back()));
+        check(MPI_Isend(room(0), count, MPI_DOUBLE, other, 0, *grid, &requests.emplace_back()));
+      }
+      check(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
+      compute(side_ * side_ * side_);
     }
   }
 
@@ -84,17 +108,15 @@ class Program {
     }
   }
 
-  /// Every rank sends to one that changes from step to step.
+  /// Every third rank sends to one that changes from step to step.
   void scattered(int steps) {
     for (int step = 0; step < steps; ++step) {
       const int distance = 1 + step * step % (ranks_ - 1);
-      check(MPI_Sendrecv(room(0), 1 + rank_, MPI_DOUBLE,
-                         (rank_ % 3 == 0 ? (rank_ + distance) % ranks_ : MPI_PROC_NULL), 0, room(1),
-                         ranks_, MPI_DOUBLE,
-                         (rank_ + ranks_ - distance) % ranks_ % 3 == 0
-                             ? (rank_ + ranks_ - distance) % ranks_
-                             : MPI_PROC_NULL,
-                         0, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+      const int to = rank_ % 3 == 0 ? (rank_ + distance) % ranks_ : MPI_PROC_NULL;
+      const int from = (rank_ + ranks_ - distance) % ranks_;
+      check(MPI_Sendrecv(room(0), 1 + rank_, MPI_DOUBLE, to, 0, room(1), ranks_, MPI_DOUBLE,
+                         from % 3 == 0 ? from : MPI_PROC_NULL, 0, MPI_COMM_WORLD,
+                         MPI_STATUS_IGNORE));
       compute(side_);
       sum();
     }
@@ -164,9 +186,10 @@ int main(int argc, char** argv) {
   const World world;
   if (argc != 4) return 2;
   const std::map<std::string, void (Program::*)(int)> kinds{
-      {"stencil", &Program::stencil},     {"multigrid", &Program::multigrid},
-      {"ring", &Program::ring},           {"pencils", &Program::pencils},
-      {"scattered", &Program::scattered}, {"growing", &Program::growing}};
+      {"stencil", &Program::stencil},     {"diagonals", &Program::diagonals},
+      {"multigrid", &Program::multigrid}, {"ring", &Program::ring},
+      {"pencils", &Program::pencils},     {"scattered", &Program::scattered},
+      {"growing", &Program::growing}};
   Program program(world, std::stoi(argv[2]));
   program.read_input();
   std::invoke(kinds.at(argv[1]), program, std::stoi(argv[3]));
