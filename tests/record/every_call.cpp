@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <functional>
 #include <map>
-#include <numeric>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "tests/record/mpi_program.hpp"
@@ -87,6 +87,37 @@ class Calls {
     Communicator line;
     check(MPI_Cart_create(world_, 1, std::array{4}.data(), std::array{0}.data(), 0, line.target()));
     check(MPI_Neighbor_alltoall(out_, 12, MPI_INT, in_, 12, MPI_INT, *line));
+  }
+
+  /// Each of these sends one int from every rank, and MPI 4 has two more ways.
+  void rare() {
+    Communicator half;
+    Communicator between;
+    check(MPI_Comm_split(world_, rank_ % 2, rank_, half.target()));
+    check(MPI_Intercomm_create(*half, 0, world_, 1 - rank_ % 2, 0, between.target()));
+    check(MPI_Sendrecv_replace(in_, 1, MPI_INT, rank_ / 2, 0, MPI_ANY_SOURCE, 0, *between,
+                               MPI_STATUS_IGNORE));
+    Communicator copy;
+    check(MPI_Comm_idup(world_, copy.target(), pair_.data()));
+    check(MPI_Wait(pair_.data(), MPI_STATUS_IGNORE));
+    std::thread([&] {
+      check(MPI_Sendrecv_replace(in_, 1, MPI_INT, next_, 0, last_, 0, *copy, MPI_STATUS_IGNORE));
+    }).join();
+    Communicator graph;
+    check(MPI_Dist_graph_create_adjacent(world_, 1, &last_, out_, 1, &next_, out_, MPI_INFO_NULL, 0,
+                                         graph.target()));
+    check(MPI_Neighbor_allgather(out_, 1, MPI_INT, in_, 1, MPI_INT, *graph));
+#if MPI_VERSION >= 4
+    check(MPI_Sendrecv_replace_c(in_, 1, MPI_INT, next_, 0, last_, 0, world_, MPI_STATUS_IGNORE));
+    check(
+        MPI_Isendrecv(out_, 1, MPI_INT, next_, 0, in_, 1, MPI_INT, last_, 0, world_, pair_.data()));
+    check(MPI_Wait(pair_.data(), MPI_STATUS_IGNORE));
+    check(MPI_Allreduce_init(out_, in_, 5, MPI_INT, MPI_SUM, world_, MPI_INFO_NULL, pair_.data()));
+    check(MPI_Start(pair_.data()));
+    check(MPI_Wait(pair_.data(), MPI_STATUS_IGNORE));
+    check(MPI_Request_free(pair_.data()));
+#endif
+    if (rank_ == 0) std::printf("%d\n", MPI_VERSION);
   }
 
   void one_sided() {
@@ -177,11 +208,10 @@ int main(int argc, char** argv) {
     std::puts("four ranks and one part, please");
     return 3;
   }
-  const std::map<std::string, void (Calls::*)()> parts{{"messages", &Calls::messages},
-                                                       {"persistent", &Calls::persistent},
-                                                       {"collectives", &Calls::collectives},
-                                                       {"one_sided", &Calls::one_sided},
-                                                       {"deadlock", &Calls::deadlock}};
+  const std::map<std::string, void (Calls::*)()> parts{
+      {"messages", &Calls::messages},       {"persistent", &Calls::persistent},
+      {"collectives", &Calls::collectives}, {"rare", &Calls::rare},
+      {"one_sided", &Calls::one_sided},     {"deadlock", &Calls::deadlock}};
   Calls calls(world);
   std::invoke(parts.at(argv[1]), calls);
 }

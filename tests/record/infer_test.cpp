@@ -219,6 +219,39 @@ TEST(Inference, APipelineGetsAWarning) {
   EXPECT_TRUE(contains(inference.application, "Warning: even on a perfect network"));
 }
 
+TEST(Inference, TimingsOfComputingAloneLeaveTheNetworkAssumed) {
+  const TemporaryFolder folder;
+  const std::string application = folder.write("mine.toml", R"(name = "mine"
+[[phase]]
+name = "computing"
+work = "6000 / ranks"
+seconds_per_unit = 1e-6
+[[phase]]
+name = "sum"
+collective = "allreduce"
+bytes = 1e8
+)");
+  const Words question{"--set",     "nodes=6", "--set", "steps=10", "--set", "timed=computing,all",
+                       "--no-noise"};
+  const nlohmann::json stated =
+      json_of(Words{"predict", "--application", application, "--platform", "mi210"} + question);
+  EXPECT_NEAR(stated[0]["predicted_seconds"], 0.01, 3e-4);
+  const std::string timings = folder.write(
+      "mine.csv",
+      "nodes,steps,timed,seconds\n2,10,computing,0.06\n3,10,computing,0.04\n4,10,computing,0.03\n");
+  ASSERT_EQ(run_orrery({"fit", timings, "--application", application, "--platform", "mi210",
+                        "--out", folder / "model.json"})
+                .exit_code,
+            0);
+  const nlohmann::json fitted =
+      json_of(Words{"predict", "--model", folder / "model.json"} + question);
+  EXPECT_NEAR(fitted[0]["predicted_seconds"], 0.02, 4e-4);
+  EXPECT_NEAR(fitted[1]["predicted_seconds_sum"].get<double>() /
+                  stated[1]["predicted_seconds_sum"].get<double>(),
+              1, 0.02);
+  EXPECT_EQ(fitted[1]["basis"], "assumed");
+}
+
 TEST(Laws, ExactFormulasOfSeededProblemsHoldAtAnUnseenSize) {
   std::mt19937 random(1);
   for (int trial = 0; trial < 40; ++trial) {

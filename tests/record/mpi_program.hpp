@@ -15,7 +15,8 @@ inline void check(int code) {
 
 struct World {
   World() {
-    check(MPI_Init(nullptr, nullptr));
+    int provided = 0;
+    check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided));
     check(MPI_Comm_rank(MPI_COMM_WORLD, &rank));
     check(MPI_Comm_size(MPI_COMM_WORLD, &size));
   }

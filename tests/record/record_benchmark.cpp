@@ -1,4 +1,4 @@
-// `record_benchmark replay` times a million made-up calls beside `smpirun -replay`.
+// `record_benchmark replay [sums]` times a million made-up calls beside `smpirun -replay`.
 // `record_benchmark overhead PAIRS LAUNCH...` times a program with and without the recorder.
 
 #include <fmt/format.h>
@@ -14,10 +14,11 @@ namespace {
 
 using enum recording::Operation;
 
-/// A halo of six faces on 64 ranks, with a sum after every step: 25 calls a step.
-void write_halo(const TemporaryFolder& folder) {
+/// On 64 ranks, each step sends to that many faces with four calls each, and then makes a sum.
+void write_steps(const TemporaryFolder& folder, int faces) {
   constexpr int ranks = 64;
-  constexpr int steps = 625;
+  const int steps = 1'000'000 / ranks / (4 * faces + 1);
+  constexpr std::array offsets{1, 63, 4, 60, 16, 48};
   constexpr long bytes = 20'000;
   std::string traces;
   for (int rank = 0; rank < ranks; ++rank) {
@@ -28,7 +29,7 @@ void write_halo(const TemporaryFolder& folder) {
       own.compute(seconds);
       trace += fmt::format("{} compute {:.0f}\n", rank, 1e9 * seconds);
       int request = 0;
-      for (const int offset : {1, 63, 4, 60, 16, 48}) {
+      for (const int offset : std::span(offsets).first(faces)) {
         const int from = (rank + ranks - offset) % ranks;
         const int to = (rank + offset) % ranks;
         own.call(receive, from, 0, request).call(send, to, bytes, request + 1);
@@ -48,10 +49,10 @@ void write_halo(const TemporaryFolder& folder) {
   folder.write("traces", traces);
 }
 
-void time_replay() {
+void time_replay(int faces) {
   const TemporaryFolder folder;
   output_of(run_forked([&] {
-              write_halo(folder);
+              write_steps(folder, faces);
               return "";
             }),
             "writing the recording");
@@ -107,6 +108,6 @@ int main(int argc, char** argv) {
   if (argc > 3 && std::string_view(argv[1]) == "overhead") {
     orrery::testing::time_overhead(std::max(std::stol(argv[2]), 1L), {argv + 3, argv + argc});
   } else {
-    orrery::testing::time_replay();
+    orrery::testing::time_replay(argc > 2 && std::string_view(argv[2]) == "sums" ? 0 : 6);
   }
 }

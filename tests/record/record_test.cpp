@@ -98,6 +98,24 @@ TEST_P(UnderEachMpi, CollectivesHaveTheirRootsAndSizes) {
   EXPECT_EQ(replayed.exit_code, 0) << replayed.errors;
 }
 
+TEST_P(UnderEachMpi, RareCommunicatorsThreadsAndCallsOfMpi4AreKept) {
+  const ProcessResult result = run_recorded(calls("rare"));
+  ASSERT_EQ(result.exit_code, 0) << result.errors;
+  const Recording recording = read_recording(out_);
+  const bool has_mpi_4 = std::stol(result.output) >= 4;
+  std::vector<int> targets;
+  long persistent_sums = 0;
+  for (const Event& event : recording.ranks[2].events) {
+    if (is_send(event.operation)) targets.push_back(event.peer);
+    for (const Share& share : recording.ranks[2].shares_of(event)) targets.push_back(share.peer);
+    persistent_sums +=
+        event.operation == allreduce && event.bytes == 20 && event.request != none ? 1 : 0;
+  }
+  EXPECT_EQ(targets, std::vector(has_mpi_4 ? 5 : 3, 3));
+  EXPECT_EQ(persistent_sums, has_mpi_4 ? 1 : 0);
+  EXPECT_EQ(match(recording, 0).unreceived_messages, 0);
+}
+
 TEST_P(UnderEachMpi, CallsThatAreNotModelledAreCountedAndReported) {
   const ProcessResult result = run_recorded(calls("one_sided"));
   ASSERT_EQ(result.exit_code, 0) << result.errors;
