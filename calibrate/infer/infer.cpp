@@ -92,20 +92,20 @@ std::vector<Source> sources_of(std::span<const Recording> recordings) {
   return sources;
 }
 
-void require_one_program(std::span<const Source> sources) {
-  const auto callers_of = [](const Recording& recording) {
-    std::set<std::string> names;
-    for (const recording::Site& site : recording.sites) names.insert(site.caller);
-    return names;
-  };
-  const std::set<std::string> known = callers_of(*sources.front().recording);
+/// Empty if all are of one build. A program may be built anew for each size, so this alone refuses
+/// nothing.
+std::string mismatch_of(std::span<const Source> sources) {
+  const Recording& largest = *sources.front().recording;
   for (const Source& source : sources) {
-    require(
-        std::ranges::any_of(callers_of(*source.recording),
-                            [&](const std::string& name) { return known.contains(name); }),
-        "{} and {} are mismatched: they have no call in common; record one build of one program",
-        sources.front().recording->name, source.recording->name);
+    const std::vector<recording::Site>& sites = source.recording->sites;
+    const auto site_of = [](const recording::Site& site) {
+      return std::tie(site.function, site.caller);
+    };
+    if (std::ranges::find_first_of(sites, largest.sites, {}, site_of, site_of) == sites.end())
+      return fmt::format("{} and {} have no call in common, so they may be of different programs",
+                         largest.name, source.recording->name);
   }
+  return "";
 }
 
 Draft draft_with(std::span<const Source> sources, const std::string& name, StepLength length) {
@@ -334,7 +334,7 @@ Inference infer_application(std::span<const Recording> recordings, const std::st
                          can_be_read(fmt::format("name = '{}'", typed_name));
   const std::string name = is_usable ? typed_name : "recorded";
   const std::vector<Source> sources = sources_of(recordings);
-  require_one_program(sources);
+  const std::string mismatch = mismatch_of(sources);
   try {
     const Draft draft = draft_of(sources, name);
     Inference inference{"", timings_text(draft, sources, name), {}, {}, draft.warnings};
@@ -353,6 +353,7 @@ Inference infer_application(std::span<const Recording> recordings, const std::st
            described_by(draft, sources[index], run.steps, grid)});
     }
     require_reproduced(inference.runs);
+    if (!mismatch.empty()) inference.warnings.push_back(mismatch);
     const std::string check = leave_largest_out(inference, draft, sources, name);
     add_doubts(inference, draft, sources);
     inference.application = fmt::format(
@@ -368,6 +369,7 @@ Inference infer_application(std::span<const Recording> recordings, const std::st
     inference.application += draft.text;
     return inference;
   } catch (const InputError& error) {
+    require(mismatch.empty(), "the recordings are mismatched: {}; {}", mismatch, error.what());
     throw InputError(
         fmt::format("cannot describe this program, so nothing was written: {}. A recording can "
                     "still be replayed at its own size, with predict --recording",

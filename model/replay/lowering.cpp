@@ -12,7 +12,7 @@ using recording::none;
 using recording::Operation;
 
 /// Past this many operations a schedule ends where it next can, and so stays in the cache.
-constexpr long enough_operations = 100'000;
+constexpr long enough_operations = 20'000;
 
 }  // namespace
 
