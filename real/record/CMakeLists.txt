@@ -12,5 +12,6 @@ set_target_properties(orrery-recorder PROPERTIES
 install(TARGETS orrery-recorder LIBRARY DESTINATION ${ORRERY_PROGRAM_DIR})
 
 # What `orrery record` has Open MPI's launcher pass on to other nodes.
-configure_file(open-mpi-exports.conf ${PROJECT_BINARY_DIR}/${ORRERY_PROGRAM_DIR}/ COPYONLY)
+configure_file(open-mpi-exports.conf
+  ${PROJECT_BINARY_DIR}/${ORRERY_PROGRAM_DIR}/open-mpi-exports.conf COPYONLY)
 install(FILES open-mpi-exports.conf DESTINATION ${ORRERY_PROGRAM_DIR})
