@@ -25,6 +25,7 @@ add_executable(orrery
   validate.cpp
   advise.cpp
   explain.cpp
+  plan.cpp
   metg.cpp
   report.cpp
   report/calibration.cpp
@@ -42,6 +43,7 @@ target_compile_definitions(orrery PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery PRIVATE
   orrery_support
   orrery_fitting
+  orrery_planning
   orrery_replay
   orrery_report_files
   orrery_scenarios

@@ -24,6 +24,7 @@ int main(int argc, char** argv) {
     add_validate(orrery);
     add_explain(orrery);
     add_advise(orrery);
+    add_plan(orrery);
     add_metg(orrery);
     add_report(orrery);
     add_import(orrery);

@@ -242,7 +242,8 @@ void add_answers(Table& table, const std::vector<Run>& runs,
             scaling.efficiency,
             answer.correction,
             std::string(name_of(answer.basis)),
-            answer.outcome.method};
+            answer.outcome.method,
+            answer.fits ? Cell(*answer.fits ? "yes" : "no") : Cell()};
   });
 }
 

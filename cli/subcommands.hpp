@@ -16,6 +16,7 @@ void add_predict(Command orrery);
 void add_validate(Command orrery);
 void add_explain(Command orrery);
 void add_advise(Command orrery);
+void add_plan(Command orrery);
 void add_metg(Command orrery);
 void add_report(Command orrery);
 void add_import(Command orrery);

@@ -5,6 +5,7 @@
 
 #include "calibrate/fit/error_scale.hpp"
 #include "cli/question.hpp"
+#include "model/costs/transfer_costs.hpp"
 #include "scenarios/applications/application.hpp"
 #include "scenarios/names.hpp"
 #include "support/statistics.hpp"
@@ -22,8 +23,12 @@ Table parameter_table(const model::Model& model) {
   Table table{.columns = {"parameter", "value", "unit", "low", "high", "origin"}};
   for (const model::Parameter& parameter : model.costs.parameters.all()) {
     const double factor = std::exp(calibrate::interval_deviations * parameter.log_sd);
+    double high = parameter.value * factor;
+    const double limit = model::efficiency_limit(parameter.name);
+    if (parameter.kind == model::ParameterKind::efficiency && limit > 0)
+      high = std::min(high, std::max(limit, parameter.value));
     table.rows.push_back({parameter.name, parameter.value, parameter.unit, parameter.value / factor,
-                          parameter.value * factor, parameter.fitted ? "fitted" : "assumed"});
+                          high, parameter.fitted ? "fitted" : "assumed"});
   }
   return table;
 }

@@ -10,8 +10,8 @@ orrery_library(orrery_simulation
     costs/collective_costs.cpp costs/cost_model.cpp costs/kernel_costs.cpp costs/noise.cpp
     costs/parameters.cpp costs/roofline.cpp costs/transfer_costs.cpp
     lockstep/communication.cpp lockstep/lockstep.cpp lockstep/traffic.cpp
-    schedule/critical_path.cpp schedule/execute.cpp schedule/like_nodes.cpp schedule/messages.cpp
-    schedule/phase_paths.cpp schedule/placement.cpp schedule/schedule.cpp schedule/timeline.cpp
+    schedule/critical_path.cpp schedule/execute.cpp schedule/like_nodes.cpp schedule/loads.cpp
+    schedule/messages.cpp schedule/phase_paths.cpp schedule/placement.cpp schedule/schedule.cpp schedule/timeline.cpp
     schedule/workers.cpp
     mpi/collective.cpp mpi/exchange.cpp mpi/listing.cpp mpi/lowering.cpp
     mpi/rounds.cpp mpi/world_calls.cpp
@@ -29,8 +29,8 @@ orrery_library(orrery_model_file
   PRIVATE nlohmann_json::nlohmann_json)
 
 orrery_library(orrery_model
-  SOURCES questions/advise.cpp questions/explain.cpp questions/inventory.cpp questions/predict.cpp
-          simulation/batch.cpp
+  SOURCES questions/advise.cpp questions/explain.cpp questions/inventory.cpp questions/memory.cpp
+          questions/predict.cpp simulation/batch.cpp
   PUBLIC orrery_posterior
   PRIVATE nlohmann_json::nlohmann_json)
 

@@ -114,6 +114,11 @@ Observation observation_of(const Field& field) {
   for (const Field& seconds : field["measured_seconds"].items())
     observation.measured_seconds.push_back(seconds.positive());
   if (observation.measured_seconds.empty()) field["measured_seconds"].refuse("at least one time");
+  if (field.has("messages")) observation.messages = field["messages"].number(0, 1e30);
+  if (field.has("beaten_wire_seconds"))
+    observation.beaten_wire_seconds = field["beaten_wire_seconds"].positive();
+  if (field.has("beaten_peak_seconds"))
+    observation.beaten_peak_seconds = field["beaten_peak_seconds"].positive();
   for (const Field& phase : field.optional_items("phases")) {
     for (const Field& seconds : phase["measured_seconds"].items())
       observation.phase_seconds[phase["name"].text()].push_back(seconds.number(0, 1e15));
@@ -170,7 +175,10 @@ Model model_of(const Field& root) {
   for (const Field& field : root["runs"].items())
     model.observations.push_back(observation_of(field));
   model.covariance = covariance_of(root["covariance"]);
+  for (const Field& field : root.optional_items("ceilings"))
+    model.ceilings[field["name"].text()] = field["value"].number(0, 1e300);
   model.growth = {root["growth"]["steady"].number(0, 20), root["growth"]["other"].number(0, 20)};
+  if (root["growth"].has("drift")) model.drift = root["growth"]["drift"].number(-1, 1);
   model.growth_is_fitted = root["growth"]["origin"].choice(origin_names) == 1;
   for (const Field& field : root.optional_items("rules"))
     model.costs.rules.push_back(rule_of(field));
@@ -184,6 +192,22 @@ Model model_of(const Field& root) {
 
 std::string compact(const OrderedJson& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+OrderedJson json_of(const Observation& observation) {
+  OrderedJson json({{"run", scenarios::to_settings(observation.run)},
+                    {"measured_seconds", observation.measured_seconds},
+                    {"simulated_seconds", observation.simulated_seconds},
+                    {"steady_share", observation.throughput_share}});
+  if (observation.messages) json["messages"] = *observation.messages;
+  if (observation.disturbed) json["disturbed"] = true;
+  if (observation.beaten_wire_seconds > 0)
+    json["beaten_wire_seconds"] = observation.beaten_wire_seconds;
+  if (observation.beaten_peak_seconds > 0)
+    json["beaten_peak_seconds"] = observation.beaten_peak_seconds;
+  for (const auto& [name, seconds] : observation.phase_seconds)
+    json["phases"].push_back({{"name", name}, {"measured_seconds", seconds}});
+  return json;
 }
 
 /// One line for each member, and for each object in a list, so that models diff and edit well.
@@ -272,15 +296,7 @@ std::string model_text(const Model& model) {
                           {"origin", origin_names[parameter.fitted ? 1 : 0]}});
   }
   auto runs = OrderedJson::array();
-  for (const Observation& observation : model.observations) {
-    runs.push_back({{"run", scenarios::to_settings(observation.run)},
-                    {"measured_seconds", observation.measured_seconds},
-                    {"simulated_seconds", observation.simulated_seconds},
-                    {"steady_share", observation.throughput_share}});
-    if (observation.disturbed) runs.back()["disturbed"] = true;
-    for (const auto& [name, seconds] : observation.phase_seconds)
-      runs.back()["phases"].push_back({{"name", name}, {"measured_seconds", seconds}});
-  }
+  for (const Observation& observation : model.observations) runs.push_back(json_of(observation));
   OrderedJson document(
       {{"format", model_format},
        {"description", model.description},
@@ -299,10 +315,13 @@ std::string model_text(const Model& model) {
        {"platform", model.platform.xml()},
        {"covariance", {{"names", model.covariance.names}, {"values", model.covariance.values}}},
        {"runs", runs}});
+  if (model.drift != 0) document["growth"]["drift"] = model.drift;
   for (const scenarios::Described& application : model.applications) {
     document["applications"].push_back(
         {{"file", application->file_name()}, {"text", application->text()}});
   }
+  for (const auto& [name, value] : model.ceilings)
+    document["ceilings"].push_back({{"name", name}, {"value", value}});
   for (const auto& [family, phases] : model.phase_sums)
     document["phase_sums"].push_back({{"family", family}, {"phases", phases}});
   for (const scenarios::Rule& rule : model.costs.rules) {

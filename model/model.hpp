@@ -26,6 +26,11 @@ struct Observation {
   bool disturbed = false;
   /// A rank's mean time by the names of phases, in the repetitions that have it.
   std::map<std::string, std::vector<double>> phase_seconds{};
+  /// That a node sends in a step. The first release's models lack it.
+  std::optional<double> messages{};
+  /// The least times that the platform's links and devices allow, if the run took less; else 0.
+  double beaten_wire_seconds = 0;
+  double beaten_peak_seconds = 0;
 
   double median_seconds() const;
   /// log(measured / simulated).
@@ -83,11 +88,16 @@ struct Model {
   std::vector<scenarios::Described> applications{};
   std::vector<Observation> observations{};
   Covariance covariance{};
+  /// By a parameter's name, the value at which it alone would take longer than a measured run did.
+  std::map<std::string, double> ceilings{};
   std::vector<PhaseSum> phase_sums{};
-  /// The error that one doubling of the node count adds. The default holds until a fit has seen
-  /// its own data extrapolated.
-  ErrorScale growth{0.025, 0.15};
+  /// The structural error that one doubling past the measured runs adds, to the log of computing
+  /// time and of the rest.
+  ErrorScale growth{0.01, 0.2};
+  /// As the first release's models may say.
   bool growth_is_fitted = false;
+  /// The median of that error, for the time that is not computing.
+  double drift = 0;
   std::optional<HeldOutScore> validation{};
 
   /// Reasons to distrust all its answers, which every use must repeat.

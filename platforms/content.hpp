@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "platforms/generate.hpp"
 #include "platforms/platform.hpp"
 #include "platforms/topology.hpp"
 #include "platforms/xml_text.hpp"
@@ -27,8 +28,11 @@ struct NodeGroup {
   bool is_cluster() const { return element->name == "cluster"; }
   std::string_view id() const { return element->value("id"); }
   std::string_view property(std::string_view id, std::string_view otherwise) const;
-  /// The same for one of node_properties, with what holds if it is not given.
+  /// The same for one of node_properties, with what holds if it is not given. Empty if it is
+  /// unknown.
   std::string quantity_property(std::string_view id) const;
+  /// The preset that its gpu_model names, or unnamed_gpu.
+  const GpuPreset& gpu() const;
   /// Of a checked attribute; 0 if it is absent or empty.
   double quantity(std::string_view attribute) const;
   /// Of a cluster; counts a flat one's backbone.

@@ -78,15 +78,20 @@ std::vector<Fact> facts_of(const NodeGroup& group) {
     add_link("gpu_to_gpu", node.gpu_to_gpu);
   }
   add_link("memory", node.memory);
+  const bool has_preset = node.gpus > 0 && !node.gpu_preset.empty();
   for (const NodeProperty& property : node_properties) {
-    const std::string_view stated = group.property(property.id, "");
-    if (!property.default_value.empty() || stated.empty()) continue;
-    const double value = parse_quantity(stated, property.dimension).value;
+    const bool is_known =
+        !group.property(property.id, "").empty() || (has_preset && property.id.starts_with("gpu_"));
+    if (!property.default_value.empty() || !is_known) continue;
+    const double value =
+        parse_quantity(group.quantity_property(property.id), property.dimension).value;
     const std::string name(property.id);
-    facts.push_back(property.dimension == Dimension::bandwidth
-                        ? bandwidth_fact(name, value)
+    facts.push_back(property.dimension == Dimension::bandwidth ? bandwidth_fact(name, value)
+                    : property.dimension == Dimension::speed
+                        ? speed_fact(name, value)
                         : Fact{name, quantity_text(value, property.dimension), value});
   }
+  if (has_preset) facts.push_back({"gpu_model_source", std::string(group.gpu().source)});
   add_network(group, facts);
   if (node.cards > 1) facts.push_back(count_fact("cards", node.cards));
   if (const int scatter = parse_count(group.property("scatter", "1"), 1, max_nodes); scatter > 1)

@@ -115,6 +115,11 @@ class Editor {
     return edits_.result();
   }
 
+  bool states(std::string_view property) const {
+    return std::ranges::any_of(
+        groups_, [&](const NodeGroup* group) { return !group->property(property, "").empty(); });
+  }
+
  private:
   /// The nodes' own links take the value. Backbones and trunks keep their proportion to them.
   void set_links(const Setting& setting, Dimension dimension) {
@@ -177,7 +182,10 @@ class Editor {
       value = fmt::to_string(setting.share(parse_traffic(group.property(key, "0"))));
     } else if (key != "gpu_model") {
       const NodeProperty& rule = *std::ranges::find(node_properties, key, &NodeProperty::id);
-      value = setting.quantity(group.quantity_property(key), rule.dimension);
+      const std::string present = group.quantity_property(key);
+      if (present.empty() && setting.is_relative())
+        throw InputError("the platform does not state it; give a size such as 64GiB");
+      value = setting.quantity(present, rule.dimension);
     }
     if (key == "cards") scale_link(group, std::stod(value) / group.node.cards);
     set_property(group, key, value);
@@ -342,6 +350,13 @@ Platform Platform::with(std::string_view key, std::string_view value) const {
     Platform changed =
         parse(editor.edited(name, Setting(preset ? preset->name : value)), content_->file_name);
     if (preset == nullptr) return changed;
+    // What the platform states of the previous GPU would hide the preset's figures.
+    for (const auto& [id, figure] : {std::pair{"gpu_speed_fp64", preset->speed_fp64},
+                                     {"gpu_memory", preset->memory},
+                                     {"gpu_memory_bandwidth", preset->memory_bandwidth},
+                                     {"gpu_cache", preset->cache}}) {
+      if (editor.states(id)) changed = changed.with(scope + id, figure);
+    }
     return changed.with(scope + "gpu_speed", preset->speed)
         .with(scope + "host_to_gpu_bandwidth", preset->host_bandwidth)
         .with(scope + "gpu_to_gpu_bandwidth", preset->peer_bandwidth);

@@ -9,21 +9,25 @@
 
 namespace orrery::platforms {
 
-/// A GPU as its maker's data sheet gives it: single-precision vector peak, and one direction of
-/// each link. AMD's peaks are all without packed instructions, so that they compare with each
-/// other. What a kernel reaches of that is for `fit` to find.
+/// A GPU as its maker's data sheet gives it: vector peaks, and one direction of each link. AMD's
+/// peaks are all without packed instructions, so that they compare with each other. What a kernel
+/// reaches of that is for `fit` to find.
 struct GpuPreset {
   std::string_view name;
   std::string_view speed;
   std::string_view host_bandwidth;
   std::string_view peer_bandwidth;
-  /// These two follow from the property gpu_model, unless the platform states them.
+  /// These four follow from the property gpu_model, unless the platform states them.
+  std::string_view speed_fp64;
+  std::string_view memory;
   std::string_view memory_bandwidth;
   std::string_view cache;
+  /// Where the figures are from.
+  std::string_view source;
 };
 
-/// The memory that is assumed of a GPU without a preset.
-inline constexpr GpuPreset unnamed_gpu{"", "", "", "", "1.5TBps", "16MiB"};
+/// What is assumed of a GPU without a preset. The size of its memory is unknown.
+inline constexpr GpuPreset unnamed_gpu{"", "20Tf", "", "", "10Tf", "", "1.5TBps", "16MiB", ""};
 
 std::span<const GpuPreset> gpu_presets();
 

@@ -157,7 +157,8 @@ class GroupReader {
     const Element& element = *group.element;
     const auto property = [&](std::string_view id) {
       const NodeProperty& rule = *std::ranges::find(node_properties, id, &NodeProperty::id);
-      return parse_quantity(group.quantity_property(id), rule.dimension).value;
+      const std::string text = group.quantity_property(id);
+      return text.empty() ? 0 : parse_quantity(text, rule.dimension).value;
     };
     const std::vector<std::string> speeds = split(element.value("speed", "1f"), ',');
     double speed = 0;
@@ -181,7 +182,11 @@ class GroupReader {
         .cards = parse_count(group.property("cards", "1"), 1, max_nodes),
         .cache_bytes = property("node_cache"),
         .gpu_memory_bytes_per_second = property("gpu_memory_bandwidth"),
-        .gpu_cache_bytes = property("gpu_cache")};
+        .gpu_cache_bytes = property("gpu_cache"),
+        .gpu_fp64_flops_per_second = property("gpu_speed_fp64"),
+        .gpu_memory_bytes = property("gpu_memory"),
+        .memory_bytes = property("node_memory"),
+        .gpu_preset = group.gpu().name};
     if (const double loopback = group.is_cluster() ? group.quantity("loopback_bw") : 0;
         loopback > 0 && loopback != group.node.memory.bytes_per_second) {
       findings_.warning(element.line,
@@ -228,6 +233,12 @@ std::string_view NodeGroup::property(std::string_view id, std::string_view other
   return otherwise;
 }
 
+const GpuPreset& NodeGroup::gpu() const {
+  const auto preset = std::ranges::find(gpu_presets(), normalized_name(property("gpu_model", "")),
+                                        &GpuPreset::name);
+  return preset == gpu_presets().end() ? unnamed_gpu : *preset;
+}
+
 std::string NodeGroup::quantity_property(std::string_view id) const {
   if (const std::string_view given = property(id, ""); !given.empty()) return std::string(given);
   if (id == "node_memory_bandwidth") {
@@ -240,11 +251,16 @@ std::string NodeGroup::quantity_property(std::string_view id) const {
     // Server processors have 1 to 4 MiB for each core.
     return fmt::format("{}MiB", 2 * to_number(element->value("core", "1")).value_or(1));
   }
-  if (id == "gpu_memory_bandwidth" || id == "gpu_cache") {
-    const std::string model = normalized_name(property("gpu_model", ""));
-    const auto preset = std::ranges::find(gpu_presets(), model, &GpuPreset::name);
-    const GpuPreset& gpu = preset == gpu_presets().end() ? unnamed_gpu : *preset;
-    return std::string(id == "gpu_cache" ? gpu.cache : gpu.memory_bandwidth);
+  if (id == "gpu_memory") return std::string(gpu().memory);
+  if (id == "gpu_memory_bandwidth") return std::string(gpu().memory_bandwidth);
+  if (id == "gpu_cache") return std::string(gpu().cache);
+  if (id == "gpu_speed_fp64") {
+    // It keeps its ratio to gpu_speed, so that changing that changes both.
+    const auto speed = [](std::string_view text) {
+      return parse_quantity(text, Dimension::speed).value;
+    };
+    const double share = speed(gpu().speed_fp64) / speed(gpu().speed);
+    return quantity_text(share * speed(quantity_property("gpu_speed")), Dimension::speed);
   }
   const char* loopback = id == "memory_bandwidth" ? "loopback_bw" : "loopback_lat";
   if (id.starts_with("memory_") && is_cluster() && element->find(loopback) != nullptr &&

@@ -24,7 +24,7 @@ struct Node {
   int cores = 1;
   double core_flops_per_second = 0;
   int gpus = 0;
-  /// Of one GPU. Never zero, even without GPUs.
+  /// Of one GPU, in single precision. Never zero, even without GPUs.
   double gpu_flops_per_second = 0;
   /// Between two ranks, through shared memory.
   InnerLink memory;
@@ -41,6 +41,12 @@ struct Node {
   /// Of one GPU.
   double gpu_memory_bytes_per_second = 0;
   double gpu_cache_bytes = 0;
+  double gpu_fp64_flops_per_second = 0;
+  /// Both are 0 where they are unknown.
+  double gpu_memory_bytes = 0;
+  double memory_bytes = 0;
+  /// The name of its GPUs' preset, or empty.
+  std::string_view gpu_preset{};
 };
 
 /// What other people's jobs do to this one.

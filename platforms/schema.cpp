@@ -352,7 +352,7 @@ class Checker {
     // A stored platform may have a property of its own that is close to one of the later names.
     if (meant && meant->size() > 5 &&
         !has({"scatter", "traffic", "node_memory_bandwidth", "node_cache", "gpu_memory_bandwidth",
-              "gpu_cache"},
+              "gpu_cache", "gpu_speed_fp64", "gpu_memory", "node_memory"},
              *meant)) {
       findings_.problem(
           id.line, fmt::format("there is no property '{}'; did you mean '{}'?", id.value, *meant));

@@ -20,11 +20,11 @@ inline constexpr std::string_view host_is_off = "0f";
 struct NodeProperty {
   std::string_view id;
   Dimension dimension;
-  /// Empty if it follows from another.
+  /// Empty if it follows from another, or is unknown.
   std::string_view default_value;
 };
 
-inline constexpr std::array<NodeProperty, 11> node_properties{{
+inline constexpr std::array<NodeProperty, 14> node_properties{{
     {"gpu_speed", Dimension::speed, "20Tf"},
     {"memory_bandwidth", Dimension::bandwidth, "10GBps"},
     {"memory_latency", Dimension::latency, "100ns"},
@@ -36,6 +36,9 @@ inline constexpr std::array<NodeProperty, 11> node_properties{{
     {"node_cache", Dimension::size, ""},
     {"gpu_memory_bandwidth", Dimension::bandwidth, ""},
     {"gpu_cache", Dimension::size, ""},
+    {"gpu_speed_fp64", Dimension::speed, ""},
+    {"gpu_memory", Dimension::size, ""},
+    {"node_memory", Dimension::size, ""},
 }};
 
 /// A property that is a whole number.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <string_view>
 
 namespace orrery {
 
@@ -15,6 +16,14 @@ inline std::uint64_t hashed(std::initializer_list<long> words) {
     bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
     bits ^= bits >> 31;
   }
+  return bits;
+}
+
+/// The same for a name.
+inline std::uint64_t hashed_text(std::string_view text) {
+  std::uint64_t bits = 0;
+  for (const char letter : text)
+    bits = hashed({static_cast<long>(bits), static_cast<unsigned char>(letter)});
   return bits;
 }
 

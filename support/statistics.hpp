@@ -11,7 +11,7 @@ inline double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-/// At most `count` of the items, evenly spaced.
+/// At most `count` of the items, evenly spaced. For runs, see calibrate/fit/sampling.hpp.
 template <class Item>
 std::vector<Item> thinned(std::vector<Item> items, std::size_t count) {
   if (items.size() <= count) return items;

@@ -1,39 +1,68 @@
 #include "calibrate/fit/error_scale.hpp"
 
-namespace orrery::calibrate {
+#include <array>
+#include <stdexcept>
 
-ErrorScale fit_error_scale(std::span<const Deviation> deviations, ErrorScale usual) {
-  constexpr double t_interval_scales = 2.132;
-  constexpr double prior_log_sd = 0.8;
-  const auto misfit = [&](ErrorScale trial) {
-    double sum = robust_loss(std::log(trial.throughput / usual.throughput) / prior_log_sd) +
-                 robust_loss(std::log(trial.overhead / usual.overhead) / prior_log_sd);
-    for (const Deviation& deviation : deviations) {
-      const double scale =
-          trial.at(deviation.throughput_share) * interval_deviations / t_interval_scales;
-      sum += std::log(scale) + robust_loss(deviation.log_ratio / scale);
+#include <ceres/autodiff_first_order_function.h>
+#include <ceres/gradient_problem.h>
+#include <ceres/gradient_problem_solver.h>
+
+namespace orrery::calibrate {
+namespace {
+
+/// Minus the log posterior of the logarithms of both scales.
+struct ScaleMisfit {
+  std::span<const Deviation> deviations;
+  ErrorScale usual;
+  double free_share;
+
+  template <class Number>
+  bool operator()(const Number* log_scales, Number* misfit) const {
+    // Assumed: a machine's scales are within a factor of about 5 of the usual ones.
+    constexpr double prior_log_sd = 0.8;
+    const auto loss = [](const Number& squared_scales) {
+      return (error_freedom + 1) / 2 * ceres::log1p(squared_scales / error_freedom);
+    };
+    const Number by_throughput = (log_scales[0] - std::log(usual.throughput)) / prior_log_sd;
+    const Number by_overhead = (log_scales[1] - std::log(usual.overhead)) / prior_log_sd;
+    *misfit = loss(by_throughput * by_throughput) + loss(by_overhead * by_overhead);
+    const Number throughput = variance_of(log_scales[0]);
+    const Number overhead = variance_of(log_scales[1]);
+    for (const auto& [log_ratio, share, known_sd] : deviations) {
+      const Number squared_scale = (throughput * std::pow(share, 2) +
+                                    overhead * std::pow(1 - share, 2) + known_sd * known_sd) *
+                                   std::pow(interval_deviations / interval_scales, 2);
+      *misfit += free_share * (ceres::log(squared_scale) / 2.0 +
+                               loss(log_ratio * log_ratio / free_share / squared_scale));
     }
-    return sum;
-  };
-  // No time repeats better than this, whatever a few equal numbers say.
-  constexpr double least = 1e-3;
-  ErrorScale best = usual;
-  double lowest = misfit(best);
-  for (const double factor : {4.0, 2.0, 1.4, 1.15, 1.05}) {
-    for (bool improved = true; improved;) {
-      improved = false;
-      for (const ErrorScale trial : {ErrorScale{best.throughput * factor, best.overhead},
-                                     ErrorScale{best.throughput / factor, best.overhead},
-                                     ErrorScale{best.throughput, best.overhead * factor},
-                                     ErrorScale{best.throughput, best.overhead / factor}}) {
-        if (trial.throughput < least || trial.overhead < least || !(misfit(trial) < lowest))
-          continue;
-        lowest = misfit(best = trial);
-        improved = true;
-      }
-    }
+    return true;
   }
-  return best;
+
+  template <class Number>
+  static Number variance_of(const Number& log_scale) {
+    // No time repeats better than this, whatever a few equal numbers say.
+    constexpr double least_scale = 1e-3;
+    return ceres::exp(2.0 * log_scale) + least_scale * least_scale;
+  }
+};
+
+}  // namespace
+
+ErrorScale fit_error_scale(std::span<const Deviation> deviations, ErrorScale usual,
+                           double free_share) {
+  if (deviations.empty() || free_share <= 0) return usual;
+  const ceres::GradientProblem problem(new ceres::AutoDiffFirstOrderFunction<ScaleMisfit, 2>(
+      new ScaleMisfit{deviations, usual, free_share}));
+  ceres::GradientProblemSolver::Options options;
+  options.line_search_direction_type = ceres::BFGS;
+  options.logging_type = ceres::SILENT;
+  std::array log_scales{std::log(usual.throughput), std::log(usual.overhead)};
+  ceres::GradientProblemSolver::Summary summary;
+  ceres::Solve(options, problem, log_scales.data(), &summary);
+  if (!summary.IsSolutionUsable())
+    throw std::runtime_error("no scale fits the errors: " + summary.message);
+  return {std::sqrt(ScaleMisfit::variance_of(log_scales[0])),
+          std::sqrt(ScaleMisfit::variance_of(log_scales[1]))};
 }
 
 }  // namespace orrery::calibrate

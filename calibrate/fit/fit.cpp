@@ -6,13 +6,14 @@
 
 #include <fmt/format.h>
 
-#include "calibrate/fit/error_scale.hpp"
-#include "calibrate/fit/interval.hpp"
+#include "calibrate/fit/diagnosis.hpp"
 #include "calibrate/fit/other_jobs.hpp"
 #include "calibrate/fit/phase_costs.hpp"
+#include "calibrate/fit/sampling.hpp"
 #include "calibrate/fit/structure.hpp"
 #include "model/costs/kernel_costs.hpp"
 #include "model/lockstep/traffic.hpp"
+#include "model/mpp/head.hpp"
 #include "scenarios/described/in_use.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
@@ -23,6 +24,10 @@ namespace orrery::calibrate {
 namespace {
 
 using scenarios::Api;
+
+/// Past their fitted runs, models are more often too fast than too slow. docs/models/fitting.md
+/// says how this was chosen.
+constexpr double usual_drift = 0.05;
 
 template <class Key>
 Key most_common(const std::map<Key, long>& counts, Key otherwise) {
@@ -81,6 +86,22 @@ void expect_route_collisions(model::CostModel& costs) {
       {model::lockstep::collisions_name, "ratio", 1 / effective_bisection - 1, 0.8});
 }
 
+/// The default floor is that of Orrery's kernels, which split an item's work over many threads.
+/// Most give it one. The factor puts the N-body's between those of the two shipped models.
+void expect_gpu_floors(const std::vector<Observation>& observations, model::CostModel& costs) {
+  constexpr double factor = 16;
+  for (const Observation& observation : observations) {
+    const scenarios::Run run = costs.resolved(observation.run);
+    if (!run.on_gpu() || run.program == "orrery") continue;
+    for (const scenarios::Kernel& kernel : run.workload->kernels(run)) {
+      if (kernel.law != scenarios::Kernel::Law::parallel) continue;
+      model::Parameter floor = model::filling_prior(run, kernel, run.device);
+      floor.value *= factor;
+      costs.parameters.obtain(std::move(floor));
+    }
+  }
+}
+
 /// A machine's messages, copies, launches and noise, without the kernels of the programs that it
 /// was calibrated with.
 model::CostModel on_this_platform(const model::CostModel& machine, model::CostModel costs) {
@@ -93,44 +114,23 @@ model::CostModel on_this_platform(const model::CostModel& machine, model::CostMo
   return costs;
 }
 
-/// Fits again without the largest runs, and sees how far off they come out.
-void learn_growth(Refinement refinement, model::Network& network, model::Model& model) {
-  long most_nodes = 0;
-  for (const Observation& observation : model.observations) {
-    if (observation.run.scales()) most_nodes = std::max(most_nodes, observation.run.nodes);
-  }
-  // A run on one node says nothing about the network, so extrapolating from it is no fair trial.
-  const long kept_nodes = std::max(2L, most_nodes / 3);
-  const auto is_kept = [&](const Observation& observation) {
-    return observation.run.nodes <= kept_nodes;
-  };
-  if (most_nodes <= kept_nodes || std::ranges::none_of(model.observations, is_kept)) return;
-  refinement.keep_up_to(kept_nodes);
-  refinement.descend(6);
-  model::Model smaller = model;
-  refinement.store_in(smaller);
-  Residuals residuals(smaller);
-  std::vector<Observation> larger = model.observations;
-  std::erase_if(larger, is_kept);
-  std::vector<Deviation> errors;
-  for (const Observation& observation : thinned(std::move(larger), 100)) {
-    const model::Outcome outcome = simulate(smaller.costs, network, observation.run, {});
-    const Evidence evidence = residuals.about(observation.run, outcome.throughput_share);
-    if (evidence.measured_nodes == 0) continue;
-    const double error =
-        std::log(observation.median_seconds() / outcome.seconds) - evidence.log_correction;
-    // Less what the interval allows for in any case.
-    const double known = std::hypot(evidence.noise_sd, evidence.correction_sd);
-    const double beyond = std::sqrt(std::max(error * error - known * known, 0.0));
-    errors.push_back({beyond / growth_multiple(observation.run.nodes, evidence.measured_nodes),
-                      outcome.throughput_share});
-  }
-  if (errors.size() < 4) return;
-  // Runs that went well so far do not rule out a mechanism that only sets in later.
-  const model::ErrorScale seen = fit_error_scale(errors, model.growth);
-  model.growth = {std::max(seen.throughput, model.growth.throughput),
-                  std::max(seen.overhead, model.growth.overhead)};
-  model.growth_is_fitted = true;
+/// Orrery's own programs wait after each step under the upstream plugin. Another's may do so too,
+/// or leave the order to OpenMP, as Task Bench does; that is assumed unless the runs speak against
+/// it.
+Refinement search_mpp_forms(model::CostModel costs, model::Network& network,
+                            const std::vector<Observation>& observations) {
+  Refinement with_barriers(costs, network, observations);
+  with_barriers.search();
+  if (std::ranges::none_of(observations, model::mpp::may_run_on_helpers, &Observation::run))
+    return with_barriers;
+  costs.parameters.set({model::mpp::helper_threads_name, "threads",
+                        model::mpp::default_helper_threads, 0, model::ParameterKind::size});
+  Refinement on_helpers(costs, network, observations);
+  on_helpers.search();
+  constexpr double strong_odds = 20;
+  const double log_odds =
+      on_helpers.misfit_at_usual_errors() - with_barriers.misfit_at_usual_errors();
+  return log_odds > std::log(strong_odds) ? with_barriers : on_helpers;
 }
 
 }  // namespace
@@ -148,7 +148,8 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     warn(fmt::format("fitting {} of the {} distinct runs, evenly spaced", max_fitted_runs,
                      observations.size()));
   }
-  observations = thinned(std::move(observations), max_fitted_runs);
+  sort_observations(observations);
+  observations = representative(std::move(observations), max_fitted_runs);
   long most_nodes = 0;
   for (Observation& observation : observations) {
     observation.measured_seconds =
@@ -162,7 +163,7 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
                      span));
   }
   const ProcessResult result = run_forked([&] {
-    model::Model model{.platform = platform};
+    model::Model model{.platform = platform, .drift = usual_drift};
     if (options.machine_costs) model.costs = on_this_platform(*options.machine_costs, model.costs);
     model.costs.rules = replaced(model.costs.rules, options.rules);
     for (const scenarios::Described& application : scenarios::applications_in_use()) {
@@ -180,12 +181,12 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     }
     if (!options.machine_costs) find_message_breaks(resolved, model.costs);
     find_kernel_tiles(resolved, model.costs);
+    expect_gpu_floors(resolved, model.costs);
     FitNetwork fitted(platform, most_nodes);
     if (!options.machine_costs) expect_link_jitter(resolved, *fitted.network, model.costs);
     if (!model.applications.empty()) expect_route_collisions(model.costs);
     scale_phase_priors(resolved, *fitted.network, model.costs);
-    Refinement refinement(model.costs, *fitted.network, std::move(resolved));
-    refinement.search();
+    Refinement refinement = search_mpp_forms(model.costs, *fitted.network, resolved);
     refinement.choose_algorithms();
     for (const std::string& setting : options.estimated)
       estimate_setting(setting, most_nodes, refinement, fitted);
@@ -193,10 +194,11 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     refinement.hold_unidentified();
     refinement.store_in(model);
     model.phase_sums = find_phase_sums(model, *fitted.network);
-    learn_growth(refinement, *fitted.network, model);
     return model_text(model);
   });
-  return model::parse_model(output_of(result, "the fit"), "the fitted model");
+  model::Model model = model::parse_model(output_of(result, "the fit"), "the fitted model");
+  for (const std::string& warning : misfit_warnings(model)) warn(warning);
+  return model;
 }
 
 }  // namespace orrery::calibrate

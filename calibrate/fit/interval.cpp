@@ -2,62 +2,93 @@
 
 #include <algorithm>
 
-#include "calibrate/fit/error_scale.hpp"
+#include "calibrate/fit/hardware_limits.hpp"
 
 namespace orrery::calibrate {
 namespace {
 
-/// Of log time. An uncertain small cost leaves room above and little below.
-struct Variances {
-  double below = 0;
-  double above = 0;
-};
+/// A mechanism that the model lacks seldom saves time, so the structural error reaches only this
+/// share as far below its median as above.
+constexpr double lower_tail = 0.5;
 
-Variances parameter_variances(const model::Covariance& covariance, const model::Outcome& outcome) {
-  const std::size_t count = covariance.names.size();
-  std::vector<double> slopes(count);
-  Variances variances;
-  for (const auto& [parameter, seconds] : outcome.influences) {
-    const double share = std::clamp(seconds / outcome.seconds, 0.0, 1.0);
-    const std::size_t index =
-        std::ranges::find(covariance.names, parameter.name) - covariance.names.begin();
-    if (index < count) {
-      slopes[index] = share * parameter.exponent();
-      continue;
-    }
-    const auto variance = [&](double side) {
-      const double change = std::expm1(side * interval_deviations * parameter.log_sd);
-      return std::pow(std::log1p(share * change) / interval_deviations, 2);
-    };
-    variances.below += variance(-1);
-    variances.above += variance(1);
+/// The errors of the computing time and of the rest, as logs of factors on each.
+class StructuralError {
+ public:
+  StructuralError(const Model& model, const Evidence& evidence, const model::Outcome& outcome)
+      : unknown_device_sd_(evidence.computing_sd) {
+    const double bandwidth_seconds =
+        outcome.part_seconds[static_cast<std::size_t>(model::Part::bandwidth)];
+    computing_share_ =
+        std::clamp(outcome.throughput_share - bandwidth_seconds / outcome.seconds, 0.0, 1.0);
+    // Each doubling adds an independent error.
+    computing_sd_ = std::sqrt(evidence.doublings) * model.growth.throughput;
+    // A model that misses its own runs by more than is usual will also miss others by more. One
+    // that meets them all may still lack a mechanism that sets in later.
+    constexpr double least_misfit_ratio = 0.25;
+    const double multiple =
+        std::sqrt(evidence.doublings *
+                  std::max(evidence.overhead_misfit / usual_misfit.overhead, least_misfit_ratio));
+    other_sd_ = multiple * model.growth.overhead;
+    // It was seen in fitted networks. Runs on one node leave the network to its priors.
+    drift_ = evidence.measured_nodes > 1 ? multiple * model.drift : 0;
   }
-  double fitted = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    for (std::size_t j = 0; j < count; ++j)
-      fitted += slopes[i] * covariance.values[i * count + j] * slopes[j];
+
+  /// On the whole time, for three errors in standard deviations.
+  double factor(double device, double computing, double other) const {
+    const auto skewed = [](double error) { return error < 0 ? lower_tail * error : error; };
+    return computing_share_ *
+               std::exp(unknown_device_sd_ * device + computing_sd_ * skewed(computing)) +
+           (1 - computing_share_) * std::exp(drift_ + other_sd_ * skewed(other));
   }
-  return {variances.below + std::max(fitted, 0.0), variances.above + std::max(fitted, 0.0)};
-}
+
+  double sd() const {
+    const double both_tails = (1 + lower_tail) / 2;
+    return std::hypot(computing_share_ * unknown_device_sd_,
+                      computing_share_ * both_tails * computing_sd_,
+                      (1 - computing_share_) * both_tails * other_sd_);
+  }
+
+ private:
+  double unknown_device_sd_;
+  double computing_share_;
+  double computing_sd_;
+  double other_sd_;
+  double drift_;
+};
 
 }  // namespace
 
-double growth_multiple(long nodes, long measured_nodes) {
-  const double doublings =
-      std::log2(static_cast<double>(nodes) / static_cast<double>(measured_nodes));
-  // Errors of successive doublings are neither independent (0.5) nor all alike (1).
-  return std::pow(std::max(doublings, 0.0), 0.75);
+double structural_sd(const Model& model, const Evidence& evidence, const model::Outcome& outcome) {
+  return StructuralError(model, evidence, outcome).sd();
 }
 
-IntervalFactors interval_factors(const Model& model, const Evidence& evidence, long nodes,
-                                 const model::Outcome& outcome) {
-  const double growth = model.growth.at(outcome.throughput_share) *
-                        growth_multiple(nodes, std::max(evidence.measured_nodes, 1L));
-  const double variance =
-      std::pow(evidence.noise_sd, 2) + std::pow(evidence.correction_sd, 2) + growth * growth;
-  const Variances parameters = parameter_variances(model.covariance, outcome);
-  return {std::exp(interval_deviations * std::sqrt(variance + parameters.below)),
-          std::exp(interval_deviations * std::sqrt(variance + parameters.above))};
+Interval interval_of(const Model& model, Draws& draws, const Evidence& evidence,
+                     const model::Outcome& outcome) {
+  const StructuralError structural(model, evidence, outcome);
+  const Sample& residual = draws.errors("residual");
+  const Sample& noise = draws.errors("noise");
+  const Sample& device = draws.errors("device");
+  const Sample& computing = draws.errors("computing");
+  const Sample& other = draws.errors("other");
+  static const Sample chances = Draws::uniform("surprise");
+  Sample factors = draws.log_ratios(outcome);
+  for (std::size_t i = 0; i < draw_count; ++i) {
+    const bool is_surprised = chances[i] < evidence.surprise.probability;
+    factors[i] =
+        std::exp(factors[i] + evidence.correction_sd * residual[i] + evidence.noise_sd * noise[i] +
+                 (is_surprised ? evidence.surprise.log_ratio : 0)) *
+        structural.factor(device[i], computing[i], other[i]);
+  }
+  std::ranges::sort(factors);
+  constexpr std::size_t tail = draw_count / 20;
+  const double middle = structural.factor(0, 0, 0);
+  const double least_seconds = least_time(outcome).seconds();
+  const double modelled_seconds = outcome.seconds * std::exp(evidence.log_correction) * middle;
+  const double seconds = std::max(modelled_seconds, least_seconds);
+  return {.low_seconds = std::clamp(seconds * factors[tail] / middle, least_seconds, seconds),
+          .seconds = seconds,
+          .high_seconds = std::max(seconds * factors[draw_count - 1 - tail] / middle, seconds),
+          .was_raised = beats(modelled_seconds, least_seconds)};
 }
 
 }  // namespace orrery::calibrate

@@ -2,132 +2,121 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
+#include <ceres/cost_function.h>
+#include <ceres/loss_function.h>
+#include <ceres/normal_prior.h>
+#include <ceres/problem.h>
+#include <ceres/solver.h>
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
 
 #include "calibrate/fit/error_scale.hpp"
+#include "calibrate/fit/path_time.hpp"
 
 namespace orrery::calibrate {
 namespace {
 
 using Eigen::MatrixXd;
-using Eigen::VectorXd;
 
-/// The weight that makes least squares minimise robust_loss.
-double robust_weight(double scales) {
-  return (error_freedom + 1) / (error_freedom + scales * scales);
-}
-
-/// A run's time is the sum of the costs on its critical path, which is exact for any change that
-/// keeps the path. Returns its log error after `change`, and the derivatives in `slopes`.
-double error_after(const Equation& equation, const VectorXd& change, std::vector<double>& slopes) {
-  double scaled = 0;
-  double changed = 0;
-  double linear = 0;
-  slopes.clear();
-  for (const auto& [unknown, share] : equation.jacobian_row) {
-    const double step = change[static_cast<long>(unknown)];
-    slopes.push_back(share > 0 ? share * std::exp(step) : share);
-    scaled += std::max(share, 0.0);
-    changed += std::max(slopes.back(), 0.0);
-    linear += std::min(share, 0.0) * step;
+/// A run's error in its standard deviations, as a function of the changes of its unknowns. Its time
+/// is the sum of the costs on its critical path, which is exact for any change that keeps the path.
+class PathError final : public ceres::CostFunction {
+ public:
+  explicit PathError(const Equation& equation) : equation_(equation) {
+    set_num_residuals(1);
+    mutable_parameter_block_sizes()->assign(equation.jacobian_row.size(), 1);
   }
-  // Shares add up to more than 1 where two unknowns multiply.
-  const double whole = std::max(scaled, 1.0);
-  const double ratio = (whole - scaled + changed) / whole;
-  for (double& slope : slopes) slope /= slope > 0 ? ratio : 1;
-  return equation.log_error + whole * std::log(ratio) + linear;
-}
 
-struct Normal {
-  double misfit = 0;
-  MatrixXd curvature;
-  VectorXd gradient;
+  bool Evaluate(const double* const* changes, double* error, double** slopes) const override {
+    const std::vector<Derivative>& row = equation_.jacobian_row;
+    PathTime time;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const double changed = time.add(row[i].share, *changes[i], std::exp(*changes[i]));
+      if (slopes != nullptr && slopes[i] != nullptr) *slopes[i] = changed / equation_.sd;
+    }
+    for (std::size_t i = 0; slopes != nullptr && i < row.size(); ++i) {
+      if (slopes[i] != nullptr && row[i].share > 0) *slopes[i] /= time.scaled_ratio();
+    }
+    *error = (equation_.log_error + time.log_ratio()) / equation_.sd;
+    return true;
+  }
+
+ private:
+  const Equation& equation_;
 };
 
-Normal data_terms(const Problem& problem, const VectorXd& change) {
-  const long count = change.size();
-  Normal normal{0, MatrixXd::Zero(count, count), VectorXd::Zero(count)};
-  std::vector<double> slopes;
-  for (const Equation& equation : problem.equations) {
-    const double error = error_after(equation, change, slopes);
-    const double weight =
-        equation.weight * robust_weight(error / equation.sd) / std::pow(equation.sd, 2);
-    normal.misfit += equation.weight * robust_loss(error / equation.sd);
-    for (std::size_t i = 0; i < slopes.size(); ++i) {
-      const auto row = static_cast<long>(equation.jacobian_row[i].unknown);
-      normal.gradient[row] += weight * error * slopes[i];
-      for (std::size_t j = 0; j < slopes.size(); ++j) {
-        normal.curvature(row, static_cast<long>(equation.jacobian_row[j].unknown)) +=
-            weight * slopes[i] * slopes[j];
-      }
-    }
-  }
-  return normal;
+/// Ceres halves the loss of a squared error, which makes this one robust_loss.
+ceres::LossFunction* student_loss(double weight) {
+  return new ceres::ScaledLoss(new ceres::CauchyLoss(std::sqrt(error_freedom)),
+                               weight * (error_freedom + 1) / error_freedom, ceres::TAKE_OWNERSHIP);
 }
 
-void hold(const Problem& problem, Normal& normal) {
-  for (long i = 0; i < normal.gradient.size(); ++i) {
-    if (!problem.held[i]) continue;
-    normal.curvature.row(i).setZero();
-    normal.curvature.col(i).setZero();
-    normal.curvature(i, i) = 1;
-    normal.gradient[i] = 0;
-  }
-}
-
-Normal all_terms(const Problem& problem, const std::vector<double>& point, const VectorXd& change,
-                 double damping) {
-  Normal normal = data_terms(problem, change);
-  for (long i = 0; i < change.size(); ++i) {
-    const Prior& prior = problem.priors[i];
-    const double distance = point[i] + change[i] - prior.mean;
-    const double weight = robust_weight(distance / prior.sd) / std::pow(prior.sd, 2);
-    normal.misfit += robust_loss(distance / prior.sd) + damping * std::pow(change[i], 2) / 2;
-    normal.gradient[i] += weight * distance + damping * change[i];
-    normal.curvature(i, i) += weight + damping;
-  }
-  hold(problem, normal);
-  return normal;
+ceres::CostFunction* distance_from(double mean, double sd) {
+  return new ceres::NormalPrior(ceres::Matrix::Constant(1, 1, 1 / sd),
+                                ceres::Vector::Constant(1, mean));
 }
 
 }  // namespace
 
 double misfit_at(const Problem& problem, const std::vector<double>& point) {
-  return all_terms(problem, point, VectorXd::Zero(std::ssize(point)), 0).misfit;
+  double misfit = 0;
+  for (const Equation& equation : problem.equations)
+    misfit += equation.weight * robust_loss(equation.log_error / equation.sd);
+  for (std::size_t i = 0; i < point.size(); ++i)
+    misfit += robust_loss((point[i] - problem.priors[i].mean) / problem.priors[i].sd);
+  return misfit;
 }
 
 std::vector<double> improved(const Problem& problem, const std::vector<double>& point,
-                             double damping) {
-  VectorXd change = VectorXd::Zero(std::ssize(point));
-  Normal current = all_terms(problem, point, change, damping);
-  double length = 1;
-  for (int iteration = 0; iteration < 60 && length > 1e-3; ++iteration) {
-    const VectorXd step = -current.curvature.llt().solve(current.gradient);
-    const VectorXd trial = change + step * (length / std::max(1.0, step.cwiseAbs().maxCoeff()));
-    Normal next = all_terms(problem, point, trial, damping);
-    if (!(next.misfit < current.misfit)) {
-      length /= 3;
-      continue;
-    }
-    const bool settled = current.misfit - next.misfit < 1e-5;
-    current = std::move(next);
-    change = trial;
-    length = std::min(1.0, 2 * length);
-    if (settled) break;
+                             double trust_radius) {
+  std::vector<double> changes(point.size());
+  ceres::Problem least_squares;
+  for (std::size_t i = 0; i < point.size(); ++i) {
+    const Prior& prior = problem.priors[i];
+    least_squares.AddResidualBlock(distance_from(prior.mean - point[i], prior.sd), student_loss(1),
+                                   &changes[i]);
+    least_squares.SetParameterLowerBound(&changes[i], 0,
+                                         std::clamp(prior.lowest - point[i], -trust_radius, 0.0));
+    least_squares.SetParameterUpperBound(&changes[i], 0, trust_radius);
+    if (problem.held[i]) least_squares.SetParameterBlockConstant(&changes[i]);
   }
-  std::vector<double> result = point;
-  for (long i = 0; i < change.size(); ++i) result[i] += change[i];
-  return result;
+  for (const Equation& equation : problem.equations) {
+    std::vector<double*> own;
+    for (const Derivative& derivative : equation.jacobian_row)
+      own.push_back(&changes[derivative.unknown]);
+    if (own.empty()) continue;
+    least_squares.AddResidualBlock(new PathError(equation), student_loss(equation.weight), own);
+  }
+  ceres::Solver::Options options;
+  options.linear_solver_type = ceres::DENSE_NORMAL_CHOLESKY;
+  options.logging_type = ceres::SILENT;
+  options.max_num_line_search_step_size_iterations = 0;
+  ceres::Solver::Summary summary;
+  ceres::Solve(options, &least_squares, &summary);
+  if (!summary.IsSolutionUsable()) throw std::runtime_error("the fit failed: " + summary.message);
+  std::ranges::transform(changes, point, changes.begin(), std::plus());
+  return changes;
 }
 
 std::vector<double> covariance_at(const Problem& problem, bool with_held) {
   const long count = std::ssize(problem.priors);
-  Normal normal = data_terms(problem, VectorXd::Zero(count));
-  for (long i = 0; i < count; ++i) normal.curvature(i, i) += std::pow(problem.priors[i].sd, -2);
-  if (!with_held) hold(problem, normal);
-  const MatrixXd inverse = normal.curvature.llt().solve(MatrixXd::Identity(count, count));
+  MatrixXd curvature = MatrixXd::Zero(count, count);
+  for (const Equation& equation : problem.equations) {
+    // The weight with which least squares would minimise robust_loss.
+    const double weight =
+        equation.weight * (error_freedom + 1) /
+        (error_freedom * std::pow(equation.sd, 2) + std::pow(equation.log_error, 2));
+    for (const auto& [row, row_share] : equation.jacobian_row) {
+      for (const auto& [column, share] : equation.jacobian_row) {
+        if (!with_held && (problem.held[row] || problem.held[column])) continue;
+        curvature(static_cast<long>(row), static_cast<long>(column)) += weight * row_share * share;
+      }
+    }
+  }
+  for (long i = 0; i < count; ++i) curvature(i, i) += std::pow(problem.priors[i].sd, -2);
+  const MatrixXd inverse = curvature.llt().solve(MatrixXd::Identity(count, count));
   return {inverse.data(), inverse.data() + inverse.size()};
 }
 

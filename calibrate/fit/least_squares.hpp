@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 // The numerical part of fitting. Unknowns are logarithms of costs, so that a time grows with each.
@@ -10,6 +11,8 @@ namespace orrery::calibrate {
 struct Prior {
   double mean = 0;
   double sd = 1;
+  /// What the hardware allows.
+  double lowest = -std::numeric_limits<double>::infinity();
 };
 
 /// Of a run's log time by one unknown: the share of the time that it scales.
@@ -38,10 +41,10 @@ struct Problem {
 /// The robust misfit of the equations and the priors, at the point where the runs were simulated.
 double misfit_at(const Problem& problem, const std::vector<double>& point);
 
-/// The best point if every run kept its critical path. `damping` pulls it towards `point`, since
-/// they will not.
+/// The best point if every run kept its critical path. Since they will not, no unknown moves
+/// further from `point` than `trust_radius`.
 std::vector<double> improved(const Problem& problem, const std::vector<double>& point,
-                             double damping);
+                             double trust_radius);
 
 /// Of all unknowns, row by row. Held ones count as known unless `with_held`.
 std::vector<double> covariance_at(const Problem& problem, bool with_held);

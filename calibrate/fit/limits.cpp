@@ -55,8 +55,7 @@ Limits::Closeness Limits::closeness_of(const Run& run, const platforms::Platform
   return closeness;
 }
 
-Crossing Limits::crossed_by(const Run& asked, const platforms::Platform& platform,
-                            double computing_share) {
+Crossing Limits::crossed_by(const Run& asked, const platforms::Platform& platform) {
   if (!asked.is_described()) return {};
   const Run run = model_.costs.resolved(asked);
   const std::string family = family_of(run);
@@ -75,7 +74,7 @@ Crossing Limits::crossed_by(const Run& asked, const platforms::Platform& platfor
         std::ranges::minmax(measured, {}, [&](const Closeness& each) { return each[limit]; });
     const double beyond = std::max(own[limit] - most[limit], least[limit] - own[limit]);
     if (beyond <= tolerance) continue;
-    crossing.log_sd = std::hypot(crossing.log_sd, crossing_log_sd * beyond * computing_share);
+    crossing.log_sd = std::hypot(crossing.log_sd, crossing_log_sd * beyond);
     crossing.warnings.push_back(
         fmt::format("{} than in any measured run, so the interval is wider; measure one like it",
                     own[limit] > most[limit] ? wordings.at(limit).more : wordings.at(limit).less));

@@ -10,7 +10,7 @@ namespace orrery::calibrate {
 
 /// How far a question is past limits of its device that no measured run has crossed.
 struct Crossing {
-  /// That this adds to its log time.
+  /// That this adds to the log of its computing time.
   double log_sd = 0;
   std::vector<std::string> warnings;
 };
@@ -20,9 +20,7 @@ class Limits {
  public:
   explicit Limits(const model::Model& model) : model_(model) {}
 
-  /// `computing_share` is the part of the run's time that the limits bear on.
-  Crossing crossed_by(const scenarios::Run& run, const platforms::Platform& platform,
-                      double computing_share);
+  Crossing crossed_by(const scenarios::Run& run, const platforms::Platform& platform);
 
  private:
   /// For each limit, from 0 to 1.

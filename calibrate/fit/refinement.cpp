@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "calibrate/fit/algorithm_choice.hpp"
+#include "calibrate/fit/hardware_limits.hpp"
 #include "calibrate/fit/identification.hpp"
+#include "calibrate/fit/residuals.hpp"
 #include "calibrate/fit/simulation_pass.hpp"
 #include "calibrate/fit/weights.hpp"
 #include "model/costs/kernel_costs.hpp"
@@ -17,7 +19,8 @@ using model::Parameter;
 using model::ParameterKind;
 
 /// Fewer steps than a prediction takes, and fair sharing in place of SimGrid.
-constexpr model::Fidelity quick{.operations = 8'000, .sharing = model::Sharing::fair};
+constexpr model::Fidelity quick{
+    .operations = 8'000, .sharing = model::Sharing::fair, .with_loads = false};
 
 constexpr ErrorScale first_guess{0.3, 0.3};
 constexpr ErrorScale usual_error{0.02, 0.15};
@@ -28,6 +31,20 @@ constexpr double phase_margin = 0.02;
 
 double log_cost(const Parameter& parameter) {
   return parameter.exponent() * std::log(parameter.value);
+}
+
+void note_outcome(const model::Outcome& outcome, Observation& observation) {
+  observation.simulated_seconds = outcome.seconds;
+  observation.throughput_share = outcome.throughput_share;
+  observation.messages = messages_a_node(observation.run, outcome);
+  const LeastTime least = least_time(outcome);
+  const auto if_beaten = [&](double least_seconds) {
+    return beats(observation.median_seconds(), least_seconds) ? least_seconds : 0;
+  };
+  observation.beaten_wire_seconds = if_beaten(least.wire_seconds);
+  // A core has one speed for both precisions, and in single it may reach twice that.
+  observation.beaten_peak_seconds =
+      if_beaten(least.stated_peak_seconds / (observation.run.on_gpu() ? 1 : 2));
 }
 
 }  // namespace
@@ -48,9 +65,16 @@ Refinement::Refinement(model::CostModel costs, model::Network& network,
   Point defaults;
   for (const Parameter& unknown : unknowns_) {
     defaults.push_back(log_cost(unknown));
-    state_.problem.priors.push_back({defaults.back(), unknown.log_sd});
+    Prior& prior = state_.problem.priors.emplace_back(defaults.back(), unknown.log_sd);
+    if (unknown.kind == ParameterKind::efficiency && unknown.limit > 0)
+      prior.lowest = -std::log(unknown.limit);
   }
-  state_.problem.held.resize(unknowns_.size());
+  for (const Observation& observation : observations_) {
+    if (!effects_.try_emplace(group_of(observation, costs_), defaults.size()).second) continue;
+    defaults.push_back(0);
+    state_.problem.priors.push_back({0, 1});
+  }
+  state_.problem.held.resize(defaults.size());
   state_.point = defaults;
 }
 
@@ -78,8 +102,13 @@ Refinement::State Refinement::simulated_at(Point point) const {
       equation.jacobian_row.push_back({positions_.at(parameter.name), seconds / all_seconds});
     state.throughput_shares.push_back(simulated.throughput_share);
   };
-  for (std::size_t i = 0; i < outcomes.size(); ++i)
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
     add(outcomes[i], observations_[i].median_seconds(), 0);
+    Equation& equation = state.problem.equations[i];
+    const double loading = usual_error.at(outcomes[i].throughput_share);
+    equation.log_error -= loading * state.point[effect_of_[i]];
+    equation.jacobian_row.push_back({effect_of_[i], -loading});
+  }
   for (const auto& [i, phase, seconds] : phase_timings_)
     add(outcomes[i].phases[phase], seconds, phase_margin * observations_[i].median_seconds());
   state.misfit = misfit_at(state.problem, state.point);
@@ -93,6 +122,11 @@ void Refinement::weigh(ErrorScale scale) {
     equation.sd = scale.at(state_.throughput_shares[i]);
     equation.weight =
         weights[i < weights.size() ? i : phase_timings_[i - weights.size()].observation];
+  }
+  // A node count is off by about as much as a run is.
+  for (std::size_t i = unknowns_.size(); i < state_.point.size(); ++i) {
+    state_.problem.priors[i].sd =
+        std::min(scale.throughput / usual_error.throughput, scale.overhead / usual_error.overhead);
   }
   state_.misfit = misfit_at(state_.problem, state_.point);
 }
@@ -113,14 +147,10 @@ void Refinement::descend(int passes) {
   // How far any unknown may move in one pass. It shrinks when critical paths change on the way.
   double trust_radius = 8;
   for (int pass = 0; pass < passes && trust_radius > 0.02; ++pass) {
-    Point point;
-    double distance = 2 * trust_radius;
-    for (double damping = 0.02; distance > trust_radius; damping *= 3) {
-      point = improved(state_.problem, state_.point, damping);
-      distance = 0;
-      for (std::size_t i = 0; i < point.size(); ++i)
-        distance = std::max(distance, std::abs(point[i] - state_.point[i]));
-    }
+    const Point point = improved(state_.problem, state_.point, trust_radius);
+    double distance = 0;
+    for (std::size_t i = 0; i < unknowns_.size(); ++i)
+      distance = std::max(distance, std::abs(point[i] - state_.point[i]));
     State trial = simulated_at(point);
     const double gain = state_.misfit - trial.misfit;
     if (gain > 0) state_ = std::move(trial);
@@ -145,6 +175,17 @@ bool Refinement::raise_until_critical(std::size_t unknown) {
     if (is_critical(unknown)) return true;
   }
   return false;
+}
+
+void Refinement::search_for_bottlenecks() {
+  State best = state_;
+  for (std::size_t unknown = 0; unknown < unknowns_.size(); ++unknown) {
+    if (unknowns_[unknown].kind == ParameterKind::bottleneck && raise_until_critical(unknown)) {
+      descend(8);
+      if (state_.misfit < best.misfit) best = state_;
+    }
+    state_ = best;
+  }
 }
 
 void Refinement::search_for_knee(std::size_t unknown) {
@@ -172,30 +213,26 @@ void Refinement::search_for_knee(std::size_t unknown) {
 
 void Refinement::search() {
   std::vector<Observation> all = observations_;
+  // Enough noise explains any delay, and a GPU's floor any small run, so the costs have the first
+  // try.
+  constexpr double out_of_the_way = 64;
+  for (std::size_t i = 0; i < unknowns_.size(); ++i) {
+    const bool is_floor = unknowns_[i].name.find(model::filling_infix) != std::string::npos;
+    if (is_floor) state_.point[i] -= std::log(out_of_the_way);
+    state_.problem.held[i] = is_floor || unknowns_[i].name.starts_with("noise.");
+  }
   use(sample_of(all));
-  // Enough noise explains any delay, so the costs have the first try.
-  for (std::size_t i = 0; i < unknowns_.size(); ++i)
-    state_.problem.held[i] = unknowns_[i].name.starts_with("noise.");
   weigh(first_guess);
   descend(4);
   weigh(usual_error);
   descend(6);
-  state_.problem.held.assign(unknowns_.size(), false);
+  state_.problem.held.assign(state_.point.size(), false);
   weigh(residual_scale());
   descend(3);
   for (std::size_t unknown = 0; unknown < unknowns_.size(); ++unknown) {
     if (unknowns_[unknown].name.ends_with(model::working_set_suffix)) search_for_knee(unknown);
   }
-  State best = state_;
-  for (std::size_t unknown = 0; unknown < unknowns_.size(); ++unknown) {
-    if (unknowns_[unknown].kind != ParameterKind::bottleneck || !raise_until_critical(unknown)) {
-      state_ = best;
-      continue;
-    }
-    descend(8);
-    if (state_.misfit < best.misfit) best = state_;
-    state_ = best;
-  }
+  search_for_bottlenecks();
   use(std::move(all));
   for (int round = 0; round < 2; ++round) {
     weigh(residual_scale());
@@ -233,7 +270,9 @@ double Refinement::move_to(model::Network& network) {
 void Refinement::use(std::vector<Observation> observations) {
   observations_ = std::move(observations);
   phase_timings_.clear();
+  effect_of_.clear();
   for (std::size_t i = 0; i < observations_.size(); ++i) {
+    effect_of_.push_back(effects_.at(group_of(observations_[i], costs_)));
     const auto& names = observations_[i].run.workload->traits().phase_names;
     for (const auto& [name, seconds] : observations_[i].phase_seconds) {
       const auto phase = std::ranges::find(names, name, &scenarios::PhaseName::name);
@@ -245,51 +284,76 @@ void Refinement::use(std::vector<Observation> observations) {
   state_ = simulated_at(state_.point);
 }
 
-void Refinement::hold_unidentified() {
+void Refinement::hold_if_only_bounded(std::size_t unknown) {
+  const Prior prior = state_.problem.priors[unknown];
+  const double bound = state_.point[unknown];
+  if (bound > prior.mean - prior.sd / 3) return;
+  const State start = state_;
+  const Prior below = prior_below(prior, bound);
+  state_.problem.priors[unknown] = below;
+  state_.problem.held[unknown] = true;
   Point point = state_.point;
-  calibrate::hold_unidentified(state_.problem, point);
+  point[unknown] = below.mean;
+  state_ = simulated_at(point);
+  descend(2);
+  // The runs alone decide, and must speak against it by more than chance does.
+  const double start_misfit = start.misfit - robust_loss((bound - prior.mean) / prior.sd);
+  if (state_.misfit - start_misfit > std::pow(interval_deviations, 2) / 2) {
+    state_ = start;
+    return;
+  }
+  only_bounded_.insert(unknown);
+}
+
+void Refinement::hold_unidentified() {
+  for (std::size_t unknown = 0; unknown < unknowns_.size(); ++unknown) {
+    if (unknowns_[unknown].kind == ParameterKind::bottleneck) hold_if_only_bounded(unknown);
+  }
+  Point point = state_.point;
+  calibrate::hold_unidentified(state_.problem, point, unknowns_.size());
   state_ = simulated_at(point);
   descend(4);
 }
 
-void Refinement::keep_up_to(long nodes) {
-  std::vector<Observation> kept = observations_;
-  std::erase_if(kept,
-                [&](const Observation& observation) { return observation.run.nodes > nodes; });
-  use(std::move(kept));
-  weigh(residual_scale());
+double Refinement::misfit_at_usual_errors() const {
+  Refinement copy = *this;
+  copy.weigh(usual_error);
+  return copy.misfit();
 }
 
 void Refinement::store_in(model::Model& model) const {
-  const std::size_t count = unknowns_.size();
+  const std::size_t count = state_.point.size();
   const std::vector<double> covariance = covariance_at(state_.problem, true);
-  std::vector<bool> on_critical_path(count);
+  std::vector<bool> is_correlated(count);
   for (const Equation& equation : state_.problem.equations) {
     for (const Derivative& derivative : equation.jacobian_row)
-      on_critical_path[derivative.unknown] = true;
+      is_correlated[derivative.unknown] = !only_bounded_.contains(derivative.unknown);
   }
   const model::CostModel all = costs_at(state_.point);
   model.costs = costs_;
   model.covariance = {};
   for (const auto& [name, i] : positions_) {
-    if (!on_critical_path[i]) continue;
     Parameter parameter = *all.parameters.find(name);
+    if (only_bounded_.contains(i)) {
+      parameter.log_sd = state_.problem.priors[i].sd;
+      model.costs.parameters.set(parameter);
+    }
+    if (!is_correlated[i]) continue;
     parameter.fitted |= !state_.problem.held[i];
     parameter.log_sd = std::sqrt(covariance[i * count + i]);
     model.costs.parameters.set(parameter);
     model.covariance.names.push_back(name);
     for (const auto& [other, j] : positions_) {
-      if (on_critical_path[j]) model.covariance.values.push_back(covariance[i * count + j]);
+      if (is_correlated[j]) model.covariance.values.push_back(covariance[i * count + j]);
     }
   }
   // As a prediction would simulate them, so that residuals also make up for the quicker passes.
   const std::vector<model::Outcome> outcomes =
       simulate_observations(observations_, model.costs, *network_, {});
   model.observations = observations_;
-  for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    model.observations[i].simulated_seconds = outcomes[i].seconds;
-    model.observations[i].throughput_share = outcomes[i].throughput_share;
-  }
+  for (std::size_t i = 0; i < outcomes.size(); ++i)
+    note_outcome(outcomes[i], model.observations[i]);
+  model.ceilings = ceilings_of(model.observations, outcomes);
 }
 
 }  // namespace orrery::calibrate

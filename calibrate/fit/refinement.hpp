@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "calibrate/fit/error_scale.hpp"
 #include "calibrate/fit/least_squares.hpp"
@@ -21,6 +22,11 @@ class Refinement {
   /// no derivative, and would never be found.
   void search();
 
+  double misfit() const { return state_.misfit; }
+
+  /// Comparable between two refinements, whose own error scales differ.
+  double misfit_at_usual_errors() const;
+
   /// From where it stands.
   void descend(int passes);
 
@@ -32,9 +38,6 @@ class Refinement {
 
   /// Puts back to its default each cost that the data says little about.
   void hold_unidentified();
-
-  /// Continues with some of the observations.
-  void keep_up_to(long nodes);
 
   /// Sets the costs, the covariance and the observations.
   void store_in(model::Model& model) const;
@@ -64,7 +67,13 @@ class Refinement {
   /// A working set has a derivative only near the size at which it stops fitting, so this starts
   /// from each such size that lies among the runs.
   void search_for_knee(std::size_t unknown);
+
+  void search_for_bottlenecks();
   bool raise_until_critical(std::size_t unknown);
+
+  /// Runs that show no sign of a bottleneck only press it down to where they would. That is its
+  /// bound and not its value, so it is held at the median of what its prior allows below.
+  void hold_if_only_bounded(std::size_t unknown);
   void weigh(ErrorScale scale);
   ErrorScale residual_scale() const;
 
@@ -75,7 +84,11 @@ class Refinement {
   /// With their defaults.
   std::vector<model::Parameter> unknowns_;
   std::map<std::string, std::size_t> positions_;
+  /// The random effects follow the unknowns in a point: by group, and for each observation.
+  std::map<std::string, std::size_t> effects_;
+  std::vector<std::size_t> effect_of_;
   State state_;
+  std::set<std::size_t> only_bounded_;
 };
 
 }  // namespace orrery::calibrate

@@ -8,6 +8,7 @@
 #include <Eigen/Core>
 
 #include "calibrate/fit/error_scale.hpp"
+#include "calibrate/fit/sampling.hpp"
 #include "model/costs/kernel_costs.hpp"
 #include "scenarios/applications/application.hpp"
 #include "scenarios/described/timed.hpp"
@@ -20,7 +21,6 @@ namespace {
 
 using namespace scenarios;
 
-constexpr ErrorScale usual_misfit{0.02, 0.2};
 constexpr ErrorScale usual_noise{0.005, 0.08};
 constexpr std::size_t most_observations = 500;
 
@@ -71,6 +71,24 @@ struct Point {
   }
 };
 
+/// Of the repetitions about their median.
+void add_scatter(const Observation& observation, std::vector<Deviation>& scatter) {
+  std::vector<double> times = observation.measured_seconds;
+  std::ranges::sort(times);
+  const double middle = median(times);
+  // The median lies closer to the times than the truth does. Of an odd count it is one of them,
+  // which is left out; of an even count, Bessel's correction makes up for it.
+  const auto count = static_cast<double>(times.size());
+  const bool is_odd = times.size() % 2 == 1;
+  if (is_odd) times.erase(times.begin() + std::ssize(times) / 2);
+  for (const double seconds : times) {
+    scatter.push_back({std::log(seconds / middle) * (is_odd ? 1 : std::sqrt(count / (count - 1))),
+                       observation.throughput_share});
+  }
+}
+
+constexpr std::array size_scales{0.7, 2.5, 8.0};
+
 /// How the residuals' variance divides; the rest belongs to each run alone.
 struct Shape {
   /// Carries over to other node counts.
@@ -85,29 +103,33 @@ struct Shape {
 
 class Residuals::Family {
  public:
-  explicit Family(std::vector<Observation> observations)
-      : observations_(thinned(std::move(observations), most_observations)) {
-    estimate_scales();
+  Family(std::vector<Observation> observations, double free_share)
+      : observations_(representative(std::move(observations), most_observations)) {
+    estimate_scales(free_share);
     const auto count = std::ssize(observations_);
     if (count == 0) return;
     residuals_.resize(count);
     own_variances_.resize(count);
     for (long i = 0; i < count; ++i) {
       const Observation& observation = observations_[i];
-      const Point& point = points_.emplace_back(observation.run, observation.throughput_share);
+      points_.emplace_back(observation.run, observation.throughput_share);
       residuals_[i] = observation.log_residual();
-      own_variances_[i] =
-          std::pow(noise(point), 2) / static_cast<double>(observation.measured_seconds.size());
+      own_variances_[i] = std::pow(noise_of_median(observation), 2);
     }
     choose_shape();
     discount_outliers();
     weights_ = factors_.solve(residuals_);
   }
 
-  Evidence about(const Run& run, double throughput_share) const {
-    Point point(run, throughput_share);
-    Evidence evidence{.correction_sd = misfit(point), .noise_sd = noise(point)};
+  Evidence about(const Run& run, const model::Outcome& outcome) const {
+    Point point(run, outcome.throughput_share);
+    const Scale scale{run.nodes, messages_a_node(run, outcome)};
+    Evidence evidence{.correction_sd = misfit(point),
+                      .noise_sd = noise(point),
+                      .overhead_misfit = misfit_of(point).overhead,
+                      .doublings = doublings(run.nodes)};
     if (observations_.empty()) return evidence;
+    double least_doublings = std::numeric_limits<double>::infinity();
     double distance = std::numeric_limits<double>::infinity();
     double most_doublings = single_node_doublings;
     for (std::size_t i = 0; i < observations_.size(); ++i) {
@@ -117,9 +139,13 @@ class Residuals::Family {
       // Computing alone says nothing about how the run scales.
       const bool is_whole =
           observations_[i].run[scenarios::arguments::timed] == scenarios::Timed::all;
-      evidence.measured_nodes =
-          std::max(evidence.measured_nodes, is_whole ? observations_[i].run.nodes : 1);
+      const Scale measured = is_whole ? Scale{observations_[i].run.nodes,
+                                              observations_[i].messages.value_or(scale.messages)}
+                                      : Scale{1, scale.messages};
+      evidence.measured_nodes = std::max(evidence.measured_nodes, measured.nodes);
+      least_doublings = std::min(least_doublings, doublings_past(measured, scale));
     }
+    if (evidence.measured_nodes > 0) evidence.doublings = least_doublings;
     evidence.size_ratio = std::exp2(distance);
     // Just past the largest, so that it shares no placement with it.
     point.node_doublings = std::min(point.node_doublings, most_doublings + 1e-6);
@@ -128,34 +154,64 @@ class Residuals::Family {
     evidence.log_correction = shared.dot(weights_);
     const double explained = factors_.matrixL().solve(shared).squaredNorm();
     evidence.correction_sd = std::sqrt(std::max(0.0, std::pow(misfit(point), 2) - explained));
+    add_surprise(point, evidence);
     return evidence;
   }
 
+  double correlation(const Point& a, const Point& b) const {
+    return covariance(a, b, shape_) / (misfit(a) * misfit(b));
+  }
+
  private:
+  /// That of the likeliest to be shared. What n repetitions showed holds for the next with a
+  /// probability of n / (n + 1), and for other runs with as much less as they are unlike.
+  void add_surprise(const Point& point, Evidence& evidence) const {
+    const Shape local{shape_.lasting, 1 - shape_.lasting, size_scales.front()};
+    Surprise& surprise = evidence.surprise;
+    for (const long i : outliers_) {
+      const auto count = static_cast<double>(observations_[i].measured_seconds.size());
+      const double likeness =
+          covariance(points_[i], point, local) / (misfit(points_[i]) * misfit(point));
+      const double probability = std::pow(likeness, 2) * count / (count + 1);
+      // The part of its residual that the regression took for noise.
+      if (probability > surprise.probability)
+        surprise = {probability, own_variances_[i] * weights_[i]};
+    }
+    if (surprise.probability <= 0.5 + 1e-9) return;
+    evidence.log_correction += surprise.log_ratio;
+    surprise = {1 - surprise.probability, -surprise.log_ratio};
+  }
+
   double noise(const Point& point) const {
     return noise_[static_cast<std::size_t>(point.runtime)].at(point.throughput_share);
+  }
+  double noise_of_median(const Observation& observation) const {
+    const ErrorScale& scale = noise_[static_cast<std::size_t>(observation.run.runtime)];
+    return scale.at(observation.throughput_share) / std::sqrt(observation.measured_seconds.size());
   }
   const ErrorScale& misfit_of(const Point& point) const {
     return misfit_[static_cast<std::size_t>(point.runtime)];
   }
   double misfit(const Point& point) const { return misfit_of(point).at(point.throughput_share); }
 
-  void estimate_scales() {
+  void estimate_scales(double free_share) {
     for (std::size_t runtime = 0; runtime < misfit_.size(); ++runtime) {
-      std::vector<Deviation> misses;
+      const auto is_own = [&](const Observation& observation) {
+        return static_cast<std::size_t>(observation.run.runtime) == runtime;
+      };
       std::vector<Deviation> scatter;
       for (const Observation& observation : observations_) {
-        if (static_cast<std::size_t>(observation.run.runtime) != runtime) continue;
-        misses.push_back({observation.log_residual(), observation.throughput_share});
-        const std::vector<double>& times = observation.measured_seconds;
-        for (std::size_t i = 1; i < times.size(); ++i) {
-          scatter.push_back(
-              {std::log(times[i] / times[i - 1]) / std::sqrt(2.0), observation.throughput_share});
+        if (is_own(observation)) add_scatter(observation, scatter);
+      }
+      noise_[runtime] = fit_error_scale(scatter, usual_noise);
+      std::vector<Deviation> misses;
+      for (const Observation& observation : observations_) {
+        if (is_own(observation)) {
+          misses.push_back({observation.log_residual(), observation.throughput_share,
+                            noise_of_median(observation)});
         }
       }
-      // A fit passes through a handful of runs whether or not it is right.
-      misfit_[runtime] = misses.size() < 8 ? usual_misfit : fit_error_scale(misses, usual_misfit);
-      noise_[runtime] = fit_error_scale(scatter, usual_noise);
+      misfit_[runtime] = fit_error_scale(misses, usual_misfit, free_share);
     }
   }
 
@@ -196,7 +252,7 @@ class Residuals::Family {
     double lowest = std::numeric_limits<double>::infinity();
     for (const auto& [lasting, placed] :
          {std::pair{0.97, 0.02}, {0.7, 0.25}, {0.7, 0.05}, {0.3, 0.6}, {0.2, 0.1}}) {
-      for (const double size_doublings : {0.7, 2.5, 8.0}) {
+      for (const double size_doublings : size_scales) {
         const Shape shape{lasting, placed, size_doublings};
         factorise(shape);
         const double unlikeliness = factors_.matrixL().solve(residuals_).squaredNorm() / 2 +
@@ -215,7 +271,11 @@ class Residuals::Family {
         factors_.solve(Eigen::MatrixXd::Identity(residuals_.size(), residuals_.size()));
     const Eigen::ArrayXd variances = inverse.diagonal().array().inverse();
     const Eigen::ArrayXd surprises = (inverse * residuals_).array() * variances;
-    own_variances_.array() += (surprises.square() - error_freedom * variances).max(0);
+    const Eigen::ArrayXd excess = (surprises.square() - error_freedom * variances).max(0);
+    own_variances_.array() += excess;
+    for (long i = 0; i < excess.size(); ++i) {
+      if (excess[i] > 0) outliers_.push_back(i);
+    }
     factorise(shape_);
   }
 
@@ -226,9 +286,19 @@ class Residuals::Family {
   Eigen::VectorXd residuals_;
   Eigen::VectorXd own_variances_;
   Eigen::VectorXd weights_;
+  std::vector<long> outliers_;
   Shape shape_{0.7, 0.05, 8};
   Eigen::LLT<Eigen::MatrixXd> factors_;
 };
+
+double messages_a_node(const Run& run, const model::Outcome& outcome) {
+  return std::max(outcome.amounts.messages, 0.0) / static_cast<double>(run.nodes * run.steps);
+}
+
+double doublings_past(Scale measured, Scale asked) {
+  const double node_ratio = static_cast<double>(asked.nodes) / static_cast<double>(measured.nodes);
+  return std::log2(std::max({1.0, node_ratio, (asked.messages + 1) / (measured.messages + 1)}));
+}
 
 std::string family_of(const Run& run) {
   return std::string(name_of(run.workload)) + ' ' + model::kernel_name(run, run.device);
@@ -243,12 +313,30 @@ Residuals::Residuals(const Model& model) : model_(model) {
 
 Residuals::~Residuals() = default;
 
-Evidence Residuals::about(const Run& run, double throughput_share) {
-  const Run resolved = model_.costs.resolved(run);
-  const std::string name = family_of(resolved);
+const Residuals::Family& Residuals::family(const Run& resolved_run) {
+  const std::string name = family_of(resolved_run);
   auto& family = families_[name];
-  if (!family) family = std::make_unique<Family>(std::move(observations_[name]));
-  return family->about(resolved, throughput_share);
+  if (family) return *family;
+  // A fit passes through as many runs as it has parameters, whether or not it is right.
+  const auto fitted =
+      std::ranges::count_if(model_.costs.parameters.all(), &model::Parameter::fitted);
+  const double free_share = 1 - static_cast<double>(fitted) /
+                                    std::max(static_cast<double>(model_.observations.size()), 1.0);
+  family = std::make_unique<Family>(std::move(observations_[name]), free_share);
+  return *family;
+}
+
+Evidence Residuals::about(const Run& run, const model::Outcome& outcome) {
+  const Run resolved = model_.costs.resolved(run);
+  return family(resolved).about(resolved, outcome);
+}
+
+double Residuals::correlation(const Run& a, double a_throughput_share, const Run& b,
+                              double b_throughput_share) {
+  const Run first = model_.costs.resolved(a);
+  const Run second = model_.costs.resolved(b);
+  if (family_of(first) != family_of(second)) return 0;
+  return family(first).correlation({first, a_throughput_share}, {second, b_throughput_share});
 }
 
 }  // namespace orrery::calibrate

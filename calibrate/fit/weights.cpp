@@ -6,34 +6,23 @@
 #include <fmt/format.h>
 
 #include "calibrate/fit/residuals.hpp"
+#include "calibrate/fit/sampling.hpp"
 #include "scenarios/names.hpp"
 #include "support/statistics.hpp"
 
 namespace orrery::calibrate {
 namespace {
 
-/// However many runs of one kind there are, they share the model's faults, and tell about as much
-/// as this many independent ones.
+// The runs of one kind share the model's faults, so that together they tell as much as a limited
+// number of independent ones. That number goes to the largest first, which are closest to what will
+// be asked. docs/models/fitting.md says how both constants were chosen.
 constexpr double independent_runs = 40;
+constexpr double node_exponent = 2;
 
-/// Larger runs weigh more, since they are closer to the ones that will be asked about.
-class Kind {
- public:
-  void add(const Observation& observation) { relevance_ += relevance_of(observation); }
-
-  double weight_of(const Observation& observation) const {
-    // In a small table every run counts, since scaling shows only in the differences between them.
-    constexpr double most_weight = 2;
-    return std::min(most_weight, independent_runs * relevance_of(observation) / relevance_);
-  }
-
- private:
-  static double relevance_of(const Observation& observation) {
-    return observation.run.is_probe() ? 1 : std::pow(static_cast<double>(observation.run.nodes), 2);
-  }
-
-  double relevance_ = 0;
-};
+double relevance_of(const Observation& observation) {
+  const scenarios::Run& run = observation.run;
+  return run.is_probe() ? 1 : std::pow(static_cast<double>(run.nodes), node_exponent);
+}
 
 }  // namespace
 
@@ -42,13 +31,21 @@ std::vector<double> weights_of(const std::vector<Observation>& observations,
   const auto kind_of = [&](const Observation& observation) {
     return std::pair(family_of(costs.resolved(observation.run)), observation.run.variant);
   };
-  std::map<decltype(kind_of({})), Kind> kinds;
-  for (const Observation& observation : observations) kinds[kind_of(observation)].add(observation);
+  std::map<decltype(kind_of({})), double> sums;
+  for (const Observation& observation : observations)
+    sums[kind_of(observation)] += relevance_of(observation);
   std::vector<double> weights;
   for (const Observation& observation : observations) {
-    weights.push_back(kinds[kind_of(observation)].weight_of(observation));
+    const double share = relevance_of(observation) / sums[kind_of(observation)];
+    weights.push_back(std::min(1.0, independent_runs * share));
   }
   return weights;
+}
+
+std::string group_of(const Observation& observation, const model::CostModel& costs) {
+  const scenarios::Run run = costs.resolved(observation.run);
+  return fmt::format("{} {} {}", family_of(run), run.variant ? name_of(*run.variant) : "",
+                     run.nodes);
 }
 
 std::vector<Observation> sample_of(const std::vector<Observation>& observations) {
@@ -61,7 +58,7 @@ std::vector<Observation> sample_of(const std::vector<Observation>& observations)
   }
   std::vector<Observation> sample;
   for (auto& [name, kind] : kinds)
-    std::ranges::move(thinned(std::move(kind), each), std::back_inserter(sample));
+    std::ranges::move(representative(std::move(kind), each), std::back_inserter(sample));
   return sample;
 }
 

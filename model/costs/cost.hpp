@@ -20,8 +20,12 @@ enum class Part : std::uint8_t {
   overhead,
   waiting,
   /// Time already counted under another parameter, that this one scales as well.
-  shared
+  shared,
+  /// What a parameter would take if nothing else were slower. It counts only as its load.
+  hidden
 };
+
+inline bool takes_time(Part part) { return part < Part::shared; }
 
 inline constexpr std::array<std::string_view, 7> part_names{
     "kernel",           "gpu_underfill", "copies", "network_latency", "network_bandwidth",
@@ -56,7 +60,7 @@ class Cost {
 
   void add(ParameterId parameter, Part part, double seconds) {
     if (seconds <= 0) return;
-    if (part != Part::shared) seconds_ += seconds;
+    if (takes_time(part)) seconds_ += seconds;
     merge({parameter, part, static_cast<float>(seconds)});
   }
 

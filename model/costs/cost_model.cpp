@@ -5,6 +5,14 @@
 namespace orrery::model {
 
 using scenarios::Api;
+using scenarios::DeviceKind;
+
+ByBound peaks_of(const platforms::Node& node, DeviceKind kind) {
+  if (kind == DeviceKind::cpu)
+    return {node.core_flops_per_second, node.core_flops_per_second, node.memory_bytes_per_second};
+  return {node.gpu_flops_per_second, node.gpu_fp64_flops_per_second,
+          node.gpu_memory_bytes_per_second};
+}
 
 CostModel CostModel::assumed_for(const platforms::Platform& platform) {
   const auto& nodes = platform.nodes();
@@ -13,9 +21,24 @@ CostModel CostModel::assumed_for(const platforms::Platform& platform) {
   model.core_flops_per_second = nodes.front().core_flops_per_second;
   const platforms::Node& gpu_node = with_gpu == nodes.end() ? nodes.front() : *with_gpu;
   model.gpu_flops_per_second = gpu_node.gpu_flops_per_second;
+  model.gpu_fp64_share = gpu_node.gpu_fp64_flops_per_second / gpu_node.gpu_flops_per_second;
+  model.node_memory_bytes_per_second = nodes.front().memory_bytes_per_second;
+  model.core_copy_bytes_per_second = nodes.front().memory.bytes_per_second;
   model.core_memory = MemoryShare::of_core(nodes.front(), nodes.front().cores);
   model.gpu_memory = MemoryShare::of_gpu(gpu_node);
   return model;
+}
+
+ByBound CostModel::peaks(DeviceKind kind) const {
+  if (kind == DeviceKind::cpu)
+    return {core_flops_per_second, core_flops_per_second, node_memory_bytes_per_second};
+  return {gpu_flops_per_second, gpu_fp64_share * gpu_flops_per_second, gpu_memory.bytes_per_second};
+}
+
+ByBound CostModel::slowness_of(const platforms::Node& node, DeviceKind kind) const {
+  const ByBound calibrated = peaks(kind);
+  const ByBound own = peaks_of(node, kind);
+  return {calibrated.fp32 / own.fp32, calibrated.fp64 / own.fp64, calibrated.memory / own.memory};
 }
 
 scenarios::Run CostModel::resolved(scenarios::Run run) const {

@@ -6,7 +6,7 @@
 #include "model/costs/parameters.hpp"
 #include "platforms/platform.hpp"
 #include "scenarios/collectives/rules.hpp"
-#include "scenarios/run.hpp"
+#include "scenarios/forms/kernel.hpp"
 
 namespace orrery::model {
 
@@ -25,6 +25,23 @@ struct MemoryShare {
   }
 };
 
+/// A number for each thing that can bound a kernel.
+struct ByBound {
+  double fp32 = 0;
+  double fp64 = 0;
+  double memory = 0;
+
+  double operator[](scenarios::Kernel::Bound bound) const {
+    return bound == scenarios::Kernel::Bound::fp32   ? fp32
+           : bound == scenarios::Kernel::Bound::fp64 ? fp64
+                                                     : memory;
+  }
+};
+
+/// The flops and bytes a second of one of a node's GPUs, or of one core that has the memory to
+/// itself.
+ByBound peaks_of(const platforms::Node& node, scenarios::DeviceKind kind);
+
 /// What software adds to a platform: all that a simulation takes from a fit.
 struct CostModel {
   Parameters parameters;
@@ -39,12 +56,21 @@ struct CostModel {
   /// The speeds that kernel costs hold for: those of the platform they were fitted on.
   double core_flops_per_second = 0;
   double gpu_flops_per_second = 0;
+  double gpu_fp64_share = 0.5;
+  double node_memory_bytes_per_second = 1;
+  double core_copy_bytes_per_second = 1;
   /// The same for memory, with all cores busy.
   MemoryShare core_memory;
   MemoryShare gpu_memory;
 
   /// With every parameter at its default.
   static CostModel assumed_for(const platforms::Platform& platform);
+
+  /// Of the devices that kernel costs hold for.
+  ByBound peaks(scenarios::DeviceKind kind) const;
+
+  /// How many times longer a device of the node takes than those.
+  ByBound slowness_of(const platforms::Node& node, scenarios::DeviceKind kind) const;
 
   /// The run with its program and api filled.
   scenarios::Run resolved(scenarios::Run run) const;

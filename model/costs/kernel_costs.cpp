@@ -1,6 +1,7 @@
 #include "model/costs/kernel_costs.hpp"
 
 #include <cmath>
+#include <optional>
 
 #include <fmt/format.h>
 
@@ -27,24 +28,78 @@ std::string full_name(const Run& run, std::string_view device, std::string_view 
   return fmt::format("{}{}{}.{}", run.program, run.program.empty() ? "" : ":", device, kernel);
 }
 
+/// How many times slower than usual the device is at what bounds a kernel. The priors assume that
+/// double precision has at least half the peak of single.
+double weakness(const CostModel& model, Kernel::Bound bound, DeviceKind kind) {
+  const ByBound peaks = model.peaks(kind);
+  return bound == Kernel::Bound::fp64 ? std::max(1.0, peaks.fp32 / 2 / peaks.fp64) : 1;
+}
+
 /// A kernel that was not measured is closer to a measured one of its kind than to the data sheet.
-Parameter unit_prior(const CostModel& model, const Run& run, const Kernel& kernel,
-                     DeviceKind kind) {
-  const auto name_on = [&](const std::string& device, const std::string& name) {
-    return fmt::format("{}.{}", full_name(run, device, name), kernel.unit);
-  };
-  const std::string name = unit_name(run, kernel, kind);
-  if (const Parameter* known = model.parameters.find(name)) return *known;
-  const std::vector<Kernel::Relative> itself{{kernel.name}};
+struct Sibling {
+  /// The start of its parameters' names.
+  std::string name;
+  /// Its time for a unit over that of the kernel.
+  double ratio;
+};
+
+std::optional<Sibling> measured_sibling(const CostModel& model, const Run& run,
+                                        const Kernel& kernel, DeviceKind kind) {
+  const std::vector<Kernel::Relative> itself{{kernel.name, 1, kernel.bound}};
   for (const bool openmp : {run.api == Api::openmp, run.api != Api::openmp}) {
-    for (const auto& [relative, ratio] : kernel.relatives.empty() ? itself : kernel.relatives) {
-      const Parameter* known = model.parameters.find(name_on(device_name(kind, openmp), relative));
-      if (known != nullptr && known->fitted) return {name, "s", known->value / ratio, 0.5};
+    for (const auto& [relative, ratio, bound] :
+         kernel.relatives.empty() ? itself : kernel.relatives) {
+      const std::string name = full_name(run, device_name(kind, openmp), relative);
+      const Parameter* known = model.parameters.find(fmt::format("{}.{}", name, kernel.unit));
+      if (known == nullptr || !known->fitted) continue;
+      return Sibling{name,
+                     ratio * weakness(model, bound, kind) / weakness(model, kernel.bound, kind)};
     }
   }
-  const double speed =
-      kind == DeviceKind::gpu ? model.gpu_flops_per_second : model.core_flops_per_second;
-  return {name, "s", kernel.flops_a_unit.on(kind) / speed + kernel.seconds_a_unit.on(kind), 2.5};
+  return std::nullopt;
+}
+
+/// Assumed: of the log of a kernel's cost, given its sibling's.
+constexpr double sibling_log_sd = 0.5;
+
+Parameter unit_prior(const CostModel& model, const Run& run, const Kernel& kernel,
+                     DeviceKind kind) {
+  const ByBound peaks = model.peaks(kind);
+  Parameter prior{
+      .name = unit_name(run, kernel, kind),
+      .unit = "s",
+      .value = kernel.flops_a_unit.on(kind) / peaks.fp32 * weakness(model, kernel.bound, kind) +
+               kernel.seconds_a_unit.on(kind),
+      .log_sd = 2.5,
+      .limit = kernel.least_a_unit / peaks[kernel.bound]};
+  if (const auto sibling = measured_sibling(model, run, kernel, kind)) {
+    prior.value = model.parameters.find(fmt::format("{}.{}", sibling->name, kernel.unit))->value /
+                  sibling->ratio;
+    prior.log_sd = sibling_log_sd;
+  }
+  // Where the sibling beats the peak, the platform's figure is no peak.
+  if (prior.log_sd != sibling_log_sd) prior.value = std::max(prior.value, prior.limit);
+  return prior;
+}
+
+/// A kernel's parameter other than its unit, which is its measured sibling's where that is fitted.
+/// The name of `usual` is only the end of the parameter's.
+Parameter inherited(const CostModel& model, const Run& run, const Kernel& kernel, DeviceKind kind,
+                    Parameter usual) {
+  const std::string name = full_name(run, device_name(run, kind), kernel.name);
+  const std::optional<Sibling> sibling = measured_sibling(model, run, kernel, kind);
+  const Parameter* known = sibling ? model.parameters.find(sibling->name + usual.name) : nullptr;
+  if (known != nullptr && known->fitted) {
+    usual.value = known->value;
+    usual.log_sd = std::min(usual.log_sd, std::hypot(known->log_sd, sibling_log_sd));
+  }
+  usual.name = name + usual.name;
+  return usual;
+}
+
+Parameter usual_filling(const Kernel& kernel, DeviceKind kind) {
+  return {fmt::format("{}{}s", filling_infix, kernel.item), std::string(kernel.items_are),
+          kernel.filling_items.on(kind), 2, ParameterKind::bottleneck};
 }
 
 /// The data sheet's figure, off by as much as it was on a device that the kernel was measured on.
@@ -88,6 +143,12 @@ std::pair<double, double> soft_maximum(double first, double second) {
 
 }  // namespace
 
+Parameter filling_prior(const Run& run, const Kernel& kernel, DeviceKind kind) {
+  Parameter prior = usual_filling(kernel, kind);
+  prior.name = full_name(run, device_name(run, kind), kernel.name) + prior.name;
+  return prior;
+}
+
 std::string kernel_name(const Run& run, DeviceKind kind) {
   const std::vector<Kernel> kernels = run.workload->kernels(run);
   return full_name(run, device_name(run, kind), kernels.empty() ? "" : kernels.front().name);
@@ -128,7 +189,10 @@ KernelCosts::Fitted KernelCosts::obtain(CostModel& model, const Run& run, const 
   const std::string device = device_name(run, kind);
   const std::string name = full_name(run, device, kernel.name);
   const std::string items(kernel.items_are);
-  Fitted fitted{kernel.law};
+  Fitted fitted{kernel.law, kernel.bound};
+  const auto obtain_own = [&](Parameter usual) {
+    return all.obtain(inherited(model, run, kernel, kind, std::move(usual)));
+  };
   switch (kernel.law) {
     case Kernel::Law::none:
       break;
@@ -142,12 +206,14 @@ KernelCosts::Fitted KernelCosts::obtain(CostModel& model, const Run& run, const 
       break;
     case Kernel::Law::floored:
       fitted.unit = all.obtain(unit_prior(model, run, kernel, kind));
-      fitted.floor = all.obtain({name + ".floor", "s", assumed_floor_seconds(kind), 2, bottleneck});
+      fitted.floor = obtain_own({".floor", "s", assumed_floor_seconds(kind), 2, bottleneck});
       break;
     case Kernel::Law::roofline: {
       const std::string application = full_name(run, device, name_of(run.workload));
       fitted.roofline = Roofline(model, kernel, kind);
-      fitted.unit = all.obtain(roofline_prior(model, run, kernel, kind));
+      Parameter unit = roofline_prior(model, run, kernel, kind);
+      unit.limit = fitted.roofline.least_seconds();
+      fitted.unit = all.obtain(std::move(unit));
       fitted.memory = all.obtain({name + std::string(memory_suffix), "ratio", 1, 0.8});
       fitted.working_set =
           all.obtain({application + std::string(working_set_suffix), "ratio", 1, 0.8});
@@ -157,11 +223,10 @@ KernelCosts::Fitted KernelCosts::obtain(CostModel& model, const Run& run, const 
     }
     case Kernel::Law::parallel:
       fitted.unit = all.obtain(unit_prior(model, run, kernel, kind));
-      fitted.floor = all.obtain({fmt::format("{}.filling_{}s", name, kernel.item), items,
-                                 kernel.filling_items.on(kind), 2, bottleneck});
-      fitted.tile = all.obtain({name + ".tile", items, 1, 0, size});
-      fitted.item = all.obtain(
-          {fmt::format("{}.{}", name, kernel.item), "s", kernel.seconds_an_item.on(kind), 2});
+      fitted.floor = obtain_own(usual_filling(kernel, kind));
+      fitted.tile = obtain_own({".tile", items, 1, 0, size});
+      fitted.item =
+          obtain_own({fmt::format(".{}", kernel.item), "s", kernel.seconds_an_item.on(kind), 2});
   }
   return fitted;
 }
@@ -188,7 +253,10 @@ void KernelCosts::add_work(Cost& cost, const Work& work, const Processor& proces
   const Fitted& kernel = kernels_.at(work.kernel);
   if (work.extra_launch) cost.add(enqueue());
   cost.add(input_, Part::overhead, value(input_) * static_cast<double>(work.checked_inputs));
-  cost.add(data_byte_, Part::kernel, value(data_byte_) * work.touched_bytes);
+  // One core is held up by its own rate of copying, long before the node's memory is.
+  const double byte_slowness =
+      processor.kind == DeviceKind::gpu ? processor.slowness.memory : processor.copy_slowness;
+  cost.add(data_byte_, Part::kernel, value(data_byte_) * work.touched_bytes * byte_slowness);
   switch (kernel.law) {
     case Kernel::Law::none:
       return;
@@ -196,8 +264,9 @@ void KernelCosts::add_work(Cost& cost, const Work& work, const Processor& proces
       cost.add(no_parameter, Part::kernel, work.share * work.units * kernel.stated_unit_seconds);
       return cost.add(kernel.floor, Part::overhead, value(kernel.floor));
     case Kernel::Law::linear:
-      return cost.add(kernel.unit, Part::kernel,
-                      work.share * work.units * value(kernel.unit) * processor.slowness);
+      return cost.add(
+          kernel.unit, Part::kernel,
+          work.share * work.units * value(kernel.unit) * processor.slowness[kernel.bound]);
     case Kernel::Law::floored:
       return add_floored(cost, kernel, work, processor);
     case Kernel::Law::parallel:
@@ -216,7 +285,8 @@ void KernelCosts::add_crowding(Cost& cost, const Fitted& kernel, const Processor
 
 void KernelCosts::add_floored(Cost& cost, const Fitted& kernel, const Work& work,
                               const Processor& processor) const {
-  const double useful_seconds = work.share * work.units * value(kernel.unit) * processor.slowness;
+  const double useful_seconds =
+      work.share * work.units * value(kernel.unit) * processor.slowness[kernel.bound];
   const auto [by_units, by_floor] = soft_maximum(useful_seconds, value(kernel.floor));
   const double hidden_seconds = useful_seconds - by_units;
   cost.add(kernel.unit, Part::kernel, by_units);
@@ -230,7 +300,8 @@ void KernelCosts::add_parallel(Cost& cost, const Fitted& kernel, const Work& wor
                                const Processor& processor) const {
   if (work.items == 0 || work.units == 0) return;
   const auto items = static_cast<double>(work.items);
-  const double item_seconds = work.share * work.units * value(kernel.unit) * processor.slowness /
+  const double item_seconds = work.share * work.units * value(kernel.unit) *
+                              processor.slowness[kernel.bound] /
                               static_cast<double>(processor.threads);
   const double padded = std::ceil(items / value(kernel.tile)) * value(kernel.tile);
   const auto [by_items, by_floor] = soft_maximum(padded, value(kernel.floor));
@@ -238,8 +309,10 @@ void KernelCosts::add_parallel(Cost& cost, const Fitted& kernel, const Work& wor
   cost.add(kernel.unit, processor.kind == DeviceKind::gpu ? Part::underfill : Part::kernel,
            item_seconds * (by_items + by_floor - items));
   cost.add(kernel.floor, Part::shared, item_seconds * by_floor);
+  cost.add(kernel.floor, Part::hidden, item_seconds * value(kernel.floor));
   add_crowding(cost, kernel, processor, item_seconds * (by_items + by_floor));
-  cost.add(kernel.item, Part::kernel, work.share * value(kernel.item) * processor.slowness * items);
+  cost.add(kernel.item, Part::kernel,
+           work.share * value(kernel.item) * processor.slowness[kernel.bound] * items);
 }
 
 void KernelCosts::add_roofline(Cost& cost, const Fitted& kernel, const Work& work,
@@ -285,7 +358,9 @@ KernelCosts::Regime KernelCosts::regime_of(const Work& work, const Processor& pr
 
 double KernelCosts::unit_seconds(const Processor& processor) const {
   if (kernels_.empty() || kernels_.front().unit == no_parameter) return 1;
-  return value(kernels_.front().unit) * processor.slowness / static_cast<double>(processor.threads);
+  const Fitted& kernel = kernels_.front();
+  return value(kernel.unit) * processor.slowness[kernel.bound] /
+         static_cast<double>(processor.threads);
 }
 
 }  // namespace orrery::model

@@ -12,6 +12,13 @@ namespace orrery::model {
 inline constexpr std::string_view memory_suffix = ".memory_factor";
 inline constexpr std::string_view working_set_suffix = ".working_set_factor";
 
+/// In the name of the number of items that fill a device.
+inline constexpr std::string_view filling_infix = ".filling_";
+
+/// That number's default, for a parallel kernel.
+Parameter filling_prior(const scenarios::Run& run, const scenarios::Kernel& kernel,
+                        scenarios::DeviceKind kind);
+
 /// The start of the names of the parameters of a run's main kernel, such as
 /// gpu.hip.forces.single.one_sided. `run` is resolved.
 std::string kernel_name(const scenarios::Run& run, scenarios::DeviceKind kind);
@@ -54,6 +61,7 @@ class KernelCosts {
   /// One kernel's parameters, as far as its law has them.
   struct Fitted {
     scenarios::Kernel::Law law;
+    scenarios::Kernel::Bound bound;
     /// Under the clock's law, which has no parameter for it.
     double stated_unit_seconds = 0;
     ParameterId unit = no_parameter;

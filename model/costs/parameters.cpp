@@ -11,7 +11,11 @@ ParameterId Parameters::obtain(Parameter assumed) {
     throw InputError("a model has at most 65,000 parameters; fit fewer programs at once");
   }
   const auto [entry, is_new] = ids_.try_emplace(assumed.name, list_.size());
-  if (is_new) list_.push_back(std::move(assumed));
+  if (is_new) {
+    list_.push_back(std::move(assumed));
+  } else {
+    list_[entry->second].limit = assumed.limit;
+  }
   return entry->second;
 }
 

@@ -28,9 +28,19 @@ struct Parameter {
   ParameterKind kind = ParameterKind::cost;
   /// Otherwise assumed.
   bool fitted = false;
+  /// The best value that the hardware allows, or 0 for none. It follows from the platform, so a
+  /// model does not store it.
+  double limit = 0;
 
   /// d log(time) / d log(value) for the time that it causes.
   double exponent() const { return kind == ParameterKind::efficiency ? -1 : 1; }
+
+  /// The share of the time that it causes which would be left at its limit. Above 1, its value
+  /// beats the hardware.
+  double share_at_limit() const {
+    if (limit == 0 || value == 0) return 0;
+    return kind == ParameterKind::efficiency ? value / limit : limit / value;
+  }
 };
 
 using ParameterId = std::uint16_t;
@@ -38,7 +48,7 @@ using ParameterId = std::uint16_t;
 /// The parameters that a model holds, and the defaults that a simulation had to add.
 class Parameters {
  public:
-  /// The parameter of that name, which is added as given if it is missing.
+  /// The parameter of that name, which is added as given if it is missing. It takes the limit.
   ParameterId obtain(Parameter assumed);
 
   /// Adds or replaces.

@@ -8,7 +8,9 @@ namespace orrery::model {
 struct Processor {
   scenarios::DeviceKind kind = scenarios::DeviceKind::cpu;
   /// How many times longer it takes than the one that was calibrated.
-  double slowness = 1;
+  ByBound slowness{1, 1, 1};
+  /// The same for a core's copies.
+  double copy_slowness = 1;
   /// The cores that share one call.
   long threads = 1;
   /// The share of its node's cores that are busy beside the first; 1 for a shared GPU.

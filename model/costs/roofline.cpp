@@ -20,12 +20,16 @@ constexpr double cache_sharpness = 3;
 
 }  // namespace
 
-Roofline::Roofline(const CostModel& model, const scenarios::Kernel& kernel, DeviceKind kind) {
+Roofline::Roofline(const CostModel& model, const scenarios::Kernel& kernel, DeviceKind kind)
+    : precision_(kernel.bound) {
   const bool gpu = kind == DeviceKind::gpu;
   bytes_per_second_ = (gpu ? model.gpu_memory : model.core_memory).bytes_per_second;
   const double flops =
       kernel.flops_a_unit.on(kind) + (gpu ? 0 : core_flops_a_cached_byte * kernel.bytes_a_unit);
-  core_seconds_ = flops / (gpu ? model.gpu_flops_per_second : model.core_flops_per_second);
+  const double flops_per_second = model.peaks(kind)[precision_];
+  core_seconds_ = flops / flops_per_second;
+  least_seconds_ =
+      std::max(kernel.least_a_unit / flops_per_second, kernel.bytes_a_unit / bytes_per_second_);
   memory_seconds_ = kernel.bytes_a_unit > 0 ? kernel.bytes_a_unit / bytes_per_second_
                                             : kernel.memory_ratio * core_seconds_;
 }
@@ -33,7 +37,7 @@ Roofline::Roofline(const CostModel& model, const scenarios::Kernel& kernel, Devi
 Roofline::Shares Roofline::on(const Processor& processor, double working_set_bytes) const {
   const double all_misses =
       memory_seconds_ / unit_seconds() * bytes_per_second_ / processor.memory.bytes_per_second;
-  Shares shares{core_seconds_ / unit_seconds() * processor.slowness, all_misses};
+  Shares shares{core_seconds_ / unit_seconds() * processor.slowness[precision_], all_misses};
   if (working_set_bytes == 0) return shares;
   const double cache_bytes = processor.memory.cache_bytes * static_cast<double>(processor.threads);
   // Past this every access hits, and the power could overflow.

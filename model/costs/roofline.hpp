@@ -17,6 +17,9 @@ class Roofline {
   /// On one of those, with the node full and nothing in the cache.
   double unit_seconds() const { return core_seconds_ + memory_seconds_; }
 
+  /// The same for a program that overlaps both perfectly, from what the kernel states.
+  double least_seconds() const { return least_seconds_; }
+
   /// Of a unit on one of a processor's threads, as shares of unit_seconds().
   struct Shares {
     double core = 0;
@@ -31,7 +34,9 @@ class Roofline {
  private:
   double core_seconds_ = 0;
   double memory_seconds_ = 0;
+  double least_seconds_ = 0;
   double bytes_per_second_ = 0;
+  scenarios::Kernel::Bound precision_ = scenarios::Kernel::Bound::fp32;
 };
 
 }  // namespace orrery::model

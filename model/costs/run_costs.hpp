@@ -35,6 +35,9 @@ class RunCosts {
     return {id, Part::overhead, parameters_[id].value};
   }
 
+  /// Null if the model lacks it.
+  const Parameter* find(std::string_view name) const { return parameters_.find(name); }
+
   const std::vector<scenarios::Kernel> kernels;
   const TransferCosts transfers;
 

@@ -12,7 +12,8 @@ namespace {
 using scenarios::Direction;
 
 ParameterId efficiency_of(Parameters& all, const std::string& name) {
-  return all.obtain({name + ".efficiency", "ratio", 0.9, 0.8, ParameterKind::efficiency});
+  return all.obtain({name + ".efficiency", "ratio", 0.9, 0.8, ParameterKind::efficiency, false,
+                     efficiency_limit(name)});
 }
 
 Piece piece(Parameters& all, const std::string& name, long from_bytes, double overhead_seconds) {
@@ -34,6 +35,9 @@ const Piece& piece_for(const std::vector<Piece>& list, long bytes) {
 }
 
 }  // namespace
+
+// Links inside a node have defaults that many platforms keep, so only the network's is a limit.
+double efficiency_limit(std::string_view name) { return name.starts_with("network") ? 1 : 0; }
 
 std::string piece_name(std::string_view medium, long from_bytes) {
   return from_bytes == 0 ? std::string(medium) : fmt::format("{}.from_{}", medium, from_bytes);

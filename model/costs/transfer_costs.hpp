@@ -6,6 +6,9 @@
 
 namespace orrery::model {
 
+/// Parameter::limit, for the efficiency whose name starts so.
+double efficiency_limit(std::string_view name);
+
 /// What software adds to a link for some range of sizes.
 struct Piece {
   long from_bytes = 0;

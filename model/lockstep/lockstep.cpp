@@ -150,6 +150,7 @@ class Walk {
       const Activity& activity = step.activities[index];
       const Price& price = prices_[index];
       CriticalPath taken = price.path;
+      times_.total.add(CriticalPath{.load_seconds = price.path.parameter_seconds}, count);
       if (std::holds_alternative<Computing>(activity.what)) {
         compute(price, taken);
       } else if (price.rivals > 1) {

@@ -23,6 +23,10 @@ bool is_upstream(const Job& job) { return job.run.variant == scenarios::Variant:
 
 }  // namespace
 
+bool may_run_on_helpers(const scenarios::Run& run) {
+  return run.variant == scenarios::Variant::llvm && run.program != "orrery";
+}
+
 Head::Head(Job& job)
     : job_(job),
       prefix_(is_upstream(job) ? "mpp.llvm." : "mpp.proxy."),
@@ -121,6 +125,19 @@ Op Head::copy(Worker from, Worker to, long bytes, After after, double copies) {
 
 Op Head::release(After inputs) {
   return job_.schedule.add(job_.window.weight() * release_, inputs, {Lane::head, 0}, head_);
+}
+
+// libomptarget stops polling a task's queue after a few tries and blocks on it, so a helper thread
+// is held for as long as its kernel runs. With more tasks than helpers, the others wait for one.
+Op Head::wait_for_helper(Worker device, const scenarios::Call& call, long tasks, After inputs) {
+  // A task arrives, on average, when half of the kernel that it waits for is left.
+  constexpr double mean_residual_life = 0.5;
+  const double helpers = job_.costs.find(helper_threads_name)->value;
+  const double unserved_share = 1 - helpers / static_cast<double>(tasks);
+  if (unserved_share <= 0) return job_.schedule.join(inputs);
+  const Processor& processor = job_.placement.processor(job_.placement.node_of_worker(device));
+  const Cost kernel = job_.costs.on(processor).of(call, processor);
+  return job_.schedule.add(Cost().add(kernel, mean_residual_life * unserved_share), inputs);
 }
 
 Op Head::wait_for_step(After after) {

@@ -7,6 +7,16 @@ namespace orrery::model::mpp {
 /// A control message on the wire, with its headers.
 inline constexpr double control_bytes = 128;
 
+/// A model that has this parameter holds for programs that leave all ordering to OpenMP's `depend`
+/// clauses. It counts the hidden helper threads that run their target tasks.
+inline constexpr const char* helper_threads_name = "mpp.llvm.helper_threads";
+
+/// LLVM's runtime starts eight, and the first of them only waits.
+inline constexpr double default_helper_threads = 7;
+
+/// Whether that parameter can bear on a run: another's program under the upstream plugin.
+bool may_run_on_helpers(const scenarios::Run& run);
+
 /// MPP's head and its proxies. Every event starts and ends on the head's one thread, which is what
 /// limits scaling. It does the work of all the nodes that a scheduled one stands for.
 class Head {
@@ -21,6 +31,9 @@ class Head {
 
   /// The host's OpenMP runtime finds a task's inputs ready, on the head's time.
   Op release(After inputs);
+
+  /// A ready task waits for a helper thread, in a step of that many tasks.
+  Op wait_for_helper(Worker device, const scenarios::Call& call, long tasks, After inputs);
 
   /// The upstream plugin is driven by OpenMP tasks, which take a while to notice that all are done.
   Op wait_for_step(After after);

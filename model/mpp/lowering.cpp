@@ -13,7 +13,8 @@ using scenarios::Handle;
 using scenarios::Range;
 
 /// Under the proxy variant a task runs on its owner, as dataflow. The upstream program deals tasks
-/// over all devices, and waits after each step that another depends on.
+/// over all devices. It either waits after each step that another depends on, as Orrery's own does,
+/// or leaves the order to OpenMP's helper threads.
 class Lowering {
  public:
   Lowering(Job& job, const scenarios::TaskFlow& flow, long rounds)
@@ -30,7 +31,7 @@ class Lowering {
     if (gathered.size() > 0) gather(gathered);
     const auto add = [&](long index) {
       flow_.describe(step, index, task_);
-      add_task(gathered.size() > 0);
+      add_task(gathered.size() > 0, flow_.size(step));
     };
     if (job_.window.is_whole()) {
       for (long index = 0, tasks = flow_.size(step); index < tasks; ++index) add(index);
@@ -77,14 +78,14 @@ class Lowering {
     for (const Handle part : own_parts) arrivals_[flow_.owner(part)].push_back(data_[part].writer);
   }
 
-  void add_task(bool gathers) {
+  void add_task(bool gathers, long tasks_in_step) {
     const Worker device =
         deals_ && task_.turn ? *task_.turn % job_.placement.workers() : flow_.owner(task_.output());
     after_ = {awake_};
     if (gathers) after_.insert(after_.end(), arrivals_[device].begin(), arrivals_[device].end());
     // The upstream program keeps two launches in flight a device.
     if (upstream_) after_.push_back(launches_[device].front());
-    if (upstream_ && task_.inputs() > 0) after_.push_back(head_.release({step_done_}));
+    if (upstream_ && task_.inputs() > 0) after_.push_back(release(device, tasks_in_step));
     for (const auto& [handle, mode] : task_.accesses) {
       if (mode == Access::read || mode == Access::update) {
         after_.push_back(bring(handle, device));
@@ -100,6 +101,15 @@ class Lowering {
     }
     launches_[device] = {launches_[device].back(), done};
     if (in_lockstep_) launched_.push_back(done);
+  }
+
+  /// When the host's OpenMP runtime starts on a task that has inputs.
+  Op release(Worker device, long tasks_in_step) {
+    if (!on_helpers_) return head_.release({step_done_});
+    std::vector<Op> writers;
+    for (const Access& access : task_.accesses) writers.push_back(data_[access.handle].writer);
+    const Op woken = head_.wait_for_step({head_.release(writers)});
+    return head_.wait_for_helper(device, task_.call, tasks_in_step, {woken});
   }
 
   /// When the device has the handle's current value.
@@ -118,7 +128,10 @@ class Lowering {
   long rounds_;
   bool upstream_ = job_.run.variant == scenarios::Variant::llvm;
   bool deals_ = upstream_ && job_.run.mapping == scenarios::Mapping::even;
-  bool in_lockstep_ = upstream_ && !flow_.steps().independent;
+  bool on_helpers_ = may_run_on_helpers(job_.run) &&
+                     job_.costs.find(helper_threads_name) != nullptr &&
+                     flow_.gathered(0).size() == 0;
+  bool in_lockstep_ = upstream_ && !on_helpers_ && !flow_.steps().independent;
   long devices_ = job_.window.nodes * job_.placement.workers_a_node();
   Head head_;
   std::vector<Datum> data_;

@@ -41,17 +41,17 @@ double seconds_of(const Candidate* candidate) { return candidate->prediction.sec
 
 class Adviser {
  public:
-  Adviser(const std::vector<Candidate>& candidates, const Constraints& constraints) {
-    reference_ = &*std::ranges::min_element(candidates, {}, [](const Candidate& candidate) {
-      return std::pair(candidate.run.nodes, candidate.prediction.seconds);
+  Adviser(const Candidates& candidates, const Constraints& constraints) {
+    reference_ = *std::ranges::min_element(candidates, {}, [](const Candidate* candidate) {
+      return std::pair(candidate->run.nodes, candidate->prediction.seconds);
     });
-    for (const Candidate& candidate : candidates) {
-      const Candidate*& best = curves_[candidate.run.runtime][candidate.run.nodes];
-      if (best == nullptr || seconds_of(&candidate) < seconds_of(best)) best = &candidate;
+    for (const Candidate* candidate : candidates) {
+      const Candidate*& best = curves_[candidate->run.runtime][candidate->run.nodes];
+      if (best == nullptr || seconds_of(candidate) < seconds_of(best)) best = candidate;
       const bool late = constraints.deadline_seconds &&
-                        candidate.prediction.high_seconds > *constraints.deadline_seconds;
-      if (!late && efficiency_of(candidate) >= constraints.least_efficiency)
-        allowed_.push_back(&candidate);
+                        candidate->prediction.high_seconds > *constraints.deadline_seconds;
+      if (!late && efficiency_of(*candidate) >= constraints.least_efficiency)
+        allowed_.push_back(candidate);
     }
   }
 
@@ -186,7 +186,15 @@ std::vector<Run> alternatives_to(std::span<const Run> runs) {
 
 std::vector<Advice> advise(const std::vector<Candidate>& candidates,
                            const Constraints& constraints) {
-  const Adviser adviser(candidates, constraints);
+  Candidates fitting;
+  for (const Candidate& candidate : candidates) {
+    if (candidate.prediction.fits.value_or(true)) fitting.push_back(&candidate);
+  }
+  if (fitting.empty()) {
+    constexpr const char* remark = "no choice fits into memory";
+    return {{"fastest", nullptr, 0, false, remark}, {"cheapest", nullptr, 0, false, remark}};
+  }
+  const Adviser adviser(fitting, constraints);
   std::vector<Advice> list{adviser.least("fastest", [](const Candidate&) { return 1.0; }),
                            adviser.least("cheapest", [](const Candidate& each) {
                              return static_cast<double>(each.run.all_nodes());

@@ -43,7 +43,8 @@ struct Advice {
   std::string remark;
 };
 
-/// `candidates` are at least one way to run one problem.
+/// `candidates` are at least one way to run one problem. Those that do not fit into memory are left
+/// out.
 std::vector<Advice> advise(const std::vector<Candidate>& candidates,
                            const Constraints& constraints);
 

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "model/simulation/batch.hpp"
+#include "scenarios/applications/application.hpp"
 #include "support/error.hpp"
 
 namespace orrery::model {
 namespace {
 
+using scenarios::Kernel;
 using scenarios::Run;
 
 struct Upgrade {
@@ -15,11 +17,21 @@ struct Upgrade {
   const char* key;
   const char* factor;
   bool only_with_gpus;
-  /// Only their kernels know their bytes.
-  bool only_if_described = false;
+  /// Only some kernels know their bytes.
+  bool only_with_bytes = false;
 
   bool applies_to(const Run& run) const {
-    return (!only_with_gpus || run.on_gpu()) && (!only_if_described || run.is_described());
+    const auto kernels = run.workload->kernels(run);
+    const bool has_bytes =
+        run.is_described() || (!kernels.empty() && kernels.front().bound == Kernel::Bound::memory);
+    return (!only_with_gpus || run.on_gpu()) && (!only_with_bytes || has_bytes);
+  }
+
+  platforms::Platform applied_to(const platforms::Platform& platform) const {
+    // First, since otherwise it would follow gpu_speed and then be doubled again.
+    const bool in_both_precisions = std::string_view(key) == "gpu_speed";
+    return (in_both_precisions ? platform.with("gpu_speed_fp64", factor) : platform)
+        .with(key, factor);
   }
 };
 
@@ -66,8 +78,8 @@ std::vector<Explanation> explain(const Model& model, const platforms::Platform& 
   for (const Upgrade& upgrade : upgrades) {
     if (std::ranges::none_of(runs, [&](const Run& run) { return upgrade.applies_to(run); }))
       continue;
-    const auto outcomes = simulate_all(model.costs, platform.with(upgrade.key, upgrade.factor),
-                                       runs, fidelity_for(model, fidelity));
+    const auto outcomes = simulate_all(model.costs, upgrade.applied_to(platform), runs,
+                                       fidelity_for(model, fidelity));
     for (std::size_t i = 0; i < runs.size(); ++i) {
       if (!upgrade.applies_to(runs[i])) continue;
       explanations[i].doublings.push_back(

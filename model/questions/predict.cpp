@@ -6,9 +6,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "calibrate/fit/error_scale.hpp"
+#include "calibrate/fit/hardware_limits.hpp"
 #include "calibrate/fit/interval.hpp"
 #include "calibrate/fit/limits.hpp"
+#include "calibrate/fit/other_devices.hpp"
 #include "model/costs/kernel_costs.hpp"
+#include "model/questions/memory.hpp"
 #include "model/simulation/batch.hpp"
 #include "scenarios/names.hpp"
 #include "support/error.hpp"
@@ -22,17 +26,20 @@ constexpr double far_ratio = 16;
 /// So does one with this share of its time in assumed parameters.
 constexpr double notable_share = 0.1;
 
-void judge_basis(const Model& model, const scenarios::Run& run, const calibrate::Evidence& evidence,
-                 Prediction& prediction) {
-  if (model.observations.empty() && model.costs.parameters.all().empty()) {
-    prediction.basis = Basis::assumed;
-    prediction.warnings.emplace_back(
-        "there is no model, so all costs are assumed from the platform's figures; fit a few "
-        "timings");
-    return;
-  }
+/// And one that is this likely to behave like a measured run that the model missed.
+constexpr double notable_probability = 0.1;
+
+void judge_distance(const scenarios::Run& run, Prediction& prediction) {
+  const calibrate::Evidence& evidence = prediction.evidence;
   const long measured_nodes = std::max(evidence.measured_nodes, 1L);
-  if (run.nodes > measured_nodes) prediction.basis = Basis::extrapolated;
+  if (run.nodes > measured_nodes) {
+    prediction.basis = Basis::extrapolated;
+  } else if (evidence.doublings > 1) {
+    prediction.basis = Basis::extrapolated;
+    prediction.warnings.emplace_back(
+        "a node sends over twice the messages of any measured run on as many nodes, so the "
+        "interval is wider; measure one like it");
+  }
   const bool measured = evidence.measured_nodes > 0 || run.runtime == scenarios::Runtime::mpi;
   if (measured &&
       static_cast<double>(run.nodes) > far_ratio * static_cast<double>(measured_nodes)) {
@@ -45,6 +52,23 @@ void judge_basis(const Model& model, const scenarios::Run& run, const calibrate:
     prediction.warnings.push_back(fmt::format(
         "far outside what was measured: over {} times from any measured problem size", far_ratio));
   }
+  if (evidence.surprise.probability > notable_probability &&
+      std::abs(evidence.surprise.log_ratio) > std::log(calibrate::notable_ratio)) {
+    prediction.warnings.emplace_back(
+        "the model misses a measured run that is close to this one, so the interval is wider; "
+        "measure that run again, and some near it");
+  }
+}
+
+void judge_basis(const Model& model, const scenarios::Run& run, Prediction& prediction) {
+  if (model.observations.empty() && model.costs.parameters.all().empty()) {
+    prediction.basis = Basis::assumed;
+    prediction.warnings.emplace_back(
+        "there is no model, so all costs are assumed from the platform's figures; fit a few "
+        "timings");
+    return;
+  }
+  judge_distance(run, prediction);
   const Outcome& outcome = prediction.outcome;
   double assumed_seconds = 0;
   std::set<std::string> names;
@@ -92,35 +116,81 @@ std::vector<PhaseShare> phase_shares(const Model& model, const scenarios::Run& r
   return shares;
 }
 
-Prediction assess(const Model& model, calibrate::Residuals& residuals, calibrate::Limits& limits,
-                  const platforms::Platform& platform, const scenarios::Run& run, Outcome outcome) {
-  calibrate::Evidence evidence = residuals.about(run, outcome.throughput_share);
-  const double computing_seconds = outcome.part_seconds[static_cast<std::size_t>(Part::kernel)] +
-                                   outcome.part_seconds[static_cast<std::size_t>(Part::underfill)];
-  const calibrate::Crossing crossing =
-      limits.crossed_by(run, platform, computing_seconds / outcome.seconds);
-  evidence.correction_sd = std::hypot(evidence.correction_sd, crossing.log_sd);
-  Prediction prediction = prediction_from(model, run, evidence, std::move(outcome));
-  prediction.warnings.insert(prediction.warnings.begin(), crossing.warnings.begin(),
-                             crossing.warnings.end());
-  if (!crossing.warnings.empty())
-    prediction.basis = std::max(prediction.basis, Basis::extrapolated);
-  if (run.is_described()) prediction.phases = phase_shares(model, run, prediction);
-  return prediction;
+/// Turns outcomes into predictions, and keeps what those of one model share.
+class Assessor {
+ public:
+  Assessor(const Model& model, const platforms::Platform& platform)
+      : model_(model), platform_(platform), draws_(model), residuals_(model), limits_(model) {}
+
+  Prediction assess(const scenarios::Run& run, Outcome outcome) {
+    calibrate::Evidence evidence = residuals_.about(run, outcome);
+    const calibrate::Crossing limit = limits_.crossed_by(run, platform_);
+    const calibrate::Crossing device = calibrate::other_devices(model_, run, platform_);
+    evidence.computing_sd = std::hypot(limit.log_sd, device.log_sd);
+    Prediction prediction = prediction_from(model_, draws_, run, evidence, std::move(outcome));
+    std::vector<std::string>& warnings = prediction.warnings;
+    for (const calibrate::Crossing* crossing : {&limit, &device}) {
+      warnings.insert(warnings.begin(), crossing->warnings.begin(), crossing->warnings.end());
+      if (!crossing->warnings.empty()) prediction.worsen_basis(Basis::extrapolated);
+    }
+    MemoryVerdict memory = judge_memory(run, platform_);
+    prediction.fits = memory.fits;
+    if (!memory.warning.empty()) warnings.insert(warnings.begin(), std::move(memory.warning));
+    if (run.is_described()) prediction.phases = phase_shares(model_, run, prediction);
+    return prediction;
+  }
+
+ private:
+  const Model& model_;
+  const platforms::Platform& platform_;
+  calibrate::Draws draws_;
+  calibrate::Residuals residuals_;
+  calibrate::Limits limits_;
+};
+
+/// The first release's models do not say how many messages their runs sent, which matters where
+/// they are asked about the same family of runs. A rough simulation counts them.
+Model with_messages_counted(Model model, std::span<const scenarios::Run> asked) {
+  std::set<std::string> families;
+  for (const scenarios::Run& run : asked) {
+    if (run.nodes > 1) families.insert(calibrate::family_of(model.costs.resolved(run)));
+  }
+  std::vector<Observation*> uncounted;
+  std::vector<scenarios::Run> runs;
+  for (Observation& each : model.observations) {
+    if (each.messages || !families.contains(calibrate::family_of(model.costs.resolved(each.run))))
+      continue;
+    each.messages = 0;
+    if (each.run.nodes == 1) continue;
+    uncounted.push_back(&each);
+    runs.push_back(each.run);
+  }
+  constexpr Fidelity rough{.operations = 2'000, .sharing = Sharing::fair, .with_loads = false};
+  const std::vector<Outcome> outcomes = simulate_all(model.costs, model.platform, runs, rough);
+  for (std::size_t i = 0; i < runs.size(); ++i)
+    uncounted[i]->messages = calibrate::messages_a_node(runs[i], outcomes[i]);
+  return model;
 }
 
 }  // namespace
 
-Prediction prediction_from(const Model& model, const scenarios::Run& run,
+Prediction prediction_from(const Model& model, calibrate::Draws& draws, const scenarios::Run& run,
                            const calibrate::Evidence& evidence, Outcome outcome) {
-  const auto [below, above] = interval_factors(model, evidence, run.nodes, outcome);
+  const calibrate::Interval interval = interval_of(model, draws, evidence, outcome);
   Prediction prediction;
-  prediction.correction = std::exp(evidence.log_correction);
-  prediction.seconds = outcome.seconds * prediction.correction;
-  prediction.low_seconds = prediction.seconds / below;
-  prediction.high_seconds = prediction.seconds * above;
+  prediction.seconds = interval.seconds;
+  prediction.low_seconds = interval.low_seconds;
+  prediction.high_seconds = interval.high_seconds;
+  prediction.correction = interval.seconds / outcome.seconds;
+  prediction.evidence = evidence;
   prediction.outcome = std::move(outcome);
-  judge_basis(model, run, evidence, prediction);
+  judge_basis(model, run, prediction);
+  if (interval.was_raised) {
+    prediction.worsen_basis(Basis::assumed);
+    prediction.warnings.emplace_back(
+        "the model is faster than the platform's links or peaks allow, so the time is the least "
+        "that they do; check the platform, and the runs that the fit warned of");
+  }
   return prediction;
 }
 
@@ -160,12 +230,12 @@ std::vector<Prediction> predict(const Model& model, const platforms::Platform& p
   platform.grown_to(static_cast<int>(most_nodes));  // Refuses one that cannot grow.
   std::vector<Outcome> outcomes =
       simulate_all(model.costs, platform, asked, fidelity_for(model, fidelity));
-  calibrate::Residuals residuals(model);
-  calibrate::Limits limits(model);
+  const Model counted = with_messages_counted(model, asked);
+  Assessor assessor(counted, platform);
   std::vector<Prediction> predictions;
   for (std::size_t i = 0; i < asked.size(); ++i) {
-    Prediction& prediction = predictions.emplace_back(
-        assess(model, residuals, limits, platform, asked[i], std::move(outcomes[i])));
+    Prediction& prediction =
+        predictions.emplace_back(assessor.assess(asked[i], std::move(outcomes[i])));
     if (nodes_needed(asked[i], platform) <= std::ssize(platform.nodes())) continue;
     prediction.warnings.push_back(
         fmt::format("the platform has {} node(s) and was grown to up to {}, keeping its links and "

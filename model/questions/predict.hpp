@@ -1,10 +1,11 @@
 #pragma once
 
-#include <functional>
+#include <algorithm>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "calibrate/fit/draws.hpp"
 #include "calibrate/fit/residuals.hpp"
 #include "model/model.hpp"
 #include "model/simulation/simulate.hpp"
@@ -30,19 +31,25 @@ struct Prediction {
   double seconds = 0;
   double low_seconds = 0;
   double high_seconds = 0;
-  /// seconds / outcome.seconds: the residual carried over from similar measured runs.
+  /// seconds / outcome.seconds: the residual carried over from similar measured runs, and the drift
+  /// past them.
   double correction = 1;
   Basis basis = Basis::fitted;
+  /// Whether its data fits into memory; nothing where that is unknown.
+  std::optional<bool> fits;
+  calibrate::Evidence evidence;
   Outcome outcome;
   /// Of a described application. They overlap nowhere, and leave out the run's start and the time
   /// for which the mean rank has ended before the last.
   std::vector<PhaseShare> phases;
   /// They name no run, so that a sweep can say each once.
   std::vector<std::string> warnings;
+
+  void worsen_basis(Basis at_best) { basis = std::max(basis, at_best); }
 };
 
 /// An outcome with its correction, interval and basis.
-Prediction prediction_from(const Model& model, const scenarios::Run& run,
+Prediction prediction_from(const Model& model, calibrate::Draws& draws, const scenarios::Run& run,
                            const calibrate::Evidence& evidence, Outcome outcome);
 
 /// The one with which `predict` simulates that model.

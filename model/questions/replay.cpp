@@ -96,7 +96,10 @@ ReplayPrediction ReplayQuestions::predict() const {
                                                                   : shared_cores_sd)};
   for (const Observation& observation : model_.observations)
     evidence.measured_nodes = std::max(evidence.measured_nodes, observation.run.nodes);
-  Prediction prediction = prediction_from(model_, replay_.run, evidence, std::move(outcome));
+  evidence.doublings =
+      calibrate::doublings_past({std::max(evidence.measured_nodes, 1L)}, {replay_.run.nodes});
+  calibrate::Draws draws(model_);
+  Prediction prediction = prediction_from(model_, draws, replay_.run, evidence, std::move(outcome));
   std::vector<std::string>& warnings = prediction.warnings;
   if (model_.costs.parameters.all().empty()) {
     warnings = {

@@ -6,8 +6,8 @@ namespace orrery::model {
 
 void CriticalPath::add(const Term& term, double times) {
   const double added_seconds = times * term.seconds;
-  if (term.part != Part::shared) part_seconds[static_cast<std::size_t>(term.part)] += added_seconds;
-  if (term.parameter == no_parameter) return;
+  if (takes_time(term.part)) part_seconds[static_cast<std::size_t>(term.part)] += added_seconds;
+  if (term.parameter == no_parameter || term.part == Part::hidden) return;
   if (term.parameter >= parameter_seconds.size()) parameter_seconds.resize(term.parameter + 1);
   parameter_seconds[term.parameter] += added_seconds;
 }
@@ -23,9 +23,11 @@ CriticalPath& CriticalPath::add(const CriticalPath& other, double times) {
   for (std::size_t part = 0; part < part_seconds.size(); ++part) {
     part_seconds[part] += times * other.part_seconds[part];
   }
-  parameter_seconds.resize(std::max(parameter_seconds.size(), other.parameter_seconds.size()));
-  for (std::size_t id = 0; id < other.parameter_seconds.size(); ++id) {
-    parameter_seconds[id] += times * other.parameter_seconds[id];
+  for (const auto list : {&CriticalPath::parameter_seconds, &CriticalPath::load_seconds}) {
+    std::vector<double>& own = this->*list;
+    const std::vector<double>& added = other.*list;
+    own.resize(std::max(own.size(), added.size()));
+    for (std::size_t id = 0; id < added.size(); ++id) own[id] += times * added[id];
   }
   for (const auto amount :
        {&Amounts::tasks, &Amounts::messages, &Amounts::message_bytes, &Amounts::kernel_seconds}) {

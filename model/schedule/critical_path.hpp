@@ -11,6 +11,8 @@ struct CriticalPath {
   /// By ParameterId.
   std::vector<double> parameter_seconds{};
   Amounts amounts{};
+  /// By ParameterId, on the path or not: see loads_until.
+  std::vector<double> load_seconds{};
 
   /// A term leaves `seconds` as it is.
   void add(const Term& term, double times = 1);

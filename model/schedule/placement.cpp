@@ -62,12 +62,11 @@ Placement::Placement(const Run& run, std::span<const Kernel> kernels,
       nodes_.push_back(on_cores(node, kernels));
       continue;
     }
-    nodes_.push_back(
-        {.processor = {.kind = DeviceKind::gpu,
-                       .slowness = model.gpu_flops_per_second / hardware(host).gpu_flops_per_second,
-                       .memory = MemoryShare::of_gpu(hardware(host))},
-         .host_node = host,
-         .devices = std::min<long>(run.workers_per_node, hardware(host).gpus)});
+    nodes_.push_back({.processor = {.kind = DeviceKind::gpu,
+                                    .slowness = model.slowness_of(hardware(host), DeviceKind::gpu),
+                                    .memory = MemoryShare::of_gpu(hardware(host))},
+                      .host_node = host,
+                      .devices = std::min<long>(run.workers_per_node, hardware(host).gpus)});
   }
   for (NodePlacement& node : nodes_) {
     node.sharers = static_cast<double>(users[node.host_node]) / static_cast<double>(node.devices);
@@ -80,10 +79,12 @@ Placement::Placement(const Run& run, std::span<const Kernel> kernels,
 
 NodePlacement Placement::on_cores(long node, std::span<const Kernel> kernels) const {
   const long cores = needs_no_core(kernels) ? workers_a_node() : hardware(node).cores;
-  NodePlacement placed{.processor = {.slowness = model_.core_flops_per_second /
-                                                 hardware(node).core_flops_per_second},
-                       .host_node = node,
-                       .devices = std::min(workers_a_node(), cores)};
+  NodePlacement placed{
+      .processor = {.slowness = model_.slowness_of(hardware(node), DeviceKind::cpu),
+                    .copy_slowness =
+                        model_.core_copy_bytes_per_second / hardware(node).memory.bytes_per_second},
+      .host_node = node,
+      .devices = std::min(workers_a_node(), cores)};
   long busy_cores = placed.devices;
   // In place of a GPU, a threaded kernel gets all the cores.
   if (run_.on_gpu() && !kernels.empty() && kernels.front().threaded) {
@@ -99,7 +100,8 @@ NodePlacement Placement::on_cores(long node, std::span<const Kernel> kernels) co
 
 Processor Placement::helping_cpu(long node) const {
   const platforms::Node& own = hardware(node);
-  return {.slowness = model_.core_flops_per_second / own.core_flops_per_second,
+  return {.slowness = model_.slowness_of(own, DeviceKind::cpu),
+          .copy_slowness = model_.core_copy_bytes_per_second / own.memory.bytes_per_second,
           .threads = std::max(1L, own.cores / run_.ranks_per_node),
           .crowding = 1 - 1.0 / own.cores};
 }

@@ -51,6 +51,11 @@ Outcome attribute(const CriticalPath& path, const Parameters& parameters, long d
   outcome.seconds = path.seconds;
   outcome.amounts = path.amounts;
   outcome.influences = influences_on(path, parameters, with_idle_parameters);
+  for (std::size_t id = 0; id < path.load_seconds.size(); ++id) {
+    // Folding extrapolates the loads and the path apart.
+    const double seconds = std::min(path.load_seconds[id], path.seconds);
+    if (seconds > 0) outcome.loads.push_back({parameters.all()[id], seconds});
+  }
   auto& parts = outcome.part_seconds = path.part_seconds;
   const auto seconds_of = [&](Part part) -> double& {
     return parts[static_cast<std::size_t>(part)];

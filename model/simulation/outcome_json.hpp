@@ -13,13 +13,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, title, spans)
 
 namespace orrery::model {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, unit, value, log_sd, kind, fitted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, unit, value, log_sd, kind, fitted, limit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Influence, parameter, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Amounts, tasks, messages, message_bytes, kernel_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NeededTraffic, share, node_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AlgorithmInUse, collective, algorithm, origin)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PhaseOutcome, name, seconds, own_seconds, influences,
                                    throughput_share)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, seconds, part_seconds, influences, amounts, method,
-                                   algorithms, phases, timeline, throughput_share)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, seconds, part_seconds, influences, loads, amounts,
+                                   needed, method, algorithms, phases, timeline, throughput_share)
 
 }  // namespace orrery::model

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "model/lockstep/lockstep.hpp"
+#include "model/schedule/loads.hpp"
 #include "model/schedule/timeline.hpp"
 #include "model/simulation/attribution.hpp"
 #include "model/simulation/folding.hpp"
@@ -71,11 +72,21 @@ void keep_computing(Outcome& outcome, const Run& run) {
   require(computing_seconds > 0, "timed is computing, and nothing computes in {}; leave timed out",
           describe(run));
   for (auto& [parameter, seconds] : outcome.influences) seconds = parameter_seconds[parameter.name];
+  outcome.loads.clear();
   outcome.seconds = computing_seconds;
   outcome.part_seconds = {};
   outcome.part_seconds[static_cast<std::size_t>(Part::kernel)] = computing_seconds;
   outcome.throughput_share = 1;
   outcome.method += "; computing only";
+}
+
+NeededTraffic needed_traffic(const Run& run, const Amounts& amounts, Network& network) {
+  const std::optional<double> step_bytes = run.workload->least_node_bytes(run);
+  if (!step_bytes || run.nodes == 1 || amounts.message_bytes <= 0) return {};
+  const double bytes = *step_bytes * static_cast<double>(run.steps);
+  const std::vector<long> hosts = network.platform().allocation(run.nodes);
+  return {bytes * static_cast<double>(run.nodes - 1) / amounts.message_bytes,
+          bytes / network.route(hosts[0], hosts[1], Network::Cards::all).bytes_per_second};
 }
 
 /// Simulates the steps and rounds that folding keeps, and extrapolates the others.
@@ -131,7 +142,10 @@ class Simulation {
           [&](long step) { return weight_of(step); }, job.schedule, execution);
     }
     std::vector<CriticalPath> paths;
-    for (const long end : ends) paths.push_back(critical_path_until(end, job.schedule, execution));
+    for (const long end : ends) {
+      CriticalPath& path = paths.emplace_back(critical_path_until(end, job.schedule, execution));
+      if (fidelity_.with_loads) path.load_seconds = loads_until(end, job.schedule, execution);
+    }
     return paths;
   }
 
@@ -213,6 +227,7 @@ Outcome simulate(CostModel model, Network& network, const Run& run, const Fideli
                         ? Simulation(model, network, resolved, fidelity, outline, *folding).run()
                         : simulate_in_lockstep(model, network, resolved, fidelity);
   if (run[arguments::timed] == Timed::computing) keep_computing(outcome, resolved);
+  if (fidelity.with_loads) outcome.needed = needed_traffic(resolved, outcome.amounts, network);
   outcome.timeline.title = fmt::format("predicted ({}): {}", outcome.method, describe(resolved));
   return outcome;
 }

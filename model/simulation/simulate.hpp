@@ -21,6 +21,8 @@ struct Fidelity {
   bool with_timeline = false;
   /// Lists the parameters that are not on the critical path as well.
   bool with_idle_parameters = false;
+  /// Finds Outcome::loads.
+  bool with_loads = true;
   /// A described application's ranks go in lockstep wherever they do in a fit, and not only where
   /// they are too many to schedule. Fitted costs make up for that method's error, and so hold only
   /// with it.
@@ -45,12 +47,23 @@ struct PhaseOutcome {
   double throughput_share = 0;
 };
 
+/// What is left of a run's traffic under the thriftiest algorithm that its library could choose.
+struct NeededTraffic {
+  /// Of all its bytes.
+  double share = 1;
+  /// That one node's bytes take on its links.
+  double node_seconds = 0;
+};
+
 struct Outcome {
   double seconds = 0;
   /// By Part; they add up to `seconds`.
   std::array<double, part_names.size()> part_seconds{};
   std::vector<Influence> influences;
+  /// Each parameter's time on the resource or link where it has most, on the critical path or not.
+  std::vector<Influence> loads;
   Amounts amounts;
+  NeededTraffic needed;
   /// How it was obtained, in words.
   std::string method;
   std::vector<AlgorithmInUse> algorithms;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <variant>
@@ -20,6 +21,14 @@ struct Sizes {
   /// Of a step. Without a width, this sets runs on one or two workers a little apart.
   long tasks = 4;
   double imbalance = 0;
+};
+
+/// The least memory that a run needs.
+struct Footprint {
+  /// Of its busiest worker.
+  double worker_bytes = 0;
+  /// What a rank's cores share, and each of its GPUs has a copy of.
+  double rank_bytes = 0;
 };
 
 struct OneWayMessage {
@@ -88,6 +97,13 @@ class Application {
   virtual double busiest_share(const Run& run, long workers) const {
     return work(run) / static_cast<double>(workers);
   }
+
+  /// Nothing if it is unknown.
+  virtual std::optional<Footprint> footprint(const Run& /*run*/) const { return std::nullopt; }
+
+  /// Where a library may choose an algorithm that sends less than the modelled one: the bytes that
+  /// all nodes but one must send, or receive, in a step.
+  virtual std::optional<double> least_node_bytes(const Run& /*run*/) const { return std::nullopt; }
 
   /// By default from the arguments' roles.
   virtual Sizes sizes(const Run& run) const;

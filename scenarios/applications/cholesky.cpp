@@ -103,6 +103,9 @@ class Cholesky final : public Application {
     const auto kernel = [](const char* name, double filling_gpu_elements) {
       return Kernel{.name = name,
                     .law = Kernel::Law::parallel,
+                    .bound = Kernel::Bound::fp64,
+                    // Matrix units reach twice the vector peak.
+                    .least_a_unit = 0.5,
                     .flops_a_unit = {2.5, 2.5},
                     .item = "element",
                     .items_are = "elements",
@@ -120,6 +123,13 @@ class Cholesky final : public Application {
   void complete(Run& run) const override {
     require(run.steps == 1,
             "cholesky factorises its matrix once, not in {} steps; leave steps empty", run.steps);
+  }
+
+  std::optional<Footprint> footprint(const Run& run) const override {
+    const auto side = static_cast<double>(run[tiles]);
+    const double own_tiles = std::ceil(side * (side + 1) / 2 /
+                                       static_cast<double>(run.ranks() * run.workers_per_rank()));
+    return Footprint{own_tiles * std::pow(static_cast<double>(run[tile_size]), 2) * sizeof(double)};
   }
 
   double work(const Run& run) const override {

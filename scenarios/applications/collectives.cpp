@@ -66,6 +66,23 @@ class CollectiveProbe final : public Application {
     return std::make_unique<CollectiveProgram>(instance, kind_);
   }
 
+  std::optional<Footprint> footprint(const Run& run) const override {
+    const long members = run.ranks() / run[arguments::groups];
+    return Footprint{.rank_bytes =
+                         static_cast<double>(vector_size(kind_, run[arguments::bytes], members))};
+  }
+
+  std::optional<double> least_node_bytes(const Run& run) const override {
+    // An alltoall's blocks all differ, so no algorithm sends less than the direct ones do.
+    if (run[arguments::algorithm] != Algorithm::automatic || run[arguments::groups] > 1 ||
+        kind_ == CollectiveKind::alltoall)
+      return std::nullopt;
+    const bool is_divided =
+        kind_ == CollectiveKind::allgather || kind_ == CollectiveKind::reduce_scatter;
+    return static_cast<double>(vector_size(kind_, run[arguments::bytes], run.ranks())) *
+           (is_divided ? 1 - 1 / static_cast<double>(run.nodes) : 1);
+  }
+
   void complete(Run& run) const override {
     constexpr long most_vector_bytes = 1L << 44;
     const long groups = run[arguments::groups];

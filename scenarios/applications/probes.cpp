@@ -146,6 +146,10 @@ class Probe : public Application {
     return std::make_unique<Form>(instance);
   }
 
+  std::optional<Footprint> footprint(const Run& run) const override {
+    return Footprint{.rank_bytes = static_cast<double>(run[arguments::bytes])};
+  }
+
   void complete(Run& run) const override {
     if constexpr (std::is_same_v<Form, Flows> || std::is_same_v<Form, ManyStreams>) {
       require(run.ranks() % 2 == 0,

@@ -92,6 +92,12 @@ class FileApplication final : Parts, public DescribedApplication {
     return static_cast<float>(most * static_cast<double>(run.ranks()));
   }
 
+  std::optional<Footprint> footprint(const Run& run) const override {
+    if (!description->memory) return std::nullopt;
+    return Footprint{phases(run)->step(0).memory_bytes.largest() /
+                     static_cast<double>(run.workers_per_rank())};
+  }
+
   // What a run suffers from follows from each rank's share, and not from the whole problem.
   Sizes sizes(const Run& run) const override {
     const double share = work(run) / static_cast<double>(run.ranks() * run.steps);

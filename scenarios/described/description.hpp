@@ -100,6 +100,7 @@ struct Description {
   std::array<bool, max_axes> periodic{};
   /// Of the default grid's sides.
   bool longest_last = false;
+  bool is_double_precision = false;
   std::optional<Formula> memory;
   /// What a run must meet for the description to hold, each with its text.
   std::vector<std::pair<Formula, std::string>> requirements;

@@ -221,6 +221,8 @@ std::vector<Kernel> Expansion::kernels() {
     kernel.unit_is_unknown = stated_flops + kernel.bytes_a_unit == 0;
     const double all_flops = kernel.unit_is_unknown ? assumed_flops_a_unit : stated_flops;
     kernel.flops_a_unit = {all_flops, all_flops};
+    kernel.bound = description_.is_double_precision ? Kernel::Bound::fp64 : Kernel::Bound::fp32;
+    kernel.least_a_unit = stated_flops;
     kernel.memory_ratio =
         kernel.unit_is_unknown && description_.memory ? unknown_memory_ratio : slight_memory_ratio;
     kernel.seconds_a_unit = {value_of(seconds), value_of(seconds)};

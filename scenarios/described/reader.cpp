@@ -19,7 +19,7 @@ using Formula = Description::Formula;
 using Phase = Description::Phase;
 
 constexpr auto file_keys = name_list("format", "name", "axes", "periodic", "longest_last", "memory",
-                                     "requires", "sizes", "let", "phase");
+                                     "precision", "requires", "sizes", "let", "phase");
 
 /// The first five each make a phase of their kind.
 constexpr auto phase_keys =
@@ -81,6 +81,12 @@ class Reader {
     }
     if (const auto periodic = keys.take("periodic")) read_periodic(*periodic);
     if (const auto order = keys.take("longest_last")) description_.longest_last = flag_of(*order);
+    if (const auto precision = keys.take("precision")) {
+      description_.is_double_precision = at(*precision, [&] {
+        return index_of_name("precision", text_of(*precision->value, "precision"),
+                             name_list("single", "double")) == 1;
+      });
+    }
     if (const auto sizes = keys.take("sizes")) {
       for (const Entry& size : named_entries(*sizes)) read_size(size);
     }

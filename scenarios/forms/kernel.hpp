@@ -34,16 +34,23 @@ struct Kernel {
     roofline
   };
 
+  /// The figure of a device by which its time moves to another device.
+  enum class Bound : std::uint8_t { fp32, fp64, memory };
+
   /// Another kernel, and its time for a unit over this one's.
   struct Relative {
     std::string name;
     double ratio = 1;
+    Bound bound = Bound::fp32;
   };
 
   /// With `unit` and `item`, this names its parameters.
   std::string name;
   Law law = Law::floored;
   std::string_view unit = "flop";
+  Bound bound = Bound::fp32;
+  /// The flops, or under Bound::memory the bytes, without which no program can do a unit.
+  double least_a_unit = 0;
   /// A unit takes this many flops at the platform's stated speed, plus this time.
   ByDevice flops_a_unit{1, 1};
   ByDevice seconds_a_unit{};

@@ -258,8 +258,9 @@ std::span<const std::string_view> note_columns() {
 }
 
 std::span<const std::string_view> answer_columns() {
-  static constexpr auto all = name_list("predicted_seconds", "low_seconds", "high_seconds",
-                                        "speedup", "efficiency", "correction", "basis", "method");
+  static constexpr auto all =
+      name_list("predicted_seconds", "low_seconds", "high_seconds", "speedup", "efficiency",
+                "correction", "basis", "method", "fits");
   return all;
 }
 

@@ -27,5 +27,12 @@ if(ORRERY_TESTS AND ORRERY_WITH_MPI)
 endif()
 orrery_test(import_test SOURCES import_test.cpp LINK orrery_import)
 orrery_test(fit_test
-  SOURCES application_fit_test.cpp fit_test.cpp published_test.cpp test_network_test.cpp
-  LINK orrery_fitting nlohmann_json::nlohmann_json)
+  SOURCES application_fit_test.cpp diagnosis_test.cpp fit_test.cpp interval_test.cpp plan_test.cpp
+          published_test.cpp test_network_test.cpp
+  LINK orrery_fitting orrery_planning nlohmann_json::nlohmann_json)
+
+if(ORRERY_BENCHMARKS)
+  add_executable(plan_benchmark plan_benchmark.cpp)
+  orrery_configure(plan_benchmark)
+  target_link_libraries(plan_benchmark PRIVATE orrery_fitting orrery_planning)
+endif()

@@ -1,18 +1,9 @@
-#include <nlohmann/json.hpp>
-
-#include "support/text.hpp"
-#include "tests/harness.hpp"
+#include "tests/cli/answers.hpp"
 
 namespace orrery::testing {
 namespace {
 
 using nlohmann::json;
-
-json answer_to(const std::string& command) {
-  const ProcessResult result = run_orrery(split(command + " --format json", ' '));
-  EXPECT_EQ(result.exit_code, 0) << result.errors;
-  return json::parse(result.output);
-}
 
 const std::string small_nbody =
     "--model mi210 mi210-nbody --set runtime=mpi --set api=hip --set variant=ring --set nodes=8";
@@ -121,6 +112,39 @@ TEST(Explain, PartsAddUpAndPointAtTheBottleneck) {
   EXPECT_NEAR(sum / parts["total"], 1, 1e-9);
   EXPECT_GT(parts["network_bandwidth"], 0.9 * sum);
   EXPECT_NEAR(saved_percent["network_bandwidth"], 50 * parts["network_bandwidth"] / sum, 1);
+}
+
+TEST(Explain, FindsWhatAGraphsDataWaitsFor) {
+  std::map<std::string, double> percent;
+  for (const json& row : answer_to(
+           "explain --model h200 --set workload=taskgraph --set runtime=starpu --set width=12 "
+           "--set pattern=all_to_all --set kernel=compute_bound --set iterations=256 "
+           "--set output_bytes=2^20"))
+    percent[row["name"]] = row["percent"];
+  EXPECT_GT(percent["kernel"], 90);
+  EXPECT_NEAR(percent["memory_bandwidth"], percent["kernel"] / 2, 2);
+}
+
+TEST(Plan, WritesRunsThatCanBeMeasured) {
+  const TemporaryFolder folder;
+  const std::string runs = folder / "next.csv";
+  const std::string command =
+      "plan --model h200 --set workload=nbody --set bodies=3000 --set nodes=16 --repetitions 2 "
+      "--max-nodes 1 --out " +
+      runs + " --budget ";
+  const json plan = answer_to(command + "0.002");
+  ASSERT_FALSE(plan.empty());
+  EXPECT_LT(plan.back()["high_over_low_after"], plan.front()["high_over_low_before"]);
+  EXPECT_EQ(answer_to("predict --model h200 --runs " + runs).size(), 2 * plan.size());
+  const ProcessResult refused = run_orrery(split(command + "1e-9", ' '));
+  EXPECT_EQ(refused.exit_code, 2);
+  EXPECT_TRUE(contains(refused.errors, "raise --budget"));
+  if (!std::filesystem::exists(build_dir() / "libexec/orrery/orrery-mpi"))
+    GTEST_SKIP() << "built without MPI";
+  const std::string measured = folder / "measured.csv";
+  const ProcessResult result = run_orrery({"measure", "--runs", runs, "--out", measured});
+  ASSERT_EQ(result.exit_code, 0) << result.errors;
+  EXPECT_EQ(answer_to("predict --model h200 --runs " + measured).size(), 2 * plan.size());
 }
 
 TEST(Validate, FailsAJobOnItsThreshold) {

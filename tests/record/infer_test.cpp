@@ -126,19 +126,19 @@ TEST_F(Infer, ARingRepeatsForEachOtherRank) {
 }
 
 TEST_F(Infer, CollectivesGoAlongTheLinesOfAGrid) {
-  const ProcessResult result = infer(regular("pencils"), {{6, 36}, {8, 48}, {12, 24}});
+  const ProcessResult result = infer(regular("pencils"), {{6, 72}, {8, 96}, {12, 48}});
   ASSERT_EQ(result.exit_code, 0) << result.errors;
   expect_in_file(
       {"along = \"x\"", "4 * n^3 / ranks / px", "along = \"y\"", "4 * n^3 / ranks / py"});
 }
 
 TEST_F(Infer, IrregularPeersAreRefusedByName) {
-  expect_refusal(infer(regular("scattered"), {{5, 1000}, {7, 1000}, {9, 1000}}),
+  expect_refusal(infer(regular("scattered"), {{5, 50000}, {7, 50000}, {9, 50000}}),
                  "fits no grid and no collective. Most is from MPI_Sendrecv");
 }
 
 TEST_F(Infer, CallsThatAppearWithSizeAreRefusedByName) {
-  expect_refusal(infer(regular("growing"), {{3, 20}, {4, 20}, {8, 20}}),
+  expect_refusal(infer(regular("growing"), {{3, 80}, {4, 80}, {8, 80}}),
                  "calls change with size: MPI_Alltoall");
 }
 

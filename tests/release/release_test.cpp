@@ -48,12 +48,15 @@ std::vector<Words> plain_cells(const std::string& text) {
   return rows;
 }
 
-/// A file of predictions, with the last three cells replaced where an error has been corrected.
-std::vector<Words> expected_predictions(const std::string& file) {
-  std::vector<Words> rows = plain_cells(text_of(file));
-  for (const Words& corrected : plain_cells(text_of("corrected.csv"))) {
-    if (corrected.front() != file) continue;
-    std::copy_n(corrected.begin() + 2, 3, rows.at(std::stoul(corrected[1]) - 1).end() - 3);
+/// Rows whose last three cells are a median, a low and a high time, with today's in their place
+/// where the release's were wrong.
+std::vector<Words> corrected(const std::string& file, std::vector<Words> rows) {
+  for (const Words& median : plain_cells(text_of("corrected.csv"))) {
+    if (median.front() == file) rows.at(std::stoul(median[1]) - 1).end()[-3] = median.at(2);
+  }
+  for (const Words& interval : plain_cells(text_of("intervals.csv"))) {
+    if (interval.front() != file) continue;
+    std::copy_n(interval.begin() + 2, 2, rows.at(std::stoul(interval[1]) - 1).end() - 2);
   }
   return rows;
 }
@@ -70,7 +73,7 @@ TEST_P(ReleasedPredictions, StillHold) {
                  "platforms/" + names.back() + ".xml", "--runs", GetParam(), "--format", "json"});
   ASSERT_EQ(result.exit_code, 0) << result.errors;
   const auto answers = nlohmann::json::parse(result.output);
-  const std::vector<Words> rows = expected_predictions(GetParam());
+  const std::vector<Words> rows = corrected(GetParam(), plain_cells(text_of(GetParam())));
   ASSERT_EQ(answers.size(), rows.size() - 1);
   for (const char* name : {"predicted_seconds", "low_seconds", "high_seconds"}) {
     const auto column = std::ranges::find(rows.front(), name) - rows.front().begin();
@@ -161,7 +164,11 @@ TEST(Release, AProgramAgainstItsHeaderGivesTheSameAnswers) {
     std::istringstream stream(text);
     return std::vector(std::istream_iterator<double>(stream), std::istream_iterator<double>());
   };
-  const std::vector<double> expected = numbers_in(text_of("program.out"));
+  std::vector<Words> rows;
+  for (const std::string& line : lines_of(text_of("program.out"))) rows.push_back(split(line, ' '));
+  std::vector<double> expected;
+  for (const Words& row : corrected("program.out", rows))
+    for (const std::string& cell : row) expected.push_back(std::stod(cell));
   for (const char* program : {"program_with_released_header", "program_with_current_header"}) {
     const ProcessResult result = run_there({fs::path("tests/release") / program});
     EXPECT_EQ(result.exit_code, 0) << result.errors;

@@ -57,6 +57,11 @@ class ForceKernel final : public Application {
     if (run[targets] == 0) run.set(targets, run[bodies]);
   }
 
+  std::optional<Footprint> footprint(const Run& run) const override {
+    return Footprint{.rank_bytes = static_cast<double>(run[bodies] + run[targets]) *
+                                   static_cast<double>(body_bytes(run))};
+  }
+
   double work(const Run& run) const override {
     return static_cast<double>(run.steps) * static_cast<double>(run[bodies]) *
            static_cast<double>(run[targets]);

@@ -14,6 +14,13 @@ double pair_time(Precision precision, Forces forces) {
   return (precision == Precision::fp64 ? 2.5 : 1) * (forces == Forces::symmetric ? 0.67 : 1);
 }
 
+Kernel::Bound bound_of(Precision precision) {
+  return precision == Precision::fp64 ? Kernel::Bound::fp64 : Kernel::Bound::fp32;
+}
+
+/// A distance and its inverse cube take 11 flops, and adding the force to one body takes 7.
+double least_flops(Forces forces) { return forces == Forces::symmetric ? 11 / 2.0 + 7 : 11 + 7; }
+
 }  // namespace
 
 std::vector<Kernel> body_kernels(const Run& run) {
@@ -23,6 +30,8 @@ std::vector<Kernel> body_kernels(const Run& run) {
   Kernel pairs{.name = force_name(precision, forces),
                .law = Kernel::Law::parallel,
                .unit = "pair",
+               .bound = bound_of(precision),
+               .least_a_unit = least_flops(forces),
                .flops_a_unit = {40 * own_time, 40 * own_time},
                .item = "target",
                .items_are = "bodies",
@@ -32,13 +41,15 @@ std::vector<Kernel> body_kernels(const Run& run) {
   const Forces other_forces = is_symmetric(run) ? Forces::one_sided : Forces::symmetric;
   for (const Precision in : {precision, other_precision}) {
     for (const Forces sides : {forces, other_forces}) {
-      pairs.relatives.push_back({force_name(in, sides), pair_time(in, sides) / own_time});
+      pairs.relatives.push_back(
+          {force_name(in, sides), pair_time(in, sides) / own_time, bound_of(in)});
     }
   }
   return {pairs,
           {.name = "integrate",
            .law = Kernel::Law::linear,
            .unit = "body",
+           .bound = Kernel::Bound::memory,
            .flops_a_unit = {},
            .seconds_a_unit = {2e-9, 0.05e-9}}};
 }

@@ -44,6 +44,16 @@ class Nbody final : public Application {
     return static_cast<double>(run.steps) * std::pow(static_cast<double>(run[bodies]), 2);
   }
 
+  std::optional<Footprint> footprint(const Run& run) const override {
+    const double all_bytes =
+        static_cast<double>(run[bodies]) * static_cast<double>(body_bytes(run));
+    const auto ranks = static_cast<double>(run.ranks());
+    // Velocities and accelerations are divided. Of the positions, a ring holds its own block and
+    // two visiting ones, and every other variant holds all.
+    return Footprint{2 * all_bytes / (ranks * static_cast<double>(run.workers_per_rank())),
+                     all_bytes * (run.variant == Variant::ring ? std::min(3 / ranks, 1.0) : 1)};
+  }
+
   std::vector<Run> alternatives(const Run& run) const override {
     std::vector<Run> runs;
     if (run.runtime != Runtime::mpi) return runs;

@@ -25,15 +25,21 @@ Kernel kernel_for(GraphKernel choice) {
       break;
     case GraphKernel::memory_bound:
       own.unit = "byte";
+      own.bound = Kernel::Bound::memory;
+      own.least_a_unit = 1;
       own.seconds_a_unit = {1e-10, 1e-12};
       break;
     case GraphKernel::compute_bound2:
       own.flops_a_unit = {64, 2e6};
-      own.relatives = {{"compute_bound", 2}};
+      own.bound = Kernel::Bound::fp64;
+      own.least_a_unit = own.flops_a_unit.cpu;
+      own.relatives = {{"compute_bound", 2, own.bound}};
       break;
     default:
       // A GPU runs the loop in few of its threads, and takes about this long over it.
       own.flops_a_unit = {128, 4e6};
+      own.bound = Kernel::Bound::fp64;
+      own.least_a_unit = own.flops_a_unit.cpu;
   }
   return own;
 }
@@ -73,6 +79,14 @@ class Taskgraph final : public Application {
   double busiest_share(const Run& run, long workers) const override {
     const long points = (run[width] + workers - 1) / workers;
     return static_cast<double>(points * run[graphs]) * static_cast<double>(run.steps);
+  }
+
+  std::optional<Footprint> footprint(const Run& run) const override {
+    // A task reads the outputs of one step while it writes those of the next.
+    const double tasks =
+        busiest_share(run, run.ranks() * run.workers_per_rank()) / static_cast<double>(run.steps);
+    return Footprint{tasks * (static_cast<double>(run[scratch_bytes]) +
+                              2 * static_cast<double>(run[output_bytes]))};
   }
 
   Sizes sizes(const Run& run) const override {

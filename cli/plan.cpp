@@ -1,0 +1,126 @@
+#include "calibrate/plan/plan.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cli/question.hpp"
+#include "cli/subcommands.hpp"
+#include "scenarios/applications/application.hpp"
+#include "scenarios/table/columns.hpp"
+#include "scenarios/table/csv.hpp"
+#include "support/files.hpp"
+#include "support/progress.hpp"
+#include "support/require.hpp"
+
+namespace orrery::cli {
+namespace {
+
+using scenarios::Run;
+
+struct Options {
+  QuestionOptions question;
+  calibrate::PlanLimits limits;
+  std::string out;
+  std::string format;
+};
+
+/// A row for each repetition, with an empty cell for its time.
+std::string run_table_of(const std::vector<Run>& runs, int repetitions) {
+  std::vector<std::string> columns;
+  for (const std::string_view column : scenarios::run_columns()) {
+    const auto needs_it = [&](const Run& run) {
+      const auto sets_it = [&](const std::string& setting) {
+        return setting.substr(0, setting.find('=')) == column;
+      };
+      return std::ranges::any_of(to_settings(run), sets_it) ||
+             (run.is_described() && scenarios::is_size_column(column));
+    };
+    if (column == "nodes" || std::ranges::any_of(runs, needs_it)) columns.emplace_back(column);
+  }
+  std::vector<std::string> header = columns;
+  header.emplace_back("seconds");
+  std::string text = scenarios::csv_line(header);
+  for (int repetition = 0; repetition < repetitions; ++repetition) {
+    for (const Run& run : runs) {
+      std::vector<std::string> cells;
+      for (const std::string& column : columns) cells.push_back(column_text(run, column));
+      cells.emplace_back();
+      text += scenarios::csv_line(cells);
+    }
+  }
+  return text;
+}
+
+void run(const Options& options) {
+  refuse_overwriting(options.out, options.question.files());
+  const Question question = read_question(options.question);
+  const calibrate::PlanLimits& limits = options.limits;
+  if (question.runs.size() > calibrate::max_planned_questions) {
+    warn(fmt::format("planning for {} of the {} runs, which stand for all",
+                     calibrate::max_planned_questions, question.runs.size()));
+  }
+  const calibrate::Plan plan =
+      calibrate::plan(question.model, question.platform, question.runs, limits, question.fidelity);
+  require(plan.least_node_hours > 0,
+          "no run like the question's can be made on {} node(s); raise --max-nodes",
+          limits.max_nodes);
+  require(plan.least_node_hours <= limits.node_hours,
+          "the cheapest run may take {:.2g} node-hours; raise --budget, or lower --repetitions",
+          plan.least_node_hours);
+  std::vector<Run> runs;
+  for (const calibrate::PlannedRun& planned : plan.runs) runs.push_back(planned.run);
+  write_file(options.out, run_table_of(runs, limits.repetitions));
+  if (runs.empty()) {
+    warn(
+        fmt::format("no run within these limits would narrow the intervals, so {} has no rows; "
+                    "raise --max-nodes or --budget",
+                    options.out));
+  }
+  Table table = distinguishing_columns(runs);
+  extend(table, {"node_hours", "high_over_low_before", "high_over_low_after"},
+         [&](std::size_t row) -> std::vector<Cell> {
+           return {plan.runs[row].node_hours,
+                   row == 0 ? plan.high_over_low : plan.runs[row - 1].high_over_low,
+                   plan.runs[row].high_over_low};
+         });
+  print(table, options.format);
+  if (options.format != "table" || runs.empty()) return;
+  double node_hours = 0;
+  for (const calibrate::PlannedRun& planned : plan.runs) node_hours += planned.node_hours;
+  fmt::print(
+      "\nThe intervals span a factor of {:.3g}. These runs are predicted to narrow that to {:.3g}, "
+      "for at most {:.2g} node-hours.\nMeasure the rows of {}, and fit them together with the "
+      "earlier runs.\n",
+      plan.high_over_low, plan.runs.back().high_over_low, node_hours, options.out);
+}
+
+}  // namespace
+
+void add_plan(Command orrery) {
+  const auto options = std::make_shared<Options>();
+  const Command command =
+      orrery.subcommand("plan", "Propose the runs that would narrow a question's intervals most");
+  options->question.add_to(command);
+  command.option("--max-nodes", options->limits.max_nodes, "The most nodes that you can run on")
+      .required()
+      .within(1, 1e6)
+      .shown_as("N");
+  command.option("--budget", options->limits.node_hours, "What all the runs together may take")
+      .required()
+      .within(0, 1e9)
+      .shown_as("NODE_HOURS");
+  command.option("--repetitions", options->limits.repetitions, "Rows for each run")
+      .within(1, 100)
+      .shown_as("N");
+  command.option("--out", options->out, "The run table to write, for orrery measure --runs")
+      .required()
+      .shown_as("FILE");
+  add_format_option(command, options->format);
+  command.footer(
+      "Example: orrery plan strong.toml --model model.json --max-nodes 4 --budget 2 --out "
+      "next.csv");
+  command.on_run([options] { run(*options); });
+}
+
+}  // namespace orrery::cli

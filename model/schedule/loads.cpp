@@ -1,0 +1,72 @@
+#include "model/schedule/loads.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace orrery::model {
+namespace {
+
+/// Of one resource or link, which serves only a few parameters.
+class Load {
+ public:
+  void add(ParameterId parameter, double seconds) {
+    const auto known = std::ranges::find(parts_, parameter, &Entry::first);
+    (known == parts_.end() ? parts_.emplace_back(parameter, 0) : *known).second += seconds;
+    seconds_ += seconds;
+  }
+
+  double seconds() const { return seconds_; }
+
+  void raise(std::vector<double>& largest_seconds) const {
+    for (const auto& [parameter, seconds] : parts_) {
+      if (parameter >= largest_seconds.size()) largest_seconds.resize(parameter + 1);
+      largest_seconds[parameter] = std::max(largest_seconds[parameter], seconds);
+    }
+  }
+
+ private:
+  using Entry = std::pair<ParameterId, double>;
+
+  std::vector<Entry> parts_;
+  double seconds_ = 0;
+};
+
+}  // namespace
+
+std::vector<double> loads_until(long steps, const Schedule& schedule, const Execution& execution) {
+  if (steps == 0) return {};
+  std::vector<Load> resources(schedule.servers().size());
+  std::unordered_map<const Link*, Load> links;
+  for (Op op = 0; op < schedule.step_ends()[steps - 1].end; ++op) {
+    if (schedule[op].is_alternative) continue;
+    if (schedule[op].transfer >= 0) {
+      const Schedule::Transfer& transfer = schedule.transfers()[schedule[op].transfer];
+      if (transfer.route->kind == Route::inside_node) continue;
+      for (const Link* link : transfer.route->links) {
+        if (link->shared)
+          links[link].add(transfer.efficiency, transfer.link_bytes / link->bytes_per_second);
+      }
+      continue;
+    }
+    const Op performed = execution.performed(op);
+    const Resource resource = schedule[performed].resource;
+    if (resource == no_resource) continue;
+    const auto servers = static_cast<double>(schedule.servers()[resource]);
+    for (const Term& term : schedule.terms_of(performed)) {
+      // Time for which a GPU is underfilled is no load, since more work would fit into it.
+      if (term.part != Part::shared && term.part != Part::underfill &&
+          term.parameter != no_parameter)
+        resources[resource].add(term.parameter, term.seconds / servers);
+    }
+  }
+  std::vector<double> largest_seconds;
+  for (const Load& load : resources) load.raise(largest_seconds);
+  // Equal links are told apart by their index, since the map's order differs from run to run.
+  const auto busiest = std::ranges::max_element(links, {}, [](const auto& entry) {
+    return std::pair(entry.second.seconds(), entry.first->index);
+  });
+  if (busiest != links.end()) busiest->second.raise(largest_seconds);
+  return largest_seconds;
+}
+
+}  // namespace orrery::model

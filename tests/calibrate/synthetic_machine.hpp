@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cmath>
+#include <random>
+
+#include <fmt/format.h>
+
+#include "calibrate/fit/fit.hpp"
+#include "tests/model/machines.hpp"
+
+namespace orrery::testing {
+
+/// An invented machine with seeded costs and noise. Its times come from closed forms that share no
+/// code with the model.
+class SyntheticMachine {
+ public:
+  explicit SyntheticMachine(unsigned seed) : random_(seed) {}
+
+  const platforms::Platform& platform() const { return platform_; }
+
+  /// Log-uniform.
+  double between(double least, double most) {
+    return least * std::pow(most / least, std::uniform_real_distribution<double>()(random_));
+  }
+
+  static scenarios::Run nbody(long nodes, double bodies) {
+    return run_of(fmt::format(
+        "workload=nbody device=gpu transfer=direct mode=blocking steps=10 nodes={} bodies={}",
+        nodes, std::lround(bodies)));
+  }
+
+  /// Of a ping-pong or of such an N-body, with noise.
+  double run_once(const scenarios::Run& run) {
+    const auto number = [&](const char* column) { return std::stod(column_text(run, column)); };
+    const double noise = std::exp(noise_sd_ * normal_(random_));
+    if (run.is_probe()) return noise * number("steps") * message_seconds(number("bytes"));
+    const double nodes = number("nodes");
+    const double block = std::ceil(number("bodies") / nodes);
+    return noise * number("steps") *
+           ((nodes - 1) * message_seconds(16 * block) + launch_seconds_ +
+            std::max(block, filling_bodies_) * number("bodies") * pair_seconds_);
+  }
+
+  calibrate::Observation measure(const scenarios::Run& run, int repetitions = 3) {
+    calibrate::Observation observation{.run = run};
+    for (int i = 0; i < repetitions; ++i) observation.measured_seconds.push_back(run_once(run));
+    return observation;
+  }
+
+ private:
+  double message_seconds(double bytes) const {
+    return 2 * link_seconds_ + overhead_seconds_ + bytes / (efficiency_ * link_bytes_per_second_);
+  }
+
+  std::mt19937 random_;
+  std::normal_distribution<double> normal_;
+  double link_bytes_per_second_ = std::round(between(1e8, 5e10));
+  double link_seconds_ = 1e-9 * std::round(between(500, 20'000));
+  double efficiency_ = between(0.3, 0.98);
+  double overhead_seconds_ = between(1e-6, 50e-6);
+  double launch_seconds_ = between(5e-6, 100e-6);
+  double pair_seconds_ = between(1.5e-12, 2e-11);
+  /// Fewer bodies leave part of a GPU idle.
+  double filling_bodies_ = between(1000, 100'000);
+  double noise_sd_ = between(0.005, 0.08);
+  platforms::Platform platform_ =
+      platforms::new_platform({{"nodes", "4"},
+                               {"gpus", "1"},
+                               {"bandwidth", fmt::format("{:.0f}Bps", link_bytes_per_second_)},
+                               {"latency", fmt::format("{:.0f}ns", link_seconds_ * 1e9)}});
+};
+
+}  // namespace orrery::testing
