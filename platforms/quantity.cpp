@@ -180,7 +180,12 @@ std::string quantity_text(double value, Dimension dimension, std::string_view li
   };
   if (dimension == Dimension::latency) return scaled(value, small_prefixes, "s");
   if (dimension == Dimension::speed) return scaled(value, large_prefixes, "f");
-  if (dimension == Dimension::size) return scaled(value, large_prefixes, "B");
+  if (dimension == Dimension::size) {
+    for (const auto& [symbol, bytes] : {std::pair{"GiB", 0x1p30}, {"MiB", 0x1p20}}) {
+      if (std::fmod(value, bytes) == 0) return fmt::format("{:.12g}{}", value / bytes, symbol);
+    }
+    return scaled(value, large_prefixes, "B");
+  }
   return like.ends_with("bps") ? scaled(value * 8, large_prefixes, "bps")
                                : scaled(value, large_prefixes, "Bps");
 }

@@ -97,12 +97,14 @@ bool is_missed(const Observation& observation) {
          (observation.simulated_seconds < fastest || observation.simulated_seconds > slowest);
 }
 
+constexpr const char* unknown_cause =
+    "no one setting explains them, so other jobs or a mechanism that the model lacks may; measure "
+    "them again to tell";
+
 /// From the column that sets the missed runs apart best: of the runs that are like them in it, at
 /// least half must be missed.
 std::string likely_cause(const Observations& all, const Observations& missed) {
-  std::string cause =
-      "no one setting explains them, so other jobs or a mechanism that the model lacks may; "
-      "measure them again to tell";
+  std::string cause = unknown_cause;
   std::size_t fewest = std::min(2 * missed.size() + 1, all.size());
   for (const std::string_view column : scenarios::run_columns()) {
     // Campaigns choose the steps to suit each run, so they would set any run apart.
@@ -129,7 +131,8 @@ std::string likely_cause(const Observations& all, const Observations& missed) {
   return cause;
 }
 
-std::optional<std::string> misses(const Observations& all) {
+/// Without a workload, they are runs of several.
+std::optional<std::string> misses(const Observations& all, std::string_view workload) {
   Observations missed;
   std::vector<Finding> findings;
   for (const Observation* each : all) {
@@ -141,8 +144,9 @@ std::optional<std::string> misses(const Observations& all) {
   }
   if (missed.empty()) return std::nullopt;
   return fmt::format("the fit misses {} of {} {} runs by over {:.0f}%; {}:{}", missed.size(),
-                     all.size(), name_of(all.front()->run.workload), 100 * (notable_ratio - 1),
-                     likely_cause(all, missed), listed(findings));
+                     all.size(), workload.empty() ? "other" : workload, 100 * (notable_ratio - 1),
+                     workload.empty() ? unknown_cause : likely_cause(all, missed),
+                     listed(findings));
 }
 
 }  // namespace
@@ -164,10 +168,18 @@ std::vector<std::string> misfit_warnings(const model::Model& model) {
   add(beating(all, &Observation::beaten_peak_seconds, "peaks",
               "it probably states another device, or the runs did less work than their rows say; "
               "correct one of them before asking about other devices"));
+  // Some column sets any of a few runs apart, so they get no cause and no warning of their own.
+  constexpr std::size_t fewest_for_a_cause = 5;
+  Observations others;
   for (const auto& [name, own] : by_workload) {
     add(two_populations(own));
-    add(misses(own));
+    if (own.size() >= fewest_for_a_cause || by_workload.size() == 1) {
+      add(misses(own, name));
+    } else {
+      others.insert(others.end(), own.begin(), own.end());
+    }
   }
+  add(misses(others, ""));
   return warnings;
 }
 

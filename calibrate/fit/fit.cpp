@@ -114,23 +114,10 @@ model::CostModel on_this_platform(const model::CostModel& machine, model::CostMo
   return costs;
 }
 
-/// Orrery's own programs wait after each step under the upstream plugin. Another's may do so too,
-/// or leave the order to OpenMP, as Task Bench does; that is assumed unless the runs speak against
-/// it.
-Refinement search_mpp_forms(model::CostModel costs, model::Network& network,
-                            const std::vector<Observation>& observations) {
-  Refinement with_barriers(costs, network, observations);
-  with_barriers.search();
-  if (std::ranges::none_of(observations, model::mpp::may_run_on_helpers, &Observation::run))
-    return with_barriers;
-  costs.parameters.set({model::mpp::helper_threads_name, "threads",
-                        model::mpp::default_helper_threads, 0, model::ParameterKind::size});
-  Refinement on_helpers(costs, network, observations);
-  on_helpers.search();
-  constexpr double strong_odds = 20;
-  const double log_odds =
-      on_helpers.misfit_at_usual_errors() - with_barriers.misfit_at_usual_errors();
-  return log_odds > std::log(strong_odds) ? with_barriers : on_helpers;
+void expect_helper_threads(const std::vector<Observation>& observations, model::CostModel& costs) {
+  if (std::ranges::none_of(observations, model::mpp::may_run_on_helpers, &Observation::run)) return;
+  costs.parameters.obtain({model::mpp::helper_threads_name, "threads",
+                           model::mpp::default_helper_threads, 0, model::ParameterKind::size});
 }
 
 }  // namespace
@@ -186,7 +173,9 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     if (!options.machine_costs) expect_link_jitter(resolved, *fitted.network, model.costs);
     if (!model.applications.empty()) expect_route_collisions(model.costs);
     scale_phase_priors(resolved, *fitted.network, model.costs);
-    Refinement refinement = search_mpp_forms(model.costs, *fitted.network, resolved);
+    expect_helper_threads(resolved, model.costs);
+    Refinement refinement(model.costs, *fitted.network, std::move(resolved));
+    refinement.search();
     refinement.choose_algorithms();
     for (const std::string& setting : options.estimated)
       estimate_setting(setting, most_nodes, refinement, fitted);

@@ -33,6 +33,10 @@ double log_cost(const Parameter& parameter) {
   return parameter.exponent() * std::log(parameter.value);
 }
 
+bool is_floor(const Parameter& parameter) {
+  return parameter.name.find(model::filling_infix) != std::string::npos;
+}
+
 void note_outcome(const model::Outcome& outcome, Observation& observation) {
   observation.simulated_seconds = outcome.seconds;
   observation.throughput_share = outcome.throughput_share;
@@ -217,9 +221,8 @@ void Refinement::search() {
   // try.
   constexpr double out_of_the_way = 64;
   for (std::size_t i = 0; i < unknowns_.size(); ++i) {
-    const bool is_floor = unknowns_[i].name.find(model::filling_infix) != std::string::npos;
-    if (is_floor) state_.point[i] -= std::log(out_of_the_way);
-    state_.problem.held[i] = is_floor || unknowns_[i].name.starts_with("noise.");
+    if (is_floor(unknowns_[i])) state_.point[i] -= std::log(out_of_the_way);
+    state_.problem.held[i] = is_floor(unknowns_[i]) || unknowns_[i].name.starts_with("noise.");
   }
   use(sample_of(all));
   weigh(first_guess);
@@ -307,18 +310,12 @@ void Refinement::hold_if_only_bounded(std::size_t unknown) {
 
 void Refinement::hold_unidentified() {
   for (std::size_t unknown = 0; unknown < unknowns_.size(); ++unknown) {
-    if (unknowns_[unknown].kind == ParameterKind::bottleneck) hold_if_only_bounded(unknown);
+    if (is_floor(unknowns_[unknown])) hold_if_only_bounded(unknown);
   }
   Point point = state_.point;
   calibrate::hold_unidentified(state_.problem, point, unknowns_.size());
   state_ = simulated_at(point);
   descend(4);
-}
-
-double Refinement::misfit_at_usual_errors() const {
-  Refinement copy = *this;
-  copy.weigh(usual_error);
-  return copy.misfit();
 }
 
 void Refinement::store_in(model::Model& model) const {
@@ -347,9 +344,17 @@ void Refinement::store_in(model::Model& model) const {
       if (is_correlated[j]) model.covariance.values.push_back(covariance[i * count + j]);
     }
   }
-  // As a prediction would simulate them, so that residuals also make up for the quicker passes.
+  // With as many steps as a prediction takes, so that residuals also make up for the quicker
+  // passes. SimGrid would give nearly the same times, and cannot run in threads.
   const std::vector<model::Outcome> outcomes =
-      simulate_observations(observations_, model.costs, *network_, {});
+      simulate_observations(observations_, model.costs, *network_, [&](std::size_t i) {
+        // A run that does little but compute has steps that are all alike.
+        constexpr double nearly_all = 0.98;
+        model::Fidelity fidelity{.sharing = model::Sharing::fair};
+        if (state_.throughput_shares[i] > nearly_all && !observations_[i].run.is_described())
+          fidelity.operations = quick.operations;
+        return fidelity;
+      });
   model.observations = observations_;
   for (std::size_t i = 0; i < outcomes.size(); ++i)
     note_outcome(outcomes[i], model.observations[i]);

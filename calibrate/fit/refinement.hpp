@@ -24,9 +24,6 @@ class Refinement {
 
   double misfit() const { return state_.misfit; }
 
-  /// Comparable between two refinements, whose own error scales differ.
-  double misfit_at_usual_errors() const;
-
   /// From where it stands.
   void descend(int passes);
 
@@ -71,7 +68,7 @@ class Refinement {
   void search_for_bottlenecks();
   bool raise_until_critical(std::size_t unknown);
 
-  /// Runs that show no sign of a bottleneck only press it down to where they would. That is its
+  /// Runs that show no sign of a device's floor only press it down to where they would. That is its
   /// bound and not its value, so it is held at the median of what its prior allows below.
   void hold_if_only_bounded(std::size_t unknown);
   void weigh(ErrorScale scale);

@@ -11,17 +11,16 @@ namespace orrery::calibrate {
 std::vector<model::Outcome> simulate_observations(const std::vector<Observation>& observations,
                                                   const model::CostModel& costs,
                                                   model::Network& network,
-                                                  const model::Fidelity& fidelity) {
+                                                  const FidelityOf& fidelity_of) {
   std::vector<model::Outcome> outcomes(observations.size());
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     for (std::size_t i = next++; i < outcomes.size(); i = next++) {
-      outcomes[i] = simulate(costs, network, observations[i].run, fidelity);
+      outcomes[i] = simulate(costs, network, observations[i].run, fidelity_of(i));
     }
   };
   std::vector<std::future<void>> helpers;
-  const bool threaded = fidelity.sharing == model::Sharing::fair;
-  for (std::size_t core = 1; threaded && core < std::min<std::size_t>(usable_cores(), 16); ++core) {
+  for (std::size_t core = 1; core < std::min<std::size_t>(usable_cores(), 16); ++core) {
     helpers.push_back(std::async(std::launch::async, work));
   }
   work();

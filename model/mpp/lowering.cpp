@@ -13,8 +13,7 @@ using scenarios::Handle;
 using scenarios::Range;
 
 /// Under the proxy variant a task runs on its owner, as dataflow. The upstream program deals tasks
-/// over all devices. It either waits after each step that another depends on, as Orrery's own does,
-/// or leaves the order to OpenMP's helper threads.
+/// over all devices, and waits after each step that another depends on.
 class Lowering {
  public:
   Lowering(Job& job, const scenarios::TaskFlow& flow, long rounds)
@@ -105,11 +104,9 @@ class Lowering {
 
   /// When the host's OpenMP runtime starts on a task that has inputs.
   Op release(Worker device, long tasks_in_step) {
-    if (!on_helpers_) return head_.release({step_done_});
-    std::vector<Op> writers;
-    for (const Access& access : task_.accesses) writers.push_back(data_[access.handle].writer);
-    const Op woken = head_.wait_for_step({head_.release(writers)});
-    return head_.wait_for_helper(device, task_.call, tasks_in_step, {woken});
+    const Op released = head_.release({step_done_});
+    if (!on_helpers_) return released;
+    return head_.wait_for_helper(device, task_.call, tasks_in_step, {released, awake_});
   }
 
   /// When the device has the handle's current value.
@@ -131,7 +128,7 @@ class Lowering {
   bool on_helpers_ = may_run_on_helpers(job_.run) &&
                      job_.costs.find(helper_threads_name) != nullptr &&
                      flow_.gathered(0).size() == 0;
-  bool in_lockstep_ = upstream_ && !on_helpers_ && !flow_.steps().independent;
+  bool in_lockstep_ = upstream_ && !flow_.steps().independent;
   long devices_ = job_.window.nodes * job_.placement.workers_a_node();
   Head head_;
   std::vector<Datum> data_;

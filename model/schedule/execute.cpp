@@ -6,6 +6,7 @@
 #include <queue>
 
 #include "model/network/fair_sharing.hpp"
+#include "model/schedule/loads.hpp"
 
 namespace orrery::model {
 namespace {
@@ -14,8 +15,9 @@ namespace {
 /// after its last input, and is settled as soon as that is.
 class Executor {
  public:
-  explicit Executor(const Schedule& schedule)
+  Executor(const Schedule& schedule, bool shares_links)
       : schedule_(schedule),
+        shares_links_(shares_links),
         waiting_inputs_(schedule.size()),
         first_output_(schedule.size() + 2),
         first_server_(schedule.servers().size() + 1),
@@ -25,6 +27,7 @@ class Executor {
     std::partial_sum(schedule.servers().begin(), schedule.servers().end(),
                      first_server_.begin() + 1);
     last_served_.assign(first_server_.back(), no_op);
+    free_seconds_.resize(first_server_.back());
     for (Op op = schedule.size() - 1; op >= 0; --op) {
       if (waiting_inputs_[op] == 0 && !schedule[op].is_alternative) ready_.push_back(op);
     }
@@ -114,10 +117,14 @@ class Executor {
       const double start_seconds = timing(op).start_seconds;
       if (operation.resource != no_resource) {
         arrivals_.emplace(start_seconds, op);
-      } else if (operation.transfer >= 0) {
+      } else if (operation.transfer < 0) {
+        release_outputs(op, start_seconds + operation.seconds);
+      } else if (shares_links_) {
         arrivals_.emplace(start_seconds + operation.seconds, op);
       } else {
-        release_outputs(op, start_seconds + operation.seconds);
+        const Schedule::Transfer& transfer = schedule_.transfers()[operation.transfer];
+        release_outputs(op, start_seconds + operation.seconds +
+                                transfer.link_bytes / transfer.route->bytes_per_second);
       }
     }
   }
@@ -128,22 +135,18 @@ class Executor {
     settle_ready();
   }
 
-  double free_at(Op last_served) {
-    return last_served == no_op ? 0 : timing(last_served).end_seconds;
-  }
-
-  /// The last operation of the server that is free first.
-  Op& first_free(Resource resource) {
-    return *std::ranges::min_element(last_served_.begin() + first_server_[resource],
-                                     last_served_.begin() + first_server_[resource + 1], {},
-                                     [&](Op last) { return free_at(last); });
+  /// The server that is free first.
+  long first_free(Resource resource) const {
+    return std::min_element(free_seconds_.begin() + first_server_[resource],
+                            free_seconds_.begin() + first_server_[resource + 1]) -
+           free_seconds_.begin();
   }
 
   double expected_end(Op op, double ready_seconds) {
     const Resource resource = schedule_[op].resource;
     const double backlog_seconds =
         queues_[resource].seconds / static_cast<double>(schedule_.servers()[resource]);
-    return std::max(ready_seconds, free_at(first_free(resource))) + backlog_seconds +
+    return std::max(ready_seconds, free_seconds_[first_free(resource)]) + backlog_seconds +
            schedule_[op].seconds;
   }
 
@@ -163,7 +166,7 @@ class Executor {
 
   /// Numbered past all operations, so that those which are ready at that very time compete too.
   void call_when_free(Resource resource, double now_seconds) {
-    arrivals_.emplace(std::max(now_seconds, free_at(first_free(resource))),
+    arrivals_.emplace(std::max(now_seconds, free_seconds_[first_free(resource)]),
                       schedule_.size() + resource);
   }
 
@@ -178,13 +181,14 @@ class Executor {
 
   void serve(Op op) {
     const Schedule::Operation& operation = schedule_[result_.performed(op)];
-    Op& last = first_free(operation.resource);
-    if (free_at(last) > timing(op).start_seconds) {
-      timing(op).start_seconds = free_at(last);
-      timing(op).cause = last;
+    const long server = first_free(operation.resource);
+    if (free_seconds_[server] > timing(op).start_seconds) {
+      timing(op).start_seconds = free_seconds_[server];
+      timing(op).cause = last_served_[server];
     }
-    last = op;
-    finish(op, timing(op).start_seconds + operation.seconds);
+    last_served_[server] = op;
+    free_seconds_[server] = timing(op).start_seconds + operation.seconds;
+    finish(op, free_seconds_[server]);
   }
 
   void take_off_or_wait(Op transfer) {
@@ -223,6 +227,7 @@ class Executor {
   using Arrival = std::pair<double, Op>;
 
   const Schedule& schedule_;
+  bool shares_links_;
   Execution result_;
   std::vector<std::int32_t> waiting_inputs_;
   std::vector<std::uint32_t> first_output_;
@@ -235,7 +240,9 @@ class Executor {
   /// transfers that hold one.
   Op first_landing_ = schedule_.size() + static_cast<Op>(queues_.size());
   std::vector<bool> has_taken_off_ = std::vector<bool>(schedule_.size());
+  /// By server: its last operation, and when that ends.
   std::vector<Op> last_served_;
+  std::vector<double> free_seconds_;
   FairSharing links_;
   std::vector<FairSharing::Ended> ended_;
 };
@@ -243,7 +250,7 @@ class Executor {
 }  // namespace
 
 Execution execute_on_simgrid(const Schedule& schedule, Network& network) {
-  Executor executor(schedule);
+  Executor executor(schedule, true);
   Execution execution;
   Simgrid& simgrid = network.simgrid();
   for (const Schedule::Transfer& transfer : schedule.transfers()) {
@@ -254,7 +261,7 @@ Execution execute_on_simgrid(const Schedule& schedule, Network& network) {
 }
 
 Execution execute_with_fair_sharing(const Schedule& schedule) {
-  return Executor(schedule).run(nullptr);
+  return Executor(schedule, !links_are_nearly_idle(schedule)).run(nullptr);
 }
 
 }  // namespace orrery::model

@@ -28,7 +28,7 @@ Triple parse_sides(std::string_view text) {
   std::string plain(text);
   for (const std::string_view times : {"X", "*", "\u00d7"}) {
     for (std::size_t at = 0; (at = plain.find(times)) != std::string::npos;)
-      plain.replace(at, times.size(), "x");
+      plain.replace(at, times.size(), 1, 'x');
   }
   const std::vector<std::string> parts = split(plain, 'x');
   const auto is_whole = [](const std::string& part) {
@@ -46,7 +46,7 @@ Triple parse_sides(std::string_view text) {
 std::string sides_text(const Triple& sides) {
   std::string text;
   for (const long side : sides) {
-    if (side > 0) text += (text.empty() ? "" : "x") + std::to_string(side);
+    if (side > 0) text.append(text.empty() ? "" : "x").append(std::to_string(side));
   }
   return text;
 }
