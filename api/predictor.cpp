@@ -5,7 +5,8 @@
 #include <stdexcept>
 
 #include "api/orrery/orrery.hpp"
-#include "model/questions/predict.hpp"
+#include "model/questions/compare.hpp"
+#include "model/questions/explain.hpp"
 #include "scenarios/described/in_use.hpp"
 #include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
@@ -57,6 +58,11 @@ platforms::Platform read_platform(const std::string& name) {
   return platforms::Platform::read(file_or_shipped(name, Shipped::platform, this_library()));
 }
 
+std::optional<Bounded> bounded(const std::optional<model::Estimate>& estimate) {
+  if (!estimate) return std::nullopt;
+  return Bounded{estimate->value, estimate->low, estimate->high};
+}
+
 }  // namespace
 
 struct Predictor::State {
@@ -64,15 +70,29 @@ struct Predictor::State {
   platforms::Platform platform = model->platform;
   std::vector<scenarios::Described> applications = model->applications;
 
-  std::vector<model::Prediction> predict(const std::vector<Question>& questions) const {
+  /// Gives `action` the checked runs.
+  template <class Action>
+  auto ask(const std::vector<Question>& questions, const Action& action) const {
     return in_context(applications, [&] {
       std::vector<scenarios::Run> runs;
       for (const Question& question : questions)
         model::check_question(*model, platform, runs.emplace_back(run_of(question)));
       // The caller may have given it a buffer of its own, which the children would inherit.
       std::cout.flush();
-      return model::predict(*model, platform, runs);
+      return action(runs);
     });
+  }
+
+  std::vector<model::Prediction> predict(const std::vector<Question>& questions) const {
+    return ask(questions, [&](const auto& runs) { return model::predict(*model, platform, runs); });
+  }
+
+  Answer answer_of(const model::Prediction& each) const {
+    Answer answer{each.seconds, each.low_seconds, each.high_seconds,
+                  std::string(name_of(each.basis)), model->warnings()};
+    for (const auto& more : {platform.warnings(), each.warnings})
+      answer.warnings.insert(answer.warnings.end(), more.begin(), more.end());
+    return answer;
   }
 };
 
@@ -117,14 +137,8 @@ Answer Predictor::predict(const Question& question) const {
 
 std::vector<Answer> Predictor::predict_all(const std::vector<Question>& questions) const {
   std::vector<Answer> answers;
-  for (const model::Prediction& each : state_->predict(questions)) {
-    Answer& answer =
-        answers.emplace_back(Answer{each.seconds, each.low_seconds, each.high_seconds,
-                                    std::string(name_of(each.basis)), state_->model->warnings()});
-    for (const auto& more : {state_->platform.warnings(), each.warnings}) {
-      answer.warnings.insert(answer.warnings.end(), more.begin(), more.end());
-    }
-  }
+  for (const model::Prediction& each : state_->predict(questions))
+    answers.push_back(state_->answer_of(each));
   return answers;
 }
 
@@ -134,6 +148,53 @@ std::map<std::string, double> Predictor::predict_phases(const Question& question
   for (const model::PhaseOutcome& phase : prediction.outcome.phases)
     seconds[phase.name] = phase.seconds * prediction.correction;
   return seconds;
+}
+
+Explanation Predictor::explain(const Question& question) const {
+  const model::Explanation found = state_->ask({question}, [&](const auto& runs) {
+    return model::explain(*state_->model, state_->platform, runs, {}).front();
+  });
+  Explanation explanation{state_->answer_of(found.prediction), {}, {}};
+  for (std::size_t part = 0; part < model::part_names.size(); ++part)
+    explanation.part_seconds.emplace(model::part_names[part], found.part_seconds[part]);
+  for (const auto& [resource, seconds] : found.doublings)
+    explanation.seconds_with_twice[resource] = seconds;
+  return explanation;
+}
+
+std::vector<Comparison> Predictor::compare(const Question& question,
+                                           const std::vector<Predictor>& others) const {
+  const model::Model& model = *state_->model;
+  return state_->ask({question}, [&](const std::vector<scenarios::Run>& runs) {
+    std::vector<const State*> states{state_.get()};
+    for (const Predictor& other : others) {
+      const State& state = *states.emplace_back(other.state_.get());
+      const auto text = &scenarios::DescribedApplication::text;
+      if ((state.model != state_->model && model_text(*state.model) != model_text(model)) ||
+          !std::ranges::equal(state.applications, state_->applications, {}, text, text))
+        throw InputError(
+            "alternatives must share a model and its applications; make them with on_platform or "
+            "with");
+    }
+    std::vector<model::Prediction> predictions;
+    for (const State* state : states)
+      predictions.push_back(model::predict(model, state->platform, runs).front());
+    const model::TimeRatio ratio = model::paired_ratios(model);
+    const auto candidate = [&](std::size_t i) {
+      return model::Candidate{runs.front(), &predictions[i], &states[i]->platform};
+    };
+    std::vector<Comparison> rows;
+    for (std::size_t i = 0; i < states.size(); ++i) {
+      const model::Prediction& own = predictions[i];
+      Comparison& row = rows.emplace_back(
+          Comparison{states[i]->answer_of(own), *bounded(ratio(candidate(0), candidate(i))),
+                     *bounded(own.estimate_of(model::Quantity::node_hours)),
+                     bounded(own.estimate_of(model::Quantity::energy)),
+                     bounded(own.estimate_of(model::Quantity::cost))});
+      std::ranges::copy(own.consumption.warnings, std::back_inserter(row.answer.warnings));
+    }
+    return rows;
+  });
 }
 
 }  // namespace orrery

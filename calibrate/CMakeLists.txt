@@ -12,7 +12,7 @@ orrery_library(orrery_posterior
 
 orrery_library(orrery_fitting
   SOURCES
-    fit/algorithm_choice.cpp fit/diagnosis.cpp fit/other_jobs.cpp fit/phase_costs.cpp
+    fit/algorithm_choice.cpp fit/diagnosis.cpp fit/other_jobs.cpp fit/phase_costs.cpp fit/power.cpp
     fit/condition.cpp fit/fit.cpp fit/identification.cpp fit/least_squares.cpp fit/observations.cpp
     fit/refinement.cpp fit/simulation_pass.cpp fit/structure.cpp fit/validate.cpp fit/weights.cpp
     metg.cpp

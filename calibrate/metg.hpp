@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "model/questions/basis.hpp"
 #include "scenarios/table/run_table.hpp"
 
 namespace orrery::calibrate {
@@ -14,6 +15,8 @@ struct GranularityPoint {
   double task_seconds = 0;
   /// Kernel throughput of a worker, over the best that any run of this kernel and origin reached.
   double efficiency = 0;
+  /// Of a predicted one.
+  std::optional<model::Basis> basis{};
 };
 
 /// Runs of one graph and layout that differ in their kernel's iterations.
@@ -23,6 +26,18 @@ struct EfficiencyCurve {
   scenarios::Origin origin;
   /// By ascending iterations.
   std::vector<GranularityPoint> points;
+  /// The platform that it was predicted for, among several.
+  std::string alternative{};
+  /// The same with every time at the low and at the high end of its interval. Both reach the same
+  /// best efficiency, so that doubt about the kernel's speed cancels. Empty without intervals.
+  std::vector<GranularityPoint> low_points{};
+  std::vector<GranularityPoint> high_points{};
+
+  /// The lowest and the highest efficiency of a point on the three curves.
+  std::optional<std::pair<double, double>> efficiency_bounds(std::size_t point) const;
+
+  /// The worst of its points'.
+  std::optional<model::Basis> basis() const;
 };
 
 /// From the graph rows that have iterations and a time: the median of measured ones, or predicted.
@@ -33,6 +48,9 @@ struct Metg {
   double seconds = 0;
   /// The curve never falls below the threshold, so the true value is smaller.
   bool is_upper_bound = false;
+  /// From the curves at the ends of the intervals, if they reach the threshold.
+  std::optional<double> low_seconds{};
+  std::optional<double> high_seconds{};
 };
 
 /// Nothing if the curve never reaches the threshold.

@@ -24,13 +24,27 @@ add_executable(orrery
   summaries.cpp
   validate.cpp
   advise.cpp
+  alternatives.cpp
+  answers.cpp
+  compare.cpp
+  comparison.cpp
   explain.cpp
   plan.cpp
   metg.cpp
   report.cpp
+  report/breakdown.cpp
   report/calibration.cpp
-  report/html.cpp
+  report/findings.cpp
+  report/metg.cpp
+  report/page.cpp
   report/scaling.cpp
+  report/series.cpp
+  report/summary.cpp
+  report/axis.cpp
+  report/canvas.cpp
+  report/figures.cpp
+  report/html.cpp
+  report/svg.cpp
   import.cpp
   infer.cpp
   platform.cpp
@@ -55,6 +69,7 @@ target_link_libraries(orrery PRIVATE
   orrery_emulate
   orrery_network
   CLI11::CLI11
+  pugixml::pugixml
   nlohmann_json::nlohmann_json
 )
 set_target_properties(orrery PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

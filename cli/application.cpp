@@ -74,6 +74,7 @@ Table table_of(const Run& run) {
 
 void show(const Options& options) {
   use_application_files({options.file});
+  refuse_repeated(options.settings);
   const RunTable asked = expanded({{.axes = {}, .line = 1}}, options.settings, "--set");
   std::vector<Table> tables;
   for (const Row& row : asked.rows) {

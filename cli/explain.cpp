@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "cli/question.hpp"
+#include "cli/answers.hpp"
 #include "cli/replay.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/summaries.hpp"
@@ -58,31 +58,47 @@ void print_for_people(const scenarios::Run& run, const model::Explanation& expla
   fmt::print("\n{}\n{}\n", formatted(parts, "table"), formatted(doublings, "table"));
 }
 
-void run(const Options& options) {
-  if (!options.question.recording.empty())
-    return explain_recording(options.question, options.format);
-  const Question question = read_question(options.question);
-  const auto explanations =
-      explain(question.model, question.platform, question.runs, question.fidelity);
-  std::vector<model::Prediction> predictions;
-  for (const model::Explanation& explanation : explanations)
-    predictions.push_back(explanation.prediction);
-  print_warnings(predictions);
-  if (options.format == "table") {
-    for (std::size_t i = 0; i < explanations.size(); ++i)
-      print_for_people(question.runs[i], explanations[i]);
-    return;
-  }
+Table table_for_programs(const Question& question,
+                         const std::vector<model::Explanation>& explanations) {
   std::vector<Table> tables;
   for (const model::Explanation& explanation : explanations) {
     std::vector<std::string> algorithms;
     for (const model::AlgorithmInUse& used : explanation.prediction.outcome.algorithms)
       algorithms.push_back(in_words(used));
-    extend(tables.emplace_back(table_of(explanation)), {"algorithms"}, [&](std::size_t) {
+    Table& table = tables.emplace_back(table_of(explanation));
+    extend(table, {"algorithms"}, [&](std::size_t) {
       return std::vector<Cell>{fmt::to_string(fmt::join(algorithms, "; "))};
     });
+    add_alternative(table, question);
+    extend(table, provenance_columns(),
+           [&](std::size_t) { return provenance_of(question, &explanation.prediction); });
   }
-  print(nested(echo(question.table), tables), options.format);
+  return nested(echo(question.table), tables);
+}
+
+void run(const Options& options) {
+  if (!options.question.recording.empty())
+    return explain_recording(options.question, options.format);
+  const std::vector<Question> questions = read_questions(options.question);
+  std::vector<std::vector<model::Explanation>> all;
+  WarningTally warnings;
+  for (const Question& question : questions) {
+    all.push_back(explain(question.model, question.platform, question.runs, question.fidelity));
+    for (const model::Explanation& explanation : all.back()) warnings.add(explanation.prediction);
+  }
+  warnings.print();
+  std::vector<Table> tables;
+  for (std::size_t i = 0; i < questions.size(); ++i) {
+    if (options.format != "table") {
+      tables.push_back(table_for_programs(questions[i], all[i]));
+      continue;
+    }
+    for (std::size_t run = 0; run < all[i].size(); ++run) {
+      if (questions.size() > 1) fmt::print("{}: ", questions[i].alternative.name);
+      print_for_people(questions[i].runs[run], all[i][run]);
+    }
+  }
+  if (!tables.empty()) print(stacked(tables), options.format);
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ int main(int argc, char** argv) {
     add_predict(orrery);
     add_validate(orrery);
     add_explain(orrery);
+    add_compare(orrery);
     add_advise(orrery);
     add_plan(orrery);
     add_metg(orrery);

@@ -28,6 +28,7 @@ struct Options {
 
 scenarios::Scenario read_runs(const Options& options) {
   use_application_files(options.application_files, options.scenario);
+  scenarios::refuse_repeated(options.settings);
   if (options.scenario.empty() && options.runs.empty() && !options.application_files.empty())
     return {.title = "",
             .runs = scenarios::expanded({{.axes = {}, .line = 1}}, options.settings, "--set")};

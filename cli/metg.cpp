@@ -16,20 +16,36 @@ struct Options {
   std::string format;
 };
 
-Table table_of(const calibrate::EfficiencyCurve& curve, const Options& options) {
-  const std::string origin(name_of(curve.origin));
-  if (options.curve) {
-    Table table{.columns = {"origin", "iterations", "task_seconds", "efficiency"}};
-    for (const auto& point : curve.points)
-      table.rows.push_back({origin, point.iterations, point.task_seconds, point.efficiency});
-    return table;
+Cell cell_of(const std::optional<double>& number) { return number ? Cell(*number) : Cell(); }
+
+Cell cell_of(const std::optional<model::Basis>& basis) {
+  return basis ? Cell(std::string(name_of(*basis))) : Cell();
+}
+
+Table points_of(const calibrate::EfficiencyCurve& curve) {
+  Table table{.columns = {"origin", "iterations", "task_seconds", "efficiency", "efficiency_low",
+                          "efficiency_high", "basis", "alternative"}};
+  for (std::size_t i = 0; const auto& point : curve.points) {
+    const auto bounds = curve.efficiency_bounds(i++);
+    table.rows.push_back({std::string(name_of(curve.origin)), point.iterations, point.task_seconds,
+                          point.efficiency, bounds ? Cell(bounds->first) : Cell(),
+                          bounds ? Cell(bounds->second) : Cell(), cell_of(point.basis),
+                          curve.alternative});
   }
+  return table;
+}
+
+Table table_of(const calibrate::EfficiencyCurve& curve, const Options& options) {
+  if (options.curve) return points_of(curve);
   const auto metg = metg_of(curve, options.threshold);
   const char* remark = !metg                  ? "never reaches the threshold; run more iterations"
                        : metg->is_upper_bound ? "an upper bound; run fewer iterations"
                                               : "";
-  return {{"origin", "metg_seconds", "remark"},
-          {{origin, metg ? Cell(metg->seconds) : Cell(), remark}}};
+  return {{"origin", "metg_seconds", "remark", "metg_low_seconds", "metg_high_seconds", "basis",
+           "alternative"},
+          {{std::string(name_of(curve.origin)), metg ? Cell(metg->seconds) : Cell(), remark,
+            metg ? cell_of(metg->low_seconds) : Cell(), metg ? cell_of(metg->high_seconds) : Cell(),
+            cell_of(curve.basis()), curve.alternative}}};
 }
 
 void run(const Options& options) {
@@ -38,7 +54,12 @@ void run(const Options& options) {
     rows.insert(rows.end(), table.rows.begin(), table.rows.end());
   std::vector<scenarios::Run> runs;
   std::vector<Table> tables;
-  for (const calibrate::EfficiencyCurve& curve : calibrate::efficiency_curves(rows)) {
+  std::vector<calibrate::EfficiencyCurve> curves = calibrate::efficiency_curves(rows);
+  const bool has_alternatives =
+      std::ranges::adjacent_find(curves, std::not_equal_to(),
+                                 &calibrate::EfficiencyCurve::alternative) != curves.end();
+  for (calibrate::EfficiencyCurve& curve : curves) {
+    if (!has_alternatives && options.format == "table") curve.alternative.clear();
     runs.push_back(curve.run);
     runs.back().set(scenarios::arguments::iterations, 0);
     tables.push_back(table_of(curve, options));
@@ -48,7 +69,8 @@ void run(const Options& options) {
                      " has no taskgraph rows with a kernel, iterations and a time; "
                      "measure or predict a sweep over iterations first");
   }
-  print(nested(distinguishing_columns(runs), tables), options.format);
+  const Table table = nested(distinguishing_columns(runs), tables);
+  print(options.format == "table" ? without_empty_columns(table) : table, options.format);
 }
 
 }  // namespace
@@ -66,7 +88,7 @@ void add_metg(Command orrery) {
   command.flag("--curve", options->curve, "Print the efficiency at each task size");
   add_format_option(command, options->format);
   command.footer(
-      "Example: orrery predict --model mi210-taskgraph mi210-metg --format csv > runs.csv; orrery "
+      "Example: orrery predict --model mi210 mi210-metg --format csv > runs.csv; orrery "
       "metg runs.csv");
   command.on_run([options] { run(*options); });
 }

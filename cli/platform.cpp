@@ -88,7 +88,10 @@ void add_new(Command command) {
     std::erase_if(settings, [](const auto& setting) { return setting.second.empty(); });
     for (const std::string& setting : options->settings) {
       const auto [key, text] = split_setting(setting);
-      settings[normalized_name(key)] = text;
+      const auto [first, is_new] = settings.emplace(normalized_name(key), text);
+      if (!is_new)
+        throw InputError(
+            fmt::format("{} is set twice, to {} and {}; keep one", key, first->second, text));
     }
     if (settings.contains("gpu_model")) settings.emplace("gpus", "1");
     const Platform platform = platforms::new_platform(settings);

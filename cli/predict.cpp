@@ -1,4 +1,4 @@
-#include "cli/question.hpp"
+#include "cli/answers.hpp"
 #include "cli/replay.hpp"
 #include "cli/subcommands.hpp"
 #include "model/emulate/engine.hpp"
@@ -40,27 +40,37 @@ void run(const Options& options) {
   if (options.engine == "emulate" && !options.trace_file.empty()) {
     throw InputError("--engine emulate draws no timeline; use --trace with --engine exact");
   }
-  Question question = read_question(options.question, options.engine == "exact");
-  question.fidelity.with_timeline = !options.trace_file.empty();
-  if (question.fidelity.with_timeline && question.runs.size() > 1) {
+  std::vector<Question> questions = read_questions(options.question, options.engine == "exact");
+  const bool with_timeline = questions.front().fidelity.with_timeline = !options.trace_file.empty();
+  if (with_timeline && questions.size() * questions.front().runs.size() > 1) {
     throw InputError("--trace draws one run; choose it with --set, such as --set nodes=8");
   }
-  std::vector<model::Prediction> predictions =
-      predict(question.model, question.platform, question.runs, question.fidelity);
+  std::vector<Answers> all = answers_to(std::move(questions));
   const bool emulated = options.engine == "emulate";
-  if (emulated) emulate(question, predictions);
-  print_warnings(predictions);
-  if (question.fidelity.with_timeline) {
-    write_timeline(options.trace_file, predictions.front().outcome.timeline);
+  for (auto& [question, predictions] : all) {
+    if (emulated) emulate(question, predictions);
   }
+  WarningTally().add(all).print();
+  if (with_timeline)
+    write_timeline(options.trace_file, all.front().predictions.front().outcome.timeline);
 
   // People read what differs between rows; programs get every column back.
-  Table table =
-      options.format == "table" ? distinguishing_columns(question.runs) : echo(question.table);
-  add_answers(table, question.runs, predictions, emulated ? "emulated" : "predicted");
-  // An emulation times only the whole run.
-  if (!emulated) add_phase_answers(table, predictions);
-  print(table, options.format);
+  const bool for_programs = options.format != "table";
+  std::vector<Table> tables;
+  for (const Answers& answers : all) {
+    const auto& [question, predictions] = answers;
+    Table& table = tables.emplace_back(for_programs ? echo(question.table)
+                                                    : distinguishing_columns(question.runs));
+    if (!for_programs && all.size() > 1) add_alternative(table, question);
+    add_answers(table, question.runs, predictions, emulated ? "emulated" : "predicted");
+    // An emulation times only the whole run.
+    if (!emulated) add_phase_answers(table, predictions);
+    if (!for_programs) continue;
+    add_alternative(table, question);
+    add_consumption(table, predictions, true);
+    add_provenance(table, answers);
+  }
+  print(all.size() > 1 ? stacked(tables) : tables.front(), options.format);
 }
 
 }  // namespace

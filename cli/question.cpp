@@ -1,14 +1,13 @@
 #include "cli/question.hpp"
 
 #include <algorithm>
-#include <map>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "cli/application_options.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
-#include "scenarios/table/scaling.hpp"
 #include "scenarios/table/scenario.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
@@ -29,32 +28,46 @@ Cell cell_of(std::string_view column, const std::string& text) {
   return number ? Cell(TypedNumber{text, *number}) : Cell(text);
 }
 
+/// Alternatives share most of theirs.
+void warn_once(const std::vector<std::string>& warnings) {
+  static std::set<std::string> said;
+  for (const std::string& warning : warnings) {
+    if (said.insert(warning).second) warn(warning);
+  }
+}
+
+/// Fills the table and the title.
+void read_runs(const QuestionOptions& options, Question& question) {
+  const std::vector<std::string>& settings = question.alternative.run_settings;
+  if (options.runs_file.empty() && options.scenario_file.empty()) {
+    question.table = expanded({{.axes = {}, .line = 1}}, settings, "--set");
+  } else if (options.runs_file.empty()) {
+    Scenario scenario = read_scenario(options.scenario_file, settings);
+    question.table = std::move(scenario.runs);
+    question.title = scenario.title;
+  } else {
+    question.table = with_settings(read_run_table(options.runs_file, Cells::keep), settings);
+  }
+  warn_once(question.table.warnings);
+}
+
 }  // namespace
 
-std::vector<std::string> apply_to_platform(const std::vector<std::string>& settings,
-                                           platforms::Platform& platform) {
-  std::vector<std::string_view> keys(sweep_keys().begin(), sweep_keys().end());
-  keys.insert(keys.end(), platforms::Platform::keys().begin(), platforms::Platform::keys().end());
-  const std::vector<std::string> warned = platform.warnings();
-  std::vector<std::string> remaining;
-  for (const std::string& setting : settings) {
+platforms::Platform platform_of(const Alternative& alternative, const model::Model& model) {
+  const bool is_given = !alternative.platform_file.empty();
+  platforms::Platform platform =
+      is_given ? platforms::Platform::read(alternative.platform_file) : model.platform;
+  const std::vector<std::string> known = platform.warnings();
+  if (is_given) warn_once(known);
+  for (const std::string& setting : alternative.platform_settings) {
     const auto [key, value] = split_setting(setting);
-    // ID.key is for one part of the platform.
-    if (key.find('.') != std::string::npos) {
-      platform = platform.with(key, value);
-      continue;
-    }
-    const std::size_t index = index_of_name("key", key, keys);
-    if (index < sweep_keys().size()) {
-      remaining.push_back(setting);
-    } else {
-      platform = platform.with(keys[index], value);
-    }
+    platform = platform.with(key, value);
   }
-  for (const std::string& warning : platform.warnings()) {
-    if (std::ranges::count(warned, warning) == 0) warn(warning);
-  }
-  return remaining;
+  std::vector<std::string> added = platform.warnings();
+  std::erase_if(added,
+                [&](const std::string& warning) { return std::ranges::count(known, warning) > 0; });
+  warn_once(added);
+  return platform;
 }
 
 void QuestionOptions::add_to(Command command) {
@@ -63,12 +76,14 @@ void QuestionOptions::add_to(Command command) {
   command.option("--runs", runs_file, "A run table (CSV) in place of a scenario").shown_as("FILE");
   command.option("--model", model_file, "A model that fit or calibrate wrote").shown_as("FILE");
   add_application_option(command, application_files);
-  command.option("--platform", platform_file, "A platform in place of the model's")
+  command
+      .option("--platform", platform_files,
+              "A platform in place of the model's; give several to compare them")
       .shown_as("FILE");
   command
       .option("--set", settings,
-              "Change a column of the runs (nodes=8,16,32 sweeps it) or a key of the platform "
-              "(bandwidth=2x)")
+              "Change a column of the runs or a key of the platform. A list tries each value, as "
+              "in nodes=8,16,32 or bandwidth=1x,2x")
       .shown_as("KEY=VALUE");
   command.option("--rules", rules_file, "Which algorithms collectives use, in place of the model's")
       .shown_as("FILE");
@@ -91,7 +106,8 @@ bool QuestionOptions::names_runs() const {
 
 std::vector<std::string> QuestionOptions::files() const {
   std::vector<std::string> all = application_files;
-  all.insert(all.end(), {model_file, scenario_file, runs_file, platform_file, rules_file});
+  all.insert(all.end(), platform_files.begin(), platform_files.end());
+  all.insert(all.end(), {model_file, scenario_file, runs_file, rules_file});
   return all;
 }
 
@@ -100,9 +116,9 @@ model::Model read_model(const QuestionOptions& options) {
   if (!options.model_file.empty()) fitted = read_model(options.model_file);
   use_application_files(options.application_files, options.scenario_file);
   if (!fitted) {
-    require(!applications_in_use().empty() && !options.platform_file.empty(),
+    require(!applications_in_use().empty() && !options.platform_files.empty(),
             "--model is required; only an application file can do without, given a --platform");
-    return {.platform = platforms::Platform::read(options.platform_file)};
+    return {.platform = platforms::Platform::read(options.platform_files.front())};
   }
   for (const Described& kept : fitted->applications) {
     if (std::ranges::count(applications_in_use(), kept) > 0) continue;
@@ -135,11 +151,29 @@ std::vector<RunTable> read_tables(const std::vector<std::string>& files) {
   return tables;
 }
 
-Question read_question(const QuestionOptions& options, bool exact) {
-  return read_question(options, read_model(options), exact);
+Alternative only_alternative(const QuestionOptions& options) {
+  const std::vector<Alternative> all = alternatives_of(options.platform_files, options.settings);
+  require(all.size() == 1,
+          "this takes one platform, with one value for each of its settings, and not {}; ask about "
+          "each in turn",
+          all.size());
+  return all.front();
 }
 
-Question read_question(const QuestionOptions& options, model::Model model, bool exact) {
+Question read_question(const QuestionOptions& options) {
+  model::Model model = read_model(options);
+  return read_questions(options, std::move(model), {only_alternative(options)}).front();
+}
+
+std::vector<Question> read_questions(const QuestionOptions& options, bool exact) {
+  // First, since its applications bring keys that the settings may use.
+  model::Model model = read_model(options);
+  return read_questions(options, std::move(model),
+                        alternatives_of(options.platform_files, options.settings), exact);
+}
+
+std::vector<Question> read_questions(const QuestionOptions& options, model::Model model,
+                                     const std::vector<Alternative>& alternatives, bool exact) {
   if ((!options.names_runs() && implied_application() == nullptr) ||
       (!options.scenario_file.empty() && !options.runs_file.empty())) {
     throw InputError(
@@ -148,49 +182,44 @@ Question read_question(const QuestionOptions& options, model::Model model, bool 
   }
   if (!options.rules_file.empty())
     model.costs.rules = replaced(model.costs.rules, read_rules(options.rules_file));
-  Question question{
-      model, options.platform_file.empty() ? model.platform : read_platform(options.platform_file),
-      {},    {},
-      {},    {}};
-  const std::vector<std::string> settings = apply_to_platform(options.settings, question.platform);
-  if (options.runs_file.empty() && options.scenario_file.empty()) {
-    question.table = expanded({{.axes = {}, .line = 1}}, settings, "--set");
-  } else if (options.runs_file.empty()) {
-    Scenario scenario = read_scenario(options.scenario_file, settings);
-    question.table = std::move(scenario.runs);
-    question.title = scenario.title;
-  } else {
-    question.table = with_settings(read_run_table(options.runs_file, Cells::keep), settings);
-  }
-  const RunTable& table = question.table;
-  for (const std::string& warning : table.warnings) warn(warning);
-  if (table.rows.empty() || table.rows.size() > max_sweep_points) {
-    throw InputError(fmt::format("{} has {} runs; ask about 1 to the limit of {} at once",
-                                 table.file_name, table.rows.size(), max_sweep_points));
-  }
   const auto seed = options.without_noise ? std::nullopt : std::optional(options.seed);
-  question.fidelity = exact ? model::Fidelity::exact(seed) : model::Fidelity{.seed = seed};
-  for (const Row& row : table.rows) {
-    at_line(table.file_name, row.line,
-            [&] { check_question(model, question.platform, row.run, question.fidelity); });
-    question.runs.push_back(row.run);
+  const model::Fidelity fidelity =
+      exact ? model::Fidelity::exact(seed) : model::Fidelity{.seed = seed};
+  std::vector<Question> questions;
+  for (const Alternative& alternative : alternatives) {
+    Question question{model,       platform_of(alternative, model),
+                      {},          {},
+                      fidelity,    "",
+                      alternative, options.model_file};
+    if (questions.empty() ||
+        questions.front().alternative.run_settings != alternative.run_settings) {
+      read_runs(options, question);
+    } else {
+      std::tie(question.table, question.title) =
+          std::tie(questions.front().table, questions.front().title);
+    }
+    const RunTable& table = question.table;
+    require(!table.rows.empty() && table.rows.size() * alternatives.size() <= max_sweep_points,
+            "{} has {} runs{}; ask about 1 to the limit of {} at once", table.file_name,
+            table.rows.size(),
+            alternatives.size() > 1
+                ? fmt::format(" for each of {} alternatives", alternatives.size())
+                : "",
+            max_sweep_points);
+    for (const Row& row : table.rows) {
+      at_line(table.file_name, row.line, [&] {
+        try {
+          check_question(model, question.platform, row.run, fidelity);
+        } catch (const InputError& error) {
+          if (alternatives.size() == 1) throw;
+          throw InputError(fmt::format("with {}: {}", alternative.name, error.what()));
+        }
+      });
+      question.runs.push_back(row.run);
+    }
+    questions.push_back(std::move(question));
   }
-  return question;
-}
-
-std::vector<std::string> warnings_of(const std::vector<model::Prediction>& predictions) {
-  std::map<std::string, long> counts;
-  for (const model::Prediction& prediction : predictions) {
-    for (const std::string& warning : prediction.warnings) ++counts[warning];
-  }
-  std::vector<std::string> warnings;
-  for (const auto& [warning, count] : counts)
-    warnings.push_back(fmt::format("{} of {} runs: {}", count, predictions.size(), warning));
-  return warnings;
-}
-
-void print_warnings(const std::vector<model::Prediction>& predictions) {
-  for (const std::string& warning : warnings_of(predictions)) warn(warning);
+  return questions;
 }
 
 Table echo(const RunTable& table) {
@@ -199,11 +228,12 @@ Table echo(const RunTable& table) {
     const std::string& column = table.columns[i];
     const bool is_phase_answer =
         column.starts_with(predicted_phase_prefix) && !applications_in_use().empty();
-    if (column.empty() || column == "origin" || is_phase_answer ||
+    if (column.empty() || column == "origin" || is_phase_answer || table.is_later_answer(column) ||
         std::ranges::count(answer_columns(), column) > 0)
       continue;
-    extend(echoed, {column},
-           [&](std::size_t row) { return std::vector{cell_of(column, table.rows[row].cells[i])}; });
+    echoed.columns.push_back(column);
+    for (std::size_t row = 0; row < table.rows.size(); ++row)
+      echoed.rows[row].push_back(cell_of(column, table.rows[row].cells[i]));
   }
   return echoed;
 }
@@ -223,45 +253,6 @@ Table distinguishing_columns(const std::vector<Run>& runs, std::string_view alwa
     });
   }
   return table;
-}
-
-void add_answers(Table& table, const std::vector<Run>& runs,
-                 const std::vector<model::Prediction>& predictions, const std::string& origin) {
-  const std::vector<std::size_t> references = scaling_references(runs);
-  std::vector<std::string> columns{"origin"};
-  columns.insert(columns.end(), answer_columns().begin(), answer_columns().end());
-  extend(table, columns, [&](std::size_t row) -> std::vector<Cell> {
-    const model::Prediction& answer = predictions[row];
-    const Scaling scaling = scaling_of(runs[row], answer.seconds, runs[references[row]],
-                                       predictions[references[row]].seconds);
-    return {origin,
-            answer.seconds,
-            answer.low_seconds,
-            answer.high_seconds,
-            scaling.speedup,
-            scaling.efficiency,
-            answer.correction,
-            std::string(name_of(answer.basis)),
-            answer.outcome.method,
-            answer.fits ? Cell(*answer.fits ? "yes" : "no") : Cell()};
-  });
-}
-
-void add_phase_answers(Table& table, const std::vector<model::Prediction>& predictions) {
-  std::vector<std::string> phases;
-  for (const model::Prediction& answer : predictions) {
-    for (const model::PhaseOutcome& phase : answer.outcome.phases) {
-      if (std::ranges::count(phases, phase.name) == 0) phases.push_back(phase.name);
-    }
-  }
-  for (const std::string& name : phases) {
-    extend(table, {std::string(predicted_phase_prefix) + name}, [&](std::size_t row) {
-      const model::Outcome& outcome = predictions[row].outcome;
-      const auto phase = std::ranges::find(outcome.phases, name, &model::PhaseOutcome::name);
-      if (phase == outcome.phases.end()) return std::vector<Cell>(1);
-      return std::vector<Cell>{phase->seconds * predictions[row].correction};
-    });
-  }
 }
 
 }  // namespace orrery::cli

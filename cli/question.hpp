@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/alternatives.hpp"
 #include "cli/command.hpp"
 #include "cli/table.hpp"
 #include "model/questions/predict.hpp"
@@ -16,7 +17,7 @@ struct QuestionOptions {
   std::string model_file;
   std::string scenario_file;
   std::string runs_file;
-  std::string platform_file;
+  std::vector<std::string> platform_files;
   std::string rules_file;
   std::string recording;
   std::vector<std::string> application_files;
@@ -42,19 +43,28 @@ struct Question {
   std::vector<scenarios::Run> runs;
   model::Fidelity fidelity;
   std::string title;
+  Alternative alternative;
+  /// As it was typed; empty if all costs are assumed.
+  std::string model_file;
 };
 
 /// The model with its applications in use, and then those that were given. Without a model file it
 /// is the platform with all costs assumed.
 model::Model read_model(const QuestionOptions& options);
 
-/// Applies the settings that are the platform's, and returns the runs'. `nodes` is the runs'.
-std::vector<std::string> apply_to_platform(const std::vector<std::string>& settings,
-                                           platforms::Platform& platform);
+/// The alternative's platform, or else the model's, with its settings. Prints its warnings.
+platforms::Platform platform_of(const Alternative& alternative, const model::Model& model);
 
-/// Reads the files, and refuses with its line a run that cannot be predicted.
-Question read_question(const QuestionOptions& options, bool exact = false);
-Question read_question(const QuestionOptions& options, model::Model model, bool exact = false);
+/// Reads the files, and refuses with its line a run that cannot be predicted. There is a question
+/// for each alternative, and all have as many runs.
+std::vector<Question> read_questions(const QuestionOptions& options, model::Model model,
+                                     const std::vector<Alternative>& alternatives,
+                                     bool exact = false);
+std::vector<Question> read_questions(const QuestionOptions& options, bool exact = false);
+
+/// For a command that takes no alternatives.
+Alternative only_alternative(const QuestionOptions& options);
+Question read_question(const QuestionOptions& options);
 
 /// Reads a model, and prints its warnings.
 model::Model read_model(const std::string& file);
@@ -65,22 +75,11 @@ platforms::Platform read_platform(const std::string& file);
 /// Reads run tables, and prints their warnings.
 std::vector<scenarios::RunTable> read_tables(const std::vector<std::string>& files);
 
-/// Each different warning once, with the number of runs that it is about.
-std::vector<std::string> warnings_of(const std::vector<model::Prediction>& predictions);
-void print_warnings(const std::vector<model::Prediction>& predictions);
-
 /// The runs' columns as they were typed, less any answers of an earlier prediction.
 Table echo(const scenarios::RunTable& table);
 
 /// The columns in which runs differ, and the one named `always`.
 Table distinguishing_columns(const std::vector<scenarios::Run>& runs,
                              std::string_view always = "nodes");
-
-/// Adds the columns that `predict` answers with.
-void add_answers(Table& table, const std::vector<scenarios::Run>& runs,
-                 const std::vector<model::Prediction>& predictions, const std::string& origin);
-
-/// Adds predicted_seconds_NAME for the phases and groups of described applications.
-void add_phase_answers(Table& table, const std::vector<model::Prediction>& predictions);
 
 }  // namespace orrery::cli

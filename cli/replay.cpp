@@ -7,8 +7,10 @@
 
 #include "cli/replay_question.hpp"
 #include "cli/report/charts.hpp"
-#include "support/files.hpp"
+#include "platforms/description.hpp"
 #include "support/progress.hpp"
+#include "support/require.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -165,56 +167,85 @@ Table doubling_table(const ReplayQuestion& question, double seconds) {
 }
 
 report::Chart rank_chart(const ReplayPrediction& answer) {
-  constexpr std::size_t most_ranks = 64;
-  report::Chart chart{"Ranks",
-                      "The predicted time of each rank; of many, those that wait the most.",
-                      {"time (s)", "linear"},
-                      {"rank", "band"}};
+  constexpr std::size_t most_ranks = 32;
+  report::Chart chart{
+      "Ranks", "The predicted time of each rank; of many, those that wait the most.", {"time (s)"}};
   const Table ranks = rank_table(answer);
+  const report::Source source = report::source_of(answer.prediction.basis);
   for (const auto& row : std::span(ranks.rows).first(std::min(most_ranks, ranks.rows.size()))) {
     const std::string lane = "rank " + std::get<std::string>(row[0]);
-    chart.bars.rows.push_back({"computing", 0.0, row[3], lane});
-    chart.bars.rows.push_back(
-        {"in MPI", row[3], std::get<double>(row[3]) + std::get<double>(row[1]), lane});
+    const double computing_seconds = std::get<double>(row[3]);
+    chart.bars.push_back({"computing", lane, 0, computing_seconds, source});
+    chart.bars.push_back({"in MPI", lane, computing_seconds, std::get<double>(row[1]), source});
   }
   return chart;
 }
 
 report::Chart tolerance_chart(const ReplayQuestion& question, const model::Tolerances& tolerances,
-                              double seconds) {
+                              const model::Prediction& prediction) {
   report::Chart chart{"A worse network",
-                      "Each point is a replay with all links that many times worse.",
-                      {"times worse", "log"},
-                      {"predicted time (s)", "log"}};
+                      "Each point is predicted by a replay with all links that many times worse.",
+                      {"times worse", report::Scale::log},
+                      {"predicted time (s)", report::Scale::log}};
   for (const auto& [key, found, sign] :
        {std::tuple("latency", tolerances.latency, 1), {"bandwidth", tolerances.bandwidth, -1}}) {
-    std::map<double, double> points{{1, seconds}};
+    std::map<double, double> points{{1, prediction.seconds}};
     for (const auto& [factor, trial_seconds] : found.trials)
       points[std::pow(factor, sign)] = trial_seconds;
     if (found.factor)
       points[4 * std::pow(*found.factor, sign)] =
           question.questions.seconds_with(key, *found.factor * std::pow(4, sign));
     for (const auto& [worse, predicted] : points)
-      chart.lines.rows.push_back({key, worse, predicted, {}, {}});
+      chart.lines.push_back({key, worse, predicted, report::source_of(prediction.basis)});
   }
   return chart;
+}
+
+std::string answer_in_words(const ReplayQuestion& question, const Alternative& alternative,
+                            const model::Prediction& prediction) {
+  const scenarios::Run& run = question.replay.run;
+  const model::Estimate time{prediction.seconds, prediction.low_seconds, prediction.high_seconds};
+  const model::Estimate node_hours = time.times(static_cast<double>(run.nodes) / 3600);
+  return fmt::format(
+      "Replayed with {} on {} of {}, which has {}, the recorded program is predicted to take {} s "
+      "(90% "
+      "interval {} to {} s), or {} node-hours ({} to {}). The basis of that is: {}.",
+      counted(run.ranks(), "rank"), counted(run.nodes, "node"), alternative.name,
+      platforms::in_words(question.platform), rounded(time.value), rounded(time.low),
+      rounded(time.high), rounded(node_hours.value), rounded(node_hours.low),
+      rounded(node_hours.high), name_of(prediction.basis));
 }
 
 }  // namespace
 
 void predict_recording(const QuestionOptions& options, const std::string& trace_file,
                        const std::string& format) {
-  const ReplayQuestion question(options, !trace_file.empty());
-  const model::Prediction answer = predict_and_warn(question).prediction;
-  if (!trace_file.empty()) write_timeline(trace_file, answer.outcome.timeline);
-  Table table = answer_table(question, answer);
-  if (format != "table") add_measured(table, question.recording);
-  print(table, format);
-  if (format == "table") fmt::print("\n{}\n", in_words(question.recording));
+  const std::vector<Alternative> alternatives =
+      alternatives_of(options.platform_files, options.settings);
+  require(trace_file.empty() || alternatives.size() == 1,
+          "--trace draws one replay; give one platform, with one value for each setting");
+  std::vector<Table> tables;
+  std::string measured;
+  for (const Alternative& alternative : alternatives) {
+    const ReplayQuestion question(options, alternative, !trace_file.empty());
+    const model::Prediction answer = predict_and_warn(question).prediction;
+    if (!trace_file.empty()) write_timeline(trace_file, answer.outcome.timeline);
+    Table& table = tables.emplace_back(answer_table(question, answer));
+    const Question asked{question.model, question.platform, {}, {}, {}, "",
+                         alternative,    options.model_file};
+    if (format != "table") add_measured(table, question.recording);
+    if (format != "table" || alternatives.size() > 1) add_alternative(table, asked);
+    if (format != "table")
+      extend(table, provenance_columns(),
+             [&](std::size_t) { return provenance_of(asked, &answer); });
+    measured = in_words(question.recording);
+  }
+  print(stacked(tables), format);
+  if (format == "table") fmt::print("\n{}\n", measured);
 }
 
 void explain_recording(const QuestionOptions& options, const std::string& format) {
-  const ReplayQuestion question(options, false);
+  const ReplayQuestion question(options, only_alternative(options), false);
   const ReplayPrediction answer = predict_and_warn(question);
   const model::Prediction& prediction = answer.prediction;
   const auto tolerances = question.questions.tolerances(prediction);
@@ -243,29 +274,30 @@ void explain_recording(const QuestionOptions& options, const std::string& format
   print(nested(layout_table(question), {all}), format);
 }
 
-void report_recording(const QuestionOptions& options, const std::string& page_file) {
-  const ReplayQuestion question(options, true);
+report::Page recording_page(const QuestionOptions& options) {
+  const Alternative alternative = only_alternative(options);
+  const ReplayQuestion question(options, alternative, true);
   const ReplayPrediction answer = question.questions.predict();
   const model::Prediction& prediction = answer.prediction;
   const auto tolerances = question.questions.tolerances(prediction);
-  report::Page page{"Replay of " + question.recording.name,
-                    {in_words(question.recording), tolerance_in_words(tolerances)},
-                    question.model.warnings(),
-                    {rank_chart(answer), report::timeline_chart_of(prediction.outcome.timeline)},
-                    {{"Prediction", answer_table(question, prediction)},
-                     {"Where the time goes", part_table(prediction)},
-                     {"Calls that wait", call_table(question.recording, answer)},
-                     {"Ranks that wait", rank_table(answer)}}};
+  report::Page page{.title = "Replay of " + question.recording.name,
+                    .alerts = question.model.warnings(),
+                    .summary = {answer_in_words(question, alternative, prediction),
+                                tolerance_in_words(tolerances), in_words(question.recording)},
+                    .charts = {rank_chart(answer), report::timeline_chart_of(prediction)},
+                    .warnings = prediction.warnings,
+                    .sections = {{"Prediction", answer_table(question, prediction)},
+                                 {"Where the time goes", part_table(prediction)},
+                                 {"Calls that wait", call_table(question.recording, answer)},
+                                 {"Ranks that wait", rank_table(answer)}}};
   if (const auto& command = question.recording.manifest.command; !command.empty())
-    page.notes.push_back(fmt::format("It was launched as: {}", fmt::join(command, " ")));
-  std::ranges::copy(prediction.warnings, std::back_inserter(page.warnings));
+    page.sections.front().note = fmt::format("It was launched as: {}", fmt::join(command, " "));
   if (tolerances) {
-    page.charts.insert(page.charts.begin(),
-                       tolerance_chart(question, *tolerances, prediction.seconds));
+    page.charts.insert(page.charts.begin(), tolerance_chart(question, *tolerances, prediction));
     page.sections.insert(page.sections.begin() + 1,
                          {"What it tolerates", tolerance_table(tolerances)});
   }
-  write_file(page_file, html_of(page));
+  return page;
 }
 
 }  // namespace orrery::cli

@@ -15,30 +15,30 @@ model::Model model_for(const QuestionOptions& options) {
           options.application_files.empty(),
       "a recording is replayed as it ran, without a scenario, runs or an application; for other "
       "sizes use orrery infer");
-  require(!options.model_file.empty() || !options.platform_file.empty(),
+  require(!options.model_file.empty() || !options.platform_files.empty(),
           "--recording needs the machine to replay on; give --platform FILE, --model FILE or both");
   model::Model model =
       options.model_file.empty()
-          ? model::Model{.platform = platforms::Platform::read(options.platform_file)}
+          ? model::Model{.platform = platforms::Platform::read(options.platform_files.front())}
           : read_model(options.model_file);
   if (!options.rules_file.empty())
     model.costs.rules = replaced(model.costs.rules, scenarios::read_rules(options.rules_file));
   return model;
 }
 
-/// Applies the settings that are the platform's.
-model::Replay replay_for(const QuestionOptions& options, const recording::Recording& recording,
-                         platforms::Platform& platform, bool with_timeline) {
+model::Replay replay_for(const QuestionOptions& options, const Alternative& alternative,
+                         const recording::Recording& recording, const platforms::Platform& platform,
+                         double recorded_core_speed, bool with_timeline) {
   const long ranks = recording.rank_count();
   model::Replay replay{.recording = recording,
                        .run = {},
                        .library = recording.library,
-                       .core_flops_per_second = platform.nodes().front().core_flops_per_second,
+                       .core_flops_per_second = recorded_core_speed,
                        .seed = options.without_noise ? std::nullopt : std::optional(options.seed),
                        .with_timeline = with_timeline};
   std::optional<long> nodes;
   std::optional<long> ranks_per_node;
-  for (const std::string& setting : apply_to_platform(options.settings, platform)) {
+  for (const std::string& setting : alternative.run_settings) {
     const auto [key, value] = split_setting(setting);
     if (bare_name(key) == "library") {
       replay.library = scenarios::value_named<scenarios::Library>(key, value);
@@ -70,11 +70,17 @@ model::Replay replay_for(const QuestionOptions& options, const recording::Record
 
 }  // namespace
 
-ReplayQuestion::ReplayQuestion(const QuestionOptions& options, bool with_timeline)
+ReplayQuestion::ReplayQuestion(const QuestionOptions& options, const Alternative& alternative,
+                               bool with_timeline)
     : model(model_for(options)),
-      platform(options.platform_file.empty() ? model.platform
-                                             : read_platform(options.platform_file)),
+      platform(platform_of(alternative, model)),
       recording(recording::read_recording(options.recording)),
-      replay(replay_for(options, recording, platform, with_timeline)) {}
+      // The recorded computing counts for the platform's cores before any setting changes them.
+      replay(replay_for(options, alternative, recording, platform,
+                        platform_of({.platform_file = alternative.platform_file}, model)
+                            .nodes()
+                            .front()
+                            .core_flops_per_second,
+                        with_timeline)) {}
 
 }  // namespace orrery::cli

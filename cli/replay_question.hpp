@@ -8,7 +8,8 @@ namespace orrery::cli {
 /// A recording with its model and platform. Its parts refer to each other, so it stays in place.
 class ReplayQuestion {
  public:
-  ReplayQuestion(const QuestionOptions& options, bool with_timeline);
+  ReplayQuestion(const QuestionOptions& options, const Alternative& alternative,
+                 bool with_timeline);
   ReplayQuestion(const ReplayQuestion&) = delete;
   ReplayQuestion& operator=(const ReplayQuestion&) = delete;
 

@@ -6,14 +6,14 @@
 #include "cli/replay.hpp"
 #include "cli/report/charts.hpp"
 #include "cli/subcommands.hpp"
-#include "cli/summaries.hpp"
 #include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/table/columns.hpp"
-#include "scenarios/table/scaling.hpp"
-#include "support/error.hpp"
+#include "scenarios/table/sweep.hpp"
 #include "support/files.hpp"
+#include "support/require.hpp"
 #include "support/statistics.hpp"
+#include "support/text.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -22,6 +22,7 @@ struct Options {
   QuestionOptions question;
   std::vector<std::string> measured_files;
   std::string page_file;
+  std::string figure_folder;
 };
 
 /// Without a question: the run of the user's application, or else the N-body or graph, that
@@ -72,64 +73,74 @@ std::vector<calibrate::Comparison> compare_unseen(const model::Model& model,
   return calibrate::compare(model, thinned(std::move(observations), 2000));
 }
 
-report::Page page_of(const report::Findings& findings) {
-  const auto& [question, predictions, held_out] = findings;
-  const model::Model& model = question.model;
-  report::Page page{question.title.empty() ? "Orrery report" : question.title,
-                    {},
-                    model.warnings(),
-                    scaling_charts(findings),
-                    {}};
-  std::ranges::move(warnings_of(predictions), std::back_inserter(page.warnings));
-  page.notes.push_back(model.observations.empty()
-                           ? "Nothing was measured, so all costs are assumed."
-                           : fmt::format("Predicted from a model fitted to {} measured runs{}.",
-                                         model.observations.size(),
-                                         model.machine.empty() ? "" : " of " + model.machine));
-  if (!model.description.empty()) page.notes.push_back(model.description);
-  if (question.platform.xml() != model.platform.xml()) {
-    page.notes.emplace_back(
-        "The predictions are for a changed platform; the measured points are from the original "
-        "one.");
+/// In front of the user's own, and without those that they replace.
+void add_default_settings(const model::Model& model, std::vector<std::string>& settings) {
+  const auto target = [](const std::string& setting) {
+    return scenarios::target_of_key(split_setting(setting).first);
+  };
+  std::vector<std::string> all;
+  const std::vector<std::string> defaults = default_settings(model);
+  for (auto setting = defaults.begin(); setting != defaults.end(); ++setting) {
+    if (std::ranges::count(settings, target(*setting), target) == 0 &&
+        std::ranges::count(setting + 1, defaults.end(), target(*setting), target) == 0)
+      all.push_back(*setting);
   }
-  for (const auto chart_of : {report::accuracy_chart, report::breakdown_chart, report::phase_chart,
-                              report::metg_chart, report::roofline_chart, report::timeline_chart}) {
-    page.charts.push_back(chart_of(findings));
-  }
-  std::ranges::move(probe_charts(findings), std::back_inserter(page.charts));
-  Table answers = distinguishing_columns(question.runs);
-  add_answers(answers, question.runs, predictions, "predicted");
-  add_phase_answers(answers, predictions);
-  page.sections.push_back({"Predictions", answers});
-  if (!held_out.empty()) {
-    page.sections.push_back({"Accuracy on runs that were held out", accuracy_table(held_out)});
-    page.sections.push_back({"Runs that were held out", comparison_table(held_out)});
-  }
-  page.sections.push_back({"Parameters, with 90% ranges", parameter_table(model)});
-  return page;
+  settings.insert(settings.begin(), all.begin(), all.end());
 }
 
-void run(Options options) {
+report::Page page_for(Options options) {
   QuestionOptions& asked = options.question;
-  std::vector<std::string> inputs = options.measured_files;
-  std::ranges::move(asked.files(), std::back_inserter(inputs));
-  refuse_overwriting(options.page_file, inputs);
   if (!asked.recording.empty()) {
-    if (!options.measured_files.empty())
-      throw InputError("a recording is not compared with runs; leave --measured out");
-    return report_recording(asked, options.page_file);
+    require(options.measured_files.empty(),
+            "a recording is not compared with runs; leave --measured out");
+    return recording_page(asked);
   }
-  model::Model model = read_model(asked);
-  if (!asked.names_runs()) {
-    const std::vector<std::string> defaults = default_settings(model);
-    asked.settings.insert(asked.settings.begin(), defaults.begin(), defaults.end());
+  const model::Model model = read_model(asked);
+  if (!asked.names_runs()) add_default_settings(model, asked.settings);
+  std::vector<Question> questions =
+      read_questions(asked, model, alternatives_of(asked.platform_files, asked.settings));
+  std::vector<calibrate::Comparison> unseen =
+      compare_unseen(questions.front().model, options.measured_files);
+  return page_of(report::Findings(answers_to(std::move(questions)), std::move(unseen)));
+}
+
+void run(const Options& options) {
+  require(!options.page_file.empty() || !options.figure_folder.empty(),
+          "give --out FILE for the page, --figures DIR for its charts, or both");
+  const std::string kind =
+      normalized_name(std::filesystem::path(options.page_file).extension().string());
+  require(
+      kind != ".png" && kind != ".jpg" && kind != ".pdf" && kind != ".csv",
+      "a report is not written as {}; end the name in .html for the page or in .svg for its first "
+      "chart, or use --figures DIR for SVG and CSV",
+      kind);
+  std::vector<std::string> inputs = options.measured_files;
+  std::ranges::move(options.question.files(), std::back_inserter(inputs));
+  if (!options.page_file.empty()) refuse_overwriting(options.page_file, inputs);
+  report::Page page = page_for(options);
+  std::erase_if(page.charts, std::mem_fn(&report::Chart::is_empty));
+  std::map<std::string, std::string> files;
+  for (const report::Chart& chart : page.charts) {
+    if (options.figure_folder.empty()) break;
+    const std::string stem = std::filesystem::path(options.figure_folder) / chart.id();
+    files[stem + ".svg"] = svg_of(chart);
+    files[stem + ".csv"] = formatted(data_of(chart), "csv");
   }
-  report::Findings findings{read_question(asked, std::move(model)), {}, {}};
-  const Question& question = findings.question;
-  findings.predictions =
-      predict(question.model, question.platform, question.runs, question.fidelity);
-  findings.held_out = compare_unseen(question.model, options.measured_files);
-  write_file(options.page_file, html_of(page_of(findings)));
+  if (!options.page_file.empty())
+    files[options.page_file] = kind == ".svg" ? svg_of(page.charts.front()) : html_of(page);
+  for (const auto& [file, content] : files) refuse_overwriting(file, inputs);
+  for (const auto& [file, content] : files) write_file(file, content);
+  // Standard output may be the page itself.
+  if (options.page_file.empty() || std::filesystem::is_regular_file(options.page_file)) {
+    for (const auto* paragraphs : {&page.alerts, &page.summary}) {
+      for (const std::string& paragraph : *paragraphs) fmt::print("{}\n\n", paragraph);
+    }
+    checked(std::fflush(stdout), "write the summary");
+  }
+  if (!options.page_file.empty()) fmt::print(stderr, "wrote {}\n", options.page_file);
+  if (!options.figure_folder.empty())
+    fmt::print(stderr, "wrote {} charts with their data into {}\n", page.charts.size(),
+               options.figure_folder);
 }
 
 }  // namespace
@@ -137,21 +148,25 @@ void run(Options options) {
 void add_report(Command orrery) {
   const auto options = std::make_shared<Options>();
   const Command command = orrery.subcommand(
-      "report", "Write one offline HTML page with curves, explanations and the fit");
+      "report", "Answer in a few sentences, and write one offline page with the charts and tables");
   options->question.add_to(command);
   options->question.add_recording_to(command);
   command
       .option("--measured", options->measured_files,
               "A run table to compare with; runs that the model has not seen count as held out")
       .shown_as("FILE");
-  command.option("--out", options->page_file, "The page to write").required().shown_as("FILE");
+  command
+      .option("--out", options->page_file,
+              "The page to write; a name that ends in .svg gets the first chart")
+      .shown_as("FILE");
+  command
+      .option("--figures", options->figure_folder,
+              "Write each chart into this folder as SVG, with its data as CSV")
+      .shown_as("DIR");
   command.footer(
       "Without a scenario, it scales the longest run that the model was fitted on.\n"
       "Example: orrery report --model mi210 mi210-nbody --out report.html");
-  command.on_run([options] {
-    run(*options);
-    fmt::print(stderr, "wrote {}\n", options->page_file);
-  });
+  command.on_run([options] { run(*options); });
 }
 
 }  // namespace orrery::cli

@@ -15,6 +15,7 @@ void add_fit(Command orrery);
 void add_predict(Command orrery);
 void add_validate(Command orrery);
 void add_explain(Command orrery);
+void add_compare(Command orrery);
 void add_advise(Command orrery);
 void add_plan(Command orrery);
 void add_metg(Command orrery);

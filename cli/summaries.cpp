@@ -17,18 +17,26 @@ Cell optional_percent(std::optional<double> share) {
   return share ? Cell(percent(*share)) : Cell();
 }
 
+bool has_joules(const std::vector<calibrate::Comparison>& comparisons) {
+  return std::ranges::any_of(comparisons,
+                             [](const auto& each) { return each.gpu_joules().has_value(); });
+}
+
 }  // namespace
 
-Table parameter_table(const model::Model& model) {
+Table parameter_table(const model::Model& model, const std::vector<model::Parameter>& more) {
   Table table{.columns = {"parameter", "value", "unit", "low", "high", "origin"}};
-  for (const model::Parameter& parameter : model.costs.parameters.all()) {
-    const double factor = std::exp(calibrate::interval_deviations * parameter.log_sd);
-    double high = parameter.value * factor;
-    const double limit = model::efficiency_limit(parameter.name);
-    if (parameter.kind == model::ParameterKind::efficiency && limit > 0)
-      high = std::min(high, std::max(limit, parameter.value));
-    table.rows.push_back({parameter.name, parameter.value, parameter.unit, parameter.value / factor,
-                          high, parameter.fitted ? "fitted" : "assumed"});
+  for (const auto* list : {&model.costs.parameters.all(), &model.power.all(), &more}) {
+    for (const model::Parameter& parameter : *list) {
+      const double factor = std::exp(calibrate::interval_deviations * parameter.log_sd);
+      double high = parameter.value * factor;
+      const double limit = model::efficiency_limit(parameter.name);
+      if (parameter.kind == model::ParameterKind::efficiency && limit > 0)
+        high = std::min(high, std::max(limit, parameter.value));
+      table.rows.push_back({parameter.name, parameter.value, parameter.unit,
+                            parameter.value / factor, high,
+                            parameter.fitted ? "fitted" : "assumed"});
+    }
   }
   return table;
 }
@@ -93,6 +101,11 @@ Table comparison_table(const std::vector<calibrate::Comparison>& comparisons) {
            return {observed.median_seconds(), predicted.seconds, predicted.low_seconds,
                    predicted.high_seconds, percent(comparisons[row].error())};
          });
+  if (!has_joules(comparisons)) return table;
+  extend(table, {"gpu_joules", "predicted_gpu_joules"}, [&](std::size_t row) {
+    const auto joules = comparisons[row].gpu_joules();
+    return joules ? std::vector<Cell>{joules->measured, joules->predicted} : std::vector<Cell>(2);
+  });
   return table;
 }
 
@@ -100,12 +113,19 @@ Table accuracy_table(const std::vector<calibrate::Comparison>& comparisons) {
   Table table{.columns = {"nodes", "runs", "mean_error_percent", "median_error_percent",
                           "worst_error_percent", "coverage_percent", "high_over_low",
                           "ideal_error_percent"}};
+  const bool with_energy = has_joules(comparisons);
+  if (with_energy)
+    table.columns.insert(table.columns.end(),
+                         {"mean_energy_error_percent", "worst_energy_error_percent"});
   const auto add = [&](Cell nodes, const std::vector<calibrate::Comparison>& group) {
     const calibrate::Accuracy accuracy = accuracy_of(group);
     table.rows.push_back({std::move(nodes), accuracy.runs, percent(accuracy.mean_error),
                           percent(accuracy.median_error), percent(accuracy.worst_error),
                           percent(accuracy.coverage), accuracy.interval_ratio,
                           optional_percent(accuracy.ideal_error)});
+    if (!with_energy) return;
+    table.rows.back().push_back(optional_percent(accuracy.mean_energy_error));
+    table.rows.back().push_back(optional_percent(accuracy.worst_energy_error));
   };
   std::map<long, std::vector<calibrate::Comparison>> by_nodes;
   for (const calibrate::Comparison& comparison : comparisons)

@@ -7,8 +7,8 @@
 
 namespace orrery::cli {
 
-/// Each parameter with its unit, 90% range and origin.
-Table parameter_table(const model::Model& model);
+/// Each parameter with its unit, 90% range and origin: the model's, and then `more`.
+Table parameter_table(const model::Model& model, const std::vector<model::Parameter>& more = {});
 
 /// Each fitted run, measured and simulated.
 Table residual_table(const model::Model& model);

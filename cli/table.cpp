@@ -6,20 +6,11 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "scenarios/table/columns.hpp"
 #include "scenarios/table/csv.hpp"
 
 namespace orrery::cli {
 namespace {
-
-std::string text_of(const Cell& cell, int digits) {
-  if (const auto* text = std::get_if<std::string>(&cell)) return *text;
-  if (const auto* typed = std::get_if<TypedNumber>(&cell)) return typed->text;
-  if (const auto* count = std::get_if<long>(&cell)) return std::to_string(*count);
-  if (const auto* number = std::get_if<double>(&cell)) {
-    return fmt::format("{:.{}g}", *number, digits);
-  }
-  return "";
-}
 
 std::vector<std::vector<std::string>> lines_of(const Table& table, int digits) {
   std::vector<std::vector<std::string>> lines{table.columns};
@@ -82,9 +73,22 @@ std::string as_json(const Table& table) {
 
 }  // namespace
 
+std::string text_of(const Cell& cell, int digits) {
+  if (const auto* text = std::get_if<std::string>(&cell)) return *text;
+  if (const auto* typed = std::get_if<TypedNumber>(&cell)) return typed->text;
+  if (const auto* count = std::get_if<long>(&cell)) return std::to_string(*count);
+  if (const auto* number = std::get_if<double>(&cell)) {
+    return fmt::format("{:.{}g}", *number, digits);
+  }
+  return "";
+}
+
 void extend(Table& table, const std::vector<std::string>& columns,
             const std::function<std::vector<Cell>(std::size_t)>& cells_of) {
-  table.columns.insert(table.columns.end(), columns.begin(), columns.end());
+  for (const std::string& column : columns) {
+    const bool is_taken = std::ranges::count(table.columns, column) > 0;
+    table.columns.push_back(is_taken ? std::string(scenarios::renamed_prefix) + column : column);
+  }
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
     for (Cell& cell : cells_of(row)) table.rows[row].push_back(std::move(cell));
   }
@@ -99,6 +103,35 @@ Table nested(const Table& outer, const std::vector<Table>& inner) {
   }
   extend(table, inner.front().columns, [&](std::size_t row) { return *inner_rows[row]; });
   return table;
+}
+
+Table stacked(const std::vector<Table>& tables) {
+  Table all;
+  for (const Table& table : tables) {
+    std::vector<std::size_t> positions;
+    for (const std::string& column : table.columns) {
+      positions.push_back(std::ranges::find(all.columns, column) - all.columns.begin());
+      if (positions.back() == all.columns.size()) all.columns.push_back(column);
+    }
+    for (const auto& row : table.rows) {
+      auto& placed = all.rows.emplace_back(all.columns.size());
+      for (std::size_t i = 0; i < row.size(); ++i) placed[positions[i]] = row[i];
+    }
+  }
+  for (auto& row : all.rows) row.resize(all.columns.size());
+  return all;
+}
+
+Table without_empty_columns(const Table& table) {
+  Table kept{.columns = {}, .rows = std::vector<std::vector<Cell>>(table.rows.size())};
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    if (std::ranges::all_of(table.rows,
+                            [&](const auto& row) { return text_of(row[i], 1).empty(); }))
+      continue;
+    extend(kept, {table.columns[i]},
+           [&](std::size_t row) { return std::vector{table.rows[row][i]}; });
+  }
+  return kept;
 }
 
 // Adding zero turns -0 into 0.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/answers.hpp"
 #include "cli/measurements.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/summaries.hpp"
@@ -24,10 +25,9 @@ void run(const Options& options) {
   const auto comparisons =
       validate(observations, platform, calibrate::Condition(options.hold_out), fit_options)
           .comparisons;
-  std::vector<model::Prediction> predictions;
-  for (const calibrate::Comparison& comparison : comparisons)
-    predictions.push_back(comparison.predicted);
-  print_warnings(predictions);
+  WarningTally warnings;
+  for (const calibrate::Comparison& comparison : comparisons) warnings.add(comparison.predicted);
+  warnings.print();
   print(options.each ? comparison_table(comparisons) : accuracy_table(comparisons), options.format);
 
   const calibrate::Accuracy accuracy = accuracy_of(comparisons);

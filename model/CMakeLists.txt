@@ -29,8 +29,9 @@ orrery_library(orrery_model_file
   PRIVATE nlohmann_json::nlohmann_json)
 
 orrery_library(orrery_model
-  SOURCES questions/advise.cpp questions/explain.cpp questions/inventory.cpp questions/memory.cpp
-          questions/predict.cpp simulation/batch.cpp
+  SOURCES questions/advise.cpp questions/compare.cpp questions/consumption.cpp questions/explain.cpp
+          questions/inventory.cpp questions/memory.cpp questions/predict.cpp questions/screening.cpp
+          simulation/batch.cpp
   PUBLIC orrery_posterior
   PRIVATE nlohmann_json::nlohmann_json)
 

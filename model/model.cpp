@@ -163,6 +163,7 @@ Model model_of(const Field& root) {
   model.costs.memory_breaks_bytes = breaks_of(root["memory_breaks_bytes"]);
   for (const Field& field : root["parameters"].items())
     model.costs.parameters.set(parameter_of(field));
+  for (const Field& field : root.optional_items("power")) model.power.set(parameter_of(field));
   for (const Field& field : root.optional_items("applications")) {
     model.applications.push_back(
         scenarios::application_with_text(field["text"].text(), field["file"].text()));
@@ -192,6 +193,19 @@ Model model_of(const Field& root) {
 
 std::string compact(const OrderedJson& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+OrderedJson json_of(const Parameters& parameters) {
+  auto list = OrderedJson::array();
+  for (const Parameter& parameter : parameters.all()) {
+    list.push_back({{"name", parameter.name},
+                    {"value", parameter.value},
+                    {"unit", parameter.unit},
+                    {"log_sd", parameter.log_sd},
+                    {"kind", kind_names[static_cast<std::size_t>(parameter.kind)]},
+                    {"origin", origin_names[parameter.fitted ? 1 : 0]}});
+  }
+  return list;
 }
 
 OrderedJson json_of(const Observation& observation) {
@@ -286,15 +300,6 @@ Model read_model(const std::filesystem::path& path) {
 }
 
 std::string model_text(const Model& model) {
-  auto parameters = OrderedJson::array();
-  for (const Parameter& parameter : model.costs.parameters.all()) {
-    parameters.push_back({{"name", parameter.name},
-                          {"value", parameter.value},
-                          {"unit", parameter.unit},
-                          {"log_sd", parameter.log_sd},
-                          {"kind", kind_names[static_cast<std::size_t>(parameter.kind)]},
-                          {"origin", origin_names[parameter.fitted ? 1 : 0]}});
-  }
   auto runs = OrderedJson::array();
   for (const Observation& observation : model.observations) runs.push_back(json_of(observation));
   OrderedJson document(
@@ -307,7 +312,7 @@ std::string model_text(const Model& model) {
        {"gpu_flops_per_second", model.costs.gpu_flops_per_second},
        {"network_breaks_bytes", model.costs.network_breaks_bytes},
        {"memory_breaks_bytes", model.costs.memory_breaks_bytes},
-       {"parameters", parameters},
+       {"parameters", json_of(model.costs.parameters)},
        {"growth",
         {{"steady", model.growth.throughput},
          {"other", model.growth.overhead},
@@ -315,6 +320,7 @@ std::string model_text(const Model& model) {
        {"platform", model.platform.xml()},
        {"covariance", {{"names", model.covariance.names}, {"values", model.covariance.values}}},
        {"runs", runs}});
+  if (!model.power.all().empty()) document["power"] = json_of(model.power);
   if (model.drift != 0) document["growth"]["drift"] = model.drift;
   for (const scenarios::Described& application : model.applications) {
     document["applications"].push_back(

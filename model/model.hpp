@@ -31,6 +31,10 @@ struct Observation {
   /// The least times that the platform's links and devices allow, if the run took less; else 0.
   double beaten_wire_seconds = 0;
   double beaten_peak_seconds = 0;
+  /// One GPU's mean power in the repetitions that were metered, and the share of the simulated time
+  /// in which its kernels filled it. A model keeps only the power that was fitted to them.
+  std::vector<double> gpu_watts{};
+  double gpu_busy_share = 0;
 
   double median_seconds() const;
   /// log(measured / simulated).
@@ -87,6 +91,8 @@ struct Model {
   /// The files of the user's own programs that it was fitted for.
   std::vector<scenarios::Described> applications{};
   std::vector<Observation> observations{};
+  /// The watts of its platform's GPUs, where runs were metered. See model/costs/power.hpp.
+  Parameters power{};
   Covariance covariance{};
   /// By a parameter's name, the value at which it alone would take longer than a measured run did.
   std::map<std::string, double> ceilings{};

@@ -7,8 +7,11 @@
 #include <fmt/ranges.h>
 
 #include "platforms/content.hpp"
+#include "platforms/cost_properties.hpp"
+#include "platforms/equipment.hpp"
 #include "platforms/schema.hpp"
 #include "support/text.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::platforms {
 namespace {
@@ -59,6 +62,20 @@ void add_network(const NodeGroup& group, std::vector<Fact>& facts) {
   }
 }
 
+void add_running_costs(const NodeGroup& group, std::vector<Fact>& facts) {
+  if (const auto host = host_watts_of(group)) {
+    facts.push_back(count_fact("idle_watts", host->idle));
+    if (host->barely_busy != host->idle)
+      facts.push_back(count_fact("barely_busy_watts", host->barely_busy));
+    facts.push_back(count_fact("busy_watts", host->all_cores));
+  }
+  for (const std::string_view id : amount_properties) {
+    const auto amount = amount_of(group, id);
+    if (amount && (group.node.gpus > 0 || !id.starts_with("gpu_")))
+      facts.push_back(count_fact(std::string(id), *amount));
+  }
+}
+
 /// What each node of the group is and has.
 std::vector<Fact> facts_of(const NodeGroup& group) {
   const Node& node = group.node;
@@ -98,6 +115,7 @@ std::vector<Fact> facts_of(const NodeGroup& group) {
     facts.push_back(count_fact("scatter", scatter));
   if (const double traffic = parse_traffic(group.property("traffic", "0")); traffic > 0)
     facts.push_back(count_fact("traffic", traffic));
+  add_running_costs(group, facts);
   return facts;
 }
 
@@ -212,7 +230,36 @@ std::vector<Fact> summary_of(const Platform& platform) {
       summary.push_back({prefix + fact.name, fact.text, fact.number});
     }
   }
+  const Equipment equipment = equipment_of(platform);
+  summary.insert(summary.end(), {count_fact("switches", equipment.switches),
+                                 count_fact("switch_ports", equipment.switch_ports),
+                                 count_fact("cables", equipment.cables)});
   return summary;
+}
+
+std::string_view topology_name(const Platform& platform) {
+  return name_of(platform.content().groups.front().topology);
+}
+
+std::string in_words(const Platform& platform) {
+  const auto& groups = platform.content().groups;
+  const NodeGroup& group = groups.front();
+  const std::string_view model = group.property("gpu_model", "");
+  std::string text =
+      counted(group.node.cores, "core") + (groups.size() > 1 ? " on its first node" : " a node");
+  if (group.node.gpus > 0)
+    text = fmt::format(
+        "{} and {}", counted(group.node.gpus, model.empty() ? "GPU" : fmt::format("{} GPU", model)),
+        text);
+  if (groups.size() > 1 || !group.is_cluster()) return text;
+  const double taper = group.oversubscription().value_or(1);
+  const std::string_view shape = name_of(group.topology);
+  return fmt::format("{}, in a {} with links of {}{}", text,
+                     shape == "flat"       ? "flat network"
+                     : shape == "fat-tree" ? "fat tree"
+                                           : shape,
+                     quantity_text(group.quantity("bw"), Dimension::bandwidth, "bps"),
+                     taper > 1 ? fmt::format(", tapered {:.3g}:1", taper) : "");
 }
 
 std::optional<double> bisection_bytes_per_second(const Platform& platform) {

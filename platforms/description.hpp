@@ -19,8 +19,14 @@ struct Fact {
 Fact bandwidth_fact(std::string name, double bytes_per_second);
 Fact latency_fact(std::string name, double seconds);
 
-/// Totals, then each kind of node with its network.
+/// Totals, then each kind of node with its network, then the switches and cables.
 std::vector<Fact> summary_of(const Platform& platform);
+
+/// That of its first nodes, such as fat-tree.
+std::string_view topology_name(const Platform& platform);
+
+/// Such as "4 mi210 GPUs and 128 cores a node, in a fat tree with links of 200Gbps".
+std::string in_words(const Platform& platform);
 
 /// In one direction, between two halves of the nodes. Only for a platform that is one cluster.
 std::optional<double> bisection_bytes_per_second(const Platform& platform);

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "platforms/content.hpp"
+#include "platforms/cost_properties.hpp"
 #include "platforms/generate.hpp"
 #include "platforms/schema.hpp"
 #include "support/error.hpp"
@@ -50,6 +51,12 @@ class Setting {
       part = parse_quantity(factor_ ? std::string_view(part) : typed_, dimension).spelling;
     }
     return fmt::format("{}", fmt::join(parts, ","));
+  }
+
+  double amount(std::string_view key, std::optional<double> present) const {
+    if (!factor_) return parse_amount(key, typed_);
+    if (!present) throw InputError("the platform does not state it; give a number");
+    return parse_amount(key, fmt::to_string(*present * *factor_));
   }
 
   double share(double present) const {
@@ -172,6 +179,13 @@ class Editor {
       const int cores = setting.count(group.node.cores, 1, max_cores);
       return edits_.set(element, "core", std::to_string(cores));
     }
+    if (std::ranges::count(host_watts_keys, key) > 0) {
+      std::optional<double> present;
+      if (const auto host = host_watts_of(group))
+        present = key == "idle_watts" ? host->idle : host->all_cores;
+      return set_property(group, host_watts_property,
+                          with_host_watts(group, key, setting.amount(key, present)));
+    }
     std::string value(setting.typed());
     if (const auto count = std::ranges::find(count_properties, key, &CountProperty::id);
         count != count_properties.end()) {
@@ -180,6 +194,8 @@ class Editor {
       value = std::to_string(setting.count(present, count->lowest, count->highest));
     } else if (key == "traffic") {
       value = fmt::to_string(setting.share(parse_traffic(group.property(key, "0"))));
+    } else if (std::ranges::count(amount_properties, key) > 0) {
+      value = fmt::format("{:.12g}", setting.amount(key, amount_of(group, key)));
     } else if (key != "gpu_model") {
       const NodeProperty& rule = *std::ranges::find(node_properties, key, &NodeProperty::id);
       const std::string present = group.quantity_property(key);
@@ -331,6 +347,8 @@ std::span<const std::string_view> Platform::keys() {
                                         "latency", "topology",  "oversubscription"};
     for (const NodeProperty& property : node_properties) names.push_back(property.id);
     names.insert(names.end(), {"cards", "scatter", "traffic"});
+    names.insert(names.end(), host_watts_keys.begin(), host_watts_keys.end());
+    names.insert(names.end(), amount_properties.begin(), amount_properties.end());
     return names;
   }();
   return all;
@@ -356,6 +374,10 @@ Platform Platform::with(std::string_view key, std::string_view value) const {
                                      {"gpu_memory_bandwidth", preset->memory_bandwidth},
                                      {"gpu_cache", preset->cache}}) {
       if (editor.states(id)) changed = changed.with(scope + id, figure);
+    }
+    for (const char* id : {"gpu_idle_watts", "gpu_busy_watts"}) {
+      if (editor.states(id))
+        changed = changed.with(scope + id, fmt::to_string(assumed_watts(*preset, id)));
     }
     return changed.with(scope + "gpu_speed", preset->speed)
         .with(scope + "host_to_gpu_bandwidth", preset->host_bandwidth)

@@ -15,29 +15,29 @@ namespace {
 
 constexpr std::array<GpuPreset, 11> presets{{
     {"mi210", "22.6Tf", "32GBps", "50GBps", "22.6Tf", "64GiB", "1.6TBps", "8MiB",
-     "AMD's figures for the Instinct MI210"},
+     "AMD's figures for the Instinct MI210", 300},
     // One of the two dies, which is what software sees as a GPU.
     {"mi250x", "23.9Tf", "36GBps", "50GBps", "23.9Tf", "64GiB", "1.6TBps", "8MiB",
-     "half of AMD's figures for the Instinct MI250X"},
+     "half of AMD's figures for the Instinct MI250X", 280},
     // It shares the host's memory and has no link to it, so the peers' bandwidth is assumed there.
     {"mi300a", "61.3Tf", "128GBps", "128GBps", "61.3Tf", "128GiB", "5.3TBps", "256MiB",
-     "AMD's figures for the Instinct MI300A; speeds and bandwidths are unchecked"},
+     "AMD's figures for the Instinct MI300A; speeds and bandwidths are unchecked", 550},
     {"mi300x", "81.7Tf", "64GBps", "64GBps", "81.7Tf", "192GiB", "5.3TBps", "256MiB",
-     "AMD's figures for the Instinct MI300X; gpu_speed is half of the packed peak"},
+     "AMD's figures for the Instinct MI300X; gpu_speed is half of the packed peak", 750},
     {"p100", "9.3Tf", "16GBps", "16GBps", "4.7Tf", "16GiB", "732GBps", "4MiB",
-     "NVIDIA's figures for the Tesla P100 PCIe with 16 GB; all are unchecked"},
+     "NVIDIA's figures for the Tesla P100 PCIe with 16 GB; all are unchecked", 250},
     {"v100", "15.7Tf", "16GBps", "150GBps", "7.8Tf", "16GiB", "900GBps", "6MiB",
-     "NVIDIA's figures for the V100 SXM2 with 16 GB; speeds and links are unchecked"},
+     "NVIDIA's figures for the V100 SXM2 with 16 GB; speeds and links are unchecked", 300},
     {"a100", "19.5Tf", "32GBps", "300GBps", "9.7Tf", "40GiB", "1.555TBps", "40MiB",
-     "NVIDIA's figures for the A100 SXM with 40 GB"},
+     "NVIDIA's figures for the A100 SXM with 40 GB", 400},
     {"l4", "30.3Tf", "32GBps", "32GBps", "0.47Tf", "24GiB", "300GBps", "48MiB",
-     "NVIDIA's figures for the L4; gpu_speed_fp64 is 1/64 of gpu_speed, which is unchecked"},
+     "NVIDIA's figures for the L4; gpu_speed_fp64 is 1/64 of gpu_speed, which is unchecked", 72},
     {"l40s", "91.6Tf", "32GBps", "32GBps", "1.43Tf", "48GiB", "864GBps", "96MiB",
-     "NVIDIA's figures for the L40S"},
+     "NVIDIA's figures for the L40S", 350},
     {"h100", "67Tf", "64GBps", "450GBps", "34Tf", "80GiB", "3.35TBps", "50MiB",
-     "NVIDIA's figures for the H100 SXM"},
+     "NVIDIA's figures for the H100 SXM", 700},
     {"h200", "67Tf", "64GBps", "450GBps", "34Tf", "141GiB", "4.8TBps", "50MiB",
-     "NVIDIA's figures for the H200 SXM"},
+     "NVIDIA's figures for the H200 SXM", 700},
 }};
 
 constexpr std::string_view cluster_template = R"(<?xml version="1.0"?>

@@ -24,6 +24,9 @@ struct GpuPreset {
   std::string_view cache;
   /// Where the figures are from.
   std::string_view source;
+  /// The most that the board may draw, from which its idle and busy watts are assumed. 0 if
+  /// unknown.
+  double limit_watts = 0;
 };
 
 /// What is assumed of a GPU without a preset. The size of its memory is unknown.

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "platforms/content.hpp"
+#include "platforms/cost_properties.hpp"
 #include "platforms/generate.hpp"
 #include "platforms/schema.hpp"
 #include "support/error.hpp"
@@ -64,7 +65,8 @@ class GroupReader {
 
  private:
   static bool is_node_property(std::string_view id) {
-    return id == "gpu_model" || id == "traffic" ||
+    return id == "gpu_model" || id == "traffic" || id == host_watts_property ||
+           std::ranges::count(amount_properties, id) > 0 ||
            std::ranges::find(count_properties, id, &CountProperty::id) != count_properties.end() ||
            std::ranges::find(node_properties, id, &NodeProperty::id) != node_properties.end();
   }
@@ -310,6 +312,7 @@ Platform Platform::parse(std::string xml, const std::string& file_name) {
   GroupReader(*content, findings).read(content->root, {});
   content->has_all_routes = check_routing(*content, findings);
   findings.throw_problems();
+  check_cost_properties(*content, findings);
   if (!mends.empty()) {
     // Positions have moved, so the mended text is read afresh. Warnings cite the user's lines.
     content->xml = mends.result();

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "platforms/cost_properties.hpp"
 #include "platforms/platform.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -318,6 +319,16 @@ class Checker {
     return value.value;
   }
 
+  /// check_cost_properties checks their values.
+  static const Names& cost_names() {
+    static const Names all = [] {
+      Names names(amount_properties.begin(), amount_properties.end());
+      names.push_back(host_watts_property);
+      return names;
+    }();
+    return all;
+  }
+
   void check_props(Element& element) {
     Names known{"gpus", "gpu_model", "nodes", "orrery_format", "cards", "scatter", "traffic"};
     for (const NodeProperty& property : node_properties) known.push_back(property.id);
@@ -330,12 +341,19 @@ class Checker {
       Attribute& id = attribute("id");
       Attribute& value = attribute("value");
       const std::string name = normalized_name(id.value);
-      if (!has(known, name)) {
+      const bool is_a_cost = has(cost_names(), name);
+      if (!has(known, name) && !is_a_cost) {
         check_foreign_prop(id, known);
         continue;
       }
       if (name != id.value) mends_.set(id, name);
       id.value = name;
+      if (is_a_cost) {
+        if (!given.insert(name).second)
+          findings_.warning(prop.line,
+                            fmt::format("{} is given twice, and the last holds; keep one", name));
+        continue;
+      }
       read(value, fmt::format("property {}=\"{:.60}\"", name, value.value), [&] {
         if (!given.insert(name).second) throw InputError("it is given twice; keep one");
         if (name == "nodes" && element.name != "cluster") {
@@ -356,9 +374,9 @@ class Checker {
              *meant)) {
       findings_.problem(
           id.line, fmt::format("there is no property '{}'; did you mean '{}'?", id.value, *meant));
-    } else if (meant) {
+    } else if (const auto near = meant ? meant : closest_name(id.value, cost_names())) {
       findings_.warning(id.line, fmt::format("the property '{}' is ignored; did you mean '{}'?",
-                                             id.value, *meant));
+                                             id.value, *near));
     } else if (has({"cores", "core", "speed", "bandwidth", "latency"}, id.value)) {
       findings_.warning(id.line, fmt::format("the property '{}' is ignored; set the attribute of "
                                              "the element instead",

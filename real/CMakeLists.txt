@@ -23,8 +23,9 @@ set_source_files_properties(workloads/taskgraph/cpu.cpp PROPERTIES COMPILE_OPTIO
 set_source_files_properties(workloads/stand_in/cpu.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 
 orrery_library(orrery_real_machine
-  SOURCES devices/this_machine.cpp workloads/gpu_table.cpp
-  PUBLIC orrery_real_cpu)
+  SOURCES devices/energy_counters.cpp devices/this_machine.cpp workloads/gpu_table.cpp
+  PUBLIC orrery_real_cpu
+  PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(orrery_real_machine INTERFACE
   ORRERY_GPU_BACKEND="${ORRERY_GPU_BACKEND}" ORRERY_OPENMP_BACKEND="${ORRERY_OPENMP_BACKEND}")
 orrery_hip_sources(orrery_real_machine devices/hip.hip devices/hip_topology.hip

@@ -1,5 +1,7 @@
 #include "real/machine.hpp"
 
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "scenarios/blocks.hpp"
@@ -28,7 +30,19 @@ Devices open_devices(const scenarios::Run& run, long rank_on_node) {
   for (long offset = 0; offset < run.workers_per_rank(); ++offset) {
     devices.push_back(machine.open_gpu(run, first_gpu(run, rank_on_node) + offset));
   }
+  // The first reading starts a library, for which the GPUs must not idle after their warm-up.
+  counted_gpu_joules(run, rank_on_node);
   return devices;
+}
+
+double counted_gpu_joules(const scenarios::Run& run, long rank_on_node) {
+  if (!run.on_gpu()) return NAN;
+  const long first = first_gpu(run, rank_on_node);
+  if (rank_on_node > 0 && first_gpu(run, rank_on_node - 1) == first) return 0;
+  double joules = 0;
+  for (long offset = 0; offset < run.workers_per_rank(); ++offset)
+    joules += this_machine().gpu_joules(first + offset).value_or(NAN);
+  return joules;
 }
 
 }  // namespace orrery::real

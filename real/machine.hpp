@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,9 @@ class Machine {
     return {};
   }
 
+  /// The GPU's energy counter; nothing if it has none.
+  virtual std::optional<double> gpu_joules(long /*index*/) const { return std::nullopt; }
+
   virtual std::unique_ptr<Device> open_cpu(const scenarios::Run& run, long threads) = 0;
   virtual std::unique_ptr<Device> open_gpu(const scenarios::Run& run, long index) = 0;
 };
@@ -49,5 +53,9 @@ long first_gpu(const scenarios::Run& run, long rank_on_node);
 /// What the rank with this number on its node drives: its GPUs, or one CPU device with a thread
 /// for each of its workers. Throws InputError if the node has too few GPUs.
 Devices open_devices(const scenarios::Run& run, long rank_on_node);
+
+/// The sum of the energy counters of that rank's GPUs, of which a shared one counts for its first
+/// rank alone. NaN where there is none, which carries through differences and sums over ranks.
+double counted_gpu_joules(const scenarios::Run& run, long rank_on_node);
 
 }  // namespace orrery::real

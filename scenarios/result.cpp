@@ -146,6 +146,7 @@ std::string to_lines(const Result& result) {
   if (result.answer) lines += fmt::format("\tanswer={}", *result.answer);
   if (result.energy) lines += fmt::format("\tenergy={}", *result.energy);
   if (result.lost_cpu_share) lines += fmt::format("\tlost_cpu_share={}", *result.lost_cpu_share);
+  if (result.gpu_joules > 0) lines += fmt::format("\tgpu_joules={}", result.gpu_joules);
   if (!result.worker_tasks.empty()) {
     lines += fmt::format("\tworker_tasks={}", fmt::join(result.worker_tasks, ","));
   }
@@ -192,7 +193,8 @@ std::optional<Result> ResultReader::read_line(std::string_view line) {
         .spans = std::exchange(spans_, {}),
         .worker_tasks = fields.list<long>("worker_tasks"),
         .lost_cpu_share = to_number(fields.text("lost_cpu_share")),
-        .phase_seconds = fields.list<double>("phase_seconds")};
+        .phase_seconds = fields.list<double>("phase_seconds"),
+        .gpu_joules = to_number(fields.text("gpu_joules")).value_or(NAN)};
   } else if (!failure_) {
     failure_ = {fields.text("message"), kind == "refusal"};
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -59,6 +60,8 @@ struct Result {
   std::optional<double> lost_cpu_share{};
   /// A rank's mean time in each phase of a described application.
   std::vector<double> phase_seconds{};
+  /// That its GPUs used over the timed steps, by their own counters. NaN if any has none.
+  double gpu_joules = NAN;
 };
 
 /// Lines of tab-separated fields: one for each span, then one for the result.

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,33 @@ struct Answer {
   /// What it rests on, from best to worst: "fitted", "extrapolated" or "assumed".
   std::string basis;
   std::vector<std::string> warnings;
+};
+
+/// A median and its 90% interval.
+struct Bounded {
+  double value = 0;
+  double low = 0;
+  double high = 0;
+};
+
+/// What `orrery explain` prints.
+struct Explanation {
+  Answer answer;
+  /// The critical path by cause, such as "network_latency". They add up to the answer's seconds.
+  std::map<std::string, double> part_seconds;
+  /// The time with twice as much of a resource, such as "network_bandwidth" or "nodes".
+  std::map<std::string, double> seconds_with_twice;
+};
+
+/// A row of `orrery compare`.
+struct Comparison {
+  Answer answer;
+  /// Its time over the first alternative's.
+  Bounded ratio;
+  Bounded node_hours;
+  /// Empty where the platform states no watts, or no price.
+  std::optional<Bounded> kwh;
+  std::optional<Bounded> cost;
 };
 
 /// A model and the platform that it predicts for. Immutable, and cheap to copy.
@@ -51,6 +79,13 @@ class Predictor {
 
   /// A rank's mean seconds in each of an application's phases and groups, by their names.
   std::map<std::string, double> predict_phases(const Question& question) const;
+
+  Explanation explain(const Question& question) const;
+
+  /// One for this predictor, and then one for each of the others. Those must have the same model,
+  /// as the copies that on_platform and with make do.
+  std::vector<Comparison> compare(const Question& question,
+                                  const std::vector<Predictor>& others) const;
 
  private:
   struct State;

@@ -46,6 +46,10 @@ scenarios::Measurement measurement_of(const Run& run, const scenarios::Result& r
        {"worker_balance", balance ? fmt::format("{:.3g}", balance->evenness) : ""},
        {"lost_cpu_share",
         result.lost_cpu_share ? fmt::format("{:.4f}", *result.lost_cpu_share) : ""}}};
+  // A GPU's counter advances about ten times a second.
+  constexpr double least_metered_seconds = 0.5;
+  if (result.gpu_joules > 0 && result.seconds >= least_metered_seconds)
+    measurement.notes["gpu_joules"] = fmt::format("{:.6g}", result.gpu_joules);
   for (const scenarios::PhaseName& phase : run.workload->traits().phase_names) {
     double seconds = 0;
     for (const int part : phase.all) seconds += result.phase_seconds.at(part);

@@ -9,6 +9,7 @@
 #include "calibrate/fit/diagnosis.hpp"
 #include "calibrate/fit/other_jobs.hpp"
 #include "calibrate/fit/phase_costs.hpp"
+#include "calibrate/fit/power.hpp"
 #include "calibrate/fit/sampling.hpp"
 #include "calibrate/fit/structure.hpp"
 #include "model/costs/kernel_costs.hpp"
@@ -182,6 +183,7 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     model.platform = fitted.platform;
     refinement.hold_unidentified();
     refinement.store_in(model);
+    model.power = fit_power(model);
     model.phase_sums = find_phase_sums(model, *fitted.network);
     return model_text(model);
   });

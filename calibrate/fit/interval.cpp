@@ -56,6 +56,53 @@ class StructuralError {
   double drift_;
 };
 
+/// The draws of all errors that outlast a run.
+struct Errors {
+  Sample residual;
+  Sample device;
+  Sample computing;
+  Sample other;
+
+  explicit Errors(Draws& draws, const Correlations& kept = {1, 1, 1, 1})
+      : residual(mixed(draws, "residual", kept.residual)),
+        device(mixed(draws, "device", kept.device)),
+        computing(mixed(draws, "computing", kept.computing)),
+        other(mixed(draws, "other", kept.other)) {}
+
+  static Sample mixed(Draws& draws, const std::string& name, double correlation) {
+    Sample errors = draws.errors(name);
+    if (correlation >= 1) return errors;
+    const Sample& own = draws.errors("second " + name);
+    for (std::size_t i = 0; i < draw_count; ++i)
+      errors[i] = correlation * errors[i] + std::sqrt(1 - correlation * correlation) * own[i];
+    return errors;
+  }
+};
+
+/// What each draw multiplies the median time by.
+template <class CostDraws>
+Sample typical_factors(const StructuralError& structural, const Evidence& evidence,
+                       const CostDraws& cost_draws, const Errors& errors) {
+  static const Sample chances = Draws::uniform("surprise");
+  const double middle = structural.factor(0, 0, 0);
+  Sample factors(draw_count);
+  for (std::size_t i = 0; i < draw_count; ++i) {
+    const bool is_surprised = chances[i] < evidence.surprise.probability;
+    factors[i] = std::exp(cost_draws[i] + evidence.correction_sd * errors.residual[i] +
+                          (is_surprised ? evidence.surprise.log_ratio : 0)) *
+                 structural.factor(errors.device[i], errors.computing[i], errors.other[i]) / middle;
+  }
+  return factors;
+}
+
+/// With the middle 90% of the factors, stretched to hold the median itself.
+Estimate estimate_from(double value, Sample factors) {
+  std::ranges::sort(factors);
+  constexpr std::size_t tail = draw_count / 20;
+  return {value, value * std::min(factors[tail], 1.0),
+          value * std::max(factors[draw_count - 1 - tail], 1.0)};
+}
+
 }  // namespace
 
 double structural_sd(const Model& model, const Evidence& evidence, const model::Outcome& outcome) {
@@ -63,32 +110,35 @@ double structural_sd(const Model& model, const Evidence& evidence, const model::
 }
 
 Interval interval_of(const Model& model, Draws& draws, const Evidence& evidence,
-                     const model::Outcome& outcome) {
+                     const model::Outcome& outcome, const Sample& cost_draws) {
   const StructuralError structural(model, evidence, outcome);
-  const Sample& residual = draws.errors("residual");
+  Sample factors = typical_factors(structural, evidence, cost_draws, Errors(draws));
   const Sample& noise = draws.errors("noise");
-  const Sample& device = draws.errors("device");
-  const Sample& computing = draws.errors("computing");
-  const Sample& other = draws.errors("other");
-  static const Sample chances = Draws::uniform("surprise");
-  Sample factors = draws.log_ratios(outcome);
-  for (std::size_t i = 0; i < draw_count; ++i) {
-    const bool is_surprised = chances[i] < evidence.surprise.probability;
-    factors[i] =
-        std::exp(factors[i] + evidence.correction_sd * residual[i] + evidence.noise_sd * noise[i] +
-                 (is_surprised ? evidence.surprise.log_ratio : 0)) *
-        structural.factor(device[i], computing[i], other[i]);
-  }
-  std::ranges::sort(factors);
-  constexpr std::size_t tail = draw_count / 20;
-  const double middle = structural.factor(0, 0, 0);
+  for (std::size_t i = 0; i < draw_count; ++i) factors[i] *= std::exp(evidence.noise_sd * noise[i]);
   const double least_seconds = least_time(outcome).seconds();
-  const double modelled_seconds = outcome.seconds * std::exp(evidence.log_correction) * middle;
-  const double seconds = std::max(modelled_seconds, least_seconds);
-  return {.low_seconds = std::clamp(seconds * factors[tail] / middle, least_seconds, seconds),
-          .seconds = seconds,
-          .high_seconds = std::max(seconds * factors[draw_count - 1 - tail] / middle, seconds),
+  const double modelled_seconds =
+      outcome.seconds * std::exp(evidence.log_correction) * structural.factor(0, 0, 0);
+  const Estimate time =
+      estimate_from(std::max(modelled_seconds, least_seconds), std::move(factors));
+  return {.low_seconds = std::max(time.low, least_seconds),
+          .seconds = time.value,
+          .high_seconds = time.high,
           .was_raised = beats(modelled_seconds, least_seconds)};
+}
+
+Estimate ratio_of(const Model& model, Draws& draws, const Side& first, const Side& second,
+                  const Correlations& correlations) {
+  const auto factors_of = [&](const Side& side, const Errors& errors) {
+    Sample factors = typical_factors(StructuralError(model, side.evidence, side.outcome),
+                                     side.evidence, side.cost_draws, errors);
+    const double least_factor = least_time(side.outcome).seconds() / side.seconds;
+    for (double& factor : factors) factor = std::max(factor, least_factor);
+    return factors;
+  };
+  Sample factors = factors_of(second, Errors(draws, correlations));
+  std::ranges::transform(factors, factors_of(first, Errors(draws)), factors.begin(),
+                         std::divides());
+  return estimate_from(second.seconds / first.seconds, std::move(factors));
 }
 
 }  // namespace orrery::calibrate

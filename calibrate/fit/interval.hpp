@@ -1,6 +1,7 @@
 #pragma once
 
 #include "calibrate/fit/draws.hpp"
+#include "calibrate/fit/estimate.hpp"
 #include "calibrate/fit/residuals.hpp"
 
 namespace orrery::calibrate {
@@ -17,7 +18,28 @@ struct Interval {
 /// From the draws of the costs, the residual, the noise and the structural error, none of which may
 /// beat the hardware.
 Interval interval_of(const Model& model, Draws& draws, const Evidence& evidence,
-                     const model::Outcome& outcome);
+                     const model::Outcome& outcome, const Sample& cost_draws);
+
+/// One of two predictions that are compared.
+struct Side {
+  const Evidence& evidence;
+  const model::Outcome& outcome;
+  std::span<const float> cost_draws;
+  double seconds;
+};
+
+/// Between the two sides' errors of each kind, from 0 to 1.
+struct Correlations {
+  double residual = 0;
+  double device = 0;
+  double computing = 0;
+  double other = 0;
+};
+
+/// The second's typical time over the first's. Both are drawn as in interval_of, with the same
+/// costs and without the noise of a single run.
+Estimate ratio_of(const Model& model, Draws& draws, const Side& first, const Side& second,
+                  const Correlations& correlations);
 
 /// Of log time, from mechanisms that the model lacks and that no measured run could have shown.
 double structural_sd(const Model& model, const Evidence& evidence, const model::Outcome& outcome);

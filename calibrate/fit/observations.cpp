@@ -7,6 +7,7 @@
 
 #include "model/simulation/simulate.hpp"
 #include "scenarios/table/columns.hpp"
+#include "scenarios/table/scaling.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
 
@@ -38,10 +39,15 @@ std::vector<Observation> observations_of(std::span<const scenarios::RunTable> ta
     if (observation.disturbed && !row.disturbed) {
       disturbed_rows += std::exchange(observation.measured_seconds, {}).size();
       observation.phase_seconds.clear();
+      observation.gpu_watts.clear();
       observation.disturbed = false;
     }
     if (row.disturbed == observation.disturbed) {
       observation.measured_seconds.push_back(*row.seconds);
+      if (row.gpu_joules && row.run.on_gpu()) {
+        observation.gpu_watts.push_back(*row.gpu_joules / *row.seconds /
+                                        static_cast<double>(workers_in_use(row.run)));
+      }
       for (const auto& [name, seconds] : row.phase_seconds)
         observation.phase_seconds[name].push_back(seconds);
     } else {

@@ -9,6 +9,7 @@
 #include "calibrate/fit/simulation_pass.hpp"
 #include "calibrate/fit/weights.hpp"
 #include "model/costs/kernel_costs.hpp"
+#include "model/costs/power.hpp"
 #include "scenarios/applications/application.hpp"
 #include "support/statistics.hpp"
 
@@ -41,6 +42,7 @@ void note_outcome(const model::Outcome& outcome, Observation& observation) {
   observation.simulated_seconds = outcome.seconds;
   observation.throughput_share = outcome.throughput_share;
   observation.messages = messages_a_node(observation.run, outcome);
+  observation.gpu_busy_share = model::busy_share_of(observation.run, outcome);
   const LeastTime least = least_time(outcome);
   const auto if_beaten = [&](double least_seconds) {
     return beats(observation.median_seconds(), least_seconds) ? least_seconds : 0;

@@ -71,6 +71,11 @@ struct Point {
   }
 };
 
+double overhead_likeness(const Point& a, const Point& b) {
+  if (a.options == b.options) return 1;
+  return a.runtime == b.runtime ? 0.3 : 0;
+}
+
 /// Of the repetitions about their median.
 void add_scatter(const Observation& observation, std::vector<Deviation>& scatter) {
   std::vector<double> times = observation.measured_seconds;
@@ -131,10 +136,8 @@ class Residuals::Family {
     if (observations_.empty()) return evidence;
     double least_doublings = std::numeric_limits<double>::infinity();
     double distance = std::numeric_limits<double>::infinity();
-    double most_doublings = single_node_doublings;
     for (std::size_t i = 0; i < observations_.size(); ++i) {
       distance = std::min(distance, std::abs(points_[i].sizes[0] - point.sizes[0]));
-      most_doublings = std::max(most_doublings, points_[i].node_doublings);
       if (points_[i].runtime != point.runtime) continue;
       // Computing alone says nothing about how the run scales.
       const bool is_whole =
@@ -147,10 +150,8 @@ class Residuals::Family {
     }
     if (evidence.measured_nodes > 0) evidence.doublings = least_doublings;
     evidence.size_ratio = std::exp2(distance);
-    // Just past the largest, so that it shares no placement with it.
-    point.node_doublings = std::min(point.node_doublings, most_doublings + 1e-6);
-    Eigen::VectorXd shared(points_.size());
-    for (long i = 0; i < shared.size(); ++i) shared[i] = covariance(points_[i], point, shape_);
+    point = within_the_data(point);
+    const Eigen::VectorXd shared = covariances_with(point);
     evidence.log_correction = shared.dot(weights_);
     const double explained = factors_.matrixL().solve(shared).squaredNorm();
     evidence.correction_sd = std::sqrt(std::max(0.0, std::pow(misfit(point), 2) - explained));
@@ -162,7 +163,39 @@ class Residuals::Family {
     return covariance(a, b, shape_) / (misfit(a) * misfit(b));
   }
 
+  /// Of what the measured runs leave open. What belongs to one run alone is shared only by itself.
+  double remaining_correlation(Point a, Point b, bool is_same_run) const {
+    a = within_the_data(a);
+    b = within_the_data(b);
+    double both = covariance(a, b, shape_) / (is_same_run ? shape_.lasting + shape_.placed : 1);
+    double first = std::pow(misfit(a), 2);
+    double second = std::pow(misfit(b), 2);
+    if (!observations_.empty()) {
+      const Eigen::VectorXd by_first = factors_.matrixL().solve(covariances_with(a));
+      const Eigen::VectorXd by_second = factors_.matrixL().solve(covariances_with(b));
+      both -= by_first.dot(by_second);
+      first -= by_first.squaredNorm();
+      second -= by_second.squaredNorm();
+    }
+    return first > 0 && second > 0 ? std::clamp(both / std::sqrt(first * second), 0.0, 1.0) : 0;
+  }
+
  private:
+  /// At most just past the largest measured run, so that it shares no placement with it.
+  Point within_the_data(Point point) const {
+    if (points_.empty()) return point;
+    const double most =
+        std::ranges::max_element(points_, {}, &Point::node_doublings)->node_doublings;
+    point.node_doublings = std::min(point.node_doublings, most + 1e-6);
+    return point;
+  }
+
+  Eigen::VectorXd covariances_with(const Point& point) const {
+    Eigen::VectorXd shared(points_.size());
+    for (long i = 0; i < shared.size(); ++i) shared[i] = covariance(points_[i], point, shape_);
+    return shared;
+  }
+
   /// That of the likeliest to be shared. What n repetitions showed holds for the next with a
   /// probability of n / (n + 1), and for other runs with as much less as they are unlike.
   void add_surprise(const Point& point, Evidence& evidence) const {
@@ -223,18 +256,13 @@ class Residuals::Family {
     const double node_distance = std::abs(a.node_doublings - b.node_doublings);
     const double by_nodes = shape.lasting * std::exp(-node_distance / node_doublings) +
                             (node_distance == 0 ? shape.placed : 0);
-    const bool same = a.options == b.options;
     const double throughput =
         misfit_of(a).throughput * misfit_of(b).throughput * a.throughput_share * b.throughput_share;
     const double overhead = misfit_of(a).overhead * misfit_of(b).overhead *
                             (1 - a.throughput_share) * (1 - b.throughput_share);
     // A kernel is the same under every runtime, and its overheads are not.
-    return by_nodes *
-           (throughput * (same ? 1 : 0.5) * (1 + by_size) / 2 + overhead *
-                                                                    (same                     ? 1
-                                                                     : a.runtime == b.runtime ? 0.3
-                                                                                              : 0) *
-                                                                    by_size);
+    return by_nodes * (throughput * (a.options == b.options ? 1 : 0.5) * (1 + by_size) / 2 +
+                       overhead * overhead_likeness(a, b) * by_size);
   }
 
   void factorise(const Shape& shape) {
@@ -324,6 +352,19 @@ const Residuals::Family& Residuals::family(const Run& resolved_run) {
                                     std::max(static_cast<double>(model_.observations.size()), 1.0);
   family = std::make_unique<Family>(std::move(observations_[name]), free_share);
   return *family;
+}
+
+double overhead_likeness(const Run& resolved_a, const Run& resolved_b) {
+  return overhead_likeness(Point(resolved_a, 0), Point(resolved_b, 0));
+}
+
+double Residuals::remaining_correlation(const Run& a, const model::Outcome& a_outcome, const Run& b,
+                                        const model::Outcome& b_outcome) {
+  const Run first = model_.costs.resolved(a);
+  const Run second = model_.costs.resolved(b);
+  if (family_of(first) != family_of(second)) return 0;
+  return family(first).remaining_correlation({first, a_outcome.throughput_share},
+                                             {second, b_outcome.throughput_share}, first == second);
 }
 
 Evidence Residuals::about(const Run& run, const model::Outcome& outcome) {

@@ -58,6 +58,9 @@ double doublings_past(Scale measured, Scale asked);
 /// Runs that share a kernel, and so may lend each other their residuals.
 std::string family_of(const scenarios::Run& resolved_run);
 
+/// From 0 to 1: how far two runs that differ in their runtime or options share their overheads.
+double overhead_likeness(const scenarios::Run& resolved_a, const scenarios::Run& resolved_b);
+
 /// A simulation misses each measured run by a little, and similar runs by a similar amount. This
 /// carries those residuals over to a question, by Gaussian-process regression. Past the largest
 /// measured node count the correction stays as it is there: all scaling is the simulation's.
@@ -71,6 +74,10 @@ class Residuals {
   /// Of two runs' residuals.
   double correlation(const scenarios::Run& a, double a_throughput_share, const scenarios::Run& b,
                      double b_throughput_share);
+
+  /// The same of what the measured runs leave open.
+  double remaining_correlation(const scenarios::Run& a, const model::Outcome& a_outcome,
+                               const scenarios::Run& b, const model::Outcome& b_outcome);
 
  private:
   class Family;

@@ -49,6 +49,14 @@ double mean(const std::vector<double>& values) {
 
 }  // namespace
 
+std::optional<Comparison::Joules> Comparison::gpu_joules() const {
+  const std::optional<double>& watts = predicted.consumption.gpu_watts;
+  if (observed.gpu_watts.empty() || !watts) return std::nullopt;
+  const auto gpus = static_cast<double>(scenarios::workers_in_use(observed.run));
+  return Joules{gpus * median(observed.gpu_watts) * observed.median_seconds(),
+                *watts * predicted.seconds};
+}
+
 std::vector<Comparison> compare(const model::Model& model, std::vector<Observation> observations) {
   std::vector<Run> runs;
   for (const Observation& observation : observations) runs.push_back(observation.run);
@@ -104,6 +112,15 @@ Accuracy accuracy_of(const std::vector<Comparison>& comparisons) {
                     std::exp(mean(widths)),
                     std::nullopt};
   if (!ideal_errors.empty()) accuracy.ideal_error = std::expm1(mean(ideal_errors));
+  std::vector<double> energy_errors;
+  for (const Comparison& comparison : comparisons) {
+    if (const auto joules = comparison.gpu_joules())
+      energy_errors.push_back(std::abs(std::log(joules->predicted / joules->measured)));
+  }
+  if (!energy_errors.empty()) {
+    accuracy.mean_energy_error = std::expm1(mean(energy_errors));
+    accuracy.worst_energy_error = std::expm1(std::ranges::max(energy_errors));
+  }
   return accuracy;
 }
 

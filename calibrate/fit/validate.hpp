@@ -42,6 +42,14 @@ struct Comparison {
 
   /// predicted / measured - 1, against the median.
   double error() const { return predicted.seconds / observed.median_seconds() - 1; }
+
+  struct Joules {
+    double measured;
+    double predicted;
+  };
+
+  /// Nothing unless the run was metered and its GPUs' watts are known.
+  std::optional<Joules> gpu_joules() const;
 };
 
 struct Validation {
@@ -69,6 +77,9 @@ struct Accuracy {
   double interval_ratio = 0;
   /// The baseline's mean error, over the runs that have one.
   std::optional<double> ideal_error;
+  /// Of the GPUs' joules, over the runs that have them.
+  std::optional<double> mean_energy_error{};
+  std::optional<double> worst_energy_error{};
 };
 
 /// Of at least one comparison.

@@ -1,192 +1,142 @@
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include <fmt/format.h>
 
-#include "calibrate/metg.hpp"
 #include "cli/report/charts.hpp"
 #include "model/costs/kernel_costs.hpp"
-#include "model/questions/advise.hpp"
 #include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/applications/probes.hpp"
-#include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/exchange.hpp"
 #include "scenarios/names.hpp"
-#include "scenarios/table/columns.hpp"
 #include "scenarios/table/scaling.hpp"
-#include "support/statistics.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::cli::report {
 namespace {
 
 using namespace scenarios;
 
-/// The usual count for one pair of bodies.
-constexpr double flops_a_pair = 20;
-
-/// The question's graph, or else a measured one, on the layout with the fewest nodes above one.
-std::optional<Run> graph_to_sweep(const Findings& findings) {
-  std::vector<Run> graphs = findings.question.runs;
-  const auto unsuited = [](const Run& run) {
-    return run.workload != applications::taskgraph() ||
-           run[arguments::kernel] == GraphKernel::empty;
-  };
-  std::erase_if(graphs, unsuited);
-  for (const model::Observation& observation : findings.question.model.observations) {
-    if (graphs.empty() && !unsuited(observation.run) &&
-        observation.run[arguments::pattern] != Pattern::trivial)
-      graphs.push_back(observation.run);
-  }
-  if (graphs.empty()) return std::nullopt;
-  return *std::ranges::min_element(graphs, {},
-                                   [](const Run& run) { return std::abs(run.nodes - 8); });
-}
-
 Chart probe_chart(const std::vector<Measured>& probes, const std::string& title,
                   const Axis& size_axis) {
-  Chart chart{title,
-              "Points are measured; lines are the fitted model.",
-              size_axis,
-              {"time of one operation (s)", "log"}};
+  Chart chart{
+      title,
+      "Squares and diamonds are measured, and lines are the model's times for the same runs.",
+      size_axis,
+      {"time of one operation (s)", Scale::log}};
   std::vector<Run> runs;
   for (const Measured& probe : probes) runs.push_back(probe.run);
   const std::vector<std::string> labels = labels_of(runs, {"bytes", "bodies", "targets", "steps"});
-  std::multimap<double, std::size_t> by_size;
+  std::map<std::string, std::multimap<double, const Measured*>> series;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    by_size.emplace(std::max(1.0, static_cast<double>(runs[i][arguments::bytes]) +
-                                      static_cast<double>(runs[i][arguments::targets]) *
-                                          static_cast<double>(runs[i][arguments::bodies])),
-                    i);
+    const double size = static_cast<double>(runs[i][arguments::bytes]) +
+                        static_cast<double>(runs[i][arguments::targets]) *
+                            static_cast<double>(runs[i][arguments::bodies]);
+    series[labels[i]].emplace(std::max(1.0, size), &probes[i]);
   }
-  std::set<std::string> shown;
-  for (const auto& [size, i] : by_size) {
-    if (shown.size() < most_series) shown.insert(labels[i]);
-    if (!shown.contains(labels[i])) continue;
-    const auto steps = static_cast<double>(runs[i].steps);
-    chart.points.rows.push_back({labels[i], size, probes[i].seconds / steps, probes[i].status});
-    chart.lines.rows.push_back({labels[i], size, probes[i].model_seconds / steps});
+  if (series.size() > most_series) {
+    chart.note += fmt::format(" Only {} of the {} series are drawn.", most_series, series.size());
+    series.erase(std::next(series.begin(), most_series), series.end());
+  }
+  for (const auto& [label, by_size] : series) {
+    for (const auto& [size, probe] : by_size) {
+      const auto steps = static_cast<double>(probe->run.steps);
+      chart.points.push_back({label, size, probe->seconds / steps, probe->source});
+      chart.lines.push_back({label, size, probe->model_seconds / steps, Source::fitted});
+    }
   }
   return chart;
 }
 
+/// Of one core or GPU, in one precision.
+struct Roof {
+  double flops_per_second = 0;
+  double bytes_per_second = 0;
+  double most_intensity = 0;
+  /// The best point's height over the roof.
+  double excess = 0;
+
+  double at(double intensity) const {
+    return std::min(flops_per_second, intensity * bytes_per_second);
+  }
+};
+
 }  // namespace
 
-std::vector<Measured> measured_runs(const Findings& findings) {
-  std::vector<Measured> all;
-  for (const model::Observation& observation : findings.question.model.observations) {
-    all.push_back(
-        {observation.run, observation.median_seconds(), observation.simulated_seconds, "fitted"});
-  }
-  for (const calibrate::Comparison& each : findings.held_out) {
-    all.push_back(
-        {each.observed.run, each.observed.median_seconds(), each.predicted.seconds, "held out"});
-  }
-  return all;
-}
-
 Chart accuracy_chart(const Findings& findings) {
-  Chart chart{"Predicted against measured",
-              "Only the runs that were held out test the model.",
-              {"measured time (s)", "log"},
-              {"model's time (s)", "log"}};
+  Chart chart{
+      "Predicted against measured",
+      "Only the runs that were held out test the model, since it was made to fit the others.",
+      {"measured time (s)", Scale::log},
+      {"model's time (s)", Scale::log}};
   std::set<double> times;
-  for (const Measured& each : measured_runs(findings)) {
+  for (const Measured& each : findings.measured_runs()) {
     const std::string series =
         each.run.is_probe()
             ? "probes"
             : fmt::format("{} under {}", name_of(each.run.workload), name_of(each.run.runtime));
-    chart.points.rows.push_back({series, each.seconds, each.model_seconds, each.status});
+    chart.points.push_back({series, each.seconds, each.model_seconds, each.source});
     times.insert(each.seconds);
   }
   if (times.empty()) return chart;
   for (const double seconds : {*times.begin(), *times.rbegin()})
-    chart.lines.rows.push_back({"equal", seconds, seconds});
-  return chart;
-}
-
-Chart metg_chart(const Findings& findings) {
-  const Question& question = findings.question;
-  Chart chart{"Efficiency by task size (METG)",
-              "",
-              {"task granularity (s)", "log"},
-              {"efficiency (%)", "linear"}};
-  const std::optional<Run> graph = graph_to_sweep(findings);
-  if (!graph) return chart;
-  std::vector<Run> runs;
-  for (const Runtime runtime : {Runtime::mpi, Runtime::starpu, Runtime::mpp}) {
-    Run run = runtime == graph->runtime ? *graph : model::problem_of(*graph);
-    std::tie(run.runtime, run.nodes) = std::tie(runtime, graph->nodes);
-    for (long iterations = 1; iterations <= 1L << 24; iterations *= 4)
-      runs.push_back(completed(run.set(arguments::iterations, iterations)));
-  }
-  const std::vector<model::Prediction> predictions =
-      predict(question.model, question.platform, runs, question.fidelity);
-  std::vector<Row> rows;
-  std::set<Runtime> assumed;
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    rows.push_back(
-        {.run = runs[i], .origin = Origin::predicted, .predicted_seconds = predictions[i].seconds});
-    if (predictions[i].basis == model::Basis::assumed) assumed.insert(runs[i].runtime);
-  }
-  for (const calibrate::EfficiencyCurve& curve : calibrate::efficiency_curves(rows)) {
-    const auto metg = metg_of(curve, 0.5);
-    const std::string label =
-        fmt::format("{}: METG(50%) {}{}", name_of(curve.run.runtime),
-                    metg ? fmt::format("{:.4g} µs", 1e6 * metg->seconds) : "not reached",
-                    assumed.contains(curve.run.runtime) ? ", partly assumed" : "");
-    for (const auto& point : curve.points)
-      chart.lines.rows.push_back({label, point.task_seconds, 100 * point.efficiency});
-  }
-  chart.note =
-      fmt::format("Predicted for {} of width {} on {} node(s).",
-                  name_of((*graph)[arguments::pattern]), (*graph)[arguments::width], graph->nodes);
+    chart.lines.push_back({"equal", seconds, seconds});
   return chart;
 }
 
 Chart roofline_chart(const Findings& findings) {
-  Chart chart{"Force kernel roofline",
-              "One worker, at 20 flops a pair. The roof is the platform's stated speed, and the "
-              "link that brings the bodies.",
-              {"flops a byte of bodies", "log"},
-              {"flop/s", "log"}};
-  std::map<DeviceKind, double> most_intensity;
-  for (const Measured& each : measured_runs(findings)) {
-    const Run run = findings.question.model.costs.resolved(each.run);
+  Chart chart{
+      "Force kernel roofline",
+      "Measured on one core or GPU, counting the fewest flops that a pair of bodies needs. The "
+      "roofs are the speeds and memory bandwidths that the platform states.",
+      {"flops a byte of bodies", Scale::log},
+      {"flop/s", Scale::log}};
+  const platforms::Node& node = findings.model.platform.nodes().front();
+  std::map<std::string, Roof> roofs;
+  for (const Measured& each : findings.measured_runs()) {
+    const Run run = findings.model.costs.resolved(each.run);
     const bool alone = run.workload == applications::nbody() && run.ranks() == 1 &&
                        run.runtime == Runtime::mpi && run.cpu_share == 0;
     if (!alone && run.workload != applications::force_kernel()) continue;
-    const double flops = flops_a_pair * work_of(run);
-    const double bytes =
-        static_cast<double>(run.steps) *
-        static_cast<double>(
-            (run[arguments::bodies] + (alone ? run[arguments::bodies] : run[arguments::targets])) *
-            body_bytes(run));
-    chart.points.rows.push_back({model::kernel_name(run, run.device), flops / bytes,
-                                 flops / each.seconds / static_cast<double>(run.workers_per_node),
-                                 each.status});
-    most_intensity[run.device] = std::max(most_intensity[run.device], flops / bytes);
+    const Kernel kernel = run.workload->kernels(run).front();
+    const double flops = kernel.least_a_unit * work_of(run);
+    const long bodies =
+        run[arguments::bodies] + (alone ? run[arguments::bodies] : run[arguments::targets]);
+    const double intensity =
+        flops / (static_cast<double>(run.steps) * static_cast<double>(bodies * body_bytes(run)));
+    const double rate = flops / each.seconds / static_cast<double>(run.workers_per_node);
+    chart.points.push_back({model::kernel_name(run, run.device), intensity, rate, each.source});
+    const model::ByBound peaks = model::peaks_of(node, run.device);
+    const bool is_double = kernel.bound == Kernel::Bound::fp64 && peaks.fp64 != peaks.fp32;
+    Roof& roof = roofs
+                     .try_emplace(fmt::format("{} roof{}", name_of(run.device),
+                                              is_double ? " in double precision" : ""),
+                                  is_double ? peaks.fp64 : peaks.fp32,
+                                  run.on_gpu() ? node.gpu_memory_bytes_per_second
+                                               : node.memory_bytes_per_second)
+                     .first->second;
+    roof.most_intensity = std::max(roof.most_intensity, intensity);
+    roof.excess = std::max(roof.excess, rate / roof.at(intensity));
   }
-  const platforms::Node& node = findings.question.model.platform.nodes().front();
-  for (const auto& [device, intensity] : most_intensity) {
-    const bool gpu = device == DeviceKind::gpu;
-    const double peak = gpu ? node.gpu_flops_per_second : node.core_flops_per_second;
-    const double bandwidth = (gpu ? node.host_to_gpu : node.memory).bytes_per_second;
-    const double ridge = peak / bandwidth;
-    for (const double x : {ridge / 8, ridge, std::max(8 * ridge, intensity)}) {
-      chart.lines.rows.push_back(
-          {fmt::format("{} roof", name_of(device)), x, std::min(peak, x * bandwidth)});
-    }
+  for (const auto& [name, roof] : roofs) {
+    const std::string label =
+        roof.excess > 1
+            ? fmt::format("{}, raised {} times since runs beat the stated speed", name,
+                          rounded(roof.excess, 2))
+            : fmt::format("{} at {} Gflop/s", name, rounded(roof.flops_per_second / 1e9));
+    const double ridge = roof.flops_per_second / roof.bytes_per_second;
+    for (const double x : {ridge / 8, ridge, std::max(8 * ridge, roof.most_intensity)})
+      chart.lines.push_back({label, x, std::max(roof.excess, 1.0) * roof.at(x)});
   }
   return chart;
 }
 
 std::vector<Chart> probe_charts(const Findings& findings) {
   std::map<const Application*, std::vector<Measured>> probes;
-  for (const Measured& each : measured_runs(findings)) probes[each.run.workload].push_back(each);
-  const Axis bytes{"size (bytes)", "log"};
+  for (const Measured& each : findings.measured_runs()) probes[each.run.workload].push_back(each);
+  const Axis bytes{"size (bytes)", Scale::log};
   return {probe_chart(probes[applications::force_kernel()], "Force kernel probe",
-                      {"pairs of bodies", "log"}),
+                      {"pairs of bodies", Scale::log}),
           probe_chart(probes[applications::pingpong()], "Ping-pong probe", bytes),
           probe_chart(probes[applications::stream()], "Stream probe", bytes),
           probe_chart(probes[applications::flows()], "Concurrent flows probe", bytes),

@@ -1,47 +1,108 @@
 #pragma once
 
+#include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/table.hpp"
+#include "model/questions/basis.hpp"
+
+// What a report shows, whatever it is written as.
 
 namespace orrery::cli::report {
 
+enum class Scale : std::uint8_t { linear, log, log2 };
+
 struct Axis {
   /// With its unit.
-  std::string title;
-  /// linear, log, log2 or band.
-  std::string scale;
+  std::string title{};
+  Scale scale = Scale::linear;
+  /// Intervals are drawn no further, where they would flatten every line.
+  std::optional<double> interval_limit{};
 };
 
-/// What page.js draws. Each kind of mark is a table, whose rows are also its tooltips.
+/// Where a number is from. The first three are predictions, in the order of Basis.
+enum class Source : std::uint8_t { fitted, extrapolated, assumed, measured, held_out, guide };
+
+inline Source source_of(model::Basis basis) { return static_cast<Source>(basis); }
+
+inline std::string name_of(Source source) {
+  constexpr std::array names{"predicted (fitted)",  "predicted (extrapolated)",
+                             "predicted (assumed)", "measured (calibration)",
+                             "measured (held out)", "guide"};
+  return names.at(static_cast<std::size_t>(source));
+}
+
+/// A 90% interval.
+struct Bounds {
+  double low = 0;
+  double high = 0;
+};
+
+struct Point {
+  std::string series;
+  double x = 0;
+  double y = 0;
+  Source source = Source::guide;
+  std::optional<Bounds> bounds{};
+};
+
+struct Bar {
+  std::string series;
+  std::string row;
+  double start = 0;
+  double length = 0;
+  Source source = Source::guide;
+  /// Of its end.
+  std::optional<Bounds> bounds{};
+};
+
+/// Has either bars along x, or lines and points.
 struct Chart {
   std::string title;
   std::string note;
   Axis x;
-  Axis y;
-  /// With a band from low to high, if they are given.
-  Table lines{.columns = {"series", "x", "y", "low", "high"}};
-  /// `status` is fitted or held out.
-  Table points{.columns = {"series", "x", "y", "status"}};
-  /// From x to end, in the row named y.
-  Table bars{.columns = {"series", "x", "end", "y"}};
+  Axis y{};
+  /// Those of a series are joined in order.
+  std::vector<Point> lines{};
+  std::vector<Point> points{};
+  std::vector<Bar> bars{};
+  /// As on a timeline. Otherwise a bar only follows its neighbour, and its length is what counts.
+  bool bars_have_positions = false;
+  /// A line across the bars.
+  std::optional<double> reference_x{};
+
+  bool is_empty() const { return lines.empty() && points.empty() && bars.empty(); }
+
+  /// The title as the name of a file.
+  std::string id() const;
 };
 
 struct Section {
   std::string title;
   Table table;
+  std::string note{};
 };
 
 struct Page {
   std::string title;
-  std::vector<std::string> notes;
-  std::vector<std::string> warnings;
-  std::vector<Chart> charts;
-  std::vector<Section> sections;
+  /// Reasons to distrust all the rest.
+  std::vector<std::string> alerts{};
+  /// Paragraphs.
+  std::vector<std::string> summary{};
+  std::vector<Chart> charts{};
+  std::vector<std::string> warnings{};
+  std::vector<Section> sections{};
 };
 
-/// One file that needs no network. Text reaches it only as JSON, and is never parsed as markup.
+/// One file that needs no network. The page has no empty chart.
 std::string html_of(const Page& page);
+
+/// A file that stands alone, with the title, the note and the legend.
+std::string svg_of(const Chart& chart);
+
+/// Every number that the chart draws.
+Table data_of(const Chart& chart);
 
 }  // namespace orrery::cli::report

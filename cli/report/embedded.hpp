@@ -1,8 +1,7 @@
 #pragma once
 
-// The page's files as strings. The Vega script is empty if the build did not find Vega.
+// The page's files as strings.
 extern "C" {
-extern const char orrery_page_html[];
+extern const char orrery_page_css[];
 extern const char orrery_page_js[];
-extern const char orrery_vega_js[];
 }

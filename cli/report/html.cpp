@@ -1,59 +1,100 @@
-#include <nlohmann/json.hpp>
+#include <algorithm>
 
-#include "cli/report/chart.hpp"
+#include <fmt/format.h>
+
+#include "cli/report/canvas.hpp"
 #include "cli/report/embedded.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::cli::report {
 namespace {
 
-using Json = nlohmann::ordered_json;
+pugi::xml_node add(pugi::xml_node parent, const char* tag, const std::string& text = "") {
+  pugi::xml_node element = parent.append_child(tag);
+  if (!text.empty()) element.text() = text.c_str();
+  return element;
+}
 
-Json json_of(const Table& table) { return Json::parse(formatted(table, "json")); }
+pugi::xml_node with(pugi::xml_node element, const char* attribute, const std::string& value) {
+  element.append_attribute(attribute) = value.c_str();
+  return element;
+}
 
-Json json_of(const Axis& axis) { return {{"title", axis.title}, {"scale", axis.scale}}; }
+void add_paragraphs(pugi::xml_node body, const char* id,
+                    const std::vector<std::string>& paragraphs) {
+  if (paragraphs.empty()) return;
+  const pugi::xml_node box = with(add(body, "div"), "id", id);
+  for (const std::string& paragraph : paragraphs) add(box, "p", paragraph);
+}
 
-/// With no "<", so that no text can end the script element that it is in.
-std::string data_of(const Page& page) {
-  Json data{{"title", page.title},
-            {"notes", page.notes},
-            {"warnings", page.warnings},
-            {"charts", Json::array()},
-            {"sections", Json::array()}};
-  for (const Chart& chart : page.charts) {
-    if (chart.lines.rows.empty() && chart.points.rows.empty() && chart.bars.rows.empty()) continue;
-    data["charts"].push_back({{"title", chart.title},
-                              {"note", chart.note},
-                              {"x", json_of(chart.x)},
-                              {"y", json_of(chart.y)},
-                              {"lines", json_of(chart.lines)},
-                              {"points", json_of(chart.points)},
-                              {"bars", json_of(chart.bars)}});
+bool is_number(const Cell& cell) {
+  return !std::holds_alternative<std::string>(cell) &&
+         !std::holds_alternative<std::monostate>(cell);
+}
+
+void add_section(pugi::xml_node body, const Section& section) {
+  constexpr std::size_t most_open_rows = 30;
+  constexpr std::size_t most_unbroken_letters = 48;
+  const Table table = without_empty_columns(section.table);
+  const pugi::xml_node details = add(body, "details");
+  if (table.rows.size() <= most_open_rows) with(details, "open", "");
+  add(details, "summary", section.title);
+  if (!section.note.empty()) add(details, "p", section.note);
+  const pugi::xml_node grid = add(with(add(details, "div"), "class", "scroll"), "table");
+  const pugi::xml_node header = add(grid, "tr");
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    std::string name = table.columns[i];
+    std::ranges::replace(name, '_', ' ');
+    const pugi::xml_node heading = add(header, "th", name);
+    if (std::ranges::any_of(table.rows, [&](const auto& row) { return is_number(row[i]); }))
+      with(heading, "class", "number");
   }
-  for (const Section& section : page.sections) {
-    if (!section.table.rows.empty())
-      data["sections"].push_back({{"title", section.title}, {"rows", json_of(section.table)}});
+  for (const auto& row : table.rows) {
+    const pugi::xml_node line = add(grid, "tr");
+    for (const Cell& cell : row) {
+      const std::string text = std::holds_alternative<double>(cell)
+                                   ? rounded(std::get<double>(cell), 4)
+                                   : text_of(cell, 4);
+      const pugi::xml_node element = add(line, "td", text);
+      if (is_number(cell))
+        with(element, "class", "number");
+      else if (text.size() > most_unbroken_letters)
+        with(element, "class", "long");
+    }
   }
-  std::string text;
-  for (const char letter : data.dump(-1, ' ', true, Json::error_handler_t::replace)) {
-    text += letter == '<' ? "\\u003c" : std::string(1, letter);
-  }
-  return text;
 }
 
 }  // namespace
 
 std::string html_of(const Page& page) {
-  if (std::string_view(orrery_vega_js).empty()) {
-    throw std::runtime_error(
-        "this build has no Vega to draw with; install libjs-vega, or configure with "
-        "-DORRERY_VEGA_DIR=FOLDER, and build again");
+  pugi::xml_document document;
+  const pugi::xml_node title = add(document, "title", page.title);
+  const pugi::xml_node body = add(document, "main");
+  add(body, "h1", page.title);
+  add_paragraphs(body, "alerts", page.alerts);
+  add_paragraphs(body, "summary", page.summary);
+  const pugi::xml_node charts = with(add(body, "div"), "id", "charts");
+  for (const Chart& chart : page.charts) {
+    const pugi::xml_node figure = with(add(charts, "figure"), "id", chart.id());
+    with(draw(figure, chart, wide_pixels), "class", "wide");
+    with(draw(figure, chart, narrow_pixels), "class", "narrow");
+    add(figure, "button", "Save SVG");
   }
-  return std::string(orrery_page_html) + "<script type=\"application/json\" id=\"data\">" +
-         data_of(page) +
-         "</script>\n<script>/* Vega, (c) University of Washington Interactive Data Lab, "
-         "BSD-3-Clause */\n"
-         "const vegaModules = {};\n" +
-         orrery_vega_js + "\n</script>\n<script>" + orrery_page_js + "</script>\n";
+  if (!page.warnings.empty()) {
+    const pugi::xml_node details = with(with(add(body, "details"), "id", "warnings"), "open", "");
+    add(details, "summary", counted(std::ssize(page.warnings), "warning"));
+    const pugi::xml_node list = add(details, "ul");
+    for (const std::string& warning : page.warnings) add(list, "li", warning);
+  }
+  for (const Section& section : page.sections) {
+    if (!section.table.rows.empty()) add_section(body, section);
+  }
+  return fmt::format(
+      "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+      "<meta name=\"viewport\" content=\"width=device-width, "
+      "initial-scale=1\">\n{}\n<style>\n{}</style>\n{}\n"
+      "<div id=\"tooltip\" hidden></div>\n<script>\n{}</script>\n",
+      markup_of(title), &orrery_page_css[0], markup_of(body), &orrery_page_js[0]);
 }
 
 }  // namespace orrery::cli::report

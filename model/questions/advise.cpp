@@ -9,6 +9,7 @@
 #include "scenarios/applications/application.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::model {
 namespace {
@@ -27,77 +28,73 @@ std::vector<std::string_view> choice_columns(const Run& run) {
   return columns;
 }
 
-std::string label_of(const Candidate& candidate) {
-  return fmt::format("{} on {} node(s)", choices_of(candidate.run), candidate.run.nodes);
+double seconds_of(const Candidate* candidate) { return candidate->prediction->seconds; }
+
+std::string question_for(Quantity quantity) {
+  constexpr std::array questions{"fastest", "cheapest", "least_energy", "least_cost"};
+  return questions.at(static_cast<std::size_t>(quantity));
 }
 
-/// `scale` turns seconds into what is compared.
-bool overlap(const Candidate& a, const Candidate& b, double a_scale = 1, double b_scale = 1) {
-  return a.prediction.high_seconds * a_scale >= b.prediction.low_seconds * b_scale &&
-         b.prediction.high_seconds * b_scale >= a.prediction.low_seconds * a_scale;
-}
-
-double seconds_of(const Candidate* candidate) { return candidate->prediction.seconds; }
+using PlatformNames = std::map<const platforms::Platform*, std::string>;
 
 class Adviser {
  public:
-  Adviser(const Candidates& candidates, const Constraints& constraints) {
-    reference_ = *std::ranges::min_element(candidates, {}, [](const Candidate* candidate) {
-      return std::pair(candidate->run.nodes, candidate->prediction.seconds);
-    });
+  Adviser(const Candidates& candidates, const Constraints& constraints, const TimeRatio& time_ratio,
+          const PlatformNames& platform_names)
+      : time_ratio_(time_ratio), platform_names_(platform_names) {
     for (const Candidate* candidate : candidates) {
-      const Candidate*& best = curves_[candidate->run.runtime][candidate->run.nodes];
+      auto machine = std::ranges::find(machines_, candidate->platform, &Machine::platform);
+      if (machine == machines_.end())
+        machine = machines_.insert(machine, {candidate->platform, candidate});
+      const auto order = [](const Candidate* each) {
+        return std::pair(each->run.nodes, seconds_of(each));
+      };
+      if (order(candidate) < order(machine->reference)) machine->reference = candidate;
+      const Candidate*& best = machine->curves[candidate->run.runtime][candidate->run.nodes];
       if (best == nullptr || seconds_of(candidate) < seconds_of(best)) best = candidate;
+    }
+    for (const Candidate* candidate : candidates) {
       const bool late = constraints.deadline_seconds &&
-                        candidate->prediction.high_seconds > *constraints.deadline_seconds;
+                        candidate->prediction->high_seconds > *constraints.deadline_seconds;
       if (!late && efficiency_of(*candidate) >= constraints.least_efficiency)
         allowed_.push_back(candidate);
     }
   }
 
-  template <class Scale>
-  Advice least(const std::string& question, Scale scale) const {
+  Advice least(Quantity quantity) const {
+    const std::string question = question_for(quantity);
     if (allowed_.empty())
       return {question, nullptr, 0, false, "no choice meets the deadline and the efficiency floor"};
     Candidates ranked = allowed_;
-    std::ranges::stable_sort(
-        ranked, {}, [&](const Candidate* each) { return scale(*each) * seconds_of(each); });
-    const Candidate& best = *ranked.front();
-    std::erase_if(ranked, [&](const Candidate* rival) {
-      return rival == &best || !overlap(best, *rival, scale(best), scale(*rival));
+    std::ranges::stable_sort(ranked, {}, [&](const Candidate* each) {
+      return each->prediction->consumption[quantity].value().per_second * seconds_of(each);
     });
-    if (ranked.empty()) return advice(question, best, true, "no other interval overlaps its own");
-    return advice(
-        question, best, false,
-        fmt::format("cannot tell it from {}{}", label_of(*ranked.front()),
-                    ranked.size() > 1 ? fmt::format(" and {} more", ranked.size() - 1) : ""));
-  }
-
-  void add_scaling_limits(std::vector<Advice>& list) const {
-    for (const auto& [runtime, curve] : curves_) {
-      if (curve.size() < 2) continue;
-      const auto best = std::ranges::min_element(
-          curve, {}, [](const auto& point) { return seconds_of(point.second); });
-      const auto first_alike = std::ranges::find_if(
-          curve, [&](const auto& point) { return overlap(*point.second, *best->second); });
-      const bool last = std::next(best) == curve.end();
-      const bool certain =
-          first_alike == best && (last || !overlap(*std::next(best)->second, *best->second));
-      std::string remark =
-          last ? "still gaining at the most nodes that were tried" : "more nodes are slower";
-      if (!certain) {
-        remark += first_alike == best ? "; cannot tell by how much"
-                                      : fmt::format("; cannot tell that it gains past {} node(s)",
-                                                    first_alike->first);
-      }
-      list.push_back(advice("scaling_stops", *best->second, certain, remark));
+    const Candidate& best = *ranked.front();
+    Candidates close;
+    double least_ratio = 1;
+    for (const Candidate* rival : std::span(ranked).subspan(1)) {
+      const auto ratio = ratio_of(quantity, best, *rival, time_ratio_(best, *rival));
+      if (!ratio || ratio->low > 1) continue;
+      close.push_back(rival);
+      least_ratio = std::min(least_ratio, ratio->low);
     }
+    if (close.empty()) return advice(question, best, true, "it beats every other choice");
+    const bool is_safe = least_ratio >= 1 / indifference;
+    return advice(question, best, is_safe,
+                  fmt::format("{} {}; no choice is likely to be over {:.0f}% better",
+                              is_safe ? "it ties with" : "cannot tell it from", labels_of(close),
+                              std::max(1.0, std::ceil(100 * (1 - least_ratio)))));
   }
 
-  void add_crossovers(std::vector<Advice>& list) const {
-    for (auto first = curves_.begin(); first != curves_.end(); ++first) {
-      for (auto second = std::next(first); second != curves_.end(); ++second)
-        add_crossovers(first->second, second->second, list);
+  void add_scaling(std::vector<Advice>& list) const {
+    for (const Machine& machine : machines_) {
+      for (const auto& [runtime, curve] : machine.curves) {
+        if (curve.size() > 1) list.push_back(scaling_limit(curve));
+      }
+      for (auto first = machine.curves.begin(); first != machine.curves.end(); ++first) {
+        for (auto second = std::next(first); second != machine.curves.end(); ++second)
+          add_crossovers(first->second, second->second, list);
+      }
     }
   }
 
@@ -105,20 +102,63 @@ class Adviser {
   /// A runtime's fastest candidate at each node count.
   using Curve = std::map<long, const Candidate*>;
 
+  struct Machine {
+    const platforms::Platform* platform;
+    const Candidate* reference;
+    std::map<Runtime, Curve> curves{};
+  };
+
+  std::string labels_of(const Candidates& rivals) const {
+    const Candidate& first = *rivals.front();
+    const auto name = platform_names_.find(first.platform);
+    return fmt::format("{} on {}{}{}", choices_of(first.run), counted(first.run.nodes, "node"),
+                       name == platform_names_.end() ? "" : " of " + name->second,
+                       rivals.size() > 1 ? fmt::format(" and {} more", rivals.size() - 1) : "");
+  }
+
+  bool is_slower(const Candidate* candidate, const Candidate* than) const {
+    return time_ratio_(*than, *candidate).low > 1;
+  }
+
+  Advice scaling_limit(const Curve& curve) const {
+    const auto best = std::ranges::min_element(
+        curve, {}, [](const auto& point) { return seconds_of(point.second); });
+    const auto first_alike = std::find_if(curve.begin(), best, [&](const auto& point) {
+      return !is_slower(point.second, best->second);
+    });
+    const bool last = std::next(best) == curve.end();
+    const bool may_gain_later = std::any_of(std::next(best), curve.end(), [&](const auto& point) {
+      return time_ratio_(*best->second, *point.second).low < 1 / indifference;
+    });
+    const bool levels_off =
+        verdict_on(time_ratio_(*best->second, *first_alike->second)) == Verdict::same;
+    const bool certain = levels_off && !may_gain_later;
+    std::string remark = last             ? "still gaining at the most nodes that were tried"
+                         : may_gain_later ? "more nodes are slower; cannot tell by how much"
+                         : is_slower(std::next(best)->second, best->second)
+                             ? "more nodes are slower"
+                             : "more nodes gain nothing";
+    if (first_alike != best) {
+      remark +=
+          fmt::format("; {} past {}", levels_off ? "it gains little" : "cannot tell that it gains",
+                      counted(first_alike->first, "node"));
+    }
+    return advice("scaling_stops", *best->second, certain, remark);
+  }
+
   void add_crossovers(const Curve& first, const Curve& second, std::vector<Advice>& list) const {
     const Candidate* leader = nullptr;
     bool lead_was_clear = false;
     for (const auto& [nodes, one] : first) {
       if (!second.contains(nodes)) continue;
       const auto [ahead, behind] = std::ranges::minmax({one, second.at(nodes)}, {}, seconds_of);
-      const bool clear = !overlap(*ahead, *behind);
+      const bool clear = is_slower(behind, ahead);
       if (leader != nullptr && leader->run.runtime != ahead->run.runtime) {
         const bool certain = clear && lead_was_clear;
-        list.push_back(
-            advice("overtakes", *ahead, certain,
-                   fmt::format(
-                       "overtakes {}{}", choices_of(behind->run),
-                       certain ? "" : " in the median; cannot tell, since the intervals overlap")));
+        list.push_back(advice(
+            "overtakes", *ahead, certain,
+            fmt::format("overtakes {}{}", choices_of(behind->run),
+                        certain ? "" : " in the median; cannot tell, since their ratio may be 1")));
       }
       leader = ahead;
       lead_was_clear = clear;
@@ -126,8 +166,10 @@ class Adviser {
   }
 
   double efficiency_of(const Candidate& candidate) const {
-    return reference_->prediction.seconds * static_cast<double>(reference_->run.nodes) /
-           (candidate.prediction.seconds * static_cast<double>(candidate.run.nodes));
+    const Candidate* reference =
+        std::ranges::find(machines_, candidate.platform, &Machine::platform)->reference;
+    return seconds_of(reference) * static_cast<double>(reference->run.nodes) /
+           (seconds_of(&candidate) * static_cast<double>(candidate.run.nodes));
   }
 
   Advice advice(const std::string& question, const Candidate& choice, bool certain,
@@ -135,9 +177,10 @@ class Adviser {
     return {question, &choice, efficiency_of(choice), certain, remark};
   }
 
-  const Candidate* reference_;
+  const TimeRatio& time_ratio_;
+  const PlatformNames& platform_names_;
+  std::vector<Machine> machines_;
   Candidates allowed_;
-  std::map<Runtime, Curve> curves_;
 };
 
 }  // namespace
@@ -184,23 +227,21 @@ std::vector<Run> alternatives_to(std::span<const Run> runs) {
   return all;
 }
 
-std::vector<Advice> advise(const std::vector<Candidate>& candidates,
-                           const Constraints& constraints) {
+std::vector<Advice> advise(const std::vector<Candidate>& candidates, const Constraints& constraints,
+                           const TimeRatio& time_ratio, const PlatformNames& platform_names) {
   Candidates fitting;
   for (const Candidate& candidate : candidates) {
-    if (candidate.prediction.fits.value_or(true)) fitting.push_back(&candidate);
+    if (candidate.prediction->fits.value_or(true)) fitting.push_back(&candidate);
   }
-  if (fitting.empty()) {
-    constexpr const char* remark = "no choice fits into memory";
-    return {{"fastest", nullptr, 0, false, remark}, {"cheapest", nullptr, 0, false, remark}};
+  const Adviser adviser(fitting, constraints, time_ratio, platform_names);
+  const bool is_general = constraints.minimised.empty();
+  std::vector<Advice> list;
+  for (const Quantity quantity :
+       is_general ? std::vector{Quantity::time, Quantity::node_hours} : constraints.minimised) {
+    list.push_back(adviser.least(quantity));
+    if (fitting.empty()) list.back().remark = "no choice fits into memory";
   }
-  const Adviser adviser(fitting, constraints);
-  std::vector<Advice> list{adviser.least("fastest", [](const Candidate&) { return 1.0; }),
-                           adviser.least("cheapest", [](const Candidate& each) {
-                             return static_cast<double>(each.run.all_nodes());
-                           })};
-  adviser.add_scaling_limits(list);
-  adviser.add_crossovers(list);
+  if (is_general) adviser.add_scaling(list);
   return list;
 }
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "model/questions/predict.hpp"
+#include "model/questions/compare.hpp"
 
 namespace orrery::model {
 
@@ -16,36 +16,32 @@ std::string choices_of(const scenarios::Run& run);
 /// transfer and the upstream plugin are left to be asked for, since few machines have them.
 std::vector<scenarios::Run> alternatives_to(std::span<const scenarios::Run> runs);
 
-struct Candidate {
-  scenarios::Run run;
-  Prediction prediction;
-
-  double node_hours() const {
-    return static_cast<double>(run.all_nodes()) * prediction.seconds / 3600;
-  }
-};
-
 struct Constraints {
   /// Must hold for the top of the interval.
   std::optional<double> deadline_seconds;
-  /// Relative to the fastest candidate on the fewest nodes.
+  /// Relative to the fastest candidate on the fewest nodes of the same platform.
   double least_efficiency = 0;
+  /// Without any, the advice is on time and node-hours, and on how each runtime scales.
+  std::vector<Quantity> minimised{};
 };
 
 struct Advice {
-  /// fastest, cheapest, scaling_stops or overtakes.
+  /// fastest, cheapest (in node-hours), least_energy, least_cost, scaling_stops or overtakes.
   std::string question;
   /// Null if no candidate meets the constraints.
   const Candidate* choice = nullptr;
   double efficiency = 0;
-  /// Whether its interval is clear of its rivals'.
+  /// Whether it holds, up to the indifference, over the whole intervals of the ratios.
   bool certain = false;
   std::string remark;
 };
 
-/// `candidates` are at least one way to run one problem. Those that do not fit into memory are left
-/// out.
-std::vector<Advice> advise(const std::vector<Candidate>& candidates,
-                           const Constraints& constraints);
+/// `candidates` are at least one way to run one problem, and have each minimised quantity. Those
+/// that do not fit into memory are left out. A remark names a platform by its entry in
+/// `platform_names`.
+std::vector<Advice> advise(
+    const std::vector<Candidate>& candidates, const Constraints& constraints,
+    const TimeRatio& time_ratio,
+    const std::map<const platforms::Platform*, std::string>& platform_names = {});
 
 }  // namespace orrery::model

@@ -83,7 +83,7 @@ void judge_basis(const Model& model, const scenarios::Run& run, Prediction& pred
   if (assumed_seconds > notable_share * outcome.seconds) {
     prediction.basis = Basis::assumed;
     for (const std::string& name : names)
-      prediction.warnings.push_back("rests on an assumed parameter: " + name);
+      prediction.warnings.push_back(std::string(assumed_parameter_warning) + name);
   }
   const auto same_runtime = [&](const Observation& observation) {
     return !observation.run.is_probe() && observation.run.runtime == run.runtime;
@@ -120,7 +120,12 @@ std::vector<PhaseShare> phase_shares(const Model& model, const scenarios::Run& r
 class Assessor {
  public:
   Assessor(const Model& model, const platforms::Platform& platform)
-      : model_(model), platform_(platform), draws_(model), residuals_(model), limits_(model) {}
+      : model_(model),
+        platform_(platform),
+        draws_(model),
+        residuals_(model),
+        limits_(model),
+        accountant_(model, platform) {}
 
   Prediction assess(const scenarios::Run& run, Outcome outcome) {
     calibrate::Evidence evidence = residuals_.about(run, outcome);
@@ -136,6 +141,7 @@ class Assessor {
     MemoryVerdict memory = judge_memory(run, platform_);
     prediction.fits = memory.fits;
     if (!memory.warning.empty()) warnings.insert(warnings.begin(), std::move(memory.warning));
+    prediction.consumption = accountant_.consumption_of(run, prediction.outcome);
     if (run.is_described()) prediction.phases = phase_shares(model_, run, prediction);
     return prediction;
   }
@@ -146,6 +152,7 @@ class Assessor {
   calibrate::Draws draws_;
   calibrate::Residuals residuals_;
   calibrate::Limits limits_;
+  Accountant accountant_;
 };
 
 /// The first release's models do not say how many messages their runs sent, which matters where
@@ -176,8 +183,10 @@ Model with_messages_counted(Model model, std::span<const scenarios::Run> asked) 
 
 Prediction prediction_from(const Model& model, calibrate::Draws& draws, const scenarios::Run& run,
                            const calibrate::Evidence& evidence, Outcome outcome) {
-  const calibrate::Interval interval = interval_of(model, draws, evidence, outcome);
+  const calibrate::Sample cost_draws = draws.log_ratios(outcome);
+  const calibrate::Interval interval = interval_of(model, draws, evidence, outcome, cost_draws);
   Prediction prediction;
+  prediction.cost_draws.assign(cost_draws.begin(), cost_draws.end());
   prediction.seconds = interval.seconds;
   prediction.low_seconds = interval.low_seconds;
   prediction.high_seconds = interval.high_seconds;
@@ -192,6 +201,15 @@ Prediction prediction_from(const Model& model, calibrate::Draws& draws, const sc
         "that they do; check the platform, and the runs that the fit warned of");
   }
   return prediction;
+}
+
+scenarios::Run as_modelled(const Model& model, scenarios::Run run) {
+  const auto has_its_program = [&](const Observation& observation) {
+    return observation.run.program == run.program;
+  };
+  if (model.costs.program.empty() && std::ranges::none_of(model.observations, has_its_program))
+    run.program.clear();
+  return run;
 }
 
 Fidelity fidelity_for(const Model& model, Fidelity fidelity) {
@@ -219,13 +237,7 @@ std::vector<Prediction> predict(const Model& model, const platforms::Platform& p
   for (scenarios::Run& run : asked) {
     check_question(model, platform, run, fidelity);
     most_nodes = std::max(most_nodes, nodes_needed(run, platform));
-    // A model of unlabelled runs stands for any program.
-    if (model.costs.program.empty() &&
-        std::ranges::none_of(model.observations, [&](const Observation& observation) {
-          return observation.run.program == run.program;
-        })) {
-      run.program.clear();
-    }
+    run = as_modelled(model, std::move(run));
   }
   platform.grown_to(static_cast<int>(most_nodes));  // Refuses one that cannot grow.
   std::vector<Outcome> outcomes =

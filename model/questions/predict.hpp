@@ -6,19 +6,13 @@
 #include <vector>
 
 #include "calibrate/fit/draws.hpp"
+#include "calibrate/fit/estimate.hpp"
 #include "calibrate/fit/residuals.hpp"
 #include "model/model.hpp"
+#include "model/questions/consumption.hpp"
 #include "model/simulation/simulate.hpp"
 
 namespace orrery::model {
-
-/// What a prediction rests on, from best to worst.
-enum class Basis : std::uint8_t { fitted, extrapolated, assumed };
-inline constexpr std::array<std::string_view, 3> basis_names{"fitted", "extrapolated", "assumed"};
-
-inline std::string_view name_of(Basis basis) {
-  return basis_names[static_cast<std::size_t>(basis)];
-}
 
 /// A rank's mean time in one phase, or in several whose names are joined by " + ".
 struct PhaseShare {
@@ -42,11 +36,30 @@ struct Prediction {
   /// Of a described application. They overlap nowhere, and leave out the run's start and the time
   /// for which the mean rank has ended before the last.
   std::vector<PhaseShare> phases;
+  Consumption consumption;
+  /// From a shorter simulation than was asked for. See screening.hpp.
+  bool is_rough = false;
+  /// For each draw of the costs, the log of its time over the outcome's.
+  std::vector<float> cost_draws;
   /// They name no run, so that a sweep can say each once.
   std::vector<std::string> warnings;
 
+  /// Nothing where the platform states no watts or no price.
+  std::optional<calibrate::Estimate> estimate_of(Quantity quantity) const {
+    const std::optional<Rate>& rate = consumption[quantity];
+    if (!rate) return std::nullopt;
+    return calibrate::Estimate{seconds, low_seconds, high_seconds}.times(rate->per_second,
+                                                                         rate->log_sd);
+  }
+
   void worsen_basis(Basis at_best) { basis = std::max(basis, at_best); }
 };
+
+/// Starts the warning that names one.
+inline constexpr std::string_view assumed_parameter_warning = "rests on an assumed parameter: ";
+
+/// A model of unlabelled runs stands for any program, so the run loses that label.
+scenarios::Run as_modelled(const Model& model, scenarios::Run run);
 
 /// An outcome with its correction, interval and basis.
 Prediction prediction_from(const Model& model, calibrate::Draws& draws, const scenarios::Run& run,

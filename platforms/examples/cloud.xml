@@ -8,6 +8,8 @@
   <cluster id="cloud" prefix="instance-" suffix="" radical="0-63" core="32" speed="80Gf"
            bw="25Gbps" lat="25us" topology="FLAT" bb_bw="800Gbps">
     <prop id="orrery_format" value="1"/>
+    <!-- Assumed: the watts of a node without its GPUs, when idle, barely busy and fully busy. -->
+    <prop id="wattage_per_state" value="120:120:300"/>
     <prop id="gpus" value="1"/>
     <prop id="gpu_model" value="l4"/>
     <!-- NVIDIA's L4 data sheet: single-precision peak, and PCIe 4.0 x16. -->

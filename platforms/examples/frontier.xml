@@ -14,6 +14,8 @@
     <cluster id="frontier" prefix="node-" suffix="" radical="0-9727" core="64" speed="64Gf"
              bw="800Gbps" lat="0.4us" topology="DRAGONFLY" topo_parameters="19,16;4,128;32,16;4">
       <prop id="orrery_format" value="1"/>
+      <!-- Assumed: the watts of a node without its GPUs, when idle, barely busy and fully busy. -->
+      <prop id="wattage_per_state" value="150:150:400"/>
       <prop id="nodes" value="9472"/>
       <!-- Four MI250X, each of two dies that software sees as GPUs. -->
       <prop id="gpus" value="8"/>

@@ -11,6 +11,8 @@
     <cluster id="h100" prefix="node-" suffix="" radical="0-127" core="112" speed="128Gf"
              bw="3200Gbps" lat="0.5us" topology="FAT_TREE" topo_parameters="2;32,4;1,32;1,1">
       <prop id="orrery_format" value="1"/>
+      <!-- Assumed: the watts of a node without its GPUs, when idle, barely busy and fully busy. -->
+      <prop id="wattage_per_state" value="900:900:1700"/>
       <prop id="gpus" value="8"/>
       <prop id="gpu_model" value="h100"/>
       <!-- NVIDIA's H100 SXM data sheet: single-precision peak without tensor cores, PCIe 5.0 x16,

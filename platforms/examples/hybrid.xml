@@ -6,6 +6,8 @@
        part by its id: `orrery platform set hybrid.xml accelerated.nodes=8 plain.nodes=24`. -->
   <zone id="hybrid" routing="Full">
     <prop id="orrery_format" value="1"/>
+    <!-- The watts of a node without its GPUs, when idle, barely busy and fully busy. -->
+    <prop id="wattage_per_state" value="150:150:400"/>
     <cluster id="accelerated" prefix="gpu-" suffix="" radical="0-3" core="64" speed="78Gf"
              bw="200Gbps" lat="0.5us" router_id="gpu-switch">
       <prop id="gpus" value="4"/>

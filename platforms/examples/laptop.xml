@@ -8,6 +8,8 @@
   <cluster id="laptop" prefix="laptop-" suffix="" radical="0" core="8" speed="96Gf"
            bw="1Gbps" lat="50us" topology="FLAT">
     <prop id="orrery_format" value="1"/>
+    <!-- Assumed: the watts of a node without its GPUs, when idle, barely busy and fully busy. -->
+    <prop id="wattage_per_state" value="10:10:45"/>
     <prop id="gpus" value="0"/>
     <!-- Between two ranks. -->
     <prop id="memory_bandwidth" value="10GBps"/>

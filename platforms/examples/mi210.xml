@@ -9,6 +9,8 @@
   <cluster id="mi210" prefix="node-" suffix="" radical="0-7" core="128" speed="78Gf"
            bw="200Gbps" lat="0.5us" topology="FLAT">
     <prop id="orrery_format" value="1"/>
+    <!-- Assumed: the watts of a node without its GPUs, when idle, barely busy and fully busy. -->
+    <prop id="wattage_per_state" value="300:300:800"/>
     <prop id="gpus" value="4"/>
     <prop id="gpu_model" value="mi210"/>
     <!-- AMD's MI210 data sheet: single-precision vector peak, PCIe 4.0 x16, and one direction of

@@ -5,6 +5,7 @@
 
 #include "real/binding.hpp"
 #include "real/devices/cpu.hpp"
+#include "real/devices/energy_counters.hpp"
 #include "real/devices/hip.hpp"
 #include "real/devices/hip_topology.hpp"
 #include "real/devices/openmp.hpp"
@@ -88,6 +89,12 @@ class Hardware : public Machine {
     std::string list;
     std::ifstream("/sys/bus/pci/devices/" + hip_pci_address(index) + "/local_cpulist") >> list;
     return cpus_in_list(list);
+  }
+
+  // OpenMP numbers a node's GPUs as HIP does.
+  std::optional<double> gpu_joules(long index) const override {
+    if (index >= hip_device_count()) return std::nullopt;
+    return energy_counter_joules(hip_pci_address(index));
   }
 #endif
 

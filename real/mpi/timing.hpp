@@ -12,7 +12,7 @@ namespace orrery::real::mpi {
 class Timing {
  public:
   explicit Timing(const Request& request)
-      : trace(this_machine().clock(), rank_in(MPI_COMM_WORLD)), traced_(request.trace) {}
+      : trace(this_machine().clock(), rank_in(MPI_COMM_WORLD)), request_(request) {}
 
   void end_setup() { result.setup_seconds = clock_.seconds() - start_seconds_; }
 
@@ -27,9 +27,10 @@ class Timing {
       check(MPI_Barrier(MPI_COMM_WORLD));
       meter.emplace();
     }
+    const double start_joules = gpu_joules();
     check(MPI_Barrier(MPI_COMM_WORLD));
     const double start_seconds = clock_.seconds();
-    if (traced_) trace.start(start_seconds);
+    if (request_.trace) trace.start(start_seconds);
     untimed_seconds_ = 0;
     phase_.reset();
     std::ranges::fill(result.phase_seconds, 0);
@@ -39,6 +40,8 @@ class Timing {
     result.spans = trace.spans();
     // Whatever comes next must not take the network or a shared device from slower ranks.
     check(MPI_Barrier(MPI_COMM_WORLD));
+    result.gpu_joules =
+        (gpu_joules() - start_joules) * result.seconds / (result.seconds + untimed_seconds_);
     if (meter) result.lost_cpu_share = combined(meter->use(), MPI_COMM_WORLD);
   }
 
@@ -61,7 +64,11 @@ class Timing {
   Trace trace;
 
  private:
-  bool traced_;
+  double gpu_joules() const {
+    return counted_gpu_joules(request_.run, rank_in(MPI_COMM_WORLD) % request_.run.ranks_per_node);
+  }
+
+  const Request& request_;
   double untimed_seconds_ = 0;
   std::optional<int> phase_;
   double phase_start_seconds_ = 0;

@@ -143,6 +143,8 @@ std::optional<Result> combined(Result own, MPI_Comm communicator, int root) {
   std::array<long, 3> sums{};
   check(MPI_Reduce(times.data(), longest.data(), 2, MPI_DOUBLE, MPI_MAX, root, communicator));
   check(MPI_Reduce(counts.data(), sums.data(), 3, MPI_LONG, MPI_SUM, root, communicator));
+  const double gpu_joules = own.gpu_joules;
+  check(MPI_Reduce(&gpu_joules, &own.gpu_joules, 1, MPI_DOUBLE, MPI_SUM, root, communicator));
   const std::string span_lines = concatenated(
       own.spans.empty() ? "" : scenarios::to_lines({.spans = own.spans}), communicator, root);
   own.worker_tasks = concatenated(own.worker_tasks, communicator, root);

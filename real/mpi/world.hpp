@@ -61,8 +61,8 @@ void require_ranks(long ranks);
 std::string library_version();
 
 /// Makes each rank's result into the job's, on `root`: the longest times, the phases' means, the
-/// sum of the counts, and all spans and workers. Other fields stay the root's own. Returns nothing
-/// on the other ranks.
+/// sums of the counts and joules, and all spans and workers. Other fields stay the root's own.
+/// Returns nothing on the other ranks.
 std::optional<Result> combined(Result own, MPI_Comm communicator, int root = 0);
 
 /// The job's lost_cpu_share, on `root`.

@@ -159,6 +159,11 @@ void Session::time(const std::function<void()>& insert_steps) {
   if (tracing_) check(starpu_profiling_status_set(STARPU_PROFILING_ENABLE), "profiling");
   std::optional<CpuMeter> meter;
   if (!this_machine().simulated()) meter.emplace();
+  const long rank_on_node = rank_ % request_.run.ranks_per_node;
+  // The first reading starts a library, which the other ranks' GPUs must not wait for.
+  counted_gpu_joules(request_.run, rank_on_node);
+  if (meter) check(starpu_mpi_barrier(MPI_COMM_WORLD), "starpu_mpi_barrier");
+  const double start_joules = counted_gpu_joules(request_.run, rank_on_node);
   check(starpu_mpi_barrier(MPI_COMM_WORLD), "starpu_mpi_barrier");
 
   trace_origin_microseconds_ = starpu_timing_now();
@@ -169,6 +174,7 @@ void Session::time(const std::function<void()>& insert_steps) {
 
   check(starpu_mpi_barrier(MPI_COMM_WORLD), "starpu_mpi_barrier");
   if (!meter) return;
+  result.gpu_joules = counted_gpu_joules(request_.run, rank_on_node) - start_joules;
   cpu_use = meter->use();
   on_each_worker([](std::unique_ptr<Device>& device) { device->check_tasks(); });
 }

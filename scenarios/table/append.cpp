@@ -74,7 +74,8 @@ std::string cell_of(const Measurement& measurement, const std::string& column, b
   }
   const auto note = measurement.notes.find(column);
   std::string text = note == measurement.notes.end() ? "" : note->second;
-  if (decimal_comma && column.starts_with(phase_prefix)) std::ranges::replace(text, '.', ',');
+  if (decimal_comma && (column.starts_with(phase_prefix) || column == "gpu_joules"))
+    std::ranges::replace(text, '.', ',');
   return text;
 }
 

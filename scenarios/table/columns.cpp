@@ -253,7 +253,7 @@ std::span<const std::string_view> run_columns() {
 std::span<const std::string_view> note_columns() {
   static constexpr auto all =
       name_list("setup_seconds", "tasks", "messages", "message_bytes", "energy", "hardware",
-                "libraries", "source", "worker_balance", "lost_cpu_share");
+                "libraries", "source", "worker_balance", "lost_cpu_share", "gpu_joules");
   return all;
 }
 
@@ -261,6 +261,13 @@ std::span<const std::string_view> answer_columns() {
   static constexpr auto all =
       name_list("predicted_seconds", "low_seconds", "high_seconds", "speedup", "efficiency",
                 "correction", "basis", "method", "fits");
+  return all;
+}
+
+std::span<const std::string_view> later_answer_columns() {
+  static constexpr auto all = name_list(
+      "alternative", "node_hours", "kwh", "kwh_low", "kwh_high", "cost", "cost_low", "cost_high",
+      "predicted_gpu_joules", "energy_basis", "model", "platform", "settings", "warnings");
   return all;
 }
 

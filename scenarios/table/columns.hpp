@@ -23,6 +23,11 @@ std::span<const std::string_view> note_columns();
 /// Columns that `predict` and `validate` add.
 std::span<const std::string_view> answer_columns();
 
+/// More that `predict` adds. A user's table may have columns of its own by these names, so they
+/// count only beside predicted_gpu_joules, and give way by taking a prefix.
+std::span<const std::string_view> later_answer_columns();
+inline constexpr std::string_view renamed_prefix = "orrery_";
+
 /// With a phase's name after them: its measured time, and its predicted one.
 inline constexpr std::string_view phase_prefix = "seconds_";
 inline constexpr std::string_view predicted_phase_prefix = "predicted_seconds_";

@@ -133,10 +133,18 @@ class RowReader {
       if (known && std::ranges::count(positions_, position) > 0) {
         throw InputError(fmt::format("column {} stands twice; remove one", name));
       }
-      if (!known && !name.empty()) note_unknown(name);
       positions_.push_back(position);
       table_.columns.push_back(name);
       if (name == "seconds" || name == "workload") least_fields_ = positions_.size();
+    }
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      const std::string& name = table_.columns[i];
+      if (positions_[i] == known_columns().size() && !name.empty() && !table_.is_later_answer(name))
+        note_unknown(name);
+    }
+    for (const char* name : {"alternative", "orrery_alternative"}) {
+      if (table_.is_later_answer(name) && std::ranges::count(table_.columns, name) > 0)
+        alternative_column_ = name;
     }
     if (std::ranges::count(table_.columns, "workload") == 0 && implied_application() == nullptr) {
       throw InputError("the workload column is missing; add it, with a name such as nbody");
@@ -147,7 +155,8 @@ class RowReader {
   void note_unknown(const std::string& name) {
     std::vector<std::string_view> guarded = known_columns();
     // Tables that were stored before these came may have similar names of their own.
-    for (const char* later : {"worker_balance", "lost_cpu_share"}) std::erase(guarded, later);
+    for (const char* later : {"worker_balance", "lost_cpu_share", "gpu_joules"})
+      std::erase(guarded, later);
     std::erase_if(guarded, [](std::string_view known) {
       // Names of one or two letters are all close to each other.
       return is_later_run_column(known) && (!is_size_column(known) || known.size() < 3);
@@ -187,10 +196,13 @@ class RowReader {
         row.seconds = seconds_of(text);
       } else if (name == "lost_cpu_share") {
         row.disturbed = share_in(text) > tolerated_lost_cpu_share;
+      } else if (name == "gpu_joules") {
+        row.gpu_joules = joules_of(line, text);
       } else if (name == "predicted_seconds") {
         row.predicted_seconds = parse_real(name, text, table_.decimal_comma);
       }
     }
+    if (row.predicted_seconds) row.answered = std::make_shared<Answered>(answered_in(fields));
     set_later_columns(row.run, fields);
     row.run = completed(std::move(row.run));
     if (row.run.is_described()) read_phases(row, fields);
@@ -199,6 +211,21 @@ class RowReader {
       row.cells.resize(positions_.size());
     }
     return row;
+  }
+
+  Answered answered_in(Fields fields) const {
+    const auto cell = [&](std::string_view column) {
+      const std::size_t index = std::ranges::find(table_.columns, column) - table_.columns.begin();
+      return index < fields.size() ? std::string(trimmed(fields[index])) : "";
+    };
+    const auto seconds = [&](std::string_view column) {
+      std::string text = cell(column);
+      std::ranges::replace(text, ',', '.');
+      const std::optional<double> number = to_number(text);
+      return number > 0 && number < 1e30 ? number : std::nullopt;
+    };
+    return {seconds("low_seconds"), seconds("high_seconds"), normalized_name(cell("basis")),
+            alternative_column_ ? cell(*alternative_column_) : ""};
   }
 
   void read_phases(Row& row, Fields fields) const {
@@ -236,6 +263,22 @@ class RowReader {
     }
   }
 
+  /// A stored table may have a column of its own by that name, so none is refused.
+  std::optional<double> joules_of(std::size_t line, std::string_view text) {
+    try {
+      const double joules = parse_real("gpu_joules", text, table_.decimal_comma);
+      require(joules > 0 && joules < 1e15, "gpu_joules is {}; give a positive number of joules",
+              text);
+      return joules;
+    } catch (const InputError& error) {
+      if (ignored_somewhere_.insert("gpu_joules").second) {
+        table_.warnings.push_back(
+            fmt::format("{}:{}: {}. Such cells are ignored", table_.file_name, line, error.what()));
+      }
+      return std::nullopt;
+    }
+  }
+
   double seconds_of(std::string_view text) const {
     const double seconds = parse_real("seconds", text, table_.decimal_comma);
     if (seconds >= 1e-12 && seconds <= 1e9) return seconds;
@@ -249,6 +292,7 @@ class RowReader {
   std::vector<std::string> typed_header_;
   std::vector<std::size_t> positions_;
   std::size_t least_fields_ = 0;
+  std::optional<std::string> alternative_column_;
   std::set<std::string> ignored_somewhere_;
 };
 
@@ -272,6 +316,14 @@ bool times_have_decimal_commas(std::string_view text, const RunTable& table) {
 }
 
 }  // namespace
+
+bool RunTable::is_later_answer(std::string_view column) const {
+  const auto has = [&](std::string_view name) { return std::ranges::count(columns, name) > 0; };
+  const bool is_renamed = column.starts_with(renamed_prefix);
+  if (is_renamed) column.remove_prefix(renamed_prefix.size());
+  return std::ranges::count(later_answer_columns(), column) > 0 && has("predicted_gpu_joules") &&
+         (is_renamed || !has(fmt::format("{}{}", renamed_prefix, column)));
+}
 
 RunTable parse_run_table(std::string_view text, const std::string& file_name, Cells cells) {
   if (text.find('\0') != std::string_view::npos) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,12 +20,24 @@ inline constexpr std::size_t max_table_rows = 2'000'000;
 /// A measurement with a larger lost_cpu_share was disturbed by other jobs.
 inline constexpr double tolerated_lost_cpu_share = 0.1;
 
+/// What a prediction says beside its median.
+struct Answered {
+  std::optional<double> low_seconds{};
+  std::optional<double> high_seconds{};
+  std::string basis{};
+  /// Empty unless several platforms were asked about.
+  std::string alternative{};
+};
+
 struct Row {
   Run run;
   Origin origin = Origin::measured;
   bool disturbed = false;
   std::optional<double> seconds{};
   std::optional<double> predicted_seconds{};
+  std::optional<double> gpu_joules{};
+  /// Only in a row that `predict` answered.
+  std::shared_ptr<const Answered> answered{};
   /// A rank's mean time, by the names of its application's phases.
   std::map<std::string, double> phase_seconds{};
   std::size_t line = 0;
@@ -41,6 +54,9 @@ struct RunTable {
   char separator = ',';
   std::size_t header_line = 1;
   bool decimal_comma = false;
+
+  /// Whether `predict` wrote that column as one of later_answer_columns().
+  bool is_later_answer(std::string_view column) const;
 };
 
 enum class Cells : std::uint8_t { drop, keep };

@@ -11,7 +11,7 @@
 #include "scenarios/table/derived.hpp"
 #include "scenarios/table/numbers.hpp"
 #include "scenarios/table/scaling.hpp"
-#include "support/error.hpp"
+#include "support/require.hpp"
 #include "support/text.hpp"
 
 namespace orrery::scenarios {
@@ -51,18 +51,9 @@ void check_values(const Axis& axis) {
 }
 
 Axis axis_of(const std::string& setting) {
-  const auto [typed_key, text] = split_setting(setting);
-  const std::string key(sweep_keys()[index_of_name("key", typed_key, sweep_keys())]);
-  std::vector<std::string> values = split(text, ',');
-  for (const std::string& value : values) {
-    if (is_numeric_column(column_of(key)) && value.size() == 3 && value.starts_with('0') &&
-        value[1] != '.') {
-      throw InputError(fmt::format(
-          "in --set {}, commas separate the values of a sweep; leave out thousands marks",
-          setting));
-    }
-  }
-  return {key, std::move(values), "--set " + setting};
+  const std::string key(
+      sweep_keys()[index_of_name("key", split_setting(setting).first, sweep_keys())]);
+  return {key, listed_values(setting, is_numeric_column(column_of(key))), "--set " + setting};
 }
 
 /// `moved` holds the keys that were set from outside, which win over what no longer fits them.
@@ -137,6 +128,34 @@ std::span<const std::string_view> sweep_keys() {
   });
 }
 
+std::string target_of_key(std::string_view typed_key) {
+  const auto weak = std::ranges::find(weak_keys(), bare_name(typed_key), bare_name);
+  return bare_name(weak == weak_keys().end() ? std::string(typed_key) : column_of(*weak));
+}
+
+void refuse_repeated(const std::vector<std::string>& settings) {
+  std::map<std::string, std::string_view> seen;
+  for (const std::string& setting : settings) {
+    const std::string key = split_setting(setting).first;
+    // The id in ID.KEY is matched as it is typed.
+    const std::size_t name_start = key.rfind('.') + 1;
+    const auto [first, is_new] =
+        seen.emplace(key.substr(0, name_start) + target_of_key(key.substr(name_start)), setting);
+    require(is_new, "{} is set twice, by {} and {}; keep one, or give a list such as {}=A,B", key,
+            first->second, setting, key);
+  }
+}
+
+std::vector<std::string> listed_values(const std::string& setting, bool is_numeric) {
+  std::vector<std::string> values = split(split_setting(setting).second, ',');
+  for (const std::string& value : values) {
+    require(!is_numeric || value.size() != 3 || !value.starts_with('0') || value[1] == '.',
+            "in --set {}, commas separate the values of a sweep; leave out thousands marks",
+            setting);
+  }
+  return values;
+}
+
 void set_axis(Sweep& sweep, Axis axis) {
   check_values(axis);
   const auto same = std::ranges::find(sweep.axes, column_of(axis.key),
@@ -185,7 +204,8 @@ RunTable with_settings(RunTable table, const std::vector<std::string>& settings)
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
       // A time that was measured belongs to the run as it was.
       const std::string& column = table.columns[i];
-      if (column == "seconds" || (row.run.is_described() && column.starts_with(phase_prefix)))
+      if (column == "seconds" || column == "gpu_joules" ||
+          (row.run.is_described() && column.starts_with(phase_prefix)))
         continue;
       const bool ignored = is_later_run_column(column) && !applies(row.run, column);
       sweep.axes.push_back({column, {ignored ? "" : row.cells[i]}, ""});

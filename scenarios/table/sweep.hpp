@@ -26,6 +26,15 @@ struct Sweep {
 /// Column names and the keys for weak scaling.
 std::span<const std::string_view> sweep_keys();
 
+/// What a key sets, as a bare name: equal for bodies and bodies_per_node.
+std::string target_of_key(std::string_view typed_key);
+
+/// Throws InputError if two of the user's KEY=VALUE settings set the same thing.
+void refuse_repeated(const std::vector<std::string>& settings);
+
+/// The values of KEY=A,B,C. Throws InputError for what looks like thousands marks in a number.
+std::vector<std::string> listed_values(const std::string& setting, bool is_numeric);
+
 /// Replaces the axis of the same key, or of the same size, or else adds it.
 void set_axis(Sweep& sweep, Axis axis);
 

@@ -28,7 +28,7 @@ endif()
 orrery_test(import_test SOURCES import_test.cpp LINK orrery_import)
 orrery_test(fit_test
   SOURCES application_fit_test.cpp diagnosis_test.cpp fit_test.cpp interval_test.cpp plan_test.cpp
-          published_test.cpp test_network_test.cpp
+          power_test.cpp published_test.cpp ratio_test.cpp test_network_test.cpp
   LINK orrery_fitting orrery_planning nlohmann_json::nlohmann_json)
 
 if(ORRERY_BENCHMARKS)

@@ -11,15 +11,6 @@ namespace {
 
 using calibrate::Observation;
 
-std::vector<Observation> small_runs_of(SyntheticMachine& machine) {
-  std::vector<Observation> observations;
-  for (const long nodes : {1, 2, 4}) {
-    for (const double bodies : {16e3, 48e3, 150e3, 450e3})
-      observations.push_back(machine.measure(SyntheticMachine::nbody(nodes, bodies)));
-  }
-  return observations;
-}
-
 TEST(Interval, HoldsNineInTenRunsOfSyntheticMachines) {
   constexpr std::array node_counts{1, 2, 3, 4, 8, 16};
   constexpr int machines = 200;
@@ -27,7 +18,7 @@ TEST(Interval, HoldsNineInTenRunsOfSyntheticMachines) {
   std::array<double, node_counts.size()> coverage{};
   for (unsigned seed = 0; seed < machines; ++seed) {
     SyntheticMachine machine(seed);
-    const model::Model model = calibrate::fit(small_runs_of(machine), machine.platform());
+    const model::Model model = calibrate::fit(machine.small_runs(), machine.platform());
     std::vector<scenarios::Run> runs;
     for (const long nodes : node_counts)
       runs.push_back(SyntheticMachine::nbody(nodes, machine.between(16e3, 450e3)));
@@ -131,7 +122,7 @@ TEST(Interval, IsTheSameForRowsInAnyOrder) {
   for (unsigned seed = 0; seed < 4; ++seed) {
     SyntheticMachine machine(seed);
     std::vector<std::string> rows;
-    for (const Observation& observation : small_runs_of(machine)) {
+    for (const Observation& observation : machine.small_runs()) {
       const scenarios::Run& run = observation.run;
       // Past max_fitted_repetitions, so that some are left out.
       for (const double seconds : machine.measure(run, run.nodes == 2 ? 60 : 4).measured_seconds) {

@@ -29,16 +29,34 @@ class SyntheticMachine {
         nodes, std::lround(bodies)));
   }
 
-  /// Of a ping-pong or of such an N-body, with noise.
-  double run_once(const scenarios::Run& run) {
+  /// Factors on its links.
+  struct Network {
+    double bandwidth;
+    double latency;
+  };
+
+  /// Of a ping-pong or of such an N-body.
+  double typical_seconds(const scenarios::Run& run, Network network = {1, 1}) const {
     const auto number = [&](const char* column) { return std::stod(column_text(run, column)); };
-    const double noise = std::exp(noise_sd_ * normal_(random_));
-    if (run.is_probe()) return noise * number("steps") * message_seconds(number("bytes"));
+    if (run.is_probe()) return number("steps") * message_seconds(number("bytes"), network);
     const double nodes = number("nodes");
     const double block = std::ceil(number("bodies") / nodes);
-    return noise * number("steps") *
-           ((nodes - 1) * message_seconds(16 * block) + launch_seconds_ +
-            std::max(block, filling_bodies_) * number("bodies") * pair_seconds_);
+    return number("steps") * ((nodes - 1) * message_seconds(16 * block, network) + launch_seconds_ +
+                              std::max(block, filling_bodies_) * number("bodies") * pair_seconds_);
+  }
+
+  double run_once(const scenarios::Run& run) {
+    return std::exp(noise_sd_ * normal_(random_)) * typical_seconds(run);
+  }
+
+  /// On 1, 2 and 4 nodes.
+  std::vector<calibrate::Observation> small_runs() {
+    std::vector<calibrate::Observation> observations;
+    for (const long nodes : {1, 2, 4}) {
+      for (const double bodies : {16e3, 48e3, 150e3, 450e3})
+        observations.push_back(measure(nbody(nodes, bodies)));
+    }
+    return observations;
   }
 
   calibrate::Observation measure(const scenarios::Run& run, int repetitions = 3) {
@@ -48,8 +66,9 @@ class SyntheticMachine {
   }
 
  private:
-  double message_seconds(double bytes) const {
-    return 2 * link_seconds_ + overhead_seconds_ + bytes / (efficiency_ * link_bytes_per_second_);
+  double message_seconds(double bytes, Network network) const {
+    return 2 * network.latency * link_seconds_ + overhead_seconds_ +
+           bytes / (efficiency_ * network.bandwidth * link_bytes_per_second_);
   }
 
   std::mt19937 random_;

@@ -1,6 +1,6 @@
 if(ORRERY_TESTS)
   orrery_test(cli_test
-    SOURCES application_test.cpp devices_test.cpp questions_test.cpp report_test.cpp
+    SOURCES application_test.cpp compare_test.cpp devices_test.cpp questions_test.cpp report_test.cpp
     LINK nlohmann_json::nlohmann_json orrery_api)
   add_dependencies(cli_test orrery)
 endif()

@@ -5,8 +5,9 @@ namespace {
 
 using nlohmann::json;
 
-const std::string small_nbody =
-    "--model mi210 mi210-nbody --set runtime=mpi --set api=hip --set variant=ring --set nodes=8";
+const std::string any_nbody =
+    "--model mi210 mi210-nbody --set runtime=mpi --set api=hip --set variant=ring";
+const std::string small_nbody = any_nbody + " --set nodes=8";
 
 TEST(Predict, EchoesEachQuestionInOrder) {
   const TemporaryFolder folder;
@@ -64,8 +65,13 @@ TEST(Predict, RefusesBadInputWithExitTwo) {
            {"--set nodes=100000", "limit of 65536"},
            {"--set workers_per_node=8", "impossible layout"},
            {"--set nodes=4096 --engine exact", "past the limit"},
+           {"--set nodes=8 --set Nodes=16", "Nodes is set twice"},
+           {"--set bodies=8 --set bodies_per_node=16", "set twice"},
+           {"--set bandwidth=2x --set bandwidth=1Gbps", "set twice"},
+           {"--set cores=1,024", "thousands"},
+           {"--set gpus=4,2", "with gpus=2: impossible layout"},
            {"--seed many", "--seed"}}) {
-    const ProcessResult result = run_orrery(split("predict " + small_nbody + " " + settings, ' '));
+    const ProcessResult result = run_orrery(split("predict " + any_nbody + " " + settings, ' '));
     EXPECT_EQ(result.exit_code, 2) << settings;
     EXPECT_TRUE(contains(result.errors, message));
   }
@@ -187,6 +193,8 @@ void expect_true_page(const std::string& page) {
 }
 
 TEST(Docs, TheWalkThroughIsTrue) { expect_true_page("docs/questions.md"); }
+
+TEST(Docs, TheComparisonOfTwoOffersIsTrue) { expect_true_page("docs/comparing.md"); }
 
 TEST(Docs, TheTutorialIsTrue) { expect_true_page("docs/tutorial.md"); }
 

@@ -1,5 +1,7 @@
 #include "model/questions/advise.hpp"
 
+#include <deque>
+
 #include "tests/harness.hpp"
 #include "tests/model/machines.hpp"
 
@@ -9,21 +11,38 @@ namespace {
 using model::Advice;
 using model::Candidate;
 
-std::vector<Candidate> two_runtimes(double interval_factor) {
+struct TwoRuntimes {
+  std::deque<model::Prediction> predictions;
   std::vector<Candidate> candidates;
-  const auto add = [&](const std::string& runtime, const std::map<int, double>& seconds_by_nodes) {
-    for (const auto& [nodes, seconds] : seconds_by_nodes) {
-      Candidate& candidate = candidates.emplace_back();
-      candidate.run =
-          run_of("workload=nbody bodies=8 runtime=" + runtime + " nodes=" + std::to_string(nodes));
-      candidate.prediction.seconds = seconds;
-      candidate.prediction.low_seconds = seconds / interval_factor;
-      candidate.prediction.high_seconds = seconds * interval_factor;
-    }
-  };
-  add("mpi", {{1, 110}, {4, 34}, {16, 10}, {64, 8}});
-  add("starpu", {{1, 100}, {4, 30}, {16, 15}, {64, 40}});
-  return candidates;
+
+  explicit TwoRuntimes(double interval_factor) {
+    const auto add = [&](const std::string& runtime,
+                         const std::map<int, double>& seconds_by_nodes) {
+      for (const auto& [nodes, seconds] : seconds_by_nodes) {
+        model::Prediction& prediction = predictions.emplace_back();
+        prediction.seconds = seconds;
+        prediction.low_seconds = seconds / interval_factor;
+        prediction.high_seconds = seconds * interval_factor;
+        // MPI draws less power, and StarPU's nodes cost less.
+        prediction.consumption.rates = {model::Rate{}, model::Rate{nodes / 3600.0},
+                                        model::Rate{nodes * (runtime == "mpi" ? 0.5 : 1)},
+                                        model::Rate{runtime == "mpi" ? 10.0 * nodes : 1}};
+        candidates.push_back({run_of("workload=nbody bodies=8 runtime=" + runtime +
+                                     " nodes=" + std::to_string(nodes)),
+                              &prediction});
+      }
+    };
+    add("mpi", {{1, 110}, {4, 34}, {16, 10}, {64, 8}});
+    add("starpu", {{1, 100}, {4, 30}, {16, 15}, {64, 40}});
+  }
+};
+
+/// As if the two shared no doubt at all.
+model::Estimate unpaired_ratio(const Candidate& first, const Candidate& second) {
+  if (&first == &second) return {};
+  const model::Prediction& a = *first.prediction;
+  const model::Prediction& b = *second.prediction;
+  return {b.seconds / a.seconds, b.low_seconds / a.high_seconds, b.high_seconds / a.low_seconds};
 }
 
 std::string summary_of(const Advice& advice) {
@@ -33,9 +52,10 @@ std::string summary_of(const Advice& advice) {
 }
 
 std::vector<std::string> advised(double interval_factor, const model::Constraints& constraints) {
-  const std::vector<Candidate> candidates = two_runtimes(interval_factor);
+  const TwoRuntimes all(interval_factor);
   std::vector<std::string> list;
-  for (const Advice& advice : advise(candidates, constraints)) list.push_back(summary_of(advice));
+  for (const Advice& advice : advise(all.candidates, constraints, unpaired_ratio))
+    list.push_back(summary_of(advice));
   return list;
 }
 
@@ -50,6 +70,13 @@ TEST(Advise, HonoursTheDeadlineAndTheFloor) {
   EXPECT_EQ(advised(1.01, {.deadline_seconds = {}, .least_efficiency = 0.7})[0],
             "fastest starpu 4");
   EXPECT_EQ(advised(1.01, {.deadline_seconds = 8})[0], "fastest none");
+}
+
+TEST(Advise, MinimisesEnergyOrCost) {
+  using model::Quantity;
+  EXPECT_EQ(
+      advised(1.01, {.deadline_seconds = {}, .minimised = {Quantity::energy, Quantity::cost}}),
+      (std::vector<std::string>{"least_energy mpi 1", "least_cost starpu 16"}));
 }
 
 TEST(Advise, CannotTellWhereIntervalsOverlap) {

@@ -48,10 +48,15 @@ if(ORRERY_TESTS AND ORRERY_WITH_MPI AND ORRERY_GPU_BACKEND STREQUAL "hip")
   # It must not stand in for the programs' own copies of these libraries.
   target_link_options(hip_stand_in PRIVATE LINKER:--exclude-libs,ALL)
 
+  add_library(rocm_smi64 MODULE hip_stand_in/rocm_smi.cpp)
+  orrery_configure(rocm_smi64)
+  set_target_properties(rocm_smi64 PROPERTIES LIBRARY_OUTPUT_DIRECTORY rocm_smi_stand_in)
+
   orrery_test(four_gpus_test SOURCES four_gpus_test.cpp LINK orrery_campaign)
   target_compile_definitions(four_gpus_test PRIVATE
-    ORRERY_HIP_STAND_IN="$<TARGET_FILE:hip_stand_in>")
-  add_dependencies(four_gpus_test hip_stand_in orrery orrery-mpi orrery-proxy)
+    ORRERY_HIP_STAND_IN="$<TARGET_FILE:hip_stand_in>"
+    ORRERY_ROCM_SMI_STAND_IN="$<TARGET_FILE_DIR:rocm_smi64>")
+  add_dependencies(four_gpus_test hip_stand_in rocm_smi64 orrery orrery-mpi orrery-proxy)
   if(TARGET orrery-starpu)
     add_dependencies(four_gpus_test orrery-starpu)
   endif()

@@ -130,6 +130,22 @@ class FourGpus : public ::testing::Test {
   std::string table_ = folder_ / "runs.csv";
 };
 
+TEST_F(FourGpus, EachGpusJoulesAreCountedOnce) {
+  const auto joules_of = [&](const std::string& settings) {
+    const ProcessResult result =
+        run(measure("workload=taskgraph kernel=busy_wait width=4 steps=1 " + settings),
+            {"LD_LIBRARY_PATH=" ORRERY_ROCM_SMI_STAND_IN});
+    EXPECT_EQ(result.exit_code, 0) << result.errors;
+    return scenarios::read_run_table(table_).rows.at(0).gpu_joules.value_or(0);
+  };
+  const std::string long_enough = "iterations=600000000 ";
+  EXPECT_NEAR(joules_of(long_enough + "ranks_per_node=2"), 1111, 0.1);
+  EXPECT_NEAR(joules_of(long_enough + "ranks_per_node=4 workers_per_node=2"), 11, 0.1);
+  EXPECT_NEAR(joules_of(long_enough + "runtime=mpp"), 1111, 0.1);
+  SKIP_WITHOUT_HIP_WORKERS();
+  EXPECT_NEAR(joules_of(long_enough + "runtime=starpu"), 1111, 0.1);
+}
+
 TEST_F(FourGpus, MpiGivesEachItsShare) {
   for (const int ranks : {1, 2, 4}) expect_even_shares("mpi", ranks);
 }

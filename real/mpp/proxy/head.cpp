@@ -190,6 +190,16 @@ Event Head::synchronize(long device) {
   co_await call.finish();
 }
 
+Event Head::count_energy(double& joules) {
+  joules = 0;
+  for (long proxy = 0; proxy < proxies_; ++proxy) {
+    Call call(*this);
+    call.start(EventKind::count_energy, proxy * per_proxy_);
+    co_await call.finish();
+    joules += to_number(call.text()).value_or(NAN);
+  }
+}
+
 // A span is a launch as the head sees it, less its wait behind the device's earlier launches.
 void Head::note_launch(long device, double sent_seconds) {
   constexpr std::size_t most_spans = 100'000;

@@ -42,6 +42,9 @@ class Head {
   /// Also fails if one of the device's tasks went wrong.
   Event synchronize(long device);
 
+  /// The sum of all GPUs' energy counters, as counted_gpu_joules gives it.
+  Event count_energy(double& joules);
+
   /// The result counts what happens between these two.
   void start_timing(bool trace);
   void stop_timing();

@@ -35,9 +35,13 @@ class Interpreter {
     co_await load(Purpose::warm_up, computes);
     co_await run_steps(*warm_up_flow, warm_up_steps(flow_->steps()));
     co_await load(Purpose::measure, computes);
+    double start_joules = NAN;
+    if (computes) co_await head_.count_energy(start_joules);
     head_.start_timing(request_.trace);
     co_await run_steps(*flow_, flow_->steps().count);
     head_.stop_timing();
+    if (computes) co_await head_.count_energy(head_.result().gpu_joules);
+    head_.result().gpu_joules -= start_joules;
     for (long device = 0; device < head_.device_count(); ++device)
       co_await head_.synchronize(device);
     if (computes) co_await check();

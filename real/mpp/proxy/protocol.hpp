@@ -28,6 +28,7 @@ enum class EventKind : std::uint8_t {
   receive_from_peer,  ///< address, bytes, queue, peer
   launch,             ///< function, size of the call, count of operands, call, addresses, extents
   synchronize,        ///< queue; answered by an acceptance
+  count_energy,       ///< none; Orrery's own, outside the timed steps
   exit                ///< none, and no reply
 };
 
@@ -44,7 +45,8 @@ struct Reply {
   int tag = 0;
   Outcome outcome = Outcome::done;
   std::byte* address = nullptr;
-  /// A description or an error, ended by a null. What follows the null does not travel.
+  /// A description, a number of joules or an error, ended by a null. What follows the null does not
+  /// travel.
   std::array<char, 1000> text{};
 };
 

@@ -100,6 +100,8 @@ class Proxy {
         return launch(*local.device, notice.tag);
       case EventKind::synchronize:
         return synchronize(*local.device, notice.tag);
+      case EventKind::count_energy:
+        return count_energy(reply);
       case EventKind::exit:
         break;
     }
@@ -110,6 +112,11 @@ class Proxy {
     Result described;
     describe_hardware(described, device);
     set_text(reply, described.hardware + '\n' + described.libraries);
+    co_return;
+  }
+
+  Event count_energy(Reply& reply) const {
+    set_text(reply, std::to_string(counted_gpu_joules(run_, 0)));
     co_return;
   }
 

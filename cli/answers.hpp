@@ -1,0 +1,71 @@
+#pragma once
+
+#include <set>
+
+#include "cli/question.hpp"
+#include "model/questions/compare.hpp"
+
+// Predictions as the columns and warnings that several commands print.
+
+namespace orrery::cli {
+
+struct Answers {
+  Question question;
+  /// One for each of its runs.
+  std::vector<model::Prediction> predictions;
+
+  model::Candidate candidate(std::size_t run) const {
+    return {question.runs[run], &predictions[run], &question.platform};
+  }
+};
+
+std::vector<Answers> answers_to(std::vector<Question> questions);
+
+/// Counts the runs that each different warning is about.
+class WarningTally {
+ public:
+  /// Those about energy and cost matter only where these are shown.
+  explicit WarningTally(bool with_consumption = false) : with_consumption_(with_consumption) {}
+
+  WarningTally& add(const model::Prediction& prediction);
+  WarningTally& add(const std::vector<Answers>& all);
+
+  /// All assumed parameters share one line.
+  std::vector<std::string> lines() const;
+
+  /// On standard error. If there are too many, the last line says where to find the rest.
+  void print(std::size_t most_lines = SIZE_MAX) const;
+
+  const std::set<std::string>& assumed_parameters() const { return assumed_parameters_; }
+
+ private:
+  bool with_consumption_;
+  long runs_ = 0;
+  std::map<std::string, long> counts_;
+  long assumed_runs_ = 0;
+  std::set<std::string> assumed_parameters_;
+};
+
+/// Adds the columns that `predict` answers with.
+void add_answers(Table& table, const std::vector<scenarios::Run>& runs,
+                 const std::vector<model::Prediction>& predictions, const std::string& origin);
+
+/// Adds predicted_seconds_NAME for the phases and groups of described applications.
+void add_phase_answers(Table& table, const std::vector<model::Prediction>& predictions);
+
+/// The cells of a value, its low and its high bound; all empty without one.
+std::vector<Cell> cells_of(const std::optional<model::Estimate>& estimate);
+
+/// Adds `alternative`.
+void add_alternative(Table& table, const Question& question);
+
+/// Adds node_hours, kwh and cost, and for programs their bounds and what they rest on.
+void add_consumption(Table& table, const std::vector<model::Prediction>& predictions,
+                     bool for_programs);
+
+/// The columns by which a row can stand alone, and their cells.
+const std::vector<std::string>& provenance_columns();
+std::vector<Cell> provenance_of(const Question& question, const model::Prediction* prediction);
+void add_provenance(Table& table, const Answers& answers);
+
+}  // namespace orrery::cli

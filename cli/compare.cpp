@@ -1,0 +1,52 @@
+#include <fmt/format.h>
+
+#include "cli/comparison.hpp"
+#include "cli/subcommands.hpp"
+
+namespace orrery::cli {
+namespace {
+
+struct Options {
+  QuestionOptions question;
+  std::string format;
+};
+
+void run(const Options& options) {
+  const QuestionOptions& asked = options.question;
+  const model::Model model = read_model(asked);
+  std::vector<Alternative> alternatives = alternatives_of(asked.platform_files, asked.settings);
+  if (alternatives.size() == 1) alternatives = split_by_runs(alternatives.front());
+  const std::vector<Answers> all = answers_to(read_questions(asked, model, alternatives));
+  WarningTally(true).add(all).print();
+  const model::TimeRatio ratio = model::paired_ratios(all.front().question.model);
+  print(comparison_of(all, ratio, options.format != "table"), options.format);
+  if (options.format != "table" || all.size() == 1) return;
+  const std::vector<scenarios::Run>& runs = all.front().question.runs;
+  const std::size_t largest =
+      std::ranges::max_element(runs, {}, &scenarios::Run::nodes) - runs.begin();
+  const bool is_alone = std::ranges::count(runs, runs[largest].nodes, &scenarios::Run::nodes) == 1;
+  fmt::print("\n{}", is_alone ? "" : fmt::format("For {}:\n", describe(runs[largest])));
+  for (const std::string& sentence : comparison_in_words(all, largest, ratio))
+    fmt::print("{}\n", sentence);
+}
+
+}  // namespace
+
+void add_compare(Command orrery) {
+  const auto options = std::make_shared<Options>();
+  const Command command =
+      orrery.subcommand("compare", "Compare platforms or settings by time, energy and cost");
+  options->question.add_to(command);
+  add_format_option(command, options->format);
+  command.footer(
+      "Each --platform with each listed value of its settings is an alternative. With only one, "
+      "the\n"
+      "last list of a column of the runs is compared instead. A ratio is an alternative's time "
+      "over\n"
+      "the first one's, and has a 90% interval of its own.\n"
+      "Example: orrery compare --model mi210 mi210-nbody --set nodes=64 --set "
+      "bandwidth=25Gbps,200Gbps");
+  command.on_run([options] { run(*options); });
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,109 @@
+#include "cli/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include "support/wording.hpp"
+
+namespace orrery::cli {
+namespace {
+
+using model::Estimate;
+using model::Quantity;
+
+Table rows_of(const Answers& first, const Answers& own, const model::TimeRatio& time_ratio,
+              bool for_programs) {
+  const auto& [question, predictions] = own;
+  std::vector<Estimate> ratios;
+  for (std::size_t run = 0; run < predictions.size(); ++run)
+    ratios.push_back(time_ratio(first.candidate(run), own.candidate(run)));
+  Table table = for_programs ? echo(question.table) : distinguishing_columns(question.runs);
+  add_alternative(table, question);
+  if (for_programs) {
+    add_answers(table, question.runs, predictions, "predicted");
+  } else {
+    extend(table, {"predicted_seconds"},
+           [&](std::size_t row) { return std::vector<Cell>{own.predictions[row].seconds}; });
+  }
+  extend(table, {"ratio", "ratio_low", "ratio_high"},
+         [&](std::size_t row) { return cells_of(ratios[row]); });
+  add_consumption(table, predictions, for_programs);
+  extend(table, {"verdict"}, [&](std::size_t row) {
+    return std::vector<Cell>{
+        &own == &first ? "reference" : std::string(name_for_times(model::verdict_on(ratios[row])))};
+  });
+  if (!for_programs) {
+    extend(table, {"basis", "fits"}, [&](std::size_t row) {
+      const model::Prediction& answer = own.predictions[row];
+      return std::vector<Cell>{std::string(name_of(answer.basis)),
+                               answer.fits.value_or(true) ? "" : "no"};
+    });
+    return table;
+  }
+  for (const auto& named :
+       {std::pair("kwh_ratio", Quantity::energy), {"cost_ratio", Quantity::cost}}) {
+    const std::string name = named.first;
+    extend(table, {name, name + "_low", name + "_high"}, [&](std::size_t row) {
+      return cells_of(
+          ratio_of(named.second, first.candidate(row), own.candidate(row), ratios[row]));
+    });
+  }
+  add_provenance(table, own);
+  return table;
+}
+
+}  // namespace
+
+Table comparison_of(const std::vector<Answers>& all, const model::TimeRatio& time_ratio,
+                    bool for_programs) {
+  std::vector<Table> tables;
+  for (const Answers& own : all)
+    tables.push_back(rows_of(all.front(), own, time_ratio, for_programs));
+  const Table by_alternative = stacked(tables);
+  Table by_run{.columns = by_alternative.columns};
+  const std::size_t runs = all.front().predictions.size();
+  for (std::size_t run = 0; run < runs; ++run) {
+    for (std::size_t row = run; row < by_alternative.rows.size(); row += runs)
+      by_run.rows.push_back(by_alternative.rows[row]);
+  }
+  return for_programs ? by_run : without_empty_columns(by_run);
+}
+
+std::vector<std::string> comparison_in_words(const std::vector<Answers>& all, std::size_t run,
+                                             const model::TimeRatio& time_ratio) {
+  // In the order of Verdict.
+  using Verbs = std::array<const char*, 6>;
+  const std::array<std::pair<Quantity, Verbs>, 3> quantities{
+      {{Quantity::time,
+        {"is faster", "is no slower", "is about as fast", "is no faster", "is slower",
+         "may be faster or slower"}},
+       {Quantity::energy,
+        {"uses less energy", "uses no more energy", "uses about as much energy",
+         "uses no less energy", "uses more energy", "may use more or less energy"}},
+       {Quantity::cost,
+        {"costs less", "costs no more", "costs about the same", "costs no less", "costs more",
+         "may cost more or less"}}}};
+  const model::Candidate first = all.front().candidate(run);
+  std::vector<std::string> sentences;
+  for (const Answers& answers : std::span(all).subspan(1)) {
+    const model::Candidate own = answers.candidate(run);
+    const Estimate times = time_ratio(first, own);
+    std::vector<std::string> clauses;
+    for (const auto& [quantity, verbs] : quantities) {
+      const std::optional<Estimate> ratio = ratio_of(quantity, first, own, times);
+      if (!ratio) continue;
+      clauses.push_back(fmt::format(
+          "{} ({} times{}{} to {})", verbs.at(static_cast<std::size_t>(model::verdict_on(*ratio))),
+          rounded(ratio->value),
+          quantity == Quantity::time ? " as long, 90% interval " : " as much, ",
+          rounded(ratio->low), rounded(ratio->high)));
+    }
+    sentences.push_back(fmt::format(
+        "Compared with {}{}, {} {}{}.", all.front().question.alternative.name,
+        own.run.nodes == first.run.nodes ? " on " + counted(own.run.nodes, "node") : "",
+        answers.question.alternative.name, listed(clauses),
+        own.prediction->fits.value_or(true) ? "" : ", but the run does not fit into its memory"));
+  }
+  return sentences;
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "cli/report/charts.hpp"
+#include "model/questions/explain.hpp"
+#include "support/statistics.hpp"
+#include "support/wording.hpp"
+
+namespace orrery::cli::report {
+namespace {
+
+constexpr long legible_nodes = 4;
+
+/// A bar for each of a few runs, cut into the named times that `split` gives of its prediction.
+template <class Split>
+Chart share_chart(const std::string& title, const std::string& note, const Findings& findings,
+                  Split split) {
+  constexpr std::size_t most_bars = 10;
+  Chart chart{title, note + findings.drawn.note, {"share of the time (%)"}};
+  const std::vector<Series>& all = findings.drawn.series;
+  for (const Series& series : all) {
+    std::vector<std::size_t> steps(series.runs.size());
+    std::iota(steps.rbegin(), steps.rend(), 0);
+    steps = thinned(std::move(steps), most_bars / all.size());
+    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+      const model::Candidate at = findings.candidate(series, *step);
+      const std::string row =
+          counted(at.run.nodes, "node") + (all.size() > 1 ? ", " + series.label : "");
+      double done = 0;
+      for (const auto& [name, seconds] : std::invoke(split, *at.prediction)) {
+        const double share = std::min(100 - done, 100 * seconds / at.prediction->seconds);
+        chart.bars.push_back({name, row, done, share, source_of(at.prediction->basis)});
+        done += share;
+      }
+    }
+  }
+  return chart;
+}
+
+}  // namespace
+
+Chart breakdown_chart(const Findings& findings) {
+  return share_chart("Where the time goes", "The predicted critical path.", findings,
+                     [](const model::Prediction& prediction) {
+                       std::vector<model::PhaseShare> parts;
+                       for (const double seconds : part_seconds_of(prediction))
+                         parts.push_back({std::string(model::part_names[parts.size()]), seconds});
+                       return parts;
+                     });
+}
+
+Chart phase_chart(const Findings& findings) {
+  return share_chart("Time by phase",
+                     "A rank's predicted mean, with its waiting. Phases that the timings cannot "
+                     "tell apart are added up.",
+                     findings, &model::Prediction::phases);
+}
+
+Chart timeline_chart(const Findings& findings) {
+  const Question& question = findings.question;
+  const Series& series = findings.main_series();
+  scenarios::Run run = question.runs[*std::ranges::min_element(series.runs, {}, [&](std::size_t i) {
+    return std::abs(question.runs[i].nodes - legible_nodes);
+  })];
+  run.steps = std::min(run.steps, 3L);
+  model::Fidelity fidelity = question.fidelity;
+  fidelity.with_timeline = true;
+  return timeline_chart_of(
+      predict(question.model, question.platform, std::span(&run, 1), fidelity).front());
+}
+
+Chart timeline_chart_of(const model::Prediction& prediction) {
+  constexpr std::size_t most_bars = 2000;
+  Timeline timeline = prediction.outcome.timeline;
+  Chart chart{.title = "Timeline",
+              .note = "The first few lanes of each kind, as " + timeline.title + '.',
+              .x = {"time (ms)"},
+              .bars_have_positions = true};
+  std::map<std::string, std::set<std::string>> lanes_by_kind;
+  std::ranges::stable_sort(timeline.spans, {},
+                           [](const Span& span) { return std::pair(span.lane.size(), span.lane); });
+  for (const Span& span : timeline.spans) {
+    auto& lanes = lanes_by_kind[span.lane.substr(0, span.lane.rfind(' '))];
+    if (lanes.size() < legible_nodes) lanes.insert(span.lane);
+    if (!lanes.contains(span.lane)) continue;
+    if (chart.bars.size() == most_bars) {
+      chart.note += " It ends after " + counted(most_bars, "bar") + '.';
+      break;
+    }
+    chart.bars.push_back({span.name, span.lane, 1e3 * span.start_seconds,
+                          1e3 * (span.end_seconds - span.start_seconds),
+                          source_of(prediction.basis)});
+  }
+  return chart;
+}
+
+}  // namespace orrery::cli::report

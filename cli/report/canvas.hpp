@@ -1,0 +1,69 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <pugixml.hpp>
+
+#include "cli/report/chart.hpp"
+
+// SVG elements, in pixels. pugixml writes them, so a user's text stays text.
+
+namespace orrery::cli::report {
+
+inline constexpr double font_pixels = 12;
+inline constexpr double line_pixels = 16;
+
+/// Its class lets a page's theme replace the colour.
+struct Paint {
+  const char* colour;
+  const char* css_class = "";
+};
+
+inline constexpr Paint paper{"#ffffff", "paper"};
+inline constexpr Paint ink{"#1c1c1c", "ink"};
+inline constexpr Paint faint{"#555555", "faint"};
+inline constexpr Paint rule{"#e2e2e2", "rule"};
+inline constexpr Paint guide{"#555555", "guide"};
+inline constexpr Paint whisker{"#1c1c1c", "whisker"};
+
+/// Enough for the widest of the usual sans-serif fonts.
+double text_width(std::string_view text, double size_pixels = font_pixels);
+
+/// Lines of at most that width, broken between words where that is possible.
+std::vector<std::string> wrapped(const std::string& text, double width,
+                                 double size_pixels = font_pixels);
+
+/// Valid UTF-8, whatever bytes the texts had.
+std::string markup_of(const pugi::xml_node& node);
+
+class Canvas {
+ public:
+  Canvas(pugi::xml_node parent, double width, const std::string& title);
+
+  /// Settles the height, and gives the <svg>.
+  pugi::xml_node finish(double height);
+
+  /// `y` is the middle of the line, and `anchor` start, middle or end.
+  pugi::xml_node text(double x, double y, const std::string& text, Paint paint,
+                      const char* anchor = "start");
+  pugi::xml_node line(const std::string& path, Paint paint, double thickness = 1);
+  pugi::xml_node area(const std::string& path, Paint paint);
+  pugi::xml_node box(double x, double y, double width, double height, Paint paint);
+
+  /// A shape for each Source.
+  pugi::xml_node marker(double x, double y, Source source, Paint paint);
+
+ private:
+  pugi::xml_node svg_;
+  pugi::xml_node background_;
+  double width_;
+};
+
+/// Adds the chart as an <svg> of that width.
+pugi::xml_node draw(pugi::xml_node parent, const Chart& chart, double width);
+
+inline constexpr double wide_pixels = 590;
+inline constexpr double narrow_pixels = 330;
+
+}  // namespace orrery::cli::report

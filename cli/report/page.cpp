@@ -1,0 +1,143 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "cli/comparison.hpp"
+#include "cli/report/charts.hpp"
+#include "cli/summaries.hpp"
+
+namespace orrery::cli::report {
+namespace {
+
+Section question_section(const Question& question) {
+  constexpr std::size_t most_values = 24;
+  Section section{"What was asked", {.columns = {"column", "values"}}};
+  for (const std::string_view column : scenarios::run_columns()) {
+    std::vector<std::string> values;
+    for (const scenarios::Run& run : question.runs) {
+      const std::string text = column_text(run, column);
+      if (!text.empty() && values.size() <= most_values && std::ranges::count(values, text) == 0)
+        values.push_back(text);
+    }
+    const bool was_typed = std::ranges::count(question.table.columns, column) > 0;
+    if (values.empty() || (!was_typed && !scenarios::is_size_column(column) && column != "steps"))
+      continue;
+    if (values.size() > most_values) values.back() = "and more";
+    section.table.rows.push_back({std::string(column), fmt::to_string(fmt::join(values, ", "))});
+  }
+  return section;
+}
+
+Section platform_section(const Findings& findings) {
+  constexpr std::size_t most_changes = 12;
+  Section section{"Model and platforms",
+                  {.columns = {"model", "platform", "settings", "hardware",
+                               "changed from the model's platform"}},
+                  findings.model.description};
+  for (const auto& [question, predictions] : findings.alternatives) {
+    std::vector<std::string> changes;
+    for (const auto& [name, before, after] : findings.changes_in(question))
+      changes.push_back(fmt::format("{} from {} to {}", name, before.empty() ? "none" : before,
+                                    after.empty() ? "none" : after));
+    if (const std::size_t count = changes.size(); count > most_changes) {
+      changes.resize(most_changes);
+      changes.push_back(
+          fmt::format("and {} more, which orrery platform diff lists", count - most_changes));
+    }
+    std::vector<Cell>& row = section.table.rows.emplace_back(provenance_of(question, nullptr));
+    row.back() = platforms::in_words(question.platform);
+    row.emplace_back(fmt::to_string(fmt::join(changes, "; ")));
+  }
+  return section;
+}
+
+Section prediction_section(const Findings& findings) {
+  std::vector<Table> tables;
+  for (const auto& [question, predictions] : findings.alternatives) {
+    Table& table = tables.emplace_back(distinguishing_columns(question.runs));
+    if (findings.alternatives.size() > 1) add_alternative(table, question);
+    add_answers(table, question.runs, predictions, "predicted");
+    add_consumption(table, predictions, false);
+    add_phase_answers(table, predictions);
+  }
+  return {
+      "Predictions", stacked(tables),
+      "The basis says what a prediction rests on. It is fitted within the measured runs, "
+      "extrapolated "
+      "beyond them, and assumed where over a tenth of the time is in costs that no run measured."};
+}
+
+/// With errors as accuracy_table has them, and their signs.
+Table held_out_table(const std::vector<calibrate::Comparison>& held_out) {
+  Table table = comparison_table(held_out);
+  const std::size_t column =
+      std::ranges::find(table.columns, "error_percent") - table.columns.begin();
+  for (std::size_t row = 0; row < held_out.size(); ++row) {
+    const double log_ratio = std::log1p(held_out[row].error());
+    table.rows[row][column] = percent(std::copysign(std::expm1(std::abs(log_ratio)), log_ratio));
+  }
+  return table;
+}
+
+/// With the defaults that the predictions took where the model has no value.
+Section parameter_section(const Findings& findings) {
+  model::Parameters defaults;
+  for (const Answers& answers : findings.alternatives) {
+    for (const model::Prediction& prediction : answers.predictions) {
+      for (const model::Influence& influence : prediction.outcome.influences) {
+        if (findings.model.costs.parameters.find(influence.parameter.name) == nullptr)
+          defaults.obtain(influence.parameter);
+      }
+    }
+  }
+  Table table = parameter_table(findings.model, defaults.all());
+  for (auto& row : table.rows) {
+    if (std::get<std::string>(row.back()) == "fitted") row.back() = "calibrated";
+  }
+  return {"Parameters, with 90% ranges", table,
+          "A calibrated value comes from the measured runs, and an assumed one is a default."};
+}
+
+}  // namespace
+
+Page page_of(const Findings& findings) {
+  Page page{.title = findings.question.title.empty() ? "Orrery report" : findings.question.title,
+            .alerts = alerts_of(findings),
+            .summary = summary_of(findings),
+            .charts = scaling_charts(findings),
+            .warnings = WarningTally(true).add(findings.alternatives).lines()};
+  page.charts.insert(page.charts.begin() + 1, alternatives_chart(findings));
+  for (const auto chart_of : {breakdown_chart, phase_chart})
+    page.charts.push_back(chart_of(findings));
+  std::ranges::move(consumption_charts(findings), std::back_inserter(page.charts));
+  for (const auto chart_of : {accuracy_chart, metg_chart, roofline_chart, timeline_chart})
+    page.charts.push_back(chart_of(findings));
+  std::ranges::move(probe_charts(findings), std::back_inserter(page.charts));
+
+  for (const Answers& answers : findings.alternatives) {
+    for (const std::string& warning : answers.question.platform.warnings()) {
+      if (std::ranges::count(page.warnings, warning) == 0) page.warnings.push_back(warning);
+    }
+  }
+  page.sections = {question_section(findings.question), platform_section(findings)};
+  if (findings.alternatives.size() > 1) {
+    page.sections.push_back({"Alternatives",
+                             comparison_of(findings.alternatives, findings.time_ratio, false),
+                             "A ratio is the time over the first alternative's. Its 90% interval "
+                             "leaves out the doubt that both share."});
+  }
+  page.sections.push_back(prediction_section(findings));
+  if (!findings.held_out.empty()) {
+    page.sections.push_back({"Accuracy on runs that were held out",
+                             accuracy_table(findings.held_out),
+                             "Throughout this page, an error is by how much the longer of the "
+                             "measured and the predicted time exceeds the shorter."});
+    page.sections.push_back({"Runs that were held out", held_out_table(findings.held_out),
+                             "The error is negative where the prediction is the shorter time."});
+  }
+  page.sections.push_back(parameter_section(findings));
+  return page;
+}
+
+}  // namespace orrery::cli::report

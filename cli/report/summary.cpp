@@ -1,0 +1,239 @@
+// The sentences with which a report opens, written to be pasted into a proposal.
+
+#include <algorithm>
+#include <cctype>
+
+#include <fmt/format.h>
+
+#include "cli/comparison.hpp"
+#include "cli/report/charts.hpp"
+#include "model/questions/advise.hpp"
+#include "model/questions/explain.hpp"
+#include "scenarios/applications/application.hpp"
+#include "scenarios/names.hpp"
+#include "support/wording.hpp"
+
+namespace orrery::cli::report {
+namespace {
+
+using model::Candidate;
+using model::Estimate;
+using model::Quantity;
+using scenarios::Run;
+
+std::string nodes_of(const Candidate& at) { return counted(at.run.nodes, "node"); }
+
+std::string percent_of(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+std::string with_bounds(const Estimate& estimate, std::string_view unit,
+                        std::string_view bounds_name = "") {
+  return fmt::format("{}{} ({}{} to {})", rounded(estimate.value), unit, bounds_name,
+                     rounded(estimate.low), rounded(estimate.high));
+}
+
+/// In the largest unit that leaves the median above 2.
+std::string duration(const model::Prediction& answer, std::string_view bounds_name = "") {
+  const auto [unit, seconds] = answer.seconds >= 7200  ? std::pair(" hours", 3600.0)
+                               : answer.seconds >= 120 ? std::pair(" minutes", 60.0)
+                                                       : std::pair(" s", 1.0);
+  return with_bounds(answer.estimate_of(Quantity::time)->times(1 / seconds), unit, bounds_name);
+}
+
+std::string what_was_asked(const Findings& findings) {
+  const Series& series = findings.main_series();
+  const Candidate first = findings.candidate(series, 0);
+  const Run& run = first.run;
+  std::vector<std::string> sizes;
+  for (const scenarios::Argument* argument : run.workload->traits().arguments) {
+    const std::string text = column_text(run, argument->name);
+    const bool is_size =
+        argument->role == scenarios::Role::size || argument->role == scenarios::Role::width;
+    if (!text.empty() && (is_size || run.arguments.has(*argument)))
+      sizes.push_back(fmt::format("{}={}", argument->name, text));
+  }
+  sizes.push_back(counted(run.steps, "step"));
+  const Candidate last = findings.candidate(series, series.runs.size() - 1);
+  const Alternative& machine = findings.question.alternative;
+  const std::string& calibrated = findings.model.machine;
+  const std::string name = !machine.platform_file.empty() ? machine.platform_file
+                           : !calibrated.empty()
+                               ? calibrated
+                               : "the platform of the model " + findings.question.model_file;
+  const long workers =
+      run.on_gpu() ? run.workers_per_node : std::max(run.workers_per_node, run.ranks_per_node);
+  return fmt::format(
+      "The job is {} with {}{}. It runs under {} on {} of {}{}, and uses {} a node. That machine "
+      "has {}.",
+      name_of(run.workload), listed(sizes),
+      series.is_weak ? fmt::format(" on {}, and grows with the nodes", nodes_of(first)) : "",
+      model::choices_of(run),
+      series.runs.size() > 1 ? fmt::format("{} to {}", run.nodes, nodes_of(last)) : nodes_of(first),
+      name, machine.platform_settings.empty() ? "" : " with " + listed(machine.platform_settings),
+      counted(workers, run.on_gpu() ? "GPU" : "core"),
+      platforms::in_words(findings.question.platform));
+}
+
+std::string what_it_takes(const Candidate& at) {
+  const model::Prediction& answer = *at.prediction;
+  std::vector<std::string> uses{
+      with_bounds(*answer.estimate_of(Quantity::node_hours), " node-hours")};
+  if (const auto kwh = answer.estimate_of(Quantity::energy);
+      kwh && answer.consumption.warnings.empty())
+    uses.push_back(with_bounds(*kwh, " kWh"));
+  const auto cost = answer.estimate_of(Quantity::cost);
+  return fmt::format("On {} it is predicted to take {}. That uses {}{}.{}", nodes_of(at),
+                     duration(answer, "90% interval "), listed(uses),
+                     cost ? ", at a cost of " + with_bounds(*cost, "") : "",
+                     answer.fits.value_or(true) ? "" : " Its data does not fit into memory there.");
+}
+
+/// In the order of Part.
+constexpr std::array causes{"computing that does not shrink with more nodes",
+                            "GPUs that have too little work to fill them",
+                            "copies between hosts and GPUs",
+                            "the network's latency",
+                            "the network's bandwidth",
+                            "the overhead of the runtime and its messages",
+                            "waiting for slower workers"};
+
+/// The part that takes longest beyond what it would under ideal scaling.
+std::string main_loss(const Candidate& first, const Candidate& at, double efficiency) {
+  const auto before = part_seconds_of(*first.prediction);
+  const auto parts = part_seconds_of(*at.prediction);
+  const double ideal_factor = efficiency * at.prediction->seconds / first.prediction->seconds;
+  std::size_t worst = 0;
+  const auto loss = [&](std::size_t part) { return parts[part] - ideal_factor * before[part]; };
+  for (std::size_t part = 1; part < parts.size(); ++part)
+    worst = loss(part) > loss(worst) ? part : worst;
+  return fmt::format("The largest loss, {} of the time, is from {}.",
+                     percent_of(loss(worst) / at.prediction->seconds), causes.at(worst));
+}
+
+std::string where_scaling_stops(const Findings& findings) {
+  const Series& series = findings.main_series();
+  if (series.runs.size() == 1)
+    return "Only one node count was asked about, so this does not show where scaling stops.";
+  const std::size_t step = findings.recommended_step();
+  const std::size_t last = series.runs.size() - 1;
+  const Candidate first = findings.candidate(series, 0);
+  const double efficiency = findings.efficiency(series, step).value;
+  if (step == last) {
+    // Less than this is not worth a cause.
+    constexpr double notable_loss = 0.03;
+    return fmt::format(
+        "It still scales there, on the most nodes that were asked about, with a parallel "
+        "efficiency of {1} against {0}.{2}",
+        nodes_of(first), percent_of(efficiency),
+        efficiency < 1 - notable_loss
+            ? ' ' + main_loss(first, findings.candidate(series, last), efficiency)
+            : "");
+  }
+  const Candidate next = findings.candidate(series, step + 1);
+  const double next_efficiency = findings.efficiency(series, step + 1).value;
+  const Candidate largest = findings.candidate(series, last);
+  return fmt::format(
+      "Scaling stops there: the parallel efficiency against {} falls from {} to {} on {}. {} On {} "
+      "it would take {} and {}.",
+      nodes_of(first), percent_of(efficiency), percent_of(next_efficiency), nodes_of(next),
+      main_loss(first, next, next_efficiency), nodes_of(largest), duration(*largest.prediction),
+      with_bounds(*largest.prediction->estimate_of(Quantity::node_hours), " node-hours"));
+}
+
+std::optional<model::HeldOutScore> held_out_score(const Findings& findings) {
+  if (findings.held_out.empty()) return std::nullopt;
+  const calibrate::Accuracy accuracy = accuracy_of(findings.held_out);
+  return model::HeldOutScore{accuracy.runs, accuracy.mean_error, accuracy.coverage};
+}
+
+std::string in_words(const model::HeldOutScore& score) {
+  return fmt::format(
+      "missed {} that it had not seen by {}% on average, and its 90% intervals held {} of their "
+      "times",
+      counted(score.runs, "run"), rounded(100 * score.mean_error, 2), percent_of(score.coverage));
+}
+
+std::string what_it_rests_on(const model::Prediction& answer, const Candidate& at) {
+  const WarningTally tally = WarningTally().add(answer);
+  const std::vector<std::string> assumed(tally.assumed_parameters().begin(),
+                                         tally.assumed_parameters().end());
+  if (answer.basis == model::Basis::fitted)
+    return fmt::format("The time on {} lies within those measurements.", nodes_of(at));
+  if (answer.basis == model::Basis::extrapolated)
+    return fmt::format(
+        "The time on {} is extrapolated beyond them, so it can miss a bottleneck that they never "
+        "met.",
+        nodes_of(at));
+  return fmt::format("The time on {} rests partly on costs that were assumed and not measured{}.",
+                     nodes_of(at), assumed.empty() ? "" : " (" + listed(assumed) + ")");
+}
+
+std::string how_far_to_trust(const Findings& findings, const Candidate& at) {
+  const model::Model& model = findings.model;
+  if (model.observations.empty())
+    return "Nothing was measured, so every cost is assumed from the platform's figures, and these "
+           "are rough guesses.";
+  const long most_nodes = std::ranges::max(model.observations, {}, [](const auto& each) {
+                            return each.run.nodes;
+                          }).run.nodes;
+  const auto score = findings.held_out.empty() ? model.validation : held_out_score(findings);
+  std::string text = fmt::format(
+      "The model was fitted to {} on {}{}. {} {}",
+      counted(std::ssize(model.observations), "measured run"), most_nodes > 1 ? "up to " : "",
+      counted(most_nodes, "node"), what_it_rests_on(*at.prediction, at),
+      score ? "The model " + in_words(*score) + '.'
+            : "This report has no test of the model on runs that it had not seen.");
+  for (const Answers& other : std::span(findings.alternatives).subspan(1)) {
+    const model::Basis basis =
+        other.predictions[at.prediction - findings.alternatives.front().predictions.data()].basis;
+    if (basis <= at.prediction->basis) continue;
+    text += fmt::format(" With {} the time is {}.", other.question.alternative.name,
+                        basis == model::Basis::assumed ? "partly assumed" : "extrapolated");
+    break;
+  }
+  const model::Consumption& used = at.prediction->consumption;
+  if (used[Quantity::energy] && used.warnings.empty()) {
+    text += used.basis == model::Basis::assumed
+                ? " The energy rests on watts that were stated and not measured."
+                : " The GPUs' watts were fitted to metered runs, and the rest are as stated.";
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<std::string> alerts_of(const Findings& findings) {
+  std::vector<std::string> alerts = findings.model.warnings();
+  const bool failed_before = findings.model.validation && !findings.model.validation->passed();
+  if (const auto score = held_out_score(findings); score && !score->passed() && !failed_before)
+    alerts.insert(alerts.begin(), "this model failed its validation: it " + in_words(*score) +
+                                      "; do not rely on the predictions below");
+  for (std::string& alert : alerts) {
+    alert.front() = static_cast<char>(std::toupper(alert.front()));
+    alert += '.';
+  }
+  return alerts;
+}
+
+std::vector<std::string> summary_of(const Findings& findings) {
+  constexpr std::size_t most_compared = 4;
+  const Series& series = findings.main_series();
+  const std::size_t step = findings.recommended_step();
+  const Candidate at = findings.candidate(series, step);
+  std::vector<std::string> paragraphs{what_was_asked(findings),
+                                      what_it_takes(at) + ' ' + where_scaling_stops(findings)};
+  if (std::ranges::count(findings.drawn.series, 0, &Series::alternative) > 1)
+    paragraphs.front() +=
+        " Of the series on the page, this one has the largest problem, and is the fastest of those "
+        "that rest most on measurements.";
+  std::vector<std::string> compared =
+      comparison_in_words(findings.alternatives, series.runs[step], findings.time_ratio);
+  if (compared.size() > most_compared) {
+    compared.resize(most_compared);
+    compared.emplace_back("The table of alternatives has the others.");
+  }
+  if (!compared.empty()) paragraphs.push_back(fmt::to_string(fmt::join(compared, " ")));
+  paragraphs.push_back(how_far_to_trust(findings, at));
+  return paragraphs;
+}
+
+}  // namespace orrery::cli::report

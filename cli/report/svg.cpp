@@ -1,0 +1,276 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+
+#include <fmt/format.h>
+
+#include "cli/report/axis.hpp"
+#include "cli/report/canvas.hpp"
+#include "support/wording.hpp"
+
+namespace orrery::cli::report {
+namespace {
+
+/// The first six are Okabe and Ito's, which stay apart under the common kinds of colour blindness.
+/// All show on light and on dark paper.
+constexpr std::array colours{"#0f7fc0", "#d55e00", "#009e73", "#cc79a7", "#e69f00",
+                             "#56b4e9", "#8d6bd8", "#a3a31f", "#a9705a"};
+constexpr Paint neutral{"#808080"};
+constexpr double margin = 8;
+
+std::string shown(double value) { return rounded(value, value == std::round(value) ? 15 : 4); }
+
+/// A tooltip's lines are apart by Unicode's line separator, since control characters are left out.
+std::string interval_line(const std::optional<Bounds>& bounds) {
+  return bounds
+             ? fmt::format("\u202890% interval: {} to {}", shown(bounds->low), shown(bounds->high))
+             : "";
+}
+
+/// Lays a chart out from top to bottom.
+class Painter {
+ public:
+  Painter(pugi::xml_node parent, const Chart& chart, double width)
+      : chart_(chart), canvas_(parent, width, chart.title), right_(width - margin) {}
+
+  pugi::xml_node paint() && {
+    // Bold letters are wider.
+    for (const std::string& line : wrapped(chart_.title, right_ - margin, 18)) {
+      pugi::xml_node title = canvas_.text(margin, y_ + 10, line, ink);
+      title.append_attribute("font-size") = 15;
+      title.append_attribute("font-weight") = "bold";
+      y_ += 22;
+    }
+    paragraph(chart_.note, faint);
+    y_ += margin;
+    chart_.bars.empty() ? plot_points() : plot_bars();
+    legend();
+    return canvas_.finish(y_ + margin);
+  }
+
+ private:
+  void paragraph(const std::string& text, Paint paint, double x = margin,
+                 const char* anchor = "start") {
+    const double room = *anchor == 's' ? right_ - x : 2 * (right_ - x);
+    for (const std::string& line : wrapped(text, room)) {
+      canvas_.text(x, y_ + line_pixels / 2, line, paint, anchor);
+      y_ += line_pixels;
+    }
+  }
+
+  Paint paint_of(const std::string& series) {
+    const std::size_t index = std::ranges::find(series_, series) - series_.begin();
+    if (index == series_.size()) series_.push_back(series);
+    return {colours.at(index % colours.size())};
+  }
+
+  double x_of(const Range& range, double value) const {
+    return std::lerp(left_, right_ - margin, range.share(value));
+  }
+
+  /// Below a plot that began at `top`.
+  void x_axis(const Range& range, double top, bool with_grid) {
+    const auto needed_share = [&](const std::string& label) {
+      return (text_width(label) + 12) / (right_ - margin - left_);
+    };
+    for (const auto& [value, label] : range.ticks(needed_share)) {
+      const double x = x_of(range, value);
+      canvas_.line(fmt::format("M{:.1f} {:.1f}V{:.1f}", x, with_grid ? top : y_, y_ + 4), rule);
+      const double half = text_width(label) / 2;
+      canvas_.text(std::clamp(x, half, right_ + margin - half), y_ + 14, label, faint, "middle");
+    }
+    y_ += 24;
+    paragraph(chart_.x.title, ink, (left_ + right_) / 2, "middle");
+  }
+
+  void plot_points() {
+    std::vector<double> xs;
+    std::vector<double> ys;
+    for (const auto* list : {&chart_.lines, &chart_.points}) {
+      for (const Point& point : *list) {
+        xs.push_back(point.x);
+        ys.push_back(point.y);
+        if (!point.bounds) continue;
+        ys.insert(ys.end(),
+                  {point.bounds->low,
+                   std::min(point.bounds->high, chart_.y.interval_limit.value_or(INFINITY))});
+      }
+    }
+    if (chart_.y.scale == Scale::linear) ys.push_back(1.04 * std::ranges::max(ys));
+    const Range across(chart_.x.scale, xs);
+    const Range up(chart_.y.scale, ys);
+    paragraph(chart_.y.title, ink);
+    const double top = y_ + margin;
+    const double height = std::min(250.0, 0.7 * right_);
+    const auto y_of = [&](double value) { return top + height * (1 - up.share(value)); };
+    const std::vector<Tick> ticks = up.ticks([&](const std::string&) { return 22 / height; });
+    for (const Tick& tick : ticks) left_ = std::max(left_, margin + text_width(tick.label) + 6);
+    for (const auto& [value, label] : ticks) {
+      canvas_.line(fmt::format("M{:.1f} {:.1f}H{:.1f}", left_, y_of(value), right_ - margin), rule);
+      canvas_.text(left_ - 6, y_of(value), label, faint, "end");
+    }
+    y_ = top + height;
+    x_axis(across, top, true);
+    const auto place = [&](double x, double y) {
+      return fmt::format("{:.1f} {:.1f}", x_of(across, x), y_of(y));
+    };
+    for (auto first = chart_.lines.begin(); first != chart_.lines.end();) {
+      const auto end = std::find_if(first, chart_.lines.end(), [&](const Point& point) {
+        return point.series != first->series;
+      });
+      draw_line({first, end}, place);
+      first = end;
+    }
+    for (const auto* list : {&chart_.points, &chart_.lines}) {
+      for (const Point& point : *list) {
+        if (point.source == Source::guide) continue;
+        sources_.insert(point.source);
+        canvas_.marker(x_of(across, point.x), y_of(point.y), point.source, paint_of(point.series))
+            .append_attribute("data-tip") =
+            fmt::format("{}: {}\u2028{}: {}\u2028{}: {}{}", point.series, name_of(point.source),
+                        chart_.x.title, shown(point.x), chart_.y.title, shown(point.y),
+                        interval_line(point.bounds))
+                .c_str();
+      }
+    }
+  }
+
+  template <class Place>
+  void draw_line(std::span<const Point> points, const Place& place) {
+    std::string path;
+    std::string lows;
+    std::string highs;
+    for (const Point& point : points) {
+      path += (path.empty() ? 'M' : 'L') + place(point.x, point.y);
+      if (!point.bounds) continue;
+      lows += (lows.empty() ? 'M' : 'L') + place(point.x, point.bounds->low);
+      highs.insert(0, 'L' + place(point.x, point.bounds->high));
+    }
+    if (points.front().source == Source::guide) {
+      guides_.push_back(points.front().series);
+      canvas_.line(path, guide, 1.2);
+      return;
+    }
+    const Paint paint = paint_of(points.front().series);
+    if (!lows.empty()) {
+      // A band through one node count has no width.
+      pugi::xml_node interval =
+          points.size() > 1 ? canvas_.area(lows + highs + 'z', paint)
+                            : canvas_.line(lows + "m-5 0h10m-5 0" + highs + "m-5 0h10", paint, 1.5);
+      interval.append_attribute("class") = "interval";
+      interval.append_attribute("fill-opacity") = "0.15";
+    }
+    canvas_.line(path, paint, 2);
+  }
+
+  void plot_bars() {
+    std::vector<double> ends{chart_.reference_x.value_or(0)};
+    std::vector<std::string> rows;
+    double label_width = 0;
+    for (const Bar& bar : chart_.bars) {
+      ends.push_back(std::max(bar.start + bar.length, bar.bounds ? bar.bounds->high : 0));
+      if (std::ranges::count(rows, bar.row) == 0) rows.push_back(bar.row);
+      label_width = std::max(label_width, text_width(bar.row));
+    }
+    const Range across(Scale::linear, ends);
+    // Long labels go above their bars, where they need not be cut.
+    const bool labels_beside = label_width < 0.3 * right_;
+    if (labels_beside) left_ = margin + label_width + 6;
+    constexpr double height = 16;
+    const double top = y_;
+    for (const std::string& row : rows) {
+      if (labels_beside) {
+        canvas_.text(left_ - 6, y_ + height / 2, row, ink, "end");
+      } else {
+        paragraph(row, ink);
+      }
+      for (const Bar& bar : chart_.bars) {
+        if (bar.row == row) draw_bar(bar, across, height);
+      }
+      y_ += height + 5;
+    }
+    if (chart_.reference_x)
+      canvas_.line(fmt::format("M{:.1f} {:.1f}V{:.1f}", x_of(across, *chart_.reference_x), top, y_),
+                   guide);
+    x_axis(across, top, false);
+  }
+
+  void draw_bar(const Bar& bar, const Range& across, double height) {
+    const Paint paint = paint_of(bar.series);
+    if (bar.length <= 0) return;
+    const double x = x_of(across, bar.start);
+    const std::string value =
+        chart_.bars_have_positions
+            ? fmt::format("{} to {}", shown(bar.start), shown(bar.start + bar.length))
+            : shown(bar.length);
+    canvas_.box(x, y_, std::max(x_of(across, bar.start + bar.length) - x, 0.5), height, paint)
+        .append_attribute("data-tip") =
+        fmt::format("{}: {}\u2028{}\u2028{}: {}{}", bar.series, name_of(bar.source), bar.row,
+                    chart_.x.title, value, interval_line(bar.bounds))
+            .c_str();
+    if (!bar.bounds) return;
+    canvas_
+        .line(fmt::format("M{:.1f} {:.1f}v8m0-4H{:.1f}m0-4v8", x_of(across, bar.bounds->low),
+                          y_ + height / 2 - 4, x_of(across, bar.bounds->high)),
+              whisker, 1.5)
+        .append_attribute("pointer-events") = "none";
+  }
+
+  void legend() {
+    constexpr double symbol_width = 20;
+    double x = INFINITY;
+    // Gives the middle of the symbol that goes in front of the label.
+    const auto add_label = [&](const std::string& label) {
+      const std::vector<std::string> lines = wrapped(label, right_ - margin - symbol_width);
+      if (x + symbol_width + text_width(label) > right_) {
+        x = margin;
+        y_ += line_pixels + 2;
+      }
+      const std::pair middle(x + 7, y_ - line_pixels / 2);
+      for (const std::string& line : lines) {
+        if (&line != &lines.front()) y_ += line_pixels;
+        canvas_.text(x + symbol_width, y_ - line_pixels / 2, line, ink);
+      }
+      x += symbol_width + text_width(label) + 14;
+      return middle;
+    };
+    y_ += 4;
+    for (const std::string& series : series_) {
+      const auto [left, middle] = add_label(series);
+      canvas_.box(left - 6, middle - 5, 12, 10, paint_of(series));
+    }
+    for (const std::string& name : guides_) {
+      const auto [left, middle] = add_label(name);
+      canvas_.line(fmt::format("M{:.1f} {:.1f}h14", left - 7, middle), guide, 1.2);
+    }
+    x = INFINITY;
+    for (const Source source : sources_) {
+      const auto [left, middle] = add_label(name_of(source));
+      canvas_.marker(left, middle, source, neutral);
+    }
+  }
+
+  const Chart& chart_;
+  Canvas canvas_;
+  double left_ = margin;
+  double right_;
+  /// Below all that has been drawn.
+  double y_ = margin;
+  std::vector<std::string> series_;
+  std::vector<std::string> guides_;
+  std::set<Source> sources_;
+};
+
+}  // namespace
+
+pugi::xml_node draw(pugi::xml_node parent, const Chart& chart, double width) {
+  return Painter(parent, chart, width).paint();
+}
+
+std::string svg_of(const Chart& chart) {
+  pugi::xml_document document;
+  return markup_of(draw(document, chart, wide_pixels)) + '\n';
+}
+
+}  // namespace orrery::cli::report

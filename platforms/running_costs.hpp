@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "platforms/platform.hpp"
+
+namespace orrery::platforms {
+
+/// The power of a host without its GPUs, as SimGrid's energy plugin has it.
+struct HostWatts {
+  double idle = 0;
+  /// As soon as anything runs.
+  double barely_busy = 0;
+  double all_cores = 0;
+
+  double at(double busy_share) const {
+    return busy_share > 0 ? barely_busy + busy_share * (all_cores - barely_busy) : idle;
+  }
+};
+
+struct GpuWatts {
+  double idle = 0;
+  double busy = 0;
+};
+
+/// What one node draws and costs. Whatever the platform does not state is empty. Prices are in the
+/// user's own currency.
+struct RunningCosts {
+  Node node;
+  std::optional<HostWatts> host_watts{};
+  /// Of each GPU.
+  std::optional<GpuWatts> gpu_watts{};
+  /// Its equal share of the whole network's.
+  double network_watts = 0;
+  /// As given, or else the purchase prices of the node and its share of the network, spread over
+  /// the lifetime.
+  std::optional<double> hour_price{};
+  std::optional<double> kwh_price{};
+};
+
+/// Of the node at a position in Platform::nodes().
+class RunningCostTable {
+ public:
+  explicit RunningCostTable(const Platform& platform);
+
+  const RunningCosts& operator[](long position) const;
+
+ private:
+  /// One for each group of equal nodes, and the position at which that ends.
+  std::vector<RunningCosts> costs_;
+  std::vector<long> ends_;
+};
+
+}  // namespace orrery::platforms

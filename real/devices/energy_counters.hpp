@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace orrery::real {
+
+/// The joules that the GPU at a PCI address such as 0000:c1:00.0 has used since its driver started.
+/// Nothing if neither NVML nor ROCm SMI knows. Both are loaded when asked for, since they come with
+/// the driver and may be missing where Orrery is built.
+std::optional<double> energy_counter_joules(const std::string& pci_address);
+
+}  // namespace orrery::real

@@ -1,0 +1,186 @@
+#include <algorithm>
+
+#include "api/orrery/orrery.hpp"
+#include "tests/cli/answers.hpp"
+
+namespace orrery::testing {
+namespace {
+
+using nlohmann::json;
+
+const std::string nbody =
+    "--model h200 --set workload=nbody --set device=gpu --set bodies=2^20 --set steps=100 ";
+
+double number(const json& row, const char* column) { return row.at(column).get<double>(); }
+
+TEST(Compare, HasARowForEachRunAndAlternative) {
+  const json rows = answer_to(
+      "compare " + nbody +
+      "--set nodes=16,64 --platform h100 --platform mi210 --set bandwidth=10Gbps,400Gbps");
+  ASSERT_EQ(rows.size(), 8U);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const json& row = rows[i];
+    const std::string platform = i % 4 < 2 ? "h100" : "mi210";
+    const std::string setting = i % 2 == 0 ? "bandwidth=10Gbps" : "bandwidth=400Gbps";
+    EXPECT_EQ(row["alternative"], platform + ' ' + setting);
+    EXPECT_EQ(row["model"], "h200");
+    EXPECT_EQ(row["platform"], platform);
+    EXPECT_EQ(row["settings"], setting);
+    EXPECT_EQ(contains(row["warnings"], "was grown"), platform == "mi210");
+    const json alone = answer_to("predict " + nbody + "--set nodes=" + row["nodes"].dump() +
+                                 " --platform " + platform + " --set " + setting)
+                           .at(0);
+    EXPECT_EQ(row["predicted_seconds"], alone["predicted_seconds"]);
+    EXPECT_EQ(row["kwh"], alone["kwh"]);
+    EXPECT_DOUBLE_EQ(number(row, "ratio"), number(row, "predicted_seconds") /
+                                               number(rows[i / 4 * 4], "predicted_seconds"));
+    EXPECT_LE(row["ratio_low"], row["ratio"]);
+    EXPECT_GE(row["ratio_high"], row["ratio"]);
+    EXPECT_TRUE(row["cost"].is_null());
+  }
+}
+
+TEST(Compare, DoubtThatBothShareCancels) {
+  // The kernel is assumed, so each time is in great doubt.
+  const json rows = answer_to(
+      "compare --model mi210 --set workload=nbody --set device=gpu --set precision=double "
+      "--set bodies=2^20 --set nodes=4 --set bandwidth=200Gbps,100Gbps,200Gbps");
+  EXPECT_GT(number(rows[0], "high_seconds") / number(rows[0], "low_seconds"), 2);
+  EXPECT_LT(number(rows[1], "ratio_high") / number(rows[1], "ratio_low"), 1.01);
+  EXPECT_NEAR(number(rows[2], "ratio_high"), number(rows[2], "ratio_low"), 1e-6);
+  EXPECT_EQ(rows[2]["verdict"], "same");
+  // Two GPUs that were never measured each have a doubt of their own.
+  const json gpus = answer_to("compare " + nbody + "--set gpu_model=mi210,a100");
+  EXPECT_GT(number(gpus[1], "ratio_high") / number(gpus[1], "ratio_low"),
+            number(gpus[1], "high_seconds") / number(gpus[1], "low_seconds"));
+}
+
+TEST(Compare, OnOnePlatformAListOfTheRunsIsCompared) {
+  const json rows = answer_to("compare " + nbody + "--set runtime=mpi,mpp --set nodes=2,128");
+  ASSERT_EQ(rows.size(), 4U);
+  EXPECT_EQ(rows[3]["alternative"], "runtime=mpp");
+  EXPECT_EQ(rows[3]["nodes"], 128);
+  EXPECT_EQ(rows[3]["verdict"], "slower");
+}
+
+TEST(Compare, EnergyAndCostAreTheSumsOfTheirParts) {
+  const json row =
+      answer_to(
+          "compare --model h200 --set workload=taskgraph --set device=gpu --set "
+          "kernel=compute_bound "
+          "--set iterations=2^24 --set width=8 --set nodes=4 --set workers_per_node=2 "
+          "--set gpus=3 --set cores=16 "
+          "--set idle_watts=100 --set busy_watts=260 --set gpu_idle_watts=50 --set "
+          "gpu_busy_watts=400 "
+          "--set switch_port_watts=5 --set node_hour_price=3 --set kwh_price=0.2 --no-noise")
+          .at(0);
+  const double node_hours = 4 * number(row, "predicted_seconds") / 3600;
+  const double kwh = node_hours * (100 + 160 * 2 / 16.0 + 2 * 400 + 50 + 5) / 1000;
+  EXPECT_DOUBLE_EQ(number(row, "node_hours"), node_hours);
+  EXPECT_NEAR(number(row, "kwh") / kwh, 1, 0.002);
+  EXPECT_DOUBLE_EQ(number(row, "cost"), 3 * node_hours + 0.2 * number(row, "kwh"));
+  EXPECT_LT(row["kwh_low"], row["kwh"]);
+  EXPECT_EQ(row["energy_basis"], "assumed");
+  EXPECT_TRUE(answer_to("compare --model h200 --set workload=nbody --set bodies=999")
+                  .at(0)["kwh"]
+                  .is_null());
+}
+
+TEST(Compare, TheApiGivesTheCommandsNumbers) {
+  const Question question{{"workload", "nbody"},
+                          {"device", "gpu"},
+                          {"bodies", "2^20"},
+                          {"steps", "100"},
+                          {"nodes", "64"}};
+  const Predictor base = Predictor::load("h200").with("node_hour_price", "2");
+  const std::vector<Comparison> found = base.compare(question, {base.with("bandwidth", "0.1x")});
+  const json row = answer_to("compare " + nbody +
+                             "--set nodes=64 --set node_hour_price=2 --set bandwidth=1x,0.1x")
+                       .at(1);
+  EXPECT_EQ(found.at(0).ratio.high, 1);
+  EXPECT_EQ(found.at(1).ratio.low, row["ratio_low"]);
+  EXPECT_EQ(found.at(1).ratio.high, row["ratio_high"]);
+  EXPECT_EQ(found.at(1).kwh.value().value, row["kwh"]);
+  EXPECT_EQ(found.at(1).cost.value().high, row["cost_high"]);
+  EXPECT_THROW(base.compare(question, {Predictor::load("mi210")}), std::invalid_argument);
+  const Explanation explanation = base.explain(question);
+  for (const json& part : answer_to("explain " + nbody + "--set nodes=64")) {
+    if (part["kind"] == "total") continue;
+    const auto& times =
+        part["kind"] == "part" ? explanation.part_seconds : explanation.seconds_with_twice;
+    EXPECT_EQ(times.at(part["name"]), part["predicted_seconds"]);
+  }
+}
+
+TEST(Advise, DecidesForTheDeadlineWithFewWarningsAndPredictsNumbers) {
+  const ProcessResult result =
+      run_orrery(split("advise --model mi210 mi210-nbody --deadline 3 --format json", ' '));
+  EXPECT_LE(std::ranges::count_if(split(result.errors, '\n'),
+                                  [](const auto& line) { return line.starts_with("warning"); }),
+            5);
+  const json rows = json::parse(result.output);
+  EXPECT_EQ(rows.at(0)["verdict"], "clear");
+  EXPECT_EQ(rows.at(1)["verdict"], "clear");
+  ASSERT_EQ(rows.at(1)["choice"], "mpi ring api=hip");
+  EXPECT_EQ(rows[1]["predicted_seconds"],
+            answer_to("predict --model mi210 mi210-nbody --set runtime=mpi --set variant=ring "
+                      "--set api=hip --set nodes=" +
+                      rows[1]["nodes"].dump())
+                .at(0)["predicted_seconds"]);
+}
+
+TEST(Advise, ChoosesAmongPlatformsByWhatIsMinimised) {
+  const std::string question =
+      "advise " + nbody + "--as-given --set nodes=1,4 --set gpu_busy_watts=600,300 ";
+  const json rows = answer_to(question + "--minimise energy --minimize Node_Hours");
+  ASSERT_EQ(rows.size(), 2U);
+  EXPECT_EQ(rows[0]["question"], "least_energy");
+  EXPECT_EQ(rows[0]["settings"], "gpu_busy_watts=300");
+  EXPECT_EQ(answer_to(question + "--minimise cost --set node_hour_price=5,2")
+                    .at(0)["cost"]
+                    .get<double>() /
+                number(rows[1], "node_hours"),
+            2);
+  const ProcessResult refused = run_orrery(split(question + "--minimise cost", ' '));
+  EXPECT_EQ(refused.exit_code, 2);
+  EXPECT_TRUE(contains(refused.errors, "states no price"));
+}
+
+TEST(Predict, ItsRowsReadBackAndLeaveAUsersColumnsAlone) {
+  const TemporaryFolder folder;
+  const std::string runs =
+      folder.write("runs.csv", "workload,bodies,cost,platform\nnbody,999,mine,also mine\n");
+  const ProcessResult first =
+      run_orrery({"predict", "--model", "h200", "--runs", runs, "--format", "csv"});
+  const json row = answer_to("predict --model h200 --runs " + runs).at(0);
+  EXPECT_EQ(row["cost"], "mine");
+  EXPECT_EQ(row["platform"], "also mine");
+  EXPECT_EQ(row["orrery_platform"], "the model's");
+  EXPECT_EQ(
+      answer_to("predict --model h200 --runs " + folder.write("again.csv", first.output)).at(0),
+      row);
+  const ProcessResult plain = run_orrery(split("predict " + nbody + "--format csv", ' '));
+  const ProcessResult again = run_orrery({"predict", "--model", "h200", "--runs",
+                                          folder.write("a.csv", plain.output), "--format", "csv"});
+  EXPECT_EQ(again.output, plain.output);
+  EXPECT_EQ(again.errors, plain.errors);
+}
+
+TEST(Metg, KeepsBasisIntervalsAndAlternatives) {
+  const TemporaryFolder folder;
+  const ProcessResult predicted =
+      run_orrery(split("predict --model h200 stencil --set runtime=mpi --set nodes=4 --set "
+                       "iterations=1,16,256,4096,65536 --set latency=1us,50us --format csv",
+                       ' '));
+  const json rows = answer_to("metg " + folder.write("tasks.csv", predicted.output));
+  ASSERT_EQ(rows.size(), 2U);
+  EXPECT_EQ(rows[1]["alternative"], "latency=50us");
+  // A step waits for a message over two links.
+  EXPECT_GT(number(rows[1], "metg_seconds"), number(rows[0], "metg_seconds") + 98e-6);
+  EXPECT_LT(rows[0]["metg_low_seconds"], rows[0]["metg_seconds"]);
+  EXPECT_GT(rows[0]["metg_high_seconds"], rows[0]["metg_seconds"]);
+  EXPECT_EQ(rows[0]["basis"], "assumed");
+}
+
+}  // namespace
+}  // namespace orrery::testing
