@@ -96,6 +96,8 @@ void add_new(Command command) {
     if (settings.contains("gpu_model")) settings.emplace("gpus", "1");
     const Platform platform = platforms::new_platform(settings);
     for (const std::string& warning : platform.warnings()) warn(warning);
+    if (std::error_code unseen; std::filesystem::is_regular_file(options->out, unseen))
+      warn(options->out + " exists already, and is replaced");
     write(platform, options->out);
   });
 }
@@ -108,6 +110,7 @@ void add_check(Command command) {
       .shown_as("FILE");
   command.on_run([options] {
     Platform platform = read_platform(options->file);
+    if (!platform.is_connected()) platform.require_routes(std::ssize(platform.nodes()));
     check_in_simgrid(platform);
     if (options->fix || !options->out.empty()) {
       write(platform, destination(*options));

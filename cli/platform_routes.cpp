@@ -73,8 +73,10 @@ std::string exchange_bytes_per_second(model::Network& network) {
 Fact bisection_of(const Platform& platform) {
   const std::string name = "bisection_bandwidth";
   std::optional<double> rate = platforms::bisection_bytes_per_second(platform);
-  if (!rate) rate = to_number(ask_simgrid(platform, exchange_bytes_per_second).output);
-  if (!rate || !std::isfinite(*rate)) return {name, "unknown: some nodes have no route"};
+  if (!rate && platform.has_all_routes())
+    rate = to_number(ask_simgrid(platform, exchange_bytes_per_second).output);
+  if (!rate) return {name, "unknown: some nodes have no route"};
+  if (std::isinf(*rate)) return {name, "unlimited (no links)"};
   return platforms::bandwidth_fact(name, *rate);
 }
 
@@ -108,6 +110,8 @@ std::vector<Fact> route_facts(const Platform& platform, long from, long to) {
   if (from == to) throw InputError("a route needs two nodes; give --from and --to different ones");
   const ProcessResult result = ask_simgrid(platform, [&](model::Network& network) {
     const model::Route& route = network.route(from, to);
+    if (route.links.empty() && route.latency_seconds == 0 && !platform.has_all_routes())
+      throw InputError("there is no route");
     std::string text = fmt::format("{}\n{}", route.latency_seconds, route.bytes_per_second);
     for (const std::string& name : network.link_names(from, to)) text += '\n' + name;
     return text;

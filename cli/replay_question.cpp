@@ -61,6 +61,7 @@ model::Replay replay_for(const QuestionOptions& options, const Alternative& alte
           "give the platform cores={}",
           on_node, cores, on_node);
   replay.run = model::replayed_run(ranks, on_node);
+  platform.require_routes(replay.run.nodes);
   require(!nodes || nodes == replay.run.nodes,
           "the recording's {} ranks take {} node(s) with {} on each, not {}; it is replayed at its "
           "own size, so use orrery infer for others",

@@ -33,10 +33,22 @@ struct NodeGroup {
   std::string quantity_property(std::string_view id) const;
   /// The preset that its gpu_model names, or unnamed_gpu.
   const GpuPreset& gpu() const;
+  /// The position of the one in use among its speeds.
+  std::size_t power_state() const;
   /// Of a checked attribute; 0 if it is absent or empty.
   double quantity(std::string_view attribute) const;
   /// Of a cluster; counts a flat one's backbone.
   std::optional<double> oversubscription() const;
+};
+
+/// Two nodes without a route between them.
+struct RouteGap {
+  /// The fewest nodes with which a job has both.
+  long nodes = 0;
+  std::size_t line = 0;
+  std::string message{};
+  /// Some node has no route to the first one, even by way of others.
+  bool is_disconnected = false;
 };
 
 struct Platform::Content {
@@ -47,13 +59,16 @@ struct Platform::Content {
   std::vector<NodeGroup> groups;
   std::vector<Node> nodes;
   OtherJobs other_jobs;
-  bool has_all_routes = true;
+  std::optional<RouteGap> route_gap;
   std::vector<std::string> warnings;
 };
 
-/// Checks that names are unique and known, and that the nodes can reach each other. False if
-/// only some pairs can.
-bool check_routing(const Platform::Content& content, Findings& findings);
+/// Checks that names are unique and known, and that each route joins what it can.
+void check_routing(const Platform::Content& content, Findings& findings);
+
+/// Of a platform that has passed those checks: the one that the smallest job meets, which gets a
+/// warning. Throws InputError if the platform has no route at all.
+std::optional<RouteGap> find_route_gap(const Platform::Content& content, Findings& findings);
 
 /// <route>, <zoneRoute> and their older and bypassing kin.
 inline bool is_route(const Element& element) {

@@ -28,17 +28,12 @@ std::size_t power_states(const NodeGroup& group) {
   return split(group.element->value("speed"), ',').size();
 }
 
-std::size_t power_state(const NodeGroup& group) {
-  return parse_count(group.element->value("pstate", "0"), 0,
-                     static_cast<int>(power_states(group)) - 1);
-}
-
 HostWatts parse_host_watts(const NodeGroup& group, std::string_view text) {
   const std::vector<std::string> states = split(text, ',');
   require(states.size() == power_states(group),
           "it has {} power state(s) and the speed has {}; give one for each", states.size(),
           power_states(group));
-  const std::vector<double> watts = watts_between_colons(states[power_state(group)]);
+  const std::vector<double> watts = watts_between_colons(states[group.power_state()]);
   require(watts.size() == 2 || watts.size() == 3, "write it as IDLE:BUSY, like 200:600");
   return {watts.front(), watts.end()[-2], watts.back()};
 }
@@ -130,7 +125,7 @@ std::string with_host_watts(const NodeGroup& group, std::string_view key, double
       fmt::format("{:.10g}:{:.10g}:{:.10g}", host.idle, host.barely_busy, host.all_cores);
   std::vector states = stated ? split(group.property(host_watts_property, ""), ',')
                               : std::vector(power_states(group), text);
-  states[power_state(group)] = text;
+  states[group.power_state()] = text;
   return fmt::to_string(fmt::join(states, ","));
 }
 

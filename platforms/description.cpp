@@ -82,6 +82,9 @@ std::vector<Fact> facts_of(const NodeGroup& group) {
   std::vector<Fact> facts{count_fact("cores", node.cores),
                           speed_fact("speed", node.core_flops_per_second),
                           count_fact("gpus", node.gpus)};
+  if (const std::string_view speeds = group.element->value("speed");
+      speeds.find(',') != speeds.npos)
+    facts.push_back({"speeds_of_power_states", std::string(speeds)});
   const auto add_link = [&](const std::string& name, const InnerLink& link) {
     facts.push_back(bandwidth_fact(name + "_bandwidth", link.bytes_per_second));
     facts.push_back(latency_fact(name + "_latency", link.latency_seconds));

@@ -39,9 +39,16 @@ class Setting {
                        lowest, highest);
   }
 
-  /// `present` may list one value for each power state.
-  std::string quantity(std::string_view present, Dimension dimension) const {
+  /// `present` may list one value for each power state or WiFi rate. The one `in_use` then takes
+  /// the value, and the others keep their proportion to it.
+  std::string quantity(std::string_view present, Dimension dimension,
+                       std::size_t in_use = 0) const {
     std::vector<std::string> parts = split(present.empty() ? "0" : present, ',');
+    if (!factor_ && parts.size() > 1) {
+      return times(parse_quantity(typed_, dimension).value /
+                   parse_quantity(parts.at(in_use), dimension).value)
+          .quantity(present, dimension);
+    }
     for (std::string& part : parts) {
       if (trimmed(part) == host_is_off) continue;
       if (factor_) {
@@ -157,7 +164,7 @@ class Editor {
     apply(own, setting);
     if (between.empty()) return;
     const std::string_view before = own.front().first->value(own.front().second);
-    const double old_value = parse_quantity(before, dimension).value;
+    const double old_value = parse_quantity(split(before, ',').front(), dimension).value;
     if (setting.is_relative()) {
       apply(between, setting);
     } else if (old_value > 0) {
@@ -168,7 +175,9 @@ class Editor {
   void set_on_group(const NodeGroup& group, std::string_view key, const Setting& setting) {
     const Element& element = *group.element;
     if (key == "speed") {
-      return edits_.set(element, key, setting.quantity(element.value(key), Dimension::speed));
+      return edits_.set(
+          element, key,
+          setting.quantity(element.value(key), Dimension::speed, group.power_state()));
     }
     if (key == "topology") return set_topology(group, setting);
     if (key == "oversubscription") return set_oversubscription(group, setting);

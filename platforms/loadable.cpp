@@ -1,17 +1,40 @@
 #include "platforms/loadable.hpp"
 
+#include <algorithm>
+
 #include "platforms/content.hpp"
+#include "platforms/schema.hpp"
 
 namespace orrery::platforms {
 
 namespace {
 
-/// What is added leaves the platform's lines their numbers, if `opening` has no line end.
-std::string in_a_zone(const Platform::Content& content, const std::string& opening,
-                      const std::string& closing) {
-  const std::size_t start = content.root.children.back().offset;
-  const std::size_t end = content.xml.rfind("</platform");
-  Edits edits(content.xml);
+bool is_ignored(const Element& element) { return element.name == "config" || is_trace(element); }
+
+const Element& top_of(const Platform::Content& content) {
+  return *std::ranges::find_if_not(content.root.children, is_ignored);
+}
+
+/// Without what Orrery ignores, and with the top element between `opening` and `closing`. Lines
+/// keep their numbers if `opening` has no line end.
+std::string for_simgrid(const Platform::Content& content, const std::string& opening = "",
+                        const std::string& closing = "") {
+  const std::string_view xml = content.xml;
+  Edits edits(xml);
+  const auto blank = [&](std::size_t start, std::size_t end) {
+    edits.replace(start, end,
+                  std::string(std::ranges::count(xml.substr(start, end - start), '\n'), '\n'));
+  };
+  const std::function<void(const Element&)> clean = [&](const Element& element) {
+    if (is_ignored(element)) return blank(element.offset, end_of(element, xml));
+    for (const Attribute& attribute : element.attributes) {
+      if (attribute.name.ends_with("_file")) blank(attribute.name_offset, attribute.value_end + 1);
+    }
+    std::ranges::for_each(element.children, clean);
+  };
+  clean(content.root);
+  const std::size_t start = top_of(content).offset;
+  const std::size_t end = xml.rfind("</platform");
   edits.replace(start, start, opening);
   edits.replace(end, end, closing);
   return edits.result();
@@ -21,14 +44,14 @@ std::string in_a_zone(const Platform::Content& content, const std::string& openi
 
 std::string loadable_xml(const Platform& platform) {
   const Platform::Content& content = platform.content();
-  if (content.root.children.back().value("topology", "FLAT") == "FLAT") return content.xml;
-  return in_a_zone(content, "<zone id=\"whole-machine\" routing=\"Full\">\n  ", "  </zone>\n");
+  if (top_of(content).value("topology", "FLAT") == "FLAT") return for_simgrid(content);
+  return for_simgrid(content, "<zone id=\"whole-machine\" routing=\"Full\">\n  ", "  </zone>\n");
 }
 
 std::string loadable_xml_beside(const Platform* platform, std::string_view zone) {
   if (platform != nullptr) {
-    return in_a_zone(platform->content(), R"(<zone id="orrery:all" routing="Full">)",
-                     std::string(zone) + "</zone>");
+    return for_simgrid(platform->content(), R"(<zone id="orrery:all" routing="Full">)",
+                       std::string(zone) + "</zone>");
   }
   return R"(<?xml version="1.0"?><!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">)"
          R"(<platform version="4.1">)" +

@@ -58,8 +58,7 @@ class GroupReader {
       add({.element = &element, .props = std::move(props)});
     } else if (element.name == "config" && !element.children.empty()) {
       findings_.warning(element.line,
-                        "Orrery configures SimGrid itself, and <config> may upset "
-                        "its models; remove it");
+                        "<config> is ignored, since Orrery configures SimGrid itself");
     }
   }
 
@@ -165,9 +164,7 @@ class GroupReader {
     const std::vector<std::string> speeds = split(element.value("speed", "1f"), ',');
     double speed = 0;
     findings_.attempt(element.line, "the speed of its pstate", [&] {
-      const int last = static_cast<int>(speeds.size()) - 1;
-      const int state = parse_count(element.value("pstate", "0"), 0, last);
-      speed = parse_quantity(speeds[state], Dimension::speed).value;
+      speed = parse_quantity(speeds[group.power_state()], Dimension::speed).value;
     });
     group.node = {
         .host = group.hosts.empty() ? "" : group.hosts.front(),
@@ -272,6 +269,11 @@ std::string NodeGroup::quantity_property(std::string_view id) const {
   return std::string(std::ranges::find(node_properties, id, &NodeProperty::id)->default_value);
 }
 
+std::size_t NodeGroup::power_state() const {
+  const long states = 1 + std::ranges::count(element->value("speed"), ',');
+  return parse_count(element->value("pstate", "0"), 0, static_cast<int>(states) - 1);
+}
+
 double NodeGroup::quantity(std::string_view attribute) const {
   const std::string_view text = element->value(attribute);
   return text.empty() ? 0 : parse_quantity(text, *dimension_of(*element, attribute)).value;
@@ -310,9 +312,10 @@ Platform Platform::parse(std::string xml, const std::string& file_name) {
   content->root = parse_xml(content->xml, findings, mends);
   check_schema(content->root, findings, mends);
   GroupReader(*content, findings).read(content->root, {});
-  content->has_all_routes = check_routing(*content, findings);
+  check_routing(*content, findings);
   findings.throw_problems();
   check_cost_properties(*content, findings);
+  content->route_gap = find_route_gap(*content, findings);
   if (!mends.empty()) {
     // Positions have moved, so the mended text is read afresh. Warnings cite the user's lines.
     content->xml = mends.result();
@@ -341,13 +344,22 @@ std::vector<long> Platform::allocation(long job_nodes) const {
   return positions;
 }
 
+void Platform::require_routes(long job_nodes) const {
+  if (const auto& gap = content_->route_gap; gap && job_nodes >= gap->nodes)
+    throw InputError(file_name(), gap->line, gap->message);
+}
+
+bool Platform::is_connected() const {
+  return !content_->route_gap || !content_->route_gap->is_disconnected;
+}
+
 bool Platform::starts_alike(long node_count) const {
   return content_->groups.size() == 1 || node_count <= content_->groups.front().nodes_in_use;
 }
 
 const OtherJobs& Platform::other_jobs() const { return content_->other_jobs; }
 const std::string& Platform::file_name() const { return content_->file_name; }
-bool Platform::has_all_routes() const { return content_->has_all_routes; }
+bool Platform::has_all_routes() const { return !content_->route_gap; }
 const std::string& Platform::xml() const { return content_->xml; }
 const std::vector<Node>& Platform::nodes() const { return content_->nodes; }
 const std::vector<std::string>& Platform::warnings() const { return content_->warnings; }

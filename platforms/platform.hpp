@@ -89,6 +89,12 @@ class Platform {
   /// False if some pair of nodes has no route, which is one of the warnings.
   bool has_all_routes() const;
 
+  /// False if some node cannot even be reached by way of others.
+  bool is_connected() const;
+
+  /// Throws InputError if a job of that many nodes would have such a pair.
+  void require_routes(long job_nodes) const;
+
   /// What is accepted but doubtful, each with file and line.
   const std::vector<std::string>& warnings() const;
 

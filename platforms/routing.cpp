@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <map>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -7,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "platforms/content.hpp"
+#include "platforms/schema.hpp"
 #include "support/text.hpp"
 
 namespace orrery::platforms {
@@ -26,7 +26,7 @@ class RoutingChecker {
   RoutingChecker(const Platform::Content& content, Findings& findings)
       : content_(content), findings_(findings) {}
 
-  bool check() {
+  void check() {
     const Element& root = content_.root;
     if (content_.groups.empty()) {
       findings_.problem(root.line,
@@ -37,7 +37,7 @@ class RoutingChecker {
     declare(root);
     bool has_top = false;
     for (const Element& child : root.children) {
-      if (child.name == "config" || child.name.empty()) continue;
+      if (child.name == "config" || child.name.empty() || is_trace(child)) continue;
       if (std::exchange(has_top, true)) {
         findings_.problem(child.line,
                           "SimGrid takes one zone or cluster at the top; put them in "
@@ -49,7 +49,6 @@ class RoutingChecker {
     for_each_element(root, [&](const Element& element) {
       if (element.is_zone()) check_zone(element);
     });
-    return has_all_routes_;
   }
 
  private:
@@ -169,7 +168,7 @@ class RoutingChecker {
     }
   }
 
-  std::set<Pair> checked_routes(const Element& zone) {
+  void check_routes_of(const Element& zone) {
     std::set<Pair> routes;
     for (const Element& route : zone.children) {
       if (!is_route(route)) continue;
@@ -187,57 +186,14 @@ class RoutingChecker {
                                       ends.first, ends.second));
       }
     }
-    return routes;
-  }
-
-  void report_no_route(const Element& zone, const Element& from, const Element& to) {
-    findings_.problem(to.line,
-                      fmt::format("there is no route between '{0}' and '{1}'; add <{2} src=\"{0}\" "
-                                  "dst=\"{1}\"> with its links to zone '{3}'",
-                                  from.value("id"), to.value("id"),
-                                  to.name == "host" ? "route" : "zoneRoute", zone.value("id")));
-  }
-
-  void check_connected(const Element& zone, const std::vector<const Element*>& members,
-                       const std::set<Pair>& routes) {
-    std::multimap<std::string_view, std::string_view> neighbours;
-    for (const auto& [from, to] : routes) neighbours.insert({{from, to}, {to, from}});
-    std::vector<std::string_view> pending{members.front()->value("id")};
-    std::set<std::string_view> reached{pending.front()};
-    while (!pending.empty()) {
-      const auto [first, end] = neighbours.equal_range(pending.back());
-      pending.pop_back();
-      for (auto edge = first; edge != end; ++edge) {
-        if (reached.insert(edge->second).second) pending.push_back(edge->second);
-      }
-    }
-    for (const Element* member : members) {
-      if (!reached.contains(member->value("id"))) report_no_route(zone, *members.front(), *member);
-    }
-  }
-
-  /// Every pair that is tried before the first gap has a route, so this is linear in the file.
-  void check_complete(const std::vector<const Element*>& members, const std::set<Pair>& routes) {
-    for (const Element* from : members) {
-      for (const Element* to : members) {
-        if (from == to || routes.contains({from->value("id"), to->value("id")})) continue;
-        has_all_routes_ = false;
-        return findings_.warning(
-            to->line, fmt::format("there is no route from '{}' to '{}', so no job can use both; "
-                                  "add one, or use routing=\"Floyd\"",
-                                  from->value("id"), to->value("id")));
-      }
-    }
   }
 
   void check_zone(const Element& zone) {
-    std::vector<const Element*> members;
-    std::set<std::string_view> linked_hosts;
+    long members = 0;
     const Element* inner_zone = nullptr;
     const Element* host = nullptr;
     for (const Element& child : zone.children) {
-      if (with_nodes_.contains(&child)) members.push_back(&child);
-      if (child.name == "host_link") linked_hosts.insert(child.value("id"));
+      if (with_nodes_.contains(&child)) ++members;
       if (child.is_zone() || child.name == "cluster") inner_zone = &child;
       if (child.name == "host" || child.name == "router") host = &child;
     }
@@ -247,30 +203,12 @@ class RoutingChecker {
                                                        "of its own",
                                                        host->value("id")));
     }
-    const std::set<Pair> routes = checked_routes(zone);
-    if (members.size() < 2) return;
-    const std::string_view routing = zone.value("routing");
-    if (routing == "None") {
-      findings_.problem(zone.line,
-                        "nothing can be sent under routing=\"None\"; use \"Full\" or "
-                        "\"Floyd\", and add routes");
-    } else if (routing == "Cluster") {
-      for (const Element* member : members) {
-        if (member->name != "host" || linked_hosts.contains(member->value("id"))) continue;
-        findings_.problem(member->line, fmt::format("there is no route to '{}'; add a <host_link> "
-                                                    "for it",
-                                                    member->value("id")));
-      }
-    } else if (routing == "Full" || routing == "Floyd" || routing.starts_with("Dijkstra")) {
-      check_connected(zone, members, routes);
-      if (routing == "Full") check_complete(members, routes);
-      constexpr std::size_t most_for_floyd = 1000;
-      if (routing == "Floyd" && members.size() > most_for_floyd) {
-        findings_.warning(
-            zone.line,
-            "SimGrid's time to load routing=\"Floyd\" grows as the cube of the hosts; "
-            "for so many use \"DijkstraCache\", or a <cluster>");
-      }
+    check_routes_of(zone);
+    constexpr long most_for_floyd = 1000;
+    if (zone.value("routing") == "Floyd" && members > most_for_floyd) {
+      findings_.warning(zone.line,
+                        "SimGrid's time to load routing=\"Floyd\" grows as the cube of the hosts; "
+                        "for so many use \"DijkstraCache\", or a <cluster>");
     }
   }
 
@@ -280,13 +218,12 @@ class RoutingChecker {
   Declarations links_;
   std::unordered_map<const Element*, const Element*> parents_;
   std::set<const Element*> with_nodes_;
-  bool has_all_routes_ = true;
 };
 
 }  // namespace
 
-bool check_routing(const Platform::Content& content, Findings& findings) {
-  return RoutingChecker(content, findings).check();
+void check_routing(const Platform::Content& content, Findings& findings) {
+  RoutingChecker(content, findings).check();
 }
 
 }  // namespace orrery::platforms

@@ -191,6 +191,13 @@ class Checker {
     return respelt ? fmt::format("{}", fmt::join(parts, ",")) : attribute.value;
   }
 
+  void warn_of_profiles(std::size_t line) {
+    constexpr std::string_view message =
+        "profiles and traces are ignored, since Orrery predicts a machine that does not change "
+        "over time";
+    if (doubts_.insert(message).second) findings_.warning(line, std::string(message));
+  }
+
   std::string spelling_of(const Element& element, const Attribute& attribute,
                           const AttributeRule& rule) {
     const std::string& value = attribute.value;
@@ -220,7 +227,7 @@ class Checker {
       case Kind::quantities:
         return quantities(attribute, rule.dimension);
       case Kind::profile:
-        throw InputError("Orrery predicts a machine that does not change over time; remove it");
+        warn_of_profiles(attribute.line);
     }
     return value;
   }
@@ -260,9 +267,6 @@ class Checker {
   }
 
   static std::string remedy_for_child(const Element& child, const ElementRule& rule) {
-    if (child.name == "trace" || child.name == "trace_connect") {
-      return "Orrery predicts a machine that does not change over time, so remove it";
-    }
     if (child.name == "actor" || child.name == "process") {
       return "it belongs to a deployment, so remove it";
     }
@@ -280,6 +284,10 @@ class Checker {
     auto reached = rule.children.begin();
     std::string reached_by;
     for (Element& child : element.children) {
+      if (is_trace(child) && (element.is_zone() || element.name == "platform")) {
+        warn_of_profiles(child.line);
+        continue;
+      }
       const auto stage = std::ranges::find_if(
           rule.children, [&](const Names& names) { return has(names, child.name); });
       if (stage == rule.children.end()) {
@@ -406,6 +414,13 @@ void check_schema(Element& root, Findings& findings, Edits& mends) {
     findings.problem(root.line, fmt::format("the top element is <{}>; a SimGrid platform starts "
                                             "with <platform version=\"4.1\">",
                                             root.name));
+    findings.throw_problems();
+  }
+  // All else that is wrong with an old file follows from its age.
+  if (to_number(root.value("version")).value_or(4) < 4) {
+    findings.problem(root.line, fmt::format("this platform has version {}, and SimGrid reads "
+                                            "version 4.1; convert it with simgrid_update_xml",
+                                            root.value("version")));
     findings.throw_problems();
   }
   Checker(findings, mends).check(root);

@@ -52,6 +52,10 @@ struct CountProperty {
 inline constexpr std::array<CountProperty, 3> count_properties{
     {{"gpus", 0, max_gpus}, {"cards", 1, 64}, {"scatter", 1, 64}}};
 
+inline bool is_trace(const Element& element) {
+  return element.name == "trace" || element.name == "trace_connect";
+}
+
 /// The share that the property `traffic` gives, as 0.3 or 30%. Throws InputError.
 double parse_traffic(std::string_view text);
 

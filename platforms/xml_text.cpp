@@ -33,6 +33,30 @@ std::string escaped(std::string_view value) {
   return text;
 }
 
+/// SimGrid does without the space between two attributes, which XML requires.
+std::string with_spaced_attributes(std::string_view text, Findings& findings) {
+  std::string spaced;
+  std::size_t copied = 0;
+  for (std::size_t at = text.find('<'); at != npos; at = text.find('<', at + 1)) {
+    if (text.substr(at).starts_with("<!--")) at = std::min(text.find("-->", at), text.size());
+    for (; at < text.size() && text[at] != '>'; ++at) {
+      if (text[at] != '"' && text[at] != '\'') continue;
+      at = std::min(text.find(text[at], at + 1), text.size());
+      const std::size_t name_end = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", at + 1);
+      if (name_end == npos || name_end == at + 1 || text[name_end] != '=') continue;
+      if (copied == 0) {
+        findings.warning(
+            1 + std::ranges::count(text.substr(0, at), '\n'),
+            fmt::format("a space is missing before {}; `orrery platform check --fix` adds it",
+                        text.substr(at + 1, name_end - at - 1)));
+      }
+      spaced.append(text.substr(copied, at + 1 - copied)) += ' ';
+      copied = at + 1;
+    }
+  }
+  return spaced.append(text.substr(copied));
+}
+
 /// pugixml parses in place, so the address of each name and value gives its offset in the text.
 class Reader {
  public:
@@ -138,9 +162,10 @@ class Reader {
     for (const pugi::xml_node node : document.children()) {
       if (node.type() != pugi::node_doctype) continue;
       const std::string_view given = node.value();
-      // SimGrid knows its DTD by its present address, and by an older one.
-      if (given.find("\"https://simgrid.org/simgrid.dtd\"") != npos) return;
-      if (given.find("simgrid.gforge.inria.fr") != npos) return;
+      // SimGrid knows its DTD by its present address, and by one older one.
+      if (given == R"(platform SYSTEM "https://simgrid.org/simgrid.dtd")" ||
+          given == R"(platform SYSTEM "http://simgrid.gforge.inria.fr/simgrid/simgrid.dtd")")
+        return;
       const std::size_t start = offset_of(node.value());
       warn_of_spelling(findings_, line_at(start), "this DOCTYPE");
       return mends_.replace(text_.rfind("<!DOCTYPE", start), start + given.size() + 1,
@@ -178,6 +203,18 @@ const Attribute* Element::find_prop(std::string_view id) const {
     if (child.name == "prop" && child.value("id") == id) return child.find("value");
   }
   return nullptr;
+}
+
+std::size_t end_of(const Element& element, std::string_view text) {
+  if (text[element.start_tag_end - 1] == '/') return element.start_tag_end + 1;
+  std::size_t at =
+      element.children.empty() ? element.start_tag_end : end_of(element.children.back(), text);
+  while (!text.substr(at = text.find('<', at)).starts_with("</"))
+    at = text.find(text.substr(at).starts_with("<!--") ? "-->"
+                   : text.substr(at).starts_with("<?") ? "?>"
+                                                       : "]]>",
+                   at);
+  return text.find('>', at) + 1;
 }
 
 void Edits::replace(std::size_t offset, std::size_t end, std::string replacement) {
@@ -252,7 +289,8 @@ std::string utf8_text(std::string bytes, Findings& findings) {
                      "this is not UTF-8 text; save the file as UTF-8");
     findings.throw_problems();
   }
-  return bytes;
+  return parsed.status == pugi::status_bad_attribute ? with_spaced_attributes(bytes, findings)
+                                                     : bytes;
 }
 
 Element parse_xml(const std::string& text, Findings& findings, Edits& mends) {

@@ -46,6 +46,9 @@ struct Element {
   bool is_zone() const { return name == "zone" || name == "AS"; }
 };
 
+/// Just after its end tag, in the text that it was read from.
+std::size_t end_of(const Element& element, std::string_view text);
+
 /// Changes to one text, applied together. They must not overlap.
 class Edits {
  public:
@@ -73,7 +76,7 @@ class Edits {
   std::vector<Change> changes_;
 };
 
-/// The text in UTF-8, without a byte-order mark.
+/// The text in UTF-8, without a byte-order mark, and with a space between all attributes.
 std::string utf8_text(std::string bytes, Findings& findings);
 
 /// The root element. Throws if the text is not XML. What only stock SimGrid would stumble over,

@@ -21,6 +21,7 @@ bool needs_no_core(std::span<const Kernel> kernels) {
 }  // namespace
 
 void check_fits(const Run& run, const platforms::Platform& platform) {
+  platform.require_routes(run.all_nodes());
   if (!run.on_gpu() && needs_no_core(run.workload->kernels(run))) return;
   if (const long cores = platform.nodes().front().cores;
       run.cpu_workers * run.ranks_per_node > cores) {

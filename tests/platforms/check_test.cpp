@@ -122,17 +122,14 @@ TEST(PlatformCheck, NamesEachSlipInACluster) {
 TEST(PlatformCheck, NamesEachSlipInAZone) {
   const std::string route = R"(<route src="ada" dst="bob"><link_ctn id="wire"/></route>)";
   for (const auto& [from, to, message] :
-       std::vector<Change>{{route, "", ":6: there is no route between 'ada' and 'bob'"},
-                           {route, route + route, "already have a route"},
+       std::vector<Change>{{route, route + route, "already have a route"},
                            {route, route + R"(<host id="eve" speed="1Gf"/>)", "move it up"},
                            {"dst=\"bob\"", "dst=\"bop\"", "did you mean 'bob'?"},
                            {"ctn id=\"wire\"", "ctn id=\"wirre\"", "did you mean 'wire'?"},
                            {"\"5us\"", R"("5us" sharing_policy="SPLITDUPLEX")", "add direction"},
                            {"\"bob\" speed", "\"ada\" speed", "already taken on line 5"},
                            {" speed=\"10Gf\"", "", "lacks the attribute speed"},
-                           {"<link ", "<lnk ", "did you mean 'link'?"},
-                           {"Full", "None", "nothing can be sent"},
-                           {"\"10Gf\"", R"("10Gf" speed_file="f")", "does not change over time"}}) {
+                           {"<link ", "<lnk ", "did you mean 'link'?"}}) {
     EXPECT_TRUE(contains(problems_of(edited(pair_xml, from, to)), message));
   }
 }
