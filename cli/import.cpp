@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -24,31 +25,60 @@ struct Options {
   std::string format;
 };
 
+/// With the digits that a table keeps.
+std::string key_of(const scenarios::Run& run, double seconds) {
+  return fmt::format("{} {:.9g}", describe(run), seconds);
+}
+
+std::set<std::string> stored_results(const std::string& table) {
+  std::set<std::string> keys;
+  if (std::error_code unseen;
+      !std::filesystem::is_regular_file(table, unseen) || std::filesystem::is_empty(table))
+    return keys;
+  for (const scenarios::Row& row : scenarios::read_run_table(table).rows)
+    keys.insert(key_of(row.run, row.seconds.value_or(0)));
+  return keys;
+}
+
 void run_import(Options options) {
   auto& columns = options.import.columns;
   std::erase_if(columns, [](const auto& column) { return column.second.empty(); });
   for (const std::string& setting : options.settings) {
     const auto [key, value] = split_setting(setting);
-    columns[normalized_name(key)] = value;
+    const auto [first, is_new] = columns.emplace(normalized_name(key), value);
+    if (!is_new)
+      throw InputError(
+          fmt::format("{} is set twice, to {} and {}; keep one", key, first->second, value));
   }
   std::vector<scenarios::Measurement> measurements;
+  std::set<std::string> known = stored_results(options.out);
   Table table{{"log", "workload", "rows"}};
   for (const std::string& log : options.logs) {
     const calibrate::Imported imported =
         calibrate::import_log(read_file(log, calibrate::max_log_bytes), log, options.import);
     for (const std::string& warning : imported.warnings) warn(warning);
     if (imported.measurements.empty()) warn(log + ": nothing to import");
+    const auto is_known = [&](const scenarios::Measurement& each) {
+      return known.contains(key_of(each.run, each.seconds));
+    };
+    if (!imported.measurements.empty() && std::ranges::all_of(imported.measurements, is_known)) {
+      warn(
+          fmt::format("{}: all its results have been imported before, and now count as "
+                      "repetitions; if that is not meant, remove the new rows from {}",
+                      log, options.out));
+    }
     std::map<std::string, long> rows;
     for (const scenarios::Measurement& measurement : imported.measurements) {
       ++rows[std::string(scenarios::name_of(measurement.run.workload))];
       measurements.push_back(measurement);
+      known.insert(key_of(measurement.run, measurement.seconds));
     }
     for (const auto& [workload, count] : rows) table.rows.push_back({log, workload, count});
   }
   if (measurements.empty()) {
     throw InputError(
         "no complete result was found; give the output of Task Bench, OSU, IMB or "
-        "nccl-tests, or the kernel_stats.csv of rocprofv3");
+        "nccl-tests, the kernel_stats.csv of rocprofv3, or the kernel summary of nsys stats");
   }
   scenarios::append_measurements(options.out, measurements);
   print(table, options.format);
@@ -60,7 +90,8 @@ void add_import(Command orrery) {
   const auto options = std::make_shared<Options>();
   const Command command = orrery.subcommand("import", "Turn other tools' output into rows");
   command
-      .option("logs", options->logs, "Of Task Bench, OSU, IMB, nccl-tests, rccl-tests or rocprofv3")
+      .option("logs", options->logs,
+              "Of Task Bench, OSU, IMB, nccl-tests, rccl-tests, rocprofv3 or nsys stats")
       .required()
       .shown_as("FILE");
   command.option("--out", options->out, "The run table to append to").required().shown_as("FILE");
@@ -78,13 +109,13 @@ void add_import(Command orrery) {
   column("workload", "NAME", "nccl-tests: the collective, if the log does not name it");
   column("device", "NAME", "cpu or gpu");
   column("api", "NAME", "hip or openmp");
-  column("bodies", "N", "rocprofv3: the sources of the force kernel");
-  column("targets", "N", "rocprofv3: the bodies that this GPU computed forces on");
+  column("bodies", "N", "Profiles: the sources of the force kernel");
+  column("targets", "N", "Profiles: the bodies that this GPU computed forces on");
   column("machine", "LABEL", "Where the logs were made");
   column("program", "LABEL", "Whose kernels they time");
   command
       .option("--kernel-name", options->import.kernel_name,
-              "rocprofv3: part of the force kernel's name (default: the one that took longest)")
+              "Profiles: part of the force kernel's name (default: the one that took longest)")
       .shown_as("TEXT");
   command.option("--set", options->settings, "Any other column of the run table")
       .shown_as("KEY=VALUE");

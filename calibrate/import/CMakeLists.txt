@@ -1,3 +1,4 @@
 orrery_library(orrery_import
-  SOURCES import.cpp kernel_statistics.cpp log.cpp message_benchmarks.cpp nccl_tests.cpp task_bench.cpp
+  SOURCES import.cpp force_kernel.cpp log.cpp message_benchmarks.cpp nccl_tests.cpp nsys.cpp
+          rocprof.cpp task_bench.cpp
   PUBLIC orrery_scenarios)

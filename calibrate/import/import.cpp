@@ -208,11 +208,14 @@ Imported import_log(std::string_view text, const std::string& file_name,
                      "this is an SQLite database, as rocprofv3 writes from ROCm 7 on; profile with "
                      "--output-format csv, and import the kernel_stats.csv");
   }
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    throw InputError(file_name, 1, "this is UTF-16 text; save it as UTF-8");
   Log log(text, file_name);
   read_task_bench(log);
   read_message_benchmarks(log);
   read_nccl_tests(log);
-  read_kernel_statistics(log, options.kernel_name);
+  add_force_kernel(log, read_rocprof_statistics(log), options.kernel_name);
+  add_force_kernel(log, read_nsys_statistics(log), options.kernel_name);
   std::ranges::sort(log.samples(), {}, &Sample::line);
 
   Imported imported;

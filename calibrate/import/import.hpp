@@ -24,7 +24,7 @@ struct Imported {
   std::vector<std::string> warnings;
 };
 
-/// Every complete result of Task Bench, OSU, IMB, nccl-tests, rccl-tests or rocprofv3 in the
+/// Every complete result of Task Bench, OSU, IMB, nccl-tests, rccl-tests, rocprofv3 or nsys in the
 /// text, whatever stands between them. Throws InputError if an option is missing.
 Imported import_log(std::string_view text, const std::string& file_name,
                     const ImportOptions& options);

@@ -13,16 +13,56 @@ namespace {
 
 constexpr std::size_t most_warnings = 30;
 
-/// Drops "12: " of `srun --label` and "[1,0]<stdout>:" of `mpirun --tag-output`.
-std::string_view without_label(std::string_view line) {
+/// Without a terminal's colour codes, and with plain spaces.
+std::string plain_text(std::string_view line) {
+  std::string text;
+  while (!line.empty()) {
+    if (line.starts_with("\x1b[")) {
+      line.remove_prefix(std::min(line.find_first_not_of("0123456789;?", 2), line.size() - 1) + 1);
+    } else if (line.starts_with("\u00a0") || line.starts_with("\u202f")) {
+      line.remove_prefix(line.starts_with("\u00a0") ? 2 : 3);
+      text += ' ';
+    } else {
+      text += line.front();
+      line.remove_prefix(1);
+    }
+  }
+  return text;
+}
+
+/// Of one thing that a launcher or a logger put at the start of the line; 0 if there is none.
+std::size_t label_length(std::string_view line) {
+  // mpirun's --tag-output and --timestamp-output.
   constexpr std::string_view tag_end = "<stdout>:";
-  if (const std::size_t tag = line.find(tag_end); line.starts_with('[') && tag != line.npos) {
-    return trimmed(line.substr(tag + tag_end.size()));
-  }
-  const std::size_t digits = line.find_first_not_of("0123456789");
-  if (digits != 0 && digits != line.npos && line[digits] == ':') {
-    return trimmed(line.substr(digits + 1));
-  }
+  if (const std::size_t tag = line.find(tag_end); tag != line.npos) return tag + tag_end.size();
+  const auto has_digit = [](std::string_view text) {
+    return text.find_first_of("0123456789") != text.npos;
+  };
+  // "[3]" of mpiexec -l, and time stamps in brackets.
+  if (const std::size_t end = line.find(']');
+      line.starts_with('[') && end != line.npos && has_digit(line.substr(0, end)))
+    return end + (line.substr(end).starts_with("]:") ? 2 : 1);
+  const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+  // "12:" of srun --label, and "node12:" of pdsh.
+  if (word.ends_with(':') && has_digit(word)) return word.size();
+  const bool is_date_or_time =
+      is_digits(word.substr(0, 1)) && word.find_first_not_of("0123456789-:.,+/TZ") == word.npos &&
+      std::max({std::ranges::count(word, '-'), std::ranges::count(word, ':'),
+                std::ranges::count(word, '/')}) >= 2;
+  if (is_date_or_time) return word.size();
+  const std::size_t digits = word.find_first_not_of("0123456789");
+  if (digits != 0 && digits != word.npos && word[digits] == ':') return digits + 1;
+  // "Dec 29 14:03:07" of ts and syslog.
+  const auto is_at = [&](std::size_t position, char letter) {
+    return line.size() >= 15 && line[position] == letter;
+  };
+  return word.size() == 3 && is_at(6, ' ') && is_at(9, ':') && is_at(12, ':') ? 15 : 0;
+}
+
+std::string_view without_labels(std::string_view line) {
+  // More than these are not labels, and stripping a line of them one by one would take long.
+  constexpr int most_labels = 4;
+  for (int label = 0; label < most_labels; ++label) line = trimmed(line.substr(label_length(line)));
   return line;
 }
 
@@ -36,7 +76,7 @@ void Log::for_each_line(const std::function<void(std::size_t, std::string_view)>
   std::size_t number = 0;
   for (std::size_t start = 0; start < text_.size();) {
     const std::size_t end = std::min(text_.find_first_of("\r\n", start), text_.size());
-    visit(++number, without_label(trimmed(text_.substr(start, end - start))));
+    visit(++number, without_labels(trimmed(plain_text(text_.substr(start, end - start)))));
     start = end + (text_.substr(end).starts_with("\r\n") ? 2 : 1);
   }
 }

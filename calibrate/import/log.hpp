@@ -33,7 +33,8 @@ class Log {
   std::string_view text() const { return text_; }
   const std::string& file_name() const { return file_name_; }
 
-  /// Calls `visit` with each line's number and text, less the label that a launcher put before it.
+  /// Calls `visit` with each line's number and text, less any labels, time stamps and colour codes.
+  /// The text lasts only for that call.
   void for_each_line(const std::function<void(std::size_t, std::string_view)>& visit) const;
 
   void add(Sample sample);
@@ -64,6 +65,24 @@ std::size_t decimals_of(std::string_view number);
 void read_task_bench(Log& log);
 void read_message_benchmarks(Log& log);
 void read_nccl_tests(Log& log);
-void read_kernel_statistics(Log& log, const std::string& kernel_name);
+
+/// A row of a profiler's summary.
+struct KernelTime {
+  std::size_t line = 0;
+  std::string name;
+  double total_seconds = 0;
+  double calls = 1;
+  /// 0 where the summary lacks them.
+  double median_seconds = 0;
+  double longest_seconds = 0;
+  double shortest_seconds = 0;
+};
+
+std::vector<KernelTime> read_rocprof_statistics(Log& log);
+std::vector<KernelTime> read_nsys_statistics(Log& log);
+
+/// Adds the one that took longest, among those whose name holds `kernel_name`.
+void add_force_kernel(Log& log, const std::vector<KernelTime>& kernels,
+                      const std::string& kernel_name);
 
 }  // namespace orrery::calibrate

@@ -17,6 +17,7 @@ namespace {
 using Words = std::vector<std::string_view>;
 
 const std::string truncated = "the benchmark's table is truncated";
+const std::string neither_side = "its buffers are neither both on the host nor both on the GPU";
 
 enum class Unit : std::uint8_t { microseconds, megabytes_a_second, messages_a_second };
 
@@ -64,9 +65,12 @@ struct BenchmarkTable {
   Columns columns{};
   long ranks = 0;
   bool may_be_on_gpus = false;
+  /// Of the benchmark's own value_word, where its heading has the maximum over the ranks.
+  std::size_t words_to_maximum = 0;
 
   /// Of the last row.
   std::size_t line = 0;
+  std::size_t words = 0;
   double bytes = 0;
   /// A number with fewer was cut off. Both tools print two unless told otherwise.
   std::size_t decimals = 2;
@@ -81,6 +85,9 @@ class BenchmarkReader {
       read_comment(number, trimmed(line.substr(1)));
     } else if (table_) {
       read_row(number, words_of(line));
+    } else if (const Words words = words_of(line);
+               is_untitled_ && words.size() > 1 && is_digits(words[0]) && to_number(words[1])) {
+      log_.skip(number, "its table has no title that says which benchmark it is from");
     }
   }
 
@@ -93,6 +100,8 @@ class BenchmarkReader {
   void start_table(std::size_t line, std::string_view comment, const std::string& title,
                    std::span<const Benchmark> known) {
     finish();
+    has_title_ = true;
+    is_untitled_ = false;
     const auto found = std::ranges::find(known, normalized_name(title), &Benchmark::title);
     if (found == known.end())
       return log_.skip(line, fmt::format("Orrery has no probe like '{:.60}'", comment));
@@ -111,8 +120,27 @@ class BenchmarkReader {
       if (table_) table_->may_be_on_gpus = words[1] != "MPI";
     } else if (comment.starts_with("Benchmarking ") && words.size() > 1) {
       start_table(number, comment, std::string(words[1]), intel_benchmarks);
+      if (table_) place_intels_buffers(number);
+    } else if (comment.starts_with("Calling sequence")) {
+      intel_buffers_.clear();
+    } else if (comment.find("IMB-") != comment.npos) {
+      const auto option = std::ranges::find(words, "-mem_alloc_type");
+      if (comment.find("-GPU") != comment.npos) intel_buffers_ = "unsaid";
+      if (option != words.end() && option + 1 != words.end()) intel_buffers_ = option[1];
     } else if (table_) {
       read_heading(number, comment, words);
+    } else if (!words.empty() && words[0] == "Size" && !has_title_) {
+      is_untitled_ = true;
+    }
+  }
+
+  void place_intels_buffers(std::size_t number) {
+    table_->may_be_on_gpus = intel_buffers_ == "unsaid";
+    if (intel_buffers_ == "device") {
+      table_->columns.insert({{"device", "gpu"}, {"transfer", "direct"}});
+    } else if (intel_buffers_ == "shared") {
+      log_.skip(number, neither_side);
+      table_.reset();
     }
   }
 
@@ -122,10 +150,15 @@ class BenchmarkReader {
                  ? std::stol(std::string(words[word]))
                  : 0;
     };
+    // A loop in a job script may print one title for several tables.
+    if (comment.starts_with("Size")) table_->line = table_->words_to_maximum = 0;
     if (comment.starts_with("Send Buffer on")) {
       read_buffers(number, words);
     } else if (table_->line != 0) {
-      if (comment.starts_with("--") || comment.starts_with("Size")) finish();
+      if (comment.starts_with("--")) {
+        finish();
+        has_title_ = false;
+      }
     } else if (comment.starts_with("#processes =")) {
       table_->ranks = count_at(2);
     } else if (comment.starts_with("[ pairs:")) {
@@ -133,7 +166,7 @@ class BenchmarkReader {
       if (count_at(7) != 64) log_.remark(number, "its window is taken to be 64 messages");
     } else if (comment.find("Max Latency") != comment.npos) {
       // After the mean and the minimum over the ranks.
-      table_->benchmark.value_word += 2;
+      table_->words_to_maximum = 2;
     } else if (comment.find("Avg Latency") != comment.npos &&
                (table_->benchmark.workload == "bcast" || table_->benchmark.workload == "reduce")) {
       log_.remark(number,
@@ -148,36 +181,42 @@ class BenchmarkReader {
     } else if (std::ranges::count(words, "HOST") == 2) {
       table_->columns["device"] = "cpu";
     } else {
-      log_.skip(number, "its buffers are neither both on the host nor both on the GPU");
+      log_.skip(number, neither_side);
       table_.reset();
     }
   }
 
-  /// After other output, only the next size of the series is still this table.
-  bool continues(std::size_t number, double bytes) const {
+  /// Sizes may come in any order. After other output, only the next of the usual series is still
+  /// this table.
+  bool continues(std::size_t number, double bytes, const Words& words) const {
     const BenchmarkTable& table = *table_;
     // A reduction's first size is that of a float.
     const bool is_next =
         bytes == std::max(1.0, 2 * table.bytes) || (table.bytes == 0 && bytes == 4);
-    return table.line == 0 || is_next || (number == table.line + 1 && bytes > table.bytes);
+    return table.line == 0 || is_next ||
+           (number == table.line + 1 && (bytes > table.bytes || words.size() == table.words));
   }
 
   void read_row(std::size_t number, const Words& words) {
     BenchmarkTable& table = *table_;
-    const auto [title, workload, value_word, unit] = table.benchmark;
+    const auto [title, workload, first_word, unit] = table.benchmark;
+    const std::size_t value_word = first_word + table.words_to_maximum;
     const bool has_sizes = workload != "barrier";
     if (words.empty() || !(has_sizes ? is_digits(words[0]) : to_number(words[0]).has_value()))
       return;
     const double bytes = has_sizes ? to_number(words.front()).value_or(0) : 0;
-    if (!continues(number, bytes))
+    if (!continues(number, bytes, words))
       return log_.skip(number, "a number after a benchmark's table does not continue it");
     const std::string_view typed = words.size() > value_word ? words[value_word] : "";
     const std::optional<double> value = to_number(typed);
     if (!value || decimals_of(typed) < table.decimals) return log_.skip(number, truncated);
     table.line = number;
+    table.words = words.size();
     table.bytes = bytes;
     table.decimals = decimals_of(typed);
-    if (std::ranges::count(words, "Fail") > 0) return log_.skip(number, "it failed its validation");
+    if (std::ranges::any_of(
+            words, [](std::string_view word) { return normalized_name(word).starts_with("fail"); }))
+      return log_.skip(number, "it failed its validation");
     Sample sample{number, table.columns, *value / 1e6, table.ranks};
     sample.may_be_on_gpus = table.may_be_on_gpus && !table.columns.contains("device");
     if (has_sizes) sample.columns["bytes"] = words.front();
@@ -190,6 +229,11 @@ class BenchmarkReader {
 
   Log& log_;
   std::unique_ptr<BenchmarkTable> table_;
+  /// Whether the rows that follow have a title, even of an unknown benchmark, or only a heading.
+  bool has_title_ = false;
+  bool is_untitled_ = false;
+  /// IMB's -mem_alloc_type, or "unsaid" for a build for GPUs that was not given one.
+  std::string intel_buffers_;
 };
 
 }  // namespace

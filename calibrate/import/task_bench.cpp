@@ -5,6 +5,7 @@
 
 #include "calibrate/import/log.hpp"
 #include "support/text.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::calibrate {
 namespace {
@@ -26,7 +27,7 @@ constexpr std::array<Field, 12> fields{{{"Time Steps:", "steps", true},
                                         {"Iterations:", "iterations", true},
                                         {"Samples:", "samples"},
                                         {"Imbalance:", "imbalance"},
-                                        {"Output Bytes:", "output_bytes", true},
+                                        {"Output Bytes:", "output_bytes"},
                                         {"Scratch Bytes:", "scratch_bytes"}}};
 
 const std::string truncated = "the Task Bench run is truncated";
@@ -69,6 +70,16 @@ class TaskBenchReader {
   }
 
  private:
+  void note_defaults() {
+    std::vector<std::string> absent;
+    for (const Field& field : fields) {
+      if (!graphs_.front().contains(std::string(field.column))) absent.emplace_back(field.column);
+    }
+    if (!absent.empty())
+      log_.remark(run_->line, "this version of Task Bench does not print " + listed(absent) +
+                                  "; assumed the defaults; if not, give --set");
+  }
+
   void complete(double seconds) {
     const auto is_missing = [&](const Field& field) {
       const auto found = graphs_.front().find(std::string(field.column));
@@ -76,7 +87,14 @@ class TaskBenchReader {
     };
     if (graphs_.empty() || std::ranges::any_of(fields, is_missing)) return finish();
     if (std::ranges::count(graphs_, graphs_.front()) == std::ssize(graphs_)) {
+      note_defaults();
       run_->columns.merge(graphs_.front());
+      // The CUDA and HIP programs have kernels of their own names.
+      std::string& kernel = run_->columns["kernel"];
+      if (kernel.starts_with("cuda_") || kernel.starts_with("hip_")) {
+        kernel.erase(0, kernel.find('_') + 1);
+        run_->columns["device"] = "gpu";
+      }
       run_->columns["graphs"] = std::to_string(graphs_.size());
       run_->seconds = seconds;
       log_.add(std::move(*run_));

@@ -25,7 +25,10 @@ if(ORRERY_TESTS AND ORRERY_WITH_MPI)
     add_dependencies(campaign_test mpi_on_mpich)
   endif()
 endif()
-orrery_test(import_test SOURCES import_test.cpp LINK orrery_import)
+orrery_test(import_test SOURCES import_test.cpp real_logs_test.cpp LINK orrery_import)
+if(ORRERY_TESTS)
+  add_dependencies(import_test orrery)
+endif()
 orrery_test(fit_test
   SOURCES application_fit_test.cpp diagnosis_test.cpp fit_test.cpp interval_test.cpp plan_test.cpp
           power_test.cpp published_test.cpp ratio_test.cpp test_network_test.cpp
