@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 
+#include <cmath>
 #include <cstdio>
 #include <iostream>
 #include <type_traits>
@@ -31,6 +32,12 @@ Command Command::subcommand(const std::string& name, const std::string& descript
 template <class Value>
 Option Command::option(const std::string& name, Value& value, const std::string& help) const {
   CLI::Option* added = app_->add_option(name, value, help);
+  if constexpr (std::is_same_v<Value, double> || std::is_same_v<Value, std::optional<double>>) {
+    // Every comparison with NaN is false, so it would pass any range.
+    added->check([](const std::string& text) {
+      return std::isnan(std::strtod(text.c_str(), nullptr)) ? text + " is not a number" : "";
+    });
+  }
   if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
     if (name.starts_with('-')) added->allow_extra_args(false);
   } else if (value != Value{}) {
@@ -79,6 +86,9 @@ int run_command_line(int argc, char** argv, const std::function<void(Command)>& 
   } catch (const InputError& error) {
     std::cerr << "error: " << error.what() << '\n';
     return 2;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "error: " << out_of_memory << '\n';
+    return 1;
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';
     return 1;

@@ -12,7 +12,6 @@
 #include "scenarios/table/sweep.hpp"
 #include "support/files.hpp"
 #include "support/require.hpp"
-#include "support/statistics.hpp"
 #include "support/text.hpp"
 
 namespace orrery::cli {
@@ -70,7 +69,7 @@ std::vector<calibrate::Comparison> compare_unseen(const model::Model& model,
   std::erase_if(observations, [&](const auto& each) {
     return fitted.contains(describe(model.costs.resolved(each.run)));
   });
-  return calibrate::compare(model, thinned(std::move(observations), 2000));
+  return calibrate::compare(model, std::move(observations));
 }
 
 /// In front of the user's own, and without those that they replace.

@@ -8,7 +8,7 @@ orrery_library(orrery_network
 orrery_library(orrery_simulation
   SOURCES
     costs/collective_costs.cpp costs/cost_model.cpp costs/kernel_costs.cpp costs/noise.cpp
-    costs/parameters.cpp costs/roofline.cpp costs/transfer_costs.cpp
+    costs/parameter_names.cpp costs/parameters.cpp costs/roofline.cpp costs/transfer_costs.cpp
     lockstep/communication.cpp lockstep/lockstep.cpp lockstep/traffic.cpp
     schedule/critical_path.cpp schedule/execute.cpp schedule/like_nodes.cpp schedule/loads.cpp
     schedule/messages.cpp schedule/phase_paths.cpp schedule/placement.cpp schedule/schedule.cpp schedule/timeline.cpp

@@ -1,11 +1,13 @@
 #include "model/model.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "model/costs/parameter_names.hpp"
 #include "scenarios/described/in_use.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
@@ -13,6 +15,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/installed.hpp"
+#include "support/require.hpp"
 #include "support/statistics.hpp"
 
 namespace orrery::model {
@@ -26,15 +29,20 @@ constexpr auto kind_names = scenarios::name_list("cost", "bottleneck", "efficien
 constexpr auto origin_names = scenarios::name_list("assumed", "fitted");
 constexpr int max_nesting = 8;
 
+/// The members that have been read.
+using Visited = std::set<const Json*>;
+
 /// A place in the document, so that an error can name it.
 class Field {
  public:
-  Field(const Json& json, std::string path) : json_(json), path_(std::move(path)) {}
+  Field(const Json& json, std::string path, Visited& visited)
+      : json_(json), path_(std::move(path)), visited_(visited) {}
 
   Field operator[](const std::string& key) const {
     if (!json_.is_object() || !json_.contains(key))
       refuse(fmt::format("an object with \"{}\"", key));
-    return {json_[key], path_ + "/" + key};
+    visited_.insert(&json_[key]);
+    return {json_[key], path_ + "/" + key, visited_};
   }
 
   bool has(const std::string& key) const { return json_.contains(key); }
@@ -48,7 +56,7 @@ class Field {
     if (!json_.is_array()) refuse("a list");
     std::vector<Field> fields;
     for (const Json& item : json_)
-      fields.emplace_back(item, fmt::format("{}/{}", path_, fields.size()));
+      fields.emplace_back(item, fmt::format("{}/{}", path_, fields.size()), visited_);
     return fields;
   }
 
@@ -72,6 +80,18 @@ class Field {
     return scenarios::index_of_name(path_, text(), names);
   }
 
+  /// The paths of the members, at any depth, that nothing has asked for.
+  void list_unread(std::vector<std::string>& paths) const {
+    if (!json_.is_structured()) return;
+    for (const auto& [key, value] : json_.items()) {
+      if (json_.is_object() && !visited_.contains(&value)) {
+        paths.push_back(path_ + "/" + key);
+      } else if (value.is_structured()) {
+        Field(value, path_ + "/" + key, visited_).list_unread(paths);
+      }
+    }
+  }
+
   [[noreturn]] void refuse(const std::string& expected) const {
     throw InputError(fmt::format("{} must be {}; correct it, or run orrery fit again",
                                  path_.empty() ? "a model" : path_, expected));
@@ -80,6 +100,7 @@ class Field {
  private:
   const Json& json_;
   std::string path_;
+  Visited& visited_;
 };
 
 std::vector<long> breaks_of(const Field& list) {
@@ -149,6 +170,15 @@ Covariance covariance_of(const Field& field) {
   return covariance;
 }
 
+void add_parameter(const Parameter& parameter, const std::optional<std::string>& doubt,
+                   Parameters& all, std::vector<std::string>& warnings) {
+  if (doubt) warnings.push_back(fmt::format("parameter {:.80}: {}", parameter.name, *doubt));
+  if (all.find(parameter.name) != nullptr)
+    warnings.push_back(fmt::format("parameter {:.80} stands twice, and the last holds; remove one",
+                                   parameter.name));
+  all.set(parameter);
+}
+
 Model model_of(const Field& root) {
   scenarios::check_format("model", fmt::to_string(root["format"].number(1, 1e6)), model_format);
   Model model{.platform = platforms::Platform::parse(root["platform"].text(), "its platform")};
@@ -161,9 +191,17 @@ Model model_of(const Field& root) {
   model.costs.gpu_flops_per_second = root["gpu_flops_per_second"].number(1e-3, 1e30);
   model.costs.network_breaks_bytes = breaks_of(root["network_breaks_bytes"]);
   model.costs.memory_breaks_bytes = breaks_of(root["memory_breaks_bytes"]);
-  for (const Field& field : root["parameters"].items())
-    model.costs.parameters.set(parameter_of(field));
-  for (const Field& field : root.optional_items("power")) model.power.set(parameter_of(field));
+  for (const Field& field : root["parameters"].items()) {
+    const Parameter parameter = parameter_of(field);
+    add_parameter(parameter, doubt_about(parameter), model.costs.parameters, model.file_warnings);
+  }
+  for (const Field& field : root.optional_items("power")) {
+    const Parameter parameter = parameter_of(field);
+    add_parameter(parameter,
+                  parameter.unit == "W" ? std::nullopt
+                                        : std::optional("its unit is not converted; give it in W"),
+                  model.power, model.file_warnings);
+  }
   for (const Field& field : root.optional_items("applications")) {
     model.applications.push_back(
         scenarios::application_with_text(field["text"].text(), field["file"].text()));
@@ -176,6 +214,11 @@ Model model_of(const Field& root) {
   for (const Field& field : root["runs"].items())
     model.observations.push_back(observation_of(field));
   model.covariance = covariance_of(root["covariance"]);
+  for (const std::string& name : model.covariance.names) {
+    if (model.costs.parameters.find(name) == nullptr)
+      model.file_warnings.push_back(
+          fmt::format("parameter {:.80} was removed or renamed, so its default holds", name));
+  }
   for (const Field& field : root.optional_items("ceilings"))
     model.ceilings[field["name"].text()] = field["value"].number(0, 1e300);
   model.growth = {root["growth"]["steady"].number(0, 20), root["growth"]["other"].number(0, 20)};
@@ -269,17 +312,43 @@ std::vector<std::string> Model::warnings() const {
         "{} runs; measure them again on an idle one",
         disturbed, observations.size()));
   }
+  warnings.insert(warnings.end(), file_warnings.begin(), file_warnings.end());
   return warnings;
 }
 
 Model parse_model(std::string_view text, const std::string& file_name) {
   try {
-    const auto limit_nesting = [](int depth, Json::parse_event_t, const Json&) {
-      if (depth <= max_nesting) return true;
-      throw InputError(fmt::format(
-          "nested deeper than the limit of {}; give a file that orrery fit wrote", max_nesting));
+    std::vector<std::string> warnings;
+    // The keys of each object that is open.
+    std::vector<std::set<std::string>> keys;
+    const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+      require(depth <= max_nesting,
+              "nested deeper than the limit of {}; give a file that orrery fit wrote", max_nesting);
+      if (event == Json::parse_event_t::object_start) keys.emplace_back();
+      if (event == Json::parse_event_t::object_end) keys.pop_back();
+      if (event == Json::parse_event_t::key &&
+          !keys.back().insert(parsed.get<std::string>()).second)
+        warnings.push_back(
+            fmt::format("the key {:.60} stands twice in one object, and the last holds; remove one",
+                        parsed.get<std::string>()));
+      return true;
     };
-    return model_of(Field(Json::parse(text, limit_nesting, true, true), ""));
+    const Json document = Json::parse(text, watch, true, true);
+    Visited visited;
+    const Field root(document, "", visited);
+    Model model = model_of(root);
+    std::vector<std::string> unread;
+    root.list_unread(unread);
+    for (const std::string& path : unread)
+      warnings.push_back(fmt::format("{:.80} is no part of a model, and is ignored", path));
+    std::ranges::move(warnings, std::back_inserter(model.file_warnings));
+    constexpr std::size_t most_warnings = 8;
+    if (model.file_warnings.size() > most_warnings) {
+      model.file_warnings.resize(most_warnings);
+      model.file_warnings.back() = "more follow from here on";
+    }
+    for (std::string& warning : model.file_warnings) warning.insert(0, file_name + ": ");
+    return model;
   } catch (const Json::parse_error& error) {
     const auto line = 1 + std::ranges::count(text.substr(0, error.byte), '\n');
     throw InputError(

@@ -105,6 +105,9 @@ struct Model {
   /// The median of that error, for the time that is not computing.
   double drift = 0;
   std::optional<HeldOutScore> validation{};
+  /// What its file says to no effect, or to another than it seems. None is refused, since a release
+  /// has opened such files.
+  std::vector<std::string> file_warnings{};
 
   /// Reasons to distrust all its answers, which every use must repeat.
   std::vector<std::string> warnings() const;

@@ -1,6 +1,7 @@
 #include "support/files.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -15,6 +16,53 @@
 namespace orrery {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+[[noreturn]] void refuse_writing(const fs::path& path) {
+  throw InputError(
+      fmt::format("cannot write {}: {}; choose another path", path.string(), std::strerror(errno)));
+}
+
+Descriptor opened(const fs::path& shown_path, const fs::path& path, int flags) {
+  Descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
+  if (file.number() < 0) refuse_writing(shown_path);
+  return file;
+}
+
+void fill(const Descriptor& file, std::string_view content, const struct stat* old) {
+  file.write_all(content);
+  if (old != nullptr) {
+    // Only root can keep another user's ownership, and only a member the group.
+    [[maybe_unused]] const bool kept =
+        ::fchown(file.number(), old->st_uid, old->st_gid) == 0 ||
+        ::fchown(file.number(), static_cast<uid_t>(-1), old->st_gid) == 0;
+    checked(::fchmod(file.number(), old->st_mode & ALLPERMS), "keep the mode");
+  }
+  checked(::fsync(file.number()), "write");
+}
+
+void replace_file(const fs::path& path, std::string_view content, const struct stat* old) {
+  const fs::path target = fs::weakly_canonical(fs::absolute(path));
+  const fs::path draft = fmt::format("{}.{}.tmp", target.string(), ::getpid());
+  std::error_code shown_by_open;
+  fs::create_directories(target.parent_path(), shown_by_open);
+  try {
+    // A draft that has no name until it is whole leaves nothing after a kill. NFS has none.
+    const Descriptor unnamed(
+        ::open(target.parent_path().c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+    if (unnamed.number() >= 0) fill(unnamed, content, old);
+    if (::linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", unnamed.number()).c_str(), AT_FDCWD,
+                 draft.c_str(), AT_SYMLINK_FOLLOW) != 0)
+      fill(opened(path, draft, O_CREAT | O_TRUNC), content, old);
+    fs::rename(draft, target);
+  } catch (...) {
+    ::unlink(draft.c_str());
+    throw;
+  }
+}
+
+}  // namespace
 
 long checked(long result, const std::string& action) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), "cannot " + action);
@@ -56,27 +104,17 @@ std::string read_file(const fs::path& path, std::size_t limit_bytes) {
 }
 
 void write_file(const fs::path& path, std::string_view content) {
-  // Renaming onto a device or a pipe would replace it.
-  const bool in_place = fs::exists(path) && !fs::is_regular_file(path);
-  const fs::path target = in_place ? path : fs::weakly_canonical(fs::absolute(path));
-  const fs::path draft =
-      in_place ? target : fs::path(fmt::format("{}.{}.tmp", target.string(), ::getpid()));
-  std::error_code shown_by_open;
-  fs::create_directories(target.parent_path(), shown_by_open);
-  const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (file.number() < 0) {
-    throw InputError(fmt::format("cannot write {}: {}; choose another path", path.string(),
-                                 std::strerror(errno)));
-  }
-  if (in_place) return file.write_all(content);
+  struct stat old{};
+  const bool exists = ::stat(path.c_str(), &old) == 0;
+  if (exists && ::access(path.c_str(), W_OK) != 0) refuse_writing(path);
   try {
-    file.write_all(content);
-    checked(::fsync(file.number()), "write " + path.string());
-    if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
-    fs::rename(draft, target);
-  } catch (...) {
-    ::unlink(draft.c_str());
-    throw;
+    // Renaming onto a device or a pipe would replace it.
+    if (exists && !S_ISREG(old.st_mode)) return opened(path, path, O_TRUNC).write_all(content);
+    replace_file(path, content, exists ? &old : nullptr);
+  } catch (const std::system_error& error) {
+    throw std::runtime_error(
+        fmt::format("cannot write {}: {}{}", path.string(), error.code().message(),
+                    exists && S_ISREG(old.st_mode) ? "; it is left as it was" : ""));
   }
 }
 

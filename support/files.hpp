@@ -11,8 +11,9 @@ namespace orrery {
 /// A whole file. Throws InputError if it is unreadable or larger than `limit_bytes`.
 std::string read_file(const std::filesystem::path& path, std::size_t limit_bytes);
 
-/// Replaces the file in one step, keeping its permissions and any link to it, so that a failure
-/// leaves the old content. Makes missing folders.
+/// Replaces the file in one step, keeping its owner, its mode and any symbolic link to it, so that
+/// a failure leaves the old content. Refuses a file that the user may not write. Makes missing
+/// folders.
 void write_file(const std::filesystem::path& path, std::string_view content);
 
 /// Throws InputError if `output` is one of the files that it is made from.

@@ -138,8 +138,8 @@ class Child {
   }
 
   int run_as_child(const std::function<std::string()>& work) const noexcept {
-    const auto fail = [](const std::exception& error, int exit_code) {
-      return ::write(STDERR_FILENO, error.what(), std::strlen(error.what())) < 0 ? 1 : exit_code;
+    const auto fail = [](const char* message, int exit_code) {
+      return ::write(STDERR_FILENO, message, std::strlen(message)) < 0 ? 1 : exit_code;
     };
     try {
       checked(::setpgid(0, group_), "join a process group");
@@ -150,9 +150,11 @@ class Child {
       output_.write_end.write_all(work());
       return 0;
     } catch (const InputError& error) {
-      return fail(error, 2);
+      return fail(error.what(), 2);
+    } catch (const std::bad_alloc&) {
+      return fail(out_of_memory, 1);
     } catch (const std::exception& error) {
-      return fail(error, 1);
+      return fail(error.what(), 1);
     }
   }
 

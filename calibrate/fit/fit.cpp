@@ -138,6 +138,12 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
   }
   sort_observations(observations);
   observations = representative(std::move(observations), max_fitted_runs);
+  if (std::ranges::any_of(observations, [](const Observation& each) {
+        return each.measured_seconds.size() > max_fitted_repetitions;
+      }))
+    warn(fmt::format(
+        "keeping {} repetitions of each run that has more, evenly spaced by their times",
+        max_fitted_repetitions));
   long most_nodes = 0;
   for (Observation& observation : observations) {
     observation.measured_seconds =

@@ -6,10 +6,12 @@
 #include <fmt/format.h>
 
 #include "calibrate/fit/fit.hpp"
+#include "calibrate/fit/sampling.hpp"
 #include "scenarios/applications/application.hpp"
 #include "scenarios/table/scaling.hpp"
 #include "scenarios/table/sweep.hpp"
 #include "support/error.hpp"
+#include "support/progress.hpp"
 #include "support/statistics.hpp"
 
 namespace orrery::calibrate {
@@ -58,6 +60,11 @@ std::optional<Comparison::Joules> Comparison::gpu_joules() const {
 }
 
 std::vector<Comparison> compare(const model::Model& model, std::vector<Observation> observations) {
+  if (observations.size() > scenarios::max_sweep_points) {
+    warn(fmt::format("comparing {} of the {} held-out runs, which is the limit; they stand for all",
+                     scenarios::max_sweep_points, observations.size()));
+    observations = representative(std::move(observations), scenarios::max_sweep_points);
+  }
   std::vector<Run> runs;
   for (const Observation& observation : observations) runs.push_back(observation.run);
   std::vector<model::Prediction> predictions = predict(model, model.platform, runs);
@@ -85,8 +92,7 @@ Validation validate(std::vector<Observation> observations, const platforms::Plat
         hold_out.text(), held.empty() ? "no" : "every"));
   }
   Validation validation{fit(std::move(kept), platform, options), {}};
-  validation.comparisons =
-      compare(validation.model, thinned(std::move(held), scenarios::max_sweep_points));
+  validation.comparisons = compare(validation.model, std::move(held));
   return validation;
 }
 

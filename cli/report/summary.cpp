@@ -1,7 +1,6 @@
 // The sentences with which a report opens, written to be pasted into a proposal.
 
 #include <algorithm>
-#include <cctype>
 
 #include <fmt/format.h>
 
@@ -207,10 +206,7 @@ std::vector<std::string> alerts_of(const Findings& findings) {
   if (const auto score = held_out_score(findings); score && !score->passed() && !failed_before)
     alerts.insert(alerts.begin(), "this model failed its validation: it " + in_words(*score) +
                                       "; do not rely on the predictions below");
-  for (std::string& alert : alerts) {
-    alert.front() = static_cast<char>(std::toupper(alert.front()));
-    alert += '.';
-  }
+  for (std::string& alert : alerts) alert = fmt::format("Warning: {}.", alert);
   return alerts;
 }
 

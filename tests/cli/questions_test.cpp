@@ -82,6 +82,17 @@ TEST(Predict, RefusesBadInputWithExitTwo) {
       "newer Orrery"));
 }
 
+TEST(Command, NamesABadNumberAFullDiskAndALackOfMemory) {
+  const ProcessResult nan = run_orrery(split("advise " + small_nbody + " --deadline nan", ' '));
+  EXPECT_EQ(nan.exit_code, 2);
+  EXPECT_TRUE(contains(nan.errors, "nan is not a number"));
+  EXPECT_TRUE(
+      contains(run_orrery({"platform", "set", "mi210", "cores=2", "--out", "/dev/full"}).errors,
+               "cannot write /dev/full: No space left"));
+  EXPECT_TRUE(contains(run_forked([]() -> std::string { throw std::bad_alloc(); }).errors,
+                       "out of memory"));
+}
+
 TEST(Predict, TracesOpenInOtherTools) {
   const TemporaryFolder folder;
   const std::string question =

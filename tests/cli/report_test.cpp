@@ -139,7 +139,7 @@ TEST_F(Report, AFailedValidationComesFirstAndErrorsHaveOneDefinition) {
   EXPECT_EQ(seen["before_charts"], json({"alerts", "summary"}));
   EXPECT_TRUE(
       contains(seen["opening"][0],
-               "This model failed its validation: it missed 1 run that it had not seen by 100%"));
+               "this model failed its validation: it missed 1 run that it had not seen by 100%"));
   EXPECT_EQ(seen["tables"]["Accuracy on runs that were held out"][0]["mean error percent"], "100");
   EXPECT_EQ(seen["tables"]["Runs that were held out"][0]["error percent"], "-100");
 }

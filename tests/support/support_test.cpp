@@ -1,3 +1,10 @@
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+
 #include <array>
 #include <csignal>
 
@@ -7,6 +14,50 @@
 
 namespace orrery::testing {
 namespace {
+
+TEST(Files, AWriteKeepsOwnerAndModeAndRefusesAReadOnlyFile) {
+  namespace fs = std::filesystem;
+  constexpr uid_t other_user = 54321;
+  const TemporaryFolder folder;
+  const std::string file = folder.write("p.xml", "old");
+  const bool is_root = ::geteuid() == 0;
+  if (is_root) checked(::chown(file.c_str(), other_user, other_user), "give the file away");
+  fs::permissions(file, fs::perms(0640));
+  write_file(file, "new");
+  struct stat status{};
+  checked(::stat(file.c_str(), &status), "inspect the file");
+  EXPECT_EQ(status.st_uid, is_root ? other_user : ::geteuid());
+  EXPECT_EQ(status.st_mode & ALLPERMS, 0640U);
+  fs::permissions(file, fs::perms(0444));
+  fs::permissions(folder.path(), fs::perms::all);
+  const ProcessResult as_owner = run_forked([&] {
+    if (is_root) checked(::setuid(other_user), "become its owner");
+    write_file(file, "lost");
+    return std::string();
+  });
+  EXPECT_EQ(as_owner.exit_code, 2);
+  EXPECT_TRUE(contains(as_owner.errors, "Permission denied"));
+  EXPECT_EQ(read_file(file, 100), "new");
+}
+
+TEST(Files, AKillDuringAWriteLeavesNoDraft) {
+  const TemporaryFolder folder;
+  const std::string file = folder.write("runs.csv", "old");
+  if (Descriptor(::open(folder.path().c_str(), O_WRONLY | O_TMPFILE, 0600)).number() < 0)
+    GTEST_SKIP() << "this file system has no unnamed files";
+  const ProcessResult killed = run_forked([&] {
+    // The kernel ends a process that writes past this limit.
+    const rlimit ten_bytes{10, 10};
+    const rlimit none{0, 0};
+    checked(::setrlimit(RLIMIT_FSIZE, &ten_bytes) | ::setrlimit(RLIMIT_CORE, &none), "set limits");
+    std::signal(SIGXFSZ, SIG_DFL);
+    write_file(file, std::string(100, 'x'));
+    return std::string();
+  });
+  EXPECT_EQ(killed.exit_code, 128 + SIGXFSZ);
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+  EXPECT_EQ(read_file(file, 1000), "old");
+}
 
 TEST(Files, ReplacingKeepsLinksAndPermissions) {
   namespace fs = std::filesystem;
