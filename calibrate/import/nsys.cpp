@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <cctype>
 #include <optional>
 
 #include "calibrate/import/log.hpp"
 #include "scenarios/table/csv.hpp"
+#include "scenarios/table/numbers.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -14,17 +16,18 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-/// Of aligned text, cells are two spaces apart, or have bars between them.
-Cells cells_of(std::string_view line, bool is_csv) {
+/// Without a separator it is aligned text, whose cells are two spaces apart or have bars between
+/// them.
+Cells cells_of(std::string_view line, char separator) {
   Cells cells;
-  if (is_csv) {
+  if (separator != 0) {
     try {
-      scenarios::read_csv(line, ',', "", [&](std::size_t, auto record) {
-        cells.assign(record.begin(), record.end());
+      scenarios::read_csv(line, separator, "", [&](std::size_t, auto record) {
+        for (const std::string& cell : record) cells.emplace_back(trimmed(cell));
         return false;
       });
     } catch (const InputError&) {
-      return {std::string(line.substr(0, line.find(',')))};  // Cut off inside its quotes.
+      return {std::string(line.substr(0, line.find(separator)))};  // Cut off inside its quotes.
     }
     return cells;
   }
@@ -34,11 +37,6 @@ Cells cells_of(std::string_view line, bool is_csv) {
     line.remove_prefix(std::max<std::size_t>(end, 1));
   }
   return cells;
-}
-
-std::optional<double> number_in(std::string cell) {
-  std::erase(cell, ',');
-  return to_number(cell);
 }
 
 /// By what a heading has in brackets. Older versions give nanoseconds without saying so.
@@ -58,39 +56,73 @@ class NsysReader {
   explicit NsysReader(Log& log) : log_(log) {}
 
   void read(std::size_t number, std::string_view line) {
-    if (line.find("Total Time") != line.npos) {
-      is_csv_ = line.find(',') != line.npos;
-      header_ = cells_of(line, is_csv_);
-      if (std::ranges::count(header_, "Instances") == 0 || header_.back() != "Name")
+    if (normalized_name(line).find("total_time") != line.npos) {
+      const std::size_t first = line.find_first_of(",;");
+      separator_ = first == line.npos ? '\0' : line[first];
+      header_ = cells_of(in_lower_case(line), separator_);
+      if (column_of("instances") == header_.size() || column_of("name") == header_.size())
         header_.clear();
     } else if (line.starts_with("**")) {
       header_.clear();
     } else if (!header_.empty()) {
-      read_row(number, cells_of(line, is_csv_));
+      read_row(number, cells_of(line, separator_));
     }
   }
 
   std::vector<KernelTime> kernels;
 
  private:
+  static std::string in_lower_case(std::string_view line) {
+    std::string lower(line);
+    for (char& letter : lower)
+      letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    return lower;
+  }
+
+  std::size_t column_of(std::string_view heading) const {
+    return std::ranges::find_if(
+               header_, [&](const std::string& each) { return each.starts_with(heading); }) -
+           header_.begin();
+  }
+
+  /// Commas are thousands marks, except in a spreadsheet's file that has semicolons for that
+  /// reason.
+  std::optional<double> number_in(std::string cell) const {
+    if (separator_ != ';') std::erase(cell, ',');
+    try {
+      return scenarios::parse_real("", cell, separator_ == ';');
+    } catch (const InputError&) {
+      return std::nullopt;
+    }
+  }
+
   void read_row(std::size_t number, const Cells& cells) {
-    if (cells.empty() || !number_in(cells.front())) return;
-    const auto value = [&](std::string_view heading, bool is_time = true) -> double {
-      const auto found = std::ranges::find_if(
-          header_, [&](const std::string& each) { return each.starts_with(heading); });
-      if (found == header_.end()) return 0;
-      return number_in(cells[found - header_.begin()]).value_or(0) *
-             (is_time ? unit_seconds_of(*found) : 1);
+    const auto has_digit = [](const std::string& cell) {
+      return cell.find_first_of("0123456789") != std::string::npos;
     };
-    if (cells.size() < header_.size() || !(value("Instances", false) >= 1))
-      return log_.skip(number, "the kernel's row is truncated");
-    kernels.push_back({number, cells.back(), value("Total Time"), value("Instances", false),
-                       value("Med"), value("Max"), value("Min")});
+    if (cells.empty() || (!number_in(cells.front()) && std::ranges::count_if(cells, has_digit) < 3))
+      return;
+    const auto value = [&](std::string_view heading) {
+      const std::size_t column = column_of(heading);
+      return column < header_.size() ? number_in(cells[column]).value_or(0) : 0;
+    };
+    const auto seconds = [&](std::string_view heading) {
+      return column_of(heading) < header_.size()
+                 ? value(heading) * unit_seconds_of(header_[column_of(heading)])
+                 : 0;
+    };
+    if (cells.size() < header_.size() || !(value("instances") >= 1 && value("total") > 0))
+      return log_.skip(number,
+                       "the kernel's row is truncated, or has no number of calls or total time");
+    // In aligned text a launch's shape takes several cells, but the name is still the last.
+    const std::string& name = separator_ == 0 ? cells.back() : cells[column_of("name")];
+    kernels.push_back({number, name, seconds("total"), value("instances"), seconds("med"),
+                       seconds("max"), seconds("min")});
   }
 
   Log& log_;
   Cells header_;
-  bool is_csv_ = false;
+  char separator_ = 0;
 };
 
 }  // namespace

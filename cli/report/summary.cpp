@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "calibrate/fit/other_devices.hpp"
 #include "cli/comparison.hpp"
 #include "cli/report/charts.hpp"
 #include "model/questions/advise.hpp"
@@ -188,6 +189,18 @@ std::string how_far_to_trust(const Findings& findings, const Candidate& at) {
     text += fmt::format(" With {} the time is {}.", other.question.alternative.name,
                         basis == model::Basis::assumed ? "partly assumed" : "extrapolated");
     break;
+  }
+  std::vector<std::string> unmeasured;
+  for (const Answers& each : findings.alternatives) {
+    if (!calibrate::other_devices(model, at.run, each.question.platform).warnings.empty())
+      unmeasured.push_back(each.question.alternative.name);
+  }
+  if (!unmeasured.empty()) {
+    text +=
+        fmt::format(" The {} of {} were never measured, so their speed comes from stated peaks.",
+                    at.run.on_gpu() ? "GPUs" : "processors",
+                    unmeasured.size() > 2 ? counted(std::ssize(unmeasured), "alternative")
+                                          : listed(unmeasured));
   }
   const model::Consumption& used = at.prediction->consumption;
   if (used[Quantity::energy] && used.warnings.empty()) {

@@ -16,6 +16,7 @@
 #include "model/simulation/batch.hpp"
 #include "scenarios/names.hpp"
 #include "support/error.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::model {
 namespace {
@@ -43,9 +44,10 @@ void judge_distance(const scenarios::Run& run, Prediction& prediction) {
   const bool measured = evidence.measured_nodes > 0 || run.runtime == scenarios::Runtime::mpi;
   if (measured &&
       static_cast<double>(run.nodes) > far_ratio * static_cast<double>(measured_nodes)) {
-    prediction.warnings.push_back(fmt::format(
-        "far outside what was measured: over {} times the {} node(s) of the largest such run",
-        far_ratio, measured_nodes));
+    prediction.warnings.push_back(
+        fmt::format("far outside what was measured: similar runs were measured on at most {}, and "
+                    "this one has over {} times as many",
+                    counted(measured_nodes, "node"), far_ratio));
   }
   if (evidence.size_ratio > far_ratio) {
     prediction.basis = Basis::extrapolated;

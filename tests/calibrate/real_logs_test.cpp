@@ -121,6 +121,9 @@ TEST(RealLogs, NsysKernelSummariesAreReadAsTextAndAsCsv) {
            bodies)
           .microseconds,
       Times{45});
+  EXPECT_EQ(
+      read("NAME;TOTAL TIME (MS);INSTANCES;MED (MS);\npull;0,45;10;0,0415;\n", bodies).microseconds,
+      Times{41.5});
   for (std::size_t length = 0; length < text.find("move"); ++length) {
     for (const double microseconds : read(text.substr(0, length), bodies).microseconds)
       ASSERT_EQ(microseconds, 41.5) << length;

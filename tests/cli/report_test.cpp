@@ -117,6 +117,7 @@ TEST_F(Report, PutsAlternativesSideBySide) {
       split(trimmed(run_orrery(split("compare " + question, ' ')).output), '\n');
   EXPECT_TRUE(printed.back().starts_with("Compared with mi210 on 4 nodes, h100 is faster"));
   EXPECT_TRUE(contains(text_of(seen["opening"]), printed.back()));
+  EXPECT_TRUE(contains(text_of(seen["opening"]), "The GPUs of h100 were never measured"));
   const json row = answer_to("compare " + question).at(1);
   const std::vector<Tip> bars = tips_of(seen["charts"]["alternatives"]);
   ASSERT_EQ(bars.size(), 6U);

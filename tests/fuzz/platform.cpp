@@ -2,6 +2,8 @@
 #include <utility>
 
 #include "platforms/description.hpp"
+#include "platforms/loadable.hpp"
+#include "platforms/running_costs.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 
 void orrery::fuzzing::check(const std::string& input) {
@@ -13,9 +15,11 @@ void orrery::fuzzing::check(const std::string& input) {
   require(differences(again, *platform).empty(), "mended text means the same");
   summary_of(*platform);
   drawing_of(*platform);
+  require(!loadable_xml(*platform).empty(), "SimGrid gets a text");
+  require(platforms::RunningCostTable(*platform)[0].network_watts >= 0, "no network makes power");
   bisection_bytes_per_second(*platform);
 
-  constexpr std::array<std::pair<const char*, const char*>, 11> settings{
+  constexpr std::array<std::pair<const char*, const char*>, 14> settings{
       {{"nodes", "77"},
        {"nodes", "1"},
        {"bandwidth", "10Gbps"},
@@ -23,6 +27,9 @@ void orrery::fuzzing::check(const std::string& input) {
        {"speed", "0.5x"},
        {"gpu_model", "h100"},
        {"cores", "3"},
+       {"speed", "3Gf"},
+       {"idle_watts", "50"},
+       {"node_price", "2x"},
        {"topology", "dragonfly"},
        {"topology", "flat"},
        {"topology", "fat-tree"},

@@ -1,7 +1,7 @@
 // `speed_benchmark sweeps` times the largest sweeps, and `speed_benchmark against PROGRAM` times
-// them beside another build's `orrery`. `collectives` times those of 16,384 ranks, `growth` two
-// sizes of a fat tree, and `cholesky` a run that cannot be folded. `smpirun [RANKS [STEPS]]` times
-// a ring against smpirun, which takes minutes.
+// them and `advise` beside another build's `orrery`. `collectives` times those of 16,384 ranks,
+// `growth` two sizes of a fat tree, and `cholesky` a run that cannot be folded. `smpirun [RANKS
+// [STEPS]]` times a ring against smpirun, which takes minutes.
 
 #include <fmt/format.h>
 
@@ -65,19 +65,23 @@ void time_sweeps_against(const std::string& other) {
       "sweep.toml",
       "nodes = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384]\n"
       "device = 'gpu'\nworkers_per_node = 4\n");
-  for (const auto& [settings, steps] : sweeps()) {
-    std::vector<std::string> command{"",           "predict", "--model", "h200",
-                                     "--platform", platform,  scenario};
-    for (const std::string& setting : split(fmt::format("{} steps={}", settings, steps), ' '))
-      command.insert(command.end(), {"--set", setting});
+  const auto compare = [&](const std::string& name, std::vector<std::string> command) {
     const auto seconds_of = [&](const std::string& program) {
       command.front() = program;
       return least_seconds([&] { output_of(run_process({command}), program); });
     };
     const double theirs = seconds_of(other);
     const double ours = seconds_of(ORRERY_COMMAND);
-    fmt::print("{}\n  {:.2f} s against {:.2f} s: {:.2f} times\n", settings, ours, theirs,
+    fmt::print("{}\n  {:.2f} s against {:.2f} s: {:.2f} times\n", name, ours, theirs,
                ours / theirs);
+  };
+  compare("advise", split(" advise --model mi210 mi210-nbody --deadline 3", ' '));
+  for (const auto& [settings, steps] : sweeps()) {
+    std::vector<std::string> command{"",           "predict", "--model", "h200",
+                                     "--platform", platform,  scenario};
+    for (const std::string& setting : split(fmt::format("{} steps={}", settings, steps), ' '))
+      command.insert(command.end(), {"--set", setting});
+    compare(settings, command);
   }
 }
 
