@@ -185,17 +185,17 @@ void add_advise(Command orrery) {
   options->question.add_to(command);
   command
       .option("--deadline", options->constraints.deadline_seconds,
-              "Only choices whose whole interval is within this time")
+              "Consider only choices whose whole 90% interval is within this time")
       .within(0, 1e12)
       .shown_as("SECONDS");
   command
       .option("--min-efficiency", options->constraints.least_efficiency,
-              "Only choices with this parallel efficiency, from 0 to 1")
+              "Consider only choices with at least this parallel efficiency, from 0 to 1")
       .within(0, 1);
   command
-      .option(
-          "--minimise,--minimize", options->minimised,
-          "time, node-hours, energy or cost. Without it: the first two, and where scaling stops")
+      .option("--minimise,--minimize", options->minimised,
+              "What to minimise: time, node-hours, energy or cost (default: time and node-hours, "
+              "and also say where scaling stops)")
       .shown_as("WHAT");
   command.flag("--as-given", options->as_given,
                "Compare only the scenario's own runs, and add no runtimes or options");

@@ -11,6 +11,7 @@
 #include "support/files.hpp"
 #include "support/require.hpp"
 #include "support/text.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -84,9 +85,10 @@ void show(const Options& options) {
     tables.push_back(table_of(run));
     if (options.format != "table") continue;
     fmt::print(
-        "{}\n{} rank(s) in a grid of {}, over {} step(s). Amounts are a rank's mean, and "
-        "all_ is over all ranks.\n\n{}\n",
-        describe(run), run.ranks(), sides_text(run.workload->phases(run)->grid().sides), run.steps,
+        "{}\n{} in a grid of {}, over {}. Amounts are the mean of one rank, and the all_ columns "
+        "add up all ranks.\n\n{}\n",
+        describe(run), counted(run.ranks(), "rank"),
+        sides_text(run.workload->phases(run)->grid().sides), counted(run.steps, "step"),
         formatted(tables.back(), "table"));
   }
   if (options.format != "table") print(nested(echo(asked), tables), options.format);
@@ -95,11 +97,12 @@ void show(const Options& options) {
 }  // namespace
 
 void add_application(Command orrery) {
-  const Command command =
-      orrery.subcommand("application", "Start and check the description of a program of your own");
+  const Command command = orrery.subcommand(
+      "application", "Write and check an application file, which describes your own program");
   const auto options = std::make_shared<Options>();
 
-  const Command start = command.subcommand("new", "Write a commented description to start from");
+  const Command start =
+      command.subcommand("new", "Write a commented application file to start from");
   start.option("kind", options->kind, fmt::to_string(fmt::join(start_kinds(), ", "))).required();
   start.option("--out", options->file, "The file to write (default: standard output)")
       .shown_as("FILE");
@@ -109,7 +112,9 @@ void add_application(Command orrery) {
   const Command shown =
       command.subcommand("show", "Print each phase's work, messages, bytes and memory");
   shown.option("file", options->file, "An application file (TOML)").required();
-  shown.option("--set", options->settings, "A size, or a column of the run such as nodes=64")
+  shown
+      .option("--set", options->settings,
+              "Set one of the file's sizes, or a column of the run such as nodes=64")
       .shown_as("KEY=VALUE");
   add_format_option(shown, options->format);
   shown.footer("Example: orrery application show heat.toml --set nodes=64 --set ranks_per_node=8");

@@ -18,6 +18,7 @@
 #include "support/files.hpp"
 #include "support/progress.hpp"
 #include "support/text.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -64,9 +65,9 @@ void require_selftest(const calibrate::Launcher& launcher, const calibrate::Reso
       [](const calibrate::Finding& finding) { fmt::print(stderr, "{}", finding_text(finding)); });
   if (failures == 0) return;
   throw std::runtime_error(fmt::format(
-      "{} check(s) of the self-test failed, so nothing was measured; follow the remedies above, or "
+      "{} of the self-test failed, so nothing was measured; follow the remedies above, or "
       "pass --no-selftest",
-      failures));
+      counted(failures, "check")));
 }
 
 /// The programs read their launch shapes from the environment.
@@ -120,8 +121,8 @@ void run(const Options& options) {
     return Campaign(launcher, runs, repetitions, folder / table, measuring.campaign);
   };
 
-  fmt::print(stderr, "Calibrating {} node(s) of {} core(s) and {} GPU(s)\n", resources.nodes,
-             resources.cores, resources.gpus);
+  fmt::print(stderr, "Calibrating {} of {} and {}\n", counted(resources.nodes, "node"),
+             counted(resources.cores, "core"), counted(resources.gpus, "GPU"));
   Campaign pilots = campaign(pilot_runs(resources), 1, "runs.csv");
   if (!measuring.plans_only()) {
     if (!options.without_selftest) {
@@ -151,22 +152,26 @@ void run(const Options& options) {
 
 void add_calibrate(Command orrery) {
   const auto options = std::make_shared<Options>();
-  const Command command =
-      orrery.subcommand("calibrate", "Probe, measure, fit and validate this machine or allocation");
+  const Command command = orrery.subcommand(
+      "calibrate", "Measure this machine or allocation, fit a model and validate it");
   command.option("--out", options->out, "The folder for the platform, the runs and the model")
       .shown_as("DIR")
       .required();
   command
-      .option("--platform", options->platform, "Your description of it (default: a flat cluster)")
+      .option("--platform", options->platform,
+              "The platform XML that describes this machine (default: a flat cluster)")
       .shown_as("FILE");
   options->resources.add_to(command);
-  command.option("--repetitions", options->repetitions, "Rows for each run")
+  command.option("--repetitions", options->repetitions, "How many times to measure each run")
       .shown_as("N")
       .within(1, 1e4);
-  command.option("--run-seconds", options->run_seconds, "About how long each run is made to last")
+  command
+      .option("--run-seconds", options->run_seconds,
+              "Choose each run's steps so that it lasts about this long")
       .shown_as("SECONDS")
       .within(1e-3, 60);
-  command.flag("--tune", options->tune, "First time the GPU's launch shapes, and use the fastest");
+  command.flag("--tune", options->tune,
+               "First time the force kernels' launch configurations, and use the fastest");
   command.flag("--no-selftest", options->without_selftest, "Do not start with `orrery selftest`");
   add_measuring_options(command, options->measuring);
   command.footer(

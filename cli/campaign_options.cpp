@@ -52,23 +52,27 @@ void add_launcher_options(Command command, calibrate::LauncherOptions& options,
       .shown_as("HOW");
   command
       .option("--launcher-arg", options.arguments,
-              "One more word for the launcher, as in --launcher-arg=--mpi=pmix")
+              "An extra argument for the launcher, as in --launcher-arg=--mpi=pmix")
       .shown_as("WORD");
   command
-      .option("--hosts", options.hosts, "Hosts between commas, instead of the Slurm or PBS job's")
+      .option("--hosts", options.hosts,
+              "Comma-separated hosts to run on (default: those of the Slurm or PBS job)")
       .shown_as("LIST");
-  command.option("--programs", options.program_folder, "The folder of orrery-mpi and the others")
+  command
+      .option(
+          "--programs", options.program_folder,
+          "The folder that holds orrery-mpi and the other programs (default: this installation's)")
       .shown_as("DIR");
   command
       .option("--prefix", options.prefix,
-              "Start every program behind this command, as in 'apptainer exec --rocm image.sif'")
+              "A command to put before every program, such as 'apptainer exec --rocm image.sif'")
       .shown_as("COMMAND");
   command.flag("--no-bind", options.unbound,
                "Leave ranks on the cores that the launcher gives them");
   command
-      .option(
-          "--timeout", timeout_seconds,
-          "Stop a run that gives no result in this time (default: 5 minutes or more, by its size)")
+      .option("--timeout", timeout_seconds,
+              "Stop a run that gives no result in this time (default: 5 minutes, and more for long "
+              "runs)")
       .shown_as("SECONDS")
       .within(0.1, 1e7);
 }
@@ -76,14 +80,18 @@ void add_launcher_options(Command command, calibrate::LauncherOptions& options,
 void add_measuring_options(Command command, MeasuringOptions& options) {
   calibrate::CampaignOptions& campaign = options.campaign;
   add_launcher_options(command, options.launcher, campaign.timeout_seconds);
-  command.option("--machine", campaign.machine, "The rows' label (default: the cluster or host)")
+  command
+      .option("--machine", campaign.machine,
+              "The name for the column machine (default: the cluster's or host's name)")
       .shown_as("NAME");
   command
       .option("--noise", campaign.noise,
               "Repeat a run until the relative error of its median is below this, such as 0.02")
       .shown_as("SHARE")
       .within(0, 1);
-  command.option("--max-repetitions", campaign.most_repetitions, "The most that --noise asks for")
+  command
+      .option("--max-repetitions", campaign.most_repetitions,
+              "Stop repeating a run for --noise after this many repetitions")
       .shown_as("N")
       .within(1, 1e4);
   command
@@ -93,11 +101,12 @@ void add_measuring_options(Command command, MeasuringOptions& options) {
       .within(0, 1e7);
   command
       .option("--retries", campaign.retries,
-              "How often to measure a run again when other jobs took its cores, before its rows "
-              "are kept and marked")
+              "How many times to measure a run again if other jobs took its cores; after that the "
+              "disturbed result is kept and marked")
       .shown_as("N")
       .within(0, 1e4);
-  command.option("--seed", campaign.seed, "Of the order in which runs are measured").shown_as("N");
+  command.option("--seed", campaign.seed, "The seed of the random order in which runs are measured")
+      .shown_as("N");
   command.flag("--dry-run", options.dry_run, "Print the plan and its duration, and run nothing");
   command
       .option("--sbatch", options.sbatch, "Write a Slurm script for this command, and run nothing")

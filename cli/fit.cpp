@@ -95,18 +95,18 @@ void run(const Options& options) {
 
 void add_fit(Command orrery) {
   const auto options = std::make_shared<Options>();
-  const Command command = orrery.subcommand("fit", "Fit cost models to measured runs and probes");
+  const Command command = orrery.subcommand("fit", "Fit a model to measured runs");
   options->measurements.add_to(command);
   command.option("--out", options->model_file, "The model to write; it includes the platform")
       .required()
       .shown_as("FILE");
   command.option("--description", options->description,
-                 "Words to keep in the model, which reports show");
+                 "A description to store in the model and show in reports");
   command.option("--hold-out", options->hold_outs, "Runs to leave out, such as 'nodes>16'")
       .shown_as("CONDITION");
   command.flag("--medians", options->medians, "Keep only the median time of each run in the model");
   command.flag("--residuals", options->residuals,
-               "Print each run's residual in place of the parameters");
+               "Print each run's error against the fit, instead of the parameters");
   add_format_option(command, options->format);
   command.footer("Example: orrery fit runs.csv --platform cluster.xml --out model.json");
   command.on_run([options] { run(*options); });

@@ -88,10 +88,11 @@ void run_import(Options options) {
 
 void add_import(Command orrery) {
   const auto options = std::make_shared<Options>();
-  const Command command = orrery.subcommand("import", "Turn other tools' output into rows");
+  const Command command =
+      orrery.subcommand("import", "Add the results in benchmark logs and profiles to a run table");
   command
       .option("logs", options->logs,
-              "Of Task Bench, OSU, IMB, nccl-tests, rccl-tests, rocprofv3 or nsys stats")
+              "Output of Task Bench, OSU, IMB, nccl-tests, rccl-tests, rocprofv3 or nsys stats")
       .required()
       .shown_as("FILE");
   command.option("--out", options->out, "The run table to append to").required().shown_as("FILE");
@@ -100,24 +101,30 @@ void add_import(Command orrery) {
     std::ranges::replace(flag, '_', '-');
     command.option(flag, options->import.columns[name], help).shown_as(shown);
   };
-  column("nodes", "N", "Nodes of the run; 1 if a benchmark's two ranks shared a node");
-  column("ranks_per_node", "N", "MPI ranks on a node");
-  column("workers_per_node", "N", "Task Bench: cores or GPUs of a node that ran tasks");
-  column("runtime", "NAME", "Task Bench: mpi, starpu or mpp");
-  column("variant", "NAME", "Task Bench: such as bulk_synchronous or explicit");
-  column("library", "NAME", "Collectives: openmpi, mpich (Cray's and Intel's too) or nccl");
-  column("workload", "NAME", "nccl-tests: the collective, if the log does not name it");
+  column("nodes", "N",
+         "The number of nodes that the run used; 1 if a benchmark's two ranks shared a node");
+  column("ranks_per_node", "N", "The number of MPI ranks on each node");
+  column("workers_per_node", "N", "For Task Bench: how many cores or GPUs of each node ran tasks");
+  column("runtime", "NAME", "For Task Bench: the runtime, which is mpi, starpu or mpp");
+  column("variant", "NAME",
+         "For Task Bench: the runtime's variant, such as bulk_synchronous or explicit");
+  column("library", "NAME",
+         "For collectives: the library, which is openmpi, mpich (also for Cray's and Intel's MPI) "
+         "or nccl");
+  column("workload", "NAME", "For nccl-tests: the collective, if the log does not name it");
   column("device", "NAME", "cpu or gpu");
   column("api", "NAME", "hip or openmp");
-  column("bodies", "N", "Profiles: the sources of the force kernel");
-  column("targets", "N", "Profiles: the bodies that this GPU computed forces on");
-  column("machine", "LABEL", "Where the logs were made");
-  column("program", "LABEL", "Whose kernels they time");
+  column("bodies", "N", "For profiles: the number of bodies in the whole N-body");
+  column("targets", "N", "For profiles: the number of bodies that this GPU computed forces on");
+  column("machine", "LABEL", "A name for the machine that the logs are from");
+  column("program", "LABEL",
+         "A name for the program that was timed; each program's kernels are fitted separately");
   command
-      .option("--kernel-name", options->import.kernel_name,
-              "Profiles: part of the force kernel's name (default: the one that took longest)")
+      .option(
+          "--kernel-name", options->import.kernel_name,
+          "For profiles: part of the force kernel's name (default: the kernel that took longest)")
       .shown_as("TEXT");
-  command.option("--set", options->settings, "Any other column of the run table")
+  command.option("--set", options->settings, "Set any other column of the run table")
       .shown_as("KEY=VALUE");
   add_format_option(command, options->format);
   command.footer(

@@ -103,18 +103,22 @@ void add_measure(Command orrery) {
   const auto options = std::make_shared<Options>();
   const Command command =
       orrery.subcommand("measure", "Run the real programs, and append a row for each repetition");
-  command.option("scenario", options->scenario, "A TOML file of runs").shown_as("SCENARIO");
+  command.option("scenario", options->scenario, "A scenario (TOML) with the runs to measure")
+      .shown_as("SCENARIO");
   command.option("--runs", options->runs, "A run table instead of a scenario").shown_as("FILE");
   add_application_option(command, options->application_files);
   command.option("--out", options->out, "The run table to add to").shown_as("FILE").required();
-  command.option("--set", options->settings, "Replace a key of the scenario; A,B,C is an axis")
+  command
+      .option("--set", options->settings,
+              "Change a key of the scenario. A list tries each value, as in nodes=1,2,4")
       .shown_as("KEY=VALUE");
   command
-      .option("--repetitions", options->repetitions, "Rows for each run (default: the scenario's)")
+      .option("--repetitions", options->repetitions,
+              "How many times to measure each run (default: the scenario's repetitions)")
       .shown_as("N")
       .within(1, 1e4);
   command.flag("--again", options->measuring.campaign.again,
-               "Add the repetitions to those that the table has");
+               "Measure new repetitions, even of runs that the table already has");
   command
       .option("--trace", options->trace,
               "Run once more and write its timeline: JSON for Perfetto, or Paje for .paje")

@@ -17,12 +17,15 @@ void MeasurementOptions::add_to(Command command) {
               "A calibration of that machine, whose platform, network and launch costs the fit "
               "starts from")
       .shown_as("FILE");
-  command.flag("--mix-machines", mix_machines, "Fit rows of different machines as one");
+  command.flag("--mix-machines", mix_machines,
+               "Fit the rows together even if their column machine differs");
   command
       .option("--rules", rules_file,
-              "Which algorithms collectives use, as `orrery rules` prints them")
+              "A rules file that says which algorithms collectives use; `orrery rules` prints one")
       .shown_as("FILE");
-  command.option("--estimate", estimated, "A setting of the platform to estimate as well")
+  command
+      .option("--estimate", estimated,
+              "Also estimate how scattered a job's nodes are, or how much traffic other jobs cause")
       .one_of({"scatter", "traffic"});
 }
 

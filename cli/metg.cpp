@@ -77,9 +77,9 @@ void run(const Options& options) {
 
 void add_metg(Command orrery) {
   const auto options = std::make_shared<Options>();
-  const Command command = orrery.subcommand(
-      "metg",
-      "The shortest task that keeps half of peak throughput, from measured or predicted rows");
+  const Command command = orrery.subcommand("metg",
+                                            "Find the minimum effective task granularity (METG): "
+                                            "the shortest task that keeps half of peak throughput");
   command.option("runs", options->run_files, "Run tables with a sweep over iterations")
       .required()
       .shown_as("FILE");

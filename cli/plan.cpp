@@ -12,6 +12,7 @@
 #include "support/files.hpp"
 #include "support/progress.hpp"
 #include "support/require.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -57,14 +58,14 @@ void run(const Options& options) {
   const Question question = read_question(options.question);
   const calibrate::PlanLimits& limits = options.limits;
   if (question.runs.size() > calibrate::max_planned_questions) {
-    warn(fmt::format("planning for {} of the {} runs, which stand for all",
-                     calibrate::max_planned_questions, question.runs.size()));
+    warn(fmt::format("planning for a sample of {} of the {} runs", calibrate::max_planned_questions,
+                     question.runs.size()));
   }
   const calibrate::Plan plan =
       calibrate::plan(question.model, question.platform, question.runs, limits, question.fidelity);
   require(plan.least_node_hours > 0,
-          "no run like the question's can be made on {} node(s); raise --max-nodes",
-          limits.max_nodes);
+          "no run like the question's can be made on {}; raise --max-nodes",
+          counted(limits.max_nodes, "node"));
   require(plan.least_node_hours <= limits.node_hours,
           "the cheapest run may take {:.2g} node-hours; raise --budget, or lower --repetitions",
           plan.least_node_hours);
@@ -106,11 +107,15 @@ void add_plan(Command orrery) {
       .required()
       .within(1, 1e6)
       .shown_as("N");
-  command.option("--budget", options->limits.node_hours, "What all the runs together may take")
+  command
+      .option("--budget", options->limits.node_hours,
+              "The node-hours that all the runs together may take")
       .required()
       .within(0, 1e9)
       .shown_as("NODE_HOURS");
-  command.option("--repetitions", options->limits.repetitions, "Rows for each run")
+  command
+      .option("--repetitions", options->limits.repetitions,
+              "How many times each run will be measured")
       .within(1, 100)
       .shown_as("N");
   command.option("--out", options->out, "The run table to write, for orrery measure --runs")

@@ -66,17 +66,23 @@ void add_new(Command command) {
   };
   std::vector<std::string_view> presets;
   for (const auto& preset : platforms::gpu_presets()) presets.push_back(preset.name);
-  value("--nodes", "nodes", "N", "Nodes; the topology is rounded up to hold them").required();
+  value("--nodes", "nodes", "N", "The number of nodes; the topology is rounded up to hold them")
+      .required();
   value("--cores", "cores", "C", "Cores of a node (default 1)");
   value("--speed", "speed", "S", "Speed of one core (default 50Gf)");
   value("--gpus", "gpus", "G", "GPUs of a node (default 0, or 1 with --gpu-model)");
   value("--gpu-model", "gpu_model", "NAME", fmt::format("A preset: {}", fmt::join(presets, ", ")));
   value("--topology", "topology", "NAME", "flat (default), fat-tree, dragonfly or torus");
-  value("--bandwidth", "bandwidth", "B", "Of one link: 100Gbps (default) is 12.5GBps");
+  value("--bandwidth", "bandwidth", "B",
+        "Bandwidth of one link (default 100Gbps, which is 12.5GBps)");
   value("--cards", "cards", "K", "Network cards of a node, which divide --bandwidth (default 1)");
-  value("--latency", "latency", "L", "Of one link (default 1us); a route has at least two");
-  value("--oversubscription", "oversubscription", "R", "Such as 2 or 2:1 (default 1)");
-  command.option("--set", options->settings, "Any other key of `platform set`")
+  value("--latency", "latency", "L",
+        "Latency of one link (default 1us); a route has at least two links");
+  value("--oversubscription", "oversubscription", "R",
+        "Full bisection bandwidth over the actual one, such as 2 or 2:1 (default 1)");
+  command
+      .option("--set", options->settings,
+              "Set any other key that `orrery platform set --help` lists")
       .shown_as("KEY=VALUE");
   command.option("--out", options->out, "The file to write (default: standard output)")
       .shown_as("FILE");
@@ -159,7 +165,7 @@ void add_show(Command command) {
 void add_set(Command command) {
   const auto options = std::make_shared<Options>();
   command.option("file", options->file, "SimGrid XML, or a name such as mi210").required();
-  command.option("settings", options->settings, "Applied in order")
+  command.option("settings", options->settings, "The changes, which are applied in order")
       .required()
       .shown_as("KEY=VALUE");
   command.option("--out", options->out, "Write here, and leave the file as it is").shown_as("FILE");
@@ -200,9 +206,11 @@ void add_platform(Command orrery) {
   const Command platform = orrery.subcommand("platform", "Write, check and edit SimGrid platforms");
   add_new(platform.subcommand("new", "Write a cluster of any size"));
   add_check(platform.subcommand("check", "Report every problem, and load the file in SimGrid"));
-  add_show(platform.subcommand("show", "Nodes, GPUs, bisection bandwidth and a route"));
+  add_show(platform.subcommand(
+      "show", "Print the nodes, GPUs, switches, bisection bandwidth and one route"));
   add_set(platform.subcommand("set", "Change values, keeping comments and layout"));
-  add_diff(platform.subcommand("diff", "Compare what two platforms mean"));
+  add_diff(platform.subcommand(
+      "diff", "List the differences between two platforms, ignoring units, order and comments"));
   add_platform_export(platform.subcommand("export", "Write a calibrated network for smpirun"));
 }
 

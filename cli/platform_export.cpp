@@ -64,12 +64,16 @@ void run(const Options& options) {
 
 void add_platform_export(Command command) {
   const auto options = std::make_shared<Options>();
-  command.option("--model", options->model_file, "From `orrery fit`").required().shown_as("FILE");
-  command.option("--platform", options->platform_file, "In place of the model's own")
+  command.option("--model", options->model_file, "A model that fit or calibrate wrote")
+      .required()
+      .shown_as("FILE");
+  command
+      .option("--platform", options->platform_file,
+              "A platform to export instead of the model's own")
       .shown_as("FILE");
   command.option("--nodes", options->nodes, "Nodes in the host file (default: the platform's)")
       .shown_as("N");
-  command.option("--ranks-per-node", options->ranks_per_node, "Ranks on each of them")
+  command.option("--ranks-per-node", options->ranks_per_node, "Ranks on each node of the host file")
       .shown_as("R");
   command
       .option("--library", options->library,

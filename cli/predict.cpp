@@ -82,8 +82,8 @@ void add_predict(Command orrery) {
   options->question.add_recording_to(command);
   command
       .option("--engine", options->engine,
-              "model folds what repeats; exact folds nothing; emulate runs the real programs "
-              "inside SimGrid")
+              "model simulates a sample of steps and nodes and extrapolates; exact simulates "
+              "everything; emulate runs the real programs inside SimGrid")
       .one_of({"model", "exact", "emulate"});
   command
       .option("--trace", options->trace_file,

@@ -85,9 +85,12 @@ void QuestionOptions::add_to(Command command) {
               "Change a column of the runs or a key of the platform. A list tries each value, as "
               "in nodes=8,16,32 or bandwidth=1x,2x")
       .shown_as("KEY=VALUE");
-  command.option("--rules", rules_file, "Which algorithms collectives use, in place of the model's")
+  command
+      .option(
+          "--rules", rules_file,
+          "A rules file that says which algorithms collectives use, in place of the model's rules")
       .shown_as("FILE");
-  command.option("--seed", seed, "Of the simulated noise").within(0, 1e9);
+  command.option("--seed", seed, "The seed of the simulated noise").within(0, 1e9);
   command.flag("--no-noise", without_noise, "Simulate without jitter or slow nodes");
 }
 

@@ -13,6 +13,7 @@
 #include "support/progress.hpp"
 #include "support/require.hpp"
 #include "support/text.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -71,15 +72,15 @@ std::map<std::string, std::string> environment_for(const fs::path& folder, const
 void print_summary(const Recording& recording) {
   const Totals& totals = recording.totals;
   double polls = 0;
-  for (const auto& [function, counted] : totals.counted[Tally::empty_poll]) polls += counted.calls;
+  for (const auto& [function, tally] : totals.counted[Tally::empty_poll]) polls += tally.calls;
   fmt::print(
       stderr,
-      "recorded {} rank(s) of {} in {}\n"
+      "recorded {} of {} in {}\n"
       "{} calls, with {} point-to-point messages of {:.0f} bytes and {} calls of collectives; "
       "{:.0f} empty polls merged\n"
       "measured {:.4g} s, in which the mean rank computed for {:.4g} s of {}\n",
-      recording.rank_count(), recording.version, recording.name, totals.calls, totals.messages,
-      totals.message_bytes, totals.collective_calls, polls, totals.wall_seconds,
+      counted(recording.rank_count(), "rank"), recording.version, recording.name, totals.calls,
+      totals.messages, totals.message_bytes, totals.collective_calls, polls, totals.wall_seconds,
       totals.computing_seconds / static_cast<double>(recording.rank_count()),
       recording.clock == Clock::wall ? "wall time" : "thread time, since ranks shared cores");
   for (const std::string& warning : recording.warnings()) warn(warning);
@@ -113,7 +114,9 @@ void add_record(Command orrery, const std::vector<std::string>& launch_line) {
   command.option("--out", options->folder, "A new folder that all nodes can write to")
       .required()
       .shown_as("DIR");
-  command.option("--size", options->sizes, "A size of this run's problem, for infer")
+  command
+      .option("--size", options->sizes,
+              "A problem size of this run, such as n=128, which infer may use in its formulas")
       .shown_as("NAME=VALUE");
   command.footer(
       "The line that launches the program follows after --.\n"

@@ -5,6 +5,7 @@
 #include "scenarios/table/numbers.hpp"
 #include "support/require.hpp"
 #include "support/text.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -63,9 +64,9 @@ model::Replay replay_for(const QuestionOptions& options, const Alternative& alte
   replay.run = model::replayed_run(ranks, on_node);
   platform.require_routes(replay.run.nodes);
   require(!nodes || nodes == replay.run.nodes,
-          "the recording's {} ranks take {} node(s) with {} on each, not {}; it is replayed at its "
+          "the recording's {} ranks take {} with {} on each, not {}; it is replayed at its "
           "own size, so use orrery infer for others",
-          ranks, replay.run.nodes, on_node, nodes.value_or(0));
+          ranks, counted(replay.run.nodes, "node"), on_node, nodes.value_or(0));
   return replay;
 }
 

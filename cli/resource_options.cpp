@@ -18,7 +18,9 @@ void ResourceOptions::add_to(Command command) {
   command.option("--gpus", gpus, "GPUs of a node to use (default: all)")
       .shown_as("N")
       .within(0, 1024);
-  command.option("--runtime", runtimes, "Use only these beside MPI (default: all built)")
+  command
+      .option("--runtime", runtimes,
+              "Use only these runtimes beside MPI (default: all that are built)")
       .one_of({"mpi", "starpu", "mpp"});
 }
 

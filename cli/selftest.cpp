@@ -10,6 +10,7 @@
 #include "cli/subcommands.hpp"
 #include "cli/table.hpp"
 #include "support/files.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -39,7 +40,7 @@ void run(const Options& options) {
   const long failures = run_selftest(launcher, options.resources.resources(launcher),
                                      calibrate::Backends::all, options.timeout_seconds, report);
   if (options.format != "table") print(table, options.format);
-  if (failures > 0) throw std::runtime_error(fmt::format("{} check(s) failed", failures));
+  if (failures > 0) throw std::runtime_error(counted(failures, "check") + " failed");
   if (options.format == "table") fmt::print("No check failed.\n");
 }
 
@@ -56,7 +57,7 @@ void add_selftest(Command orrery) {
   const auto options = std::make_shared<Options>();
   const Command command = orrery.subcommand(
       "selftest",
-      "Try every built backend on every GPU and across two nodes, and say what to mend");
+      "Try every built backend on every GPU and across two nodes, and say how to fix what fails");
   options->resources.add_to(command);
   add_launcher_options(command, options->launcher, options->timeout_seconds);
   add_format_option(command, options->format);

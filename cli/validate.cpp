@@ -50,13 +50,17 @@ void add_validate(Command orrery) {
   options->measurements.add_to(command);
   command
       .option("--hold-out", options->hold_out,
-              "The runs to keep from the fit, such as 'nodes>16' or 'bodies=65536'")
+              "The runs to leave out of the fit and predict, such as 'nodes>16' or 'bodies=65536'")
       .required()
       .shown_as("CONDITION");
-  command.option("--max-error", options->max_error_percent, "Exit with 1 above this mean error")
+  command
+      .option("--max-error", options->max_error_percent,
+              "Exit with 1 if the mean error is above this")
       .within(0, 1e6)
       .shown_as("PERCENT");
-  command.option("--min-coverage", options->min_coverage_percent, "Exit with 1 below this coverage")
+  command
+      .option("--min-coverage", options->min_coverage_percent,
+              "Exit with 1 if the intervals hold a smaller share of the measured times than this")
       .within(0, 100)
       .shown_as("PERCENT");
   command.flag("--each", options->each, "Print each run in place of the summary by node count");

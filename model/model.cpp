@@ -174,8 +174,8 @@ void add_parameter(const Parameter& parameter, const std::optional<std::string>&
                    Parameters& all, std::vector<std::string>& warnings) {
   if (doubt) warnings.push_back(fmt::format("parameter {:.80}: {}", parameter.name, *doubt));
   if (all.find(parameter.name) != nullptr)
-    warnings.push_back(fmt::format("parameter {:.80} stands twice, and the last holds; remove one",
-                                   parameter.name));
+    warnings.push_back(fmt::format(
+        "parameter {:.80} is given twice, and the last value is used; remove one", parameter.name));
   all.set(parameter);
 }
 
@@ -217,7 +217,7 @@ Model model_of(const Field& root) {
   for (const std::string& name : model.covariance.names) {
     if (model.costs.parameters.find(name) == nullptr)
       model.file_warnings.push_back(
-          fmt::format("parameter {:.80} was removed or renamed, so its default holds", name));
+          fmt::format("parameter {:.80} was removed or renamed, so its default is used", name));
   }
   for (const Field& field : root.optional_items("ceilings"))
     model.ceilings[field["name"].text()] = field["value"].number(0, 1e300);
@@ -328,9 +328,9 @@ Model parse_model(std::string_view text, const std::string& file_name) {
       if (event == Json::parse_event_t::object_end) keys.pop_back();
       if (event == Json::parse_event_t::key &&
           !keys.back().insert(parsed.get<std::string>()).second)
-        warnings.push_back(
-            fmt::format("the key {:.60} stands twice in one object, and the last holds; remove one",
-                        parsed.get<std::string>()));
+        warnings.push_back(fmt::format(
+            "the key {:.60} is given twice in one object, and the last value is used; remove one",
+            parsed.get<std::string>()));
       return true;
     };
     const Json document = Json::parse(text, watch, true, true);
@@ -345,7 +345,7 @@ Model parse_model(std::string_view text, const std::string& file_name) {
     constexpr std::size_t most_warnings = 8;
     if (model.file_warnings.size() > most_warnings) {
       model.file_warnings.resize(most_warnings);
-      model.file_warnings.back() = "more follow from here on";
+      model.file_warnings.back() = "more follow from here on, and are not listed";
     }
     for (std::string& warning : model.file_warnings) warning.insert(0, file_name + ": ");
     return model;

@@ -10,6 +10,7 @@
 #include "platforms/quantity.hpp"
 #include "support/require.hpp"
 #include "support/text.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::platforms {
 namespace {
@@ -30,9 +31,8 @@ std::size_t power_states(const NodeGroup& group) {
 
 HostWatts parse_host_watts(const NodeGroup& group, std::string_view text) {
   const std::vector<std::string> states = split(text, ',');
-  require(states.size() == power_states(group),
-          "it has {} power state(s) and the speed has {}; give one for each", states.size(),
-          power_states(group));
+  require(states.size() == power_states(group), "it has {} and the speed has {}; give one for each",
+          counted(std::ssize(states), "power state"), power_states(group));
   const std::vector<double> watts = watts_between_colons(states[group.power_state()]);
   require(watts.size() == 2 || watts.size() == 3, "write it as IDLE:BUSY, like 200:600");
   return {watts.front(), watts.end()[-2], watts.back()};
@@ -61,7 +61,7 @@ std::vector<std::string> doubts_about(const NodeGroup& group) {
   if (has("node_hour_price")) {
     if (is_bought)
       doubts.emplace_back(
-          "node_hour_price holds, so the purchase prices are ignored; remove one kind");
+          "node_hour_price is used, so the purchase prices are ignored; remove one kind of price");
   } else if ((is_bought || has("lifetime_years") || has("kwh_price")) &&
              !(has("node_price") && has("lifetime_years"))) {
     doubts.emplace_back(

@@ -6,6 +6,7 @@
 
 #include "platforms/content.hpp"
 #include "platforms/description.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::platforms {
 namespace {
@@ -24,10 +25,6 @@ struct Tier {
   long hosts;
   std::string wiring;
 };
-
-std::string counted(long count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string hosts_label(const NodeGroup& group, long first, long end) {
   std::string parts = counted(group.node.cores, "core");

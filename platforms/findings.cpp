@@ -41,7 +41,8 @@ std::vector<std::string> Findings::listed(std::vector<Finding> findings, std::si
   std::vector<std::string> lines;
   for (const auto& [line, message] : findings) {
     if (lines.size() == most) {
-      lines.push_back(fmt::format("{}:{}: more follow from here on", file_name_, line));
+      lines.push_back(
+          fmt::format("{}:{}: more follow from here on, and are not listed", file_name_, line));
       break;
     }
     lines.push_back(fmt::format("{}:{}: {}", file_name_, line, message));

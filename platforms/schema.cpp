@@ -358,8 +358,9 @@ class Checker {
       id.value = name;
       if (is_a_cost) {
         if (!given.insert(name).second)
-          findings_.warning(prop.line,
-                            fmt::format("{} is given twice, and the last holds; keep one", name));
+          findings_.warning(
+              prop.line,
+              fmt::format("{} is given twice, and the last value is used; keep one", name));
         continue;
       }
       read(value, fmt::format("property {}=\"{:.60}\"", name, value.value), [&] {

@@ -12,6 +12,7 @@
 #include "calibrate/campaign/launch.hpp"
 #include "scenarios/applications/nbody/nbody.hpp"
 #include "support/text.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::calibrate {
 namespace {
@@ -38,8 +39,9 @@ std::vector<Finding> versions(const Launcher& launcher, const Resources& resourc
   const auto add = [&](const char* subject, const std::string& detail) {
     if (!detail.empty()) found.push_back({subject, Verdict::found, detail});
   };
-  add("allocation", fmt::format("{} node(s) of {} core(s) and {} GPU(s), from {}", resources.nodes,
-                                resources.cores, resources.gpus, launcher.allocation().source));
+  add("allocation", fmt::format("{} of {} and {}, from {}", counted(resources.nodes, "node"),
+                                counted(resources.cores, "core"), counted(resources.gpus, "GPU"),
+                                launcher.allocation().source));
   add("launcher", launcher.name());
   add("prefix", shell_words(installation.prefix()));
   add("mpi", facts.mpi_library);

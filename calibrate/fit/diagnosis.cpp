@@ -12,6 +12,7 @@
 #include "scenarios/table/columns.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::calibrate {
 namespace {
@@ -48,8 +49,8 @@ std::optional<std::string> beating(const Observations& all, double Observation::
                                     each->median_seconds(), each->*least_seconds)});
   }
   if (findings.empty()) return std::nullopt;
-  return fmt::format("{} run(s) beat the platform's {}; {}:{}", findings.size(), what, cause,
-                     listed(findings));
+  return fmt::format("{} beat the platform's {}; {}:{}", counted(std::ssize(findings), "run"), what,
+                     cause, listed(findings));
 }
 
 /// A gap among the repetitions that leaves a quarter of them on each side, and is at least three
@@ -64,7 +65,7 @@ std::optional<Finding> gap_in(const Observation& observation) {
     if (ratio < notable_ratio || ratio < std::pow(rest, 3)) continue;
     return Finding{
         &observation, ratio,
-        fmt::format("{} time(s) up to {:.3g} s, and {} from {:.3g} s", first_slow,
+        fmt::format("{} took up to {:.3g} s, and {} took {:.3g} s or more", first_slow,
                     times[first_slow - 1], times.size() - first_slow, times[first_slow])};
   }
   return std::nullopt;
@@ -85,10 +86,10 @@ std::optional<std::string> two_populations(const Observations& all) {
   for (double& gap : gaps) gap = std::abs(gap - usual);
   if (median(gaps) > usual / 3) return std::nullopt;
   return fmt::format(
-      "the repetitions of {} run(s) form two populations, {:.2g} times apart; the table probably "
-      "mixes two machines, builds or settings, so fit them apart or label them with machine or "
-      "program:{}",
-      findings.size(), std::exp(usual), listed(findings));
+      "the repetitions of {} form two populations, {:.2g} times apart; the table probably mixes "
+      "two machines, builds or settings, so fit them separately or label them in the column "
+      "machine or program:{}",
+      counted(std::ssize(findings), "run"), std::exp(usual), listed(findings));
 }
 
 bool is_missed(const Observation& observation) {
@@ -98,8 +99,8 @@ bool is_missed(const Observation& observation) {
 }
 
 constexpr const char* unknown_cause =
-    "no one setting explains them, so other jobs or a mechanism that the model lacks may; measure "
-    "them again to tell";
+    "they have no setting in common, so the cause may be other jobs or a mechanism that the model "
+    "lacks; measure them again to find out";
 
 /// From the column that sets the missed runs apart best: of the runs that are like them in it, at
 /// least half must be missed.

@@ -20,6 +20,7 @@
 #include "support/process.hpp"
 #include "support/progress.hpp"
 #include "support/statistics.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::calibrate {
 namespace {
@@ -127,10 +128,9 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
                  const FitOptions& options) {
   check_estimable(platform, options.estimated);
   if (observations.size() < 2) {
-    throw InputError(
-        fmt::format("too little data to fit: {} distinct run(s); measure at least two that differ "
-                    "in size or node count",
-                    observations.size()));
+    throw InputError(fmt::format(
+        "too little data to fit: {}; measure at least two that differ in size or node count",
+        counted(std::ssize(observations), "distinct run")));
   }
   if (observations.size() > max_fitted_runs) {
     warn(fmt::format("fitting {} of the {} distinct runs, evenly spaced", max_fitted_runs,
@@ -153,8 +153,8 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
   const int span = platform.span_of(most_nodes);
   platform.grown_to(span);  // Refuses one that cannot grow.
   if (span > std::ssize(platform.nodes())) {
-    warn(fmt::format("the platform has {} node(s) and was grown to {}", platform.nodes().size(),
-                     span));
+    warn(fmt::format("the platform has {} and was grown to {}",
+                     counted(std::ssize(platform.nodes()), "node"), span));
   }
   const ProcessResult result = run_forked([&] {
     model::Model model{.platform = platform, .drift = usual_drift};

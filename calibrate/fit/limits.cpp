@@ -25,7 +25,8 @@ struct Wording {
 
 constexpr std::array<Wording, 3> wordings{
     {{"more of its data fits in cache", "less of its data fits in cache"},
-     {"its kernels are closer to their floor", "its kernels are further from their floor"},
+     {"its kernels are closer to their minimum run time",
+      "its kernels are further from their minimum run time"},
      {"more cores share a node's memory", "fewer cores share a node's memory"}}};
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "scenarios/table/scaling.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::calibrate {
 
@@ -71,10 +72,11 @@ std::vector<Observation> observations_of(std::span<const scenarios::RunTable> ta
                     simulated_rows > 0 ? ", only predicted or emulated ones" : ""));
   }
   if (simulated_rows > 0)
-    warn(fmt::format("left out {} predicted or emulated row(s)", simulated_rows));
+    warn(fmt::format("left out {}", counted(simulated_rows, "predicted or emulated row")));
   if (disturbed_rows > 0) {
-    warn(fmt::format("left out {} row(s) that other jobs disturbed, whose runs have quiet rows too",
-                     disturbed_rows));
+    warn(fmt::format(
+        "left out {} that other jobs disturbed, since the same runs have undisturbed rows too",
+        counted(disturbed_rows, "row")));
   }
   return observations;
 }

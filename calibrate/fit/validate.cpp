@@ -61,8 +61,10 @@ std::optional<Comparison::Joules> Comparison::gpu_joules() const {
 
 std::vector<Comparison> compare(const model::Model& model, std::vector<Observation> observations) {
   if (observations.size() > scenarios::max_sweep_points) {
-    warn(fmt::format("comparing {} of the {} held-out runs, which is the limit; they stand for all",
-                     scenarios::max_sweep_points, observations.size()));
+    warn(
+        fmt::format("comparing {} of the {} held-out runs, which is the limit; they are a "
+                    "representative sample",
+                    scenarios::max_sweep_points, observations.size()));
     observations = representative(std::move(observations), scenarios::max_sweep_points);
   }
   std::vector<Run> runs;

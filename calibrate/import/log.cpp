@@ -112,8 +112,9 @@ std::vector<std::string> Log::warnings() const {
   std::vector<std::string> warnings;
   for (const auto& [line, message] : by_line) {
     const bool too_many = warnings.size() == most_warnings;
-    warnings.push_back(fmt::format("{}:{}: {}", file_name_, line,
-                                   too_many ? "more was skipped from here on" : message));
+    warnings.push_back(fmt::format(
+        "{}:{}: {}", file_name_, line,
+        too_many ? "more results were skipped after this line, and are not listed" : message));
     if (too_many) break;
   }
   return warnings;

@@ -85,8 +85,9 @@ void check_emulable(const CostModel& model, const platforms::Platform& platform,
   }
   refuse_if(run.ranks() > max_ranks || run.ranks() * run.workers_per_rank() > max_workers,
             fmt::format("more than {} ranks or {} workers", max_ranks, max_workers));
-  refuse_if(events_of(run) > max_events,
-            fmt::format("more than {:.0f} tasks and messages, since it folds nothing", max_events));
+  refuse_if(
+      events_of(run) > max_events,
+      fmt::format("more than {:.0f} tasks and messages, since it simulates every one", max_events));
   refuse_if(platform.other_jobs().scatter > 1 || platform.other_jobs().traffic > 0 ||
                 platform.nodes().front().cards > 1,
             "a platform with scatter, traffic or several cards, which SMPI does not know");

@@ -64,7 +64,8 @@ class Adviser {
   Advice least(Quantity quantity) const {
     const std::string question = question_for(quantity);
     if (allowed_.empty())
-      return {question, nullptr, 0, false, "no choice meets the deadline and the efficiency floor"};
+      return {question, nullptr, 0, false,
+              "no choice meets the deadline and the minimum efficiency"};
     Candidates ranked = allowed_;
     std::ranges::stable_sort(ranked, {}, [&](const Candidate* each) {
       return each->prediction->consumption[quantity].value().per_second * seconds_of(each);

@@ -38,8 +38,8 @@ void judge_distance(const scenarios::Run& run, Prediction& prediction) {
   } else if (evidence.doublings > 1) {
     prediction.basis = Basis::extrapolated;
     prediction.warnings.emplace_back(
-        "a node sends over twice the messages of any measured run on as many nodes, so the "
-        "interval is wider; measure one like it");
+        "each node sends over twice the messages that it did in any measured run on as many nodes, "
+        "so the interval is wider; measure a run with this pattern of communication");
   }
   const bool measured = evidence.measured_nodes > 0 || run.runtime == scenarios::Runtime::mpi;
   if (measured &&
@@ -51,8 +51,10 @@ void judge_distance(const scenarios::Run& run, Prediction& prediction) {
   }
   if (evidence.size_ratio > far_ratio) {
     prediction.basis = Basis::extrapolated;
-    prediction.warnings.push_back(fmt::format(
-        "far outside what was measured: over {} times from any measured problem size", far_ratio));
+    prediction.warnings.push_back(
+        fmt::format("far outside what was measured: the problem is over {} times larger or smaller "
+                    "than any that was measured",
+                    far_ratio));
   }
   if (evidence.surprise.probability > notable_probability &&
       std::abs(evidence.surprise.log_ratio) > std::log(calibrate::notable_ratio)) {
@@ -199,8 +201,8 @@ Prediction prediction_from(const Model& model, calibrate::Draws& draws, const sc
   if (interval.was_raised) {
     prediction.worsen_basis(Basis::assumed);
     prediction.warnings.emplace_back(
-        "the model is faster than the platform's links or peaks allow, so the time is the least "
-        "that they do; check the platform, and the runs that the fit warned of");
+        "the model is faster than the platform's links or peaks allow, so the time was raised to "
+        "their limit; check the platform, and the runs that the fit warned about");
   }
   return prediction;
 }
@@ -252,9 +254,9 @@ std::vector<Prediction> predict(const Model& model, const platforms::Platform& p
         predictions.emplace_back(assessor.assess(asked[i], std::move(outcomes[i])));
     if (nodes_needed(asked[i], platform) <= std::ssize(platform.nodes())) continue;
     prediction.warnings.push_back(
-        fmt::format("the platform has {} node(s) and was grown to up to {}, keeping its links and "
+        fmt::format("the platform has {} and was grown to up to {}, keeping its links and "
                     "oversubscription",
-                    platform.nodes().size(), most_nodes));
+                    counted(std::ssize(platform.nodes()), "node"), most_nodes));
   }
   return predictions;
 }

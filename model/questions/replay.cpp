@@ -7,6 +7,7 @@
 #include "model/costs/transfer_costs.hpp"
 #include "model/simulation/outcome_json.hpp"
 #include "support/process.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::model {
 
@@ -113,13 +114,13 @@ ReplayPrediction ReplayQuestions::predict() const {
   }
   if (matching_.buffered_messages > 0) {
     warnings.push_back(
-        fmt::format("the program deadlocks unless MPI buffers {} message(s) above mpi.eager_limit; "
+        fmt::format("the program deadlocks unless MPI buffers {} above mpi.eager_limit; "
                     "the replay buffers them",
-                    matching_.buffered_messages));
+                    counted(matching_.buffered_messages, "message")));
   }
   if (matching_.unreceived_messages > 0)
-    warnings.push_back(
-        fmt::format("{} message(s) are never received", matching_.unreceived_messages));
+    warnings.push_back("no rank receives " +
+                       counted(matching_.unreceived_messages, "sent message"));
   return {std::move(prediction), std::move(ranks), std::move(sites)};
 }
 

@@ -35,7 +35,7 @@ void check_size(double operations, const char* what, const char* remedy) {
 }
 
 void check_folded(double operations) {
-  check_size(operations, "even a folded form of this run",
+  check_size(operations, "even a shortened simulation of this run",
              "ask about fewer nodes, tasks or dependencies");
 }
 

@@ -8,6 +8,7 @@
 #include "scenarios/described/step_classes.hpp"
 #include "scenarios/described/timed.hpp"
 #include "support/require.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::scenarios {
 namespace {
@@ -160,9 +161,9 @@ class FileApplication final : Parts, public DescribedApplication {
     }
     const long nodes = (run.ranks() - 1) / run.ranks_per_node + 1;
     require(nodes == run.nodes,
-            "grid {} does not fit: its {} ranks take {} node(s) with ranks_per_node={}, and nodes "
+            "grid {} does not fit: its {} ranks take {} with ranks_per_node={}, and nodes "
             "is {}; correct one of them, or leave grid empty",
-            typed, run.ranks(), nodes, run.ranks_per_node, run.nodes);
+            typed, run.ranks(), counted(nodes, "node"), run.ranks_per_node, run.nodes);
   }
 
   /// Evaluates every formula, and so refuses a bad value.

@@ -11,6 +11,7 @@
 #include "scenarios/table/toml.hpp"
 #include "support/require.hpp"
 #include "support/text.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::scenarios {
 namespace {
@@ -170,9 +171,9 @@ class Reader {
   std::vector<Entry> one_an_axis(const Entry& entry) const {
     std::vector<Entry> items = items_of(entry);
     require_at(entry.line, std::ssize(items) == description_.axes,
-               "{} has {} value(s), and axes is {}; give a list with one for each axis, or change "
+               "{} has {}, and axes is {}; give a list with one for each axis, or change "
                "axes",
-               entry.key, items.size(), description_.axes);
+               entry.key, counted(std::ssize(items), "value"), description_.axes);
     return items;
   }
 

@@ -9,6 +9,7 @@
 
 #include "scenarios/recording/reader.hpp"
 #include "support/require.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::recording {
 namespace {
@@ -202,15 +203,15 @@ std::string Recording::site_name(std::int32_t site) const {
 
 std::vector<std::string> Recording::warnings() const {
   std::vector<std::string> all;
-  for (const auto& [function, counted] : totals.counted[Tally::unmodelled]) {
+  for (const auto& [function, tally] : totals.counted[Tally::unmodelled]) {
     all.push_back(fmt::format(
-        "{} call(s) of {} are not modelled; their {:.3g} s over all ranks count as computing",
-        counted.calls, function, counted.seconds));
+        "the model leaves out {} of {}; the {:.3g} s that all ranks spent there count as computing",
+        counted(tally.calls, "call"), function, tally.seconds));
   }
-  for (const auto& [function, counted] : totals.counted[Tally::other_thread]) {
+  for (const auto& [function, tally] : totals.counted[Tally::other_thread]) {
     all.push_back(fmt::format(
-        "{} call(s) of {} overlapped another thread's call, and are replayed one after the other",
-        counted.calls, function));
+        "{} of {} overlapped another thread's call; the replay runs them one after the other",
+        counted(tally.calls, "call"), function));
   }
   return all;
 }

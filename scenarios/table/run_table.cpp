@@ -131,7 +131,7 @@ class RowReader {
       const bool known = position < known_columns().size();
       const std::string name(known ? known_columns()[position] : trimmed(field));
       if (known && std::ranges::count(positions_, position) > 0) {
-        throw InputError(fmt::format("column {} stands twice; remove one", name));
+        throw InputError(fmt::format("column {} is given twice; remove one", name));
       }
       positions_.push_back(position);
       table_.columns.push_back(name);

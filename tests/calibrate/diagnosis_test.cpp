@@ -85,7 +85,7 @@ TEST_F(Diagnosis, NamesRunsThatBeatAPeak) {
   for (const double bodies : {1e5, 2e5, 4e5})
     observations_.push_back({SyntheticMachine::nbody(1, bodies), {10 * bodies * bodies * 1e-14}});
   const std::string warnings = warnings_of_the_fit();
-  EXPECT_TRUE(contains(warnings, "3 run(s) beat the platform's peaks"));
+  EXPECT_TRUE(contains(warnings, "3 runs beat the platform's peaks"));
   EXPECT_TRUE(contains(warnings, "bodies=400000"));
 }
 
@@ -111,7 +111,7 @@ TEST_F(Diagnosis, NamesTwoPopulations) {
     observation.measured_seconds = {seconds, 2.02 * seconds, 1.01 * seconds, 2 * seconds};
   }
   const std::string warnings = warnings_of_the_fit();
-  EXPECT_TRUE(contains(warnings, "21 run(s) form two populations, 2 times apart"));
+  EXPECT_TRUE(contains(warnings, "21 runs form two populations, 2 times apart"));
   EXPECT_TRUE(contains(warnings, "workload=pingpong"));
 }
 

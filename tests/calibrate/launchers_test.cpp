@@ -104,7 +104,7 @@ TEST_F(Launchers, ASlurmJobsHardwareThreadsAreNotCores) {
       "salloc --exclusive " + calibrate::shell_words({build_dir() / "orrery", "calibrate", "--out",
                                                       folder_ / "out", "--dry-run"}));
   if (result.exit_code == unavailable) GTEST_SKIP() << result.errors;
-  EXPECT_TRUE(contains(result.errors, "1 node(s) of 2 core(s)"));
+  EXPECT_TRUE(contains(result.errors, "1 node of 2 cores"));
 }
 
 /// LLVM's plugin is in no distribution. Its proxy, and the head, are scripts that say where and

@@ -24,11 +24,11 @@ TEST(EditedModel, WhatWouldNotDoAsItSeemsIsNamed) {
             "as 7 s"},
            {list, added("gpu.hip.compute_bound.floor", 7, "ns"), "counts as 7 s"},
            {list, added("mpi.recieve", 1, "s"), "did you mean 'mpi.receive'?"},
-           {list, added("mpi.send", 1, "s"), "mpi.send stands twice"},
+           {list, added("mpi.send", 1, "s"), "mpi.send is given twice"},
            {list, added("network.from_64.efficiency", 80, "ratio"), "is impossible"},
            {"one_sided.pair\",\"value", "one_side.pair\",\"value", "was removed or renamed"},
            {list, R"("rule": [], )" + list, "/rule is no part of a model"},
-           {R"("log_sd":)", R"("value":1,"log_sd":)", "the key value stands twice"}}) {
+           {R"("log_sd":)", R"("value":1,"log_sd":)", "the key value is given twice"}}) {
     std::string text = shipped;
     text.replace(text.find(from), from.size(), to);
     EXPECT_TRUE(contains(

@@ -135,7 +135,7 @@ TEST(Emulation, RefusesWhatItCannotRun) {
   };
   EXPECT_TRUE(contains(refusal_of("runtime=mpp variant=llvm"), "variant llvm"));
   EXPECT_TRUE(contains(refusal_of("nodes=2000"), "more than 1024 ranks"));
-  EXPECT_TRUE(contains(refusal_of("nodes=1000 steps=1000"), "folds nothing"));
+  EXPECT_TRUE(contains(refusal_of("nodes=1000 steps=1000"), "simulates every one"));
 }
 
 TEST(Emulation, SaysHowToGetAProgramThatIsMissing) {

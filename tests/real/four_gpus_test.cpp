@@ -210,7 +210,7 @@ TEST_F(FourGpus, AreFoundFromTheLoginNodeOfASlurmJob) {
                     build_dir() / "orrery", "calibrate", "--out", folder_ / "out", "--dry-run",
                     "--prefix", only_on_the_node}});
   if (result.exit_code == 77) GTEST_SKIP() << result.errors;
-  EXPECT_TRUE(contains(result.errors, "and 4 GPU(s)"));
+  EXPECT_TRUE(contains(result.errors, "and 4 GPUs"));
 }
 
 TEST_F(FourGpus, DirectTransfersNeedTheLibrarysWordOrTheUsers) {

@@ -138,7 +138,7 @@ TEST_F(Otf2, GivesTheCallsAndTheTimeBetweenThem) {
   EXPECT_EQ(recording.totals.message_bytes, 3 * 300'000);
   // With the two microseconds of MPI_Put.
   EXPECT_NEAR(recording.totals.computing_seconds, 3 * 1502e-6, 1e-9);
-  EXPECT_TRUE(contains(recording.warnings().at(0), "3 call(s) of MPI_Put are not modelled"));
+  EXPECT_TRUE(contains(recording.warnings().at(0), "leaves out 3 calls of MPI_Put"));
   std::vector<std::pair<int, long>> collectives;
   for (const Event& event : recording.ranks[2].events) {
     if (is_send(event.operation)) {

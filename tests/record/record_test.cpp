@@ -119,9 +119,9 @@ TEST_P(UnderEachMpi, RareCommunicatorsThreadsAndCallsOfMpi4AreKept) {
 TEST_P(UnderEachMpi, CallsThatAreNotModelledAreCountedAndReported) {
   const ProcessResult result = run_recorded(calls("one_sided"));
   ASSERT_EQ(result.exit_code, 0) << result.errors;
-  EXPECT_TRUE(contains(result.errors, "4 call(s) of MPI_Put are not modelled"));
+  EXPECT_TRUE(contains(result.errors, "leaves out 4 calls of MPI_Put"));
   EXPECT_TRUE(contains(run_orrery({"predict", "--recording", out_, "--platform", "mi210"}).errors,
-                       "8 call(s) of MPI_Win_fence are not modelled"));
+                       "leaves out 8 calls of MPI_Win_fence"));
 }
 
 TEST_P(UnderEachMpi, OutputAndExitCodePassThrough) {

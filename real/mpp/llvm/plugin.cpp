@@ -10,6 +10,7 @@
 #include "scenarios/names.hpp"
 #include "scenarios/variables.hpp"
 #include "support/error.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::real::mpp {
 namespace {
@@ -38,9 +39,10 @@ long devices_a_node(const scenarios::Run& run) {
   const long expected = proxy_devices == nullptr ? 0 : std::atol(proxy_devices);
   if (available % run.nodes != 0 || (expected > 0 && available != expected * run.nodes)) {
     throw InputError(fmt::format(
-        "the head sees {} OpenMP devices, which is not {} on each of {} node(s); let every proxy "
+        "the head sees {} OpenMP devices, which is not {} on each of {}; let every proxy "
         "see all the GPUs of its node, and the head none",
-        available, expected > 0 ? std::to_string(expected) : "as many", run.nodes));
+        available, expected > 0 ? std::to_string(expected) : "as many",
+        counted(run.nodes, "node")));
   }
   return available / run.nodes;
 }
