@@ -16,10 +16,10 @@
 namespace orrery {
 namespace {
 
-/// The applications in use are the whole process's.
+/// The set of applications in use is global to the process.
 std::mutex applications_mutex;
 
-/// The examples lie near this library, not near the program that uses it.
+/// The shipped examples are found relative to this library, not to the program that uses it.
 std::filesystem::path this_library() {
   static const char inside = 0;
   Dl_info library{};
@@ -27,8 +27,8 @@ std::filesystem::path this_library() {
   return library.dli_fname;
 }
 
-/// Runs `action` with these applications in use, of which the last is implied. InputError is
-/// private to Orrery.
+/// Runs `action` with these applications in use; the last is the default workload. Converts
+/// InputError, which is private to Orrery, to std::invalid_argument.
 template <class Action>
 auto in_context(const std::vector<scenarios::Described>& applications, const Action& action) {
   const std::lock_guard lock(applications_mutex);
@@ -44,7 +44,7 @@ auto in_context(const std::vector<scenarios::Described>& applications, const Act
 scenarios::Run run_of(const Question& question) {
   scenarios::Run run;
   if (const auto* implied = scenarios::implied_application()) run.workload = implied;
-  // Sizes belong to their workload, so that comes first.
+  // The valid sizes depend on the workload, so set that first.
   for (const bool is_workload : {true, false}) {
     for (const auto& [column, value] : question) {
       if ((bare_name(column) == "workload") == is_workload)
@@ -70,14 +70,14 @@ struct Predictor::State {
   platforms::Platform platform = model->platform;
   std::vector<scenarios::Described> applications = model->applications;
 
-  /// Gives `action` the checked runs.
+  /// Converts the questions to checked runs, and calls `action` with them.
   template <class Action>
   auto ask(const std::vector<Question>& questions, const Action& action) const {
     return in_context(applications, [&] {
       std::vector<scenarios::Run> runs;
       for (const Question& question : questions)
         model::check_question(*model, platform, runs.emplace_back(run_of(question)));
-      // The caller may have given it a buffer of its own, which the children would inherit.
+      // The caller may have made std::cout buffered, and forked children would inherit the buffer.
       std::cout.flush();
       return action(runs);
     });

@@ -28,7 +28,7 @@ double tasks_of(const Run& run) {
   return static_cast<double>(tasks) * static_cast<double>(run[arguments::graphs]);
 }
 
-/// Curves with the same text share their peak.
+/// A key: curves with the same key share one peak throughput.
 std::string kernel_of(const EfficiencyCurve& curve) {
   const Run& run = curve.run;
   return fmt::format("{}|{}|{}|{}|{}|{}|{}|{}", name_of(curve.origin), curve.alternative,
@@ -60,7 +60,7 @@ struct TaskTimes {
   }
 };
 
-/// With throughputs in place of efficiencies. Empty if a task size lacks that kind of time.
+/// The points hold throughputs, not yet efficiencies. Empty if a task size lacks that kind of time.
 Points points_of(const std::map<long, TaskTimes>& sizes, std::vector<double> TaskTimes::* kind) {
   Points points;
   for (const auto& [iterations, times] : sizes) {
@@ -87,7 +87,7 @@ std::optional<Metg> crossing(const Points& points, double threshold) {
       points, [&](const GranularityPoint& point) { return point.efficiency >= threshold; });
   if (above == points.end()) return std::nullopt;
   if (above == points.begin()) return Metg{above->task_seconds, true};
-  // A task's time is close to linear in its iterations, and so is its surplus of useful time.
+  // A task's time is nearly linear in its iterations, and so is its surplus of useful time.
   const auto below = std::prev(above);
   const auto surplus = [&](const GranularityPoint& point) {
     return (point.efficiency - threshold) * point.task_seconds;

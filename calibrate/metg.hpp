@@ -15,32 +15,33 @@ struct GranularityPoint {
   double task_seconds = 0;
   /// Kernel throughput of a worker, over the best that any run of this kernel and origin reached.
   double efficiency = 0;
-  /// Of a predicted one.
+  /// Set only for a predicted point.
   std::optional<model::Basis> basis{};
 };
 
 /// Runs of one graph and layout that differ in their kernel's iterations.
 struct EfficiencyCurve {
-  /// The one with the most iterations.
+  /// The run with the most iterations.
   scenarios::Run run;
   scenarios::Origin origin;
   /// By ascending iterations.
   std::vector<GranularityPoint> points;
-  /// The platform that it was predicted for, among several.
+  /// The platform that it was predicted for, when several are compared.
   std::string alternative{};
-  /// The same with every time at the low and at the high end of its interval. Both reach the same
-  /// best efficiency, so that doubt about the kernel's speed cancels. Empty without intervals.
+  /// The curve with every time at the low, or the high, end of its interval; empty without one.
+  /// Both are scaled to the same best efficiency, so that uncertainty in the kernel's speed
+  /// cancels.
   std::vector<GranularityPoint> low_points{};
   std::vector<GranularityPoint> high_points{};
 
   /// The lowest and the highest efficiency of a point on the three curves.
   std::optional<std::pair<double, double>> efficiency_bounds(std::size_t point) const;
 
-  /// The worst of its points'.
+  /// The worst basis among its points.
   std::optional<model::Basis> basis() const;
 };
 
-/// From the graph rows that have iterations and a time: the median of measured ones, or predicted.
+/// Builds curves from the task-graph rows with iterations and a time: a median, or a prediction.
 std::vector<EfficiencyCurve> efficiency_curves(std::span<const scenarios::Row> rows);
 
 /// Task Bench's minimum effective task granularity.

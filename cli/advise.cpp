@@ -44,7 +44,7 @@ Table table_of(const std::vector<model::Advice>& list, const std::vector<Answers
                const Options& options) {
   const bool for_programs = options.format != "table";
   Table table{.columns = {}, .rows = std::vector<std::vector<Cell>>(list.size())};
-  // `cells` gives those of a row with a choice.
+  // `cells` gives the cells of a row that has a choice. Other rows are left blank.
   const auto add = [&](const std::vector<std::string>& columns, const auto& cells) {
     extend(table, columns, [&](std::size_t row) {
       std::vector<Cell> own;
@@ -152,7 +152,7 @@ void run(const Options& options) {
   const model::TimeRatio ratio = model::paired_ratios(all.front().question.model);
   std::vector<std::vector<model::Advice>> lists;
   std::set<const model::Prediction*> chosen;
-  // What is printed has the numbers of `predict`, which may in turn change the choice.
+  // Chosen runs are simulated in full, as by `predict`, which may in turn change the choice.
   for (bool has_changed = true; std::exchange(has_changed, false);) {
     lists.clear();
     chosen.clear();

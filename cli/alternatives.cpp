@@ -17,7 +17,7 @@ namespace {
 using platforms::Platform;
 using scenarios::sweep_keys;
 
-/// As the platform spells it; nothing for a key of the runs, which `nodes` is.
+/// The key as the platform spells it. Empty for a key of the runs, which includes `nodes`.
 std::optional<std::string> platform_key(const std::string& typed) {
   // ID.key is for one part of the platform.
   if (typed.find('.') != std::string::npos) return typed;

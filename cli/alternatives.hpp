@@ -7,13 +7,13 @@ namespace orrery::cli {
 
 /// One platform with one value for each of its settings.
 struct Alternative {
-  /// By what sets it apart from the others.
+  /// Names what sets it apart from the other alternatives.
   std::string name{};
-  /// Empty for the model's own.
+  /// Empty for the model's own platform.
   std::string platform_file{};
   /// KEY=VALUE, in the order in which they were given.
   std::vector<std::string> platform_settings{};
-  /// The same for the runs, where lists are still sweeps.
+  /// KEY=VALUE settings of the runs, in which lists remain sweeps.
   std::vector<std::string> run_settings{};
 
   std::string platform_name() const {
@@ -28,8 +28,8 @@ inline constexpr std::size_t max_alternatives = 100;
 std::vector<Alternative> alternatives_of(const std::vector<std::string>& platform_files,
                                          const std::vector<std::string>& settings);
 
-/// One for each value of the last list among its run settings, which is that of nodes only if there
-/// is no other. Without a list, it stays alone.
+/// One alternative for each value of the last list among its run settings. A list of nodes is used
+/// only if there is no other. Without any list, returns the alternative itself.
 std::vector<Alternative> split_by_runs(const Alternative& alternative);
 
 }  // namespace orrery::cli

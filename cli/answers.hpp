@@ -11,7 +11,7 @@ namespace orrery::cli {
 
 struct Answers {
   Question question;
-  /// One for each of its runs.
+  /// One for each of the question's runs.
   std::vector<model::Prediction> predictions;
 
   model::Candidate candidate(std::size_t run) const {
@@ -21,10 +21,10 @@ struct Answers {
 
 std::vector<Answers> answers_to(std::vector<Question> questions);
 
-/// Counts the runs that each different warning is about.
+/// Counts the runs that each distinct warning applies to.
 class WarningTally {
  public:
-  /// Those about energy and cost matter only where these are shown.
+  /// Warnings about energy and cost are counted only `with_consumption`, where those are shown.
   explicit WarningTally(bool with_consumption = false) : with_consumption_(with_consumption) {}
 
   WarningTally& add(const model::Prediction& prediction);
@@ -33,7 +33,7 @@ class WarningTally {
   /// All assumed parameters share one line.
   std::vector<std::string> lines() const;
 
-  /// On standard error. If there are too many, the last line says where to find the rest.
+  /// Prints to standard error. If there are too many, the last line says where to find the rest.
   void print(std::size_t most_lines = SIZE_MAX) const;
 
   const std::set<std::string>& assumed_parameters() const { return assumed_parameters_; }
@@ -46,24 +46,24 @@ class WarningTally {
   std::set<std::string> assumed_parameters_;
 };
 
-/// Adds the columns that `predict` answers with.
+/// Adds the result columns of `predict`.
 void add_answers(Table& table, const std::vector<scenarios::Run>& runs,
                  const std::vector<model::Prediction>& predictions, const std::string& origin);
 
-/// Adds predicted_seconds_NAME for the phases and groups of described applications.
+/// Adds predicted_seconds_NAME for the phases and groups of application files.
 void add_phase_answers(Table& table, const std::vector<model::Prediction>& predictions);
 
-/// The cells of a value, its low and its high bound; all empty without one.
+/// Three cells: the value, and its low and high bounds. All are empty if there is no estimate.
 std::vector<Cell> cells_of(const std::optional<model::Estimate>& estimate);
 
-/// Adds `alternative`.
+/// Adds the column `alternative`.
 void add_alternative(Table& table, const Question& question);
 
-/// Adds node_hours, kwh and cost, and for programs their bounds and what they rest on.
+/// Adds node_hours, kwh and cost. For CSV and JSON (`for_programs`), also their bounds and basis.
 void add_consumption(Table& table, const std::vector<model::Prediction>& predictions,
                      bool for_programs);
 
-/// The columns by which a row can stand alone, and their cells.
+/// The columns that let a row stand alone (model, platform, settings, warnings), and their cells.
 const std::vector<std::string>& provenance_columns();
 std::vector<Cell> provenance_of(const Question& question, const model::Prediction* prediction);
 void add_provenance(Table& table, const Answers& answers);

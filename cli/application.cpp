@@ -45,7 +45,7 @@ void write_start(const Options& options) {
   write_file(options.file, start.text);
 }
 
-/// Whole where that is exact enough, so that counts are printed in full.
+/// Rounds to an integer where that is precise enough, so that counts are printed in full.
 Cell amount(double value) {
   constexpr double largest_whole = 1e15;
   const bool is_whole = value >= 1000 || value == std::round(value);

@@ -14,8 +14,7 @@ inline void add_application_option(Command command, std::vector<std::string>& fi
       .shown_as("FILE");
 }
 
-/// Puts in use the application that a scenario names, if one is given, and then those of the
-/// option.
+/// Registers the application that the scenario names, if any, and then those of --application.
 inline void use_application_files(const std::vector<std::string>& files,
                                   const std::string& scenario_file = "") {
   if (const auto file =

@@ -38,7 +38,7 @@ struct Options {
   MeasuringOptions measuring;
 };
 
-/// Leaves out the runtimes that cannot run on the device that is calibrated, unless asked for.
+/// Leaves out the runtimes that cannot run on the device being calibrated, unless requested.
 calibrate::Resources resources_of(const Options& options, const calibrate::Launcher& launcher) {
   calibrate::Resources resources = options.resources.resources(launcher);
   const calibrate::Installation& installation = launcher.installation();
@@ -107,7 +107,7 @@ void run(const Options& options) {
   const fs::path folder = options.out;
   const calibrate::Launcher launcher(measuring.launcher);
   const calibrate::Resources resources = resources_of(options, launcher);
-  // One that an earlier calibration left may have been edited since.
+  // Reuse an earlier calibration's platform.xml, which the user may have edited since.
   std::optional<platforms::Platform> platform;
   if (!options.platform.empty() || fs::exists(folder / "platform.xml")) {
     platform = read_platform(options.platform.empty() ? (folder / "platform.xml").string()

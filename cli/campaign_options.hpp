@@ -31,7 +31,7 @@ void add_measuring_options(Command command, MeasuringOptions& options);
 void show_plan(const std::vector<const calibrate::Campaign*>& campaigns,
                const MeasuringOptions& options);
 
-/// Each point with its rows in the table, their median and its noise.
+/// Prints each point with its number of rows, their median and its noise.
 void print_points(const std::vector<calibrate::Point>& points, const std::string& format);
 
 }  // namespace orrery::cli

@@ -34,7 +34,7 @@ class Command {
 
   Command subcommand(const std::string& name, const std::string& description) const;
 
-  /// A name without dashes is positional. A list with dashes takes one value each time it is given.
+  /// A name without dashes is positional. A list option with dashes takes one value per occurrence.
   /// Value is std::string, int, long, double, std::optional of a number, or a vector of strings.
   template <class Value>
   Option option(const std::string& name, Value& value, const std::string& help) const;
@@ -53,7 +53,7 @@ class Command {
   CLI::App* app_;
 };
 
-/// Thrown to end with the exit code of a program that was run, which has said all there is to say.
+/// Thrown to exit with a child program's exit code. That program has printed its own messages.
 struct PassedOnExit {
   int code;
 };

@@ -2,7 +2,7 @@
 
 #include "cli/answers.hpp"
 
-// Alternatives against the first one, for `compare` and the report.
+// Compares alternatives with the first one, for `compare` and the report.
 
 namespace orrery::cli {
 

@@ -48,7 +48,7 @@ Table fitted_table(const model::Model& model, const std::vector<std::string>& es
   return table;
 }
 
-/// For the largest run of each application and device.
+/// Prints the fitted phases of the largest run of each application and device.
 void print_phases(const model::Model& model) {
   std::map<std::string, scenarios::Run> largest;
   for (const model::Observation& observation : model.observations) {

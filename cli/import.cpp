@@ -25,7 +25,7 @@ struct Options {
   std::string format;
 };
 
-/// With the digits that a table keeps.
+/// Identifies a result, with the time rounded to the digits that a run table stores.
 std::string key_of(const scenarios::Run& run, double seconds) {
   return fmt::format("{} {:.9g}", describe(run), seconds);
 }

@@ -7,7 +7,7 @@ int main(int argc, char** argv) {
   using namespace orrery::cli;
   // A closed pipe is reported like any other failure to write.
   std::signal(SIGPIPE, SIG_IGN);
-  // The parser would take a word such as [1,2] in a launch line for a list.
+  // Split off the launch line: CLI11 would parse a word such as [1,2] in it as a list.
   const std::vector<std::string> words(argv, argv + argc);
   const auto dashes =
       argc > 1 && words[1] == "record" ? std::ranges::find(words, "--") : words.end();

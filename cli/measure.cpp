@@ -46,14 +46,14 @@ scenarios::Scenario read_runs(const Options& options) {
   scenarios::Scenario question{"", 1, scenarios::read_run_table(options.runs)};
   for (scenarios::Row& row : question.runs.rows) {
     if (!row.seconds) continue;
-    // Those labels say where that time came from, not where this one will.
+    // These labels describe the earlier measurement, not the new one.
     row.run.machine.clear();
     row.run.program.clear();
   }
   return question;
 }
 
-/// Recording spans takes time, so the traced run is one more and gives no row.
+/// Tracing adds overhead, so the traced run is an extra one and adds no row to the table.
 void write_trace(const calibrate::Launcher& launcher, const scenarios::Run& run,
                  const Options& options) {
   const scenarios::Result result = calibrate::launch_one(

@@ -5,7 +5,7 @@
 
 namespace orrery::cli {
 
-/// All that a fit is given.
+/// The inputs of a fit.
 struct Measurements {
   platforms::Platform platform;
   std::vector<calibrate::Observation> observations;

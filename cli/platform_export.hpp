@@ -4,7 +4,7 @@
 
 namespace orrery::cli {
 
-/// Makes `command` into `orrery platform export`.
+/// Sets `command` up as `orrery platform export`.
 void add_platform_export(Command command);
 
 }  // namespace orrery::cli

@@ -21,14 +21,14 @@ using platforms::Platform;
 
 constexpr long most_checked_routes = 256;
 
-/// SimGrid takes about a second to wire a fat tree of this many, and the time grows as the square.
+/// SimGrid takes about a second to build a fat tree of this many nodes, and the time is quadratic.
 constexpr long most_wired_nodes = 4096;
 
 /// SimGrid's message without its time stamp, source position and backtrace.
 std::string cause_in(const ProcessResult& result) {
   for (const std::string& line : split(result.errors, '\n')) {
     const std::string_view cause = trimmed(std::string_view(line).substr(line.rfind("] ") + 1));
-    // SimGrid read a temporary copy.
+    // SimGrid read a temporary copy, so drop the file's name.
     if (const std::size_t copy = cause.find(".xml:"); copy != cause.npos) {
       return fmt::format("line {}", cause.substr(copy + 5));
     }
@@ -90,7 +90,7 @@ void check_in_simgrid(const Platform& platform) {
     return check_in_simgrid(platform.with("nodes", std::to_string(most_wired_nodes)));
   }
   answer_of(platform, ask_simgrid(platform, [&](model::Network& network) {
-              // The gaps have been reported, and SimGrid would abort at the first.
+              // Missing routes have been reported already, and SimGrid would abort at the first.
               if (!platform.has_all_routes()) return std::string();
               const long last = std::ssize(platform.nodes()) - 1;
               for (long node = last; node > 0; node -= 1 + last / most_checked_routes) {

@@ -4,12 +4,12 @@
 
 #include "platforms/description.hpp"
 
-// What only SimGrid can say of a platform. It is asked in a child process, since it aborts on what
-// it dislikes; that becomes an InputError.
+// Facts about a platform that only SimGrid can give. SimGrid aborts on bad input, so it runs in a
+// child process, and an abort becomes an InputError.
 
 namespace orrery::cli {
 
-/// Loads the platform and asks for a route to and from nodes all over it.
+/// Loads the platform, and requests routes to and from a sample of its nodes.
 void check_in_simgrid(const platforms::Platform& platform);
 
 /// The bisection bandwidth, and the route between two positions in platform.nodes().

@@ -54,7 +54,7 @@ void run(const Options& options) {
   if (with_timeline)
     write_timeline(options.trace_file, all.front().predictions.front().outcome.timeline);
 
-  // People read what differs between rows; programs get every column back.
+  // A table shows only the columns that differ between rows; CSV and JSON echo every column.
   const bool for_programs = options.format != "table";
   std::vector<Table> tables;
   for (const Answers& answers : all) {

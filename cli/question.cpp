@@ -28,7 +28,7 @@ Cell cell_of(std::string_view column, const std::string& text) {
   return number ? Cell(TypedNumber{text, *number}) : Cell(text);
 }
 
-/// Alternatives share most of theirs.
+/// Alternatives share most of their warnings.
 void warn_once(const std::vector<std::string>& warnings) {
   static std::set<std::string> said;
   for (const std::string& warning : warnings) {
@@ -169,7 +169,7 @@ Question read_question(const QuestionOptions& options) {
 }
 
 std::vector<Question> read_questions(const QuestionOptions& options, bool exact) {
-  // First, since its applications bring keys that the settings may use.
+  // Read the model first, since its applications define keys that the settings may use.
   model::Model model = read_model(options);
   return read_questions(options, std::move(model),
                         alternatives_of(options.platform_files, options.settings), exact);

@@ -28,16 +28,16 @@ struct QuestionOptions {
   void add_to(Command command);
   void add_recording_to(Command command);
 
-  /// By a file, or by settings that include the workload.
+  /// Whether runs are specified: by a file, or by settings that include the workload.
   bool names_runs() const;
 
-  /// All that are named, for a command that must not overwrite them.
+  /// All input files, for a command that must not overwrite them.
   std::vector<std::string> files() const;
 };
 
 struct Question {
   model::Model model;
-  /// The model's or the one that was given, with the settings applied.
+  /// The model's platform or the one that was given, with the settings applied.
   platforms::Platform platform;
   scenarios::RunTable table;
   std::vector<scenarios::Run> runs;
@@ -48,15 +48,15 @@ struct Question {
   std::string model_file;
 };
 
-/// The model with its applications in use, and then those that were given. Without a model file it
-/// is the platform with all costs assumed.
+/// Reads the model, and registers its applications and then those that were given. Without a model
+/// file, the result is the platform with all costs assumed.
 model::Model read_model(const QuestionOptions& options);
 
 /// The alternative's platform, or else the model's, with its settings. Prints its warnings.
 platforms::Platform platform_of(const Alternative& alternative, const model::Model& model);
 
-/// Reads the files, and refuses with its line a run that cannot be predicted. There is a question
-/// for each alternative, and all have as many runs.
+/// Reads the files into one question per alternative, all with the same number of runs. Throws,
+/// naming the line, for a run that cannot be predicted.
 std::vector<Question> read_questions(const QuestionOptions& options, model::Model model,
                                      const std::vector<Alternative>& alternatives,
                                      bool exact = false);
@@ -75,7 +75,7 @@ platforms::Platform read_platform(const std::string& file);
 /// Reads run tables, and prints their warnings.
 std::vector<scenarios::RunTable> read_tables(const std::vector<std::string>& files);
 
-/// The runs' columns as they were typed, less any answers of an earlier prediction.
+/// The runs' columns as they were typed, without the result columns of an earlier prediction.
 Table echo(const scenarios::RunTable& table);
 
 /// The columns in which runs differ, and the one named `always`.

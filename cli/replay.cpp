@@ -17,7 +17,7 @@ namespace {
 
 using model::ReplayPrediction;
 
-/// Of the ranks and calls that wait the most, people are shown this many.
+/// How many of the longest-waiting ranks and calls a printed table shows.
 constexpr std::size_t shown_rows = 10;
 
 ReplayPrediction predict_and_warn(const ReplayQuestion& question) {
@@ -32,7 +32,7 @@ Table layout_table(const ReplayQuestion& question) {
           {{question.recording.name, run.ranks(), run.nodes, run.ranks_per_node}}};
 }
 
-/// What was measured where it was recorded.
+/// Adds the totals that were measured on the recording's own machine.
 void add_measured(Table& table, const recording::Recording& recording) {
   const recording::Totals& totals = recording.totals;
   extend(table,
@@ -74,7 +74,7 @@ std::string in_words(const recording::Recording& recording) {
       recording.clock == recording::Clock::wall ? "wall" : "thread");
 }
 
-/// The longest first. The second and third cells of a row are its seconds and their percent.
+/// Sorts rows longest first. A row's second and third cells are its seconds and their percentage.
 Table by_seconds(Table table) {
   std::ranges::stable_sort(table.rows, std::greater(),
                            [](const auto& row) { return std::get<double>(row[1]); });
@@ -105,7 +105,7 @@ Table rank_table(const ReplayPrediction& answer) {
   return by_seconds(table);
 }
 
-/// Stacks that end in the same call count together.
+/// Call stacks that end in the same call are added up.
 Table call_table(const recording::Recording& recording, const ReplayPrediction& answer) {
   std::map<std::string, model::SiteTime> by_name;
   for (std::int32_t index = 0; const model::SiteTime& site : answer.sites) {

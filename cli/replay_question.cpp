@@ -77,7 +77,7 @@ ReplayQuestion::ReplayQuestion(const QuestionOptions& options, const Alternative
     : model(model_for(options)),
       platform(platform_of(alternative, model)),
       recording(recording::read_recording(options.recording)),
-      // The recorded computing counts for the platform's cores before any setting changes them.
+      // Recorded computing times apply to the platform's core speed before any --set changes it.
       replay(replay_for(options, alternative, recording, platform,
                         platform_of({.platform_file = alternative.platform_file}, model)
                             .nodes()

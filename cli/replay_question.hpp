@@ -5,7 +5,7 @@
 
 namespace orrery::cli {
 
-/// A recording with its model and platform. Its parts refer to each other, so it stays in place.
+/// A recording with its model and platform. Not copyable, since its members refer to each other.
 class ReplayQuestion {
  public:
   ReplayQuestion(const QuestionOptions& options, const Alternative& alternative,

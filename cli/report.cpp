@@ -24,8 +24,8 @@ struct Options {
   std::string figure_folder;
 };
 
-/// Without a question: the run of the user's application, or else the N-body or graph, that
-/// computes longest, on more and more nodes.
+/// The default question: scales the fitted run that computes longest over more and more nodes. It
+/// takes the user's application if there is one, or else the N-body or a task graph.
 std::vector<std::string> default_settings(const model::Model& model) {
   const auto interest = [](const model::Observation& observation) {
     return std::pair(observation.run.workload == scenarios::applications::nbody(),
@@ -58,7 +58,7 @@ std::vector<std::string> default_settings(const model::Model& model) {
   return settings;
 }
 
-/// The measured runs that are not among the model's own.
+/// Predicts and compares the measured runs that the model was not fitted on.
 std::vector<calibrate::Comparison> compare_unseen(const model::Model& model,
                                                   const std::vector<std::string>& files) {
   if (files.empty()) return {};
@@ -72,7 +72,7 @@ std::vector<calibrate::Comparison> compare_unseen(const model::Model& model,
   return calibrate::compare(model, std::move(observations));
 }
 
-/// In front of the user's own, and without those that they replace.
+/// Puts the defaults before the user's settings, leaving out those that the user overrides.
 void add_default_settings(const model::Model& model, std::vector<std::string>& settings) {
   const auto target = [](const std::string& setting) {
     return scenarios::target_of_key(split_setting(setting).first);

@@ -9,7 +9,7 @@
 
 namespace orrery::cli {
 
-/// The options by which `calibrate` and `selftest` use less than all that there is.
+/// The options that restrict `calibrate` and `selftest` to part of the available resources.
 struct ResourceOptions {
   std::optional<int> nodes;
   std::optional<int> cores;
@@ -20,8 +20,8 @@ struct ResourceOptions {
 
   bool names(scenarios::Runtime runtime) const;
 
-  /// With the runtimes asked for, or else all that are built. MPI is always there, since it runs
-  /// the probes.
+  /// Includes the runtimes asked for, or else all that are built. MPI is always included, since it
+  /// runs the probes.
   calibrate::Resources resources(const calibrate::Launcher& launcher) const;
 };
 

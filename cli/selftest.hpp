@@ -6,7 +6,7 @@
 
 namespace orrery::cli {
 
-/// A line, and another for its remedy.
+/// One line for the finding, and another for its remedy if it has one.
 std::string finding_text(const calibrate::Finding& finding);
 
 }  // namespace orrery::cli

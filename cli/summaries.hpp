@@ -13,7 +13,7 @@ Table parameter_table(const model::Model& model, const std::vector<model::Parame
 /// Each fitted run, measured and simulated.
 Table residual_table(const model::Model& model);
 
-/// The same, summed up for each workload, runtime and node count.
+/// The same, summarised for each workload, runtime and node count.
 Table residual_summary(const model::Model& model);
 
 /// A rank's mean time in each phase, and outside all of them, which add up to the predicted time.

@@ -16,24 +16,24 @@ struct TypedNumber {
 
 using Cell = std::variant<std::monostate, std::string, long, double, TypedNumber>;
 
-/// With that many significant digits, if it is a real number.
+/// A cell as text. `digits` is the number of significant digits of a real number.
 std::string text_of(const Cell& cell, int digits);
 
-/// One result, whatever the format that it is printed in.
+/// A command's result, independent of the output format.
 struct Table {
   std::vector<std::string> columns;
   std::vector<std::vector<Cell>> rows{};
 };
 
-/// Adds columns on the right; `cells_of` gives a row's. Where the user's table has taken a name,
-/// the new column gets orrery_ in front of it.
+/// Adds columns on the right; `cells_of` gives each row's new cells. If the user's table already
+/// has a column of that name, the new one gets the prefix orrery_.
 void extend(Table& table, const std::vector<std::string>& columns,
             const std::function<std::vector<Cell>(std::size_t)>& cells_of);
 
-/// Each row of `outer` in front of every row of its own `inner` table.
+/// Joins tables: row i of `outer` is put in front of every row of `inner[i]`.
 Table nested(const Table& outer, const std::vector<Table>& inner);
 
-/// One below the other, with the columns of all.
+/// Concatenates the tables' rows, with the union of their columns.
 Table stacked(const std::vector<Table>& tables);
 
 Table without_empty_columns(const Table& table);

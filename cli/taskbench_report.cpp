@@ -56,7 +56,7 @@ void print_configuration(const TaskGraph& graph, const scenarios::Run& typed) {
       run[scenarios::arguments::output_bytes], run[scenarios::arguments::scratch_bytes]);
 }
 
-/// Task Bench's estimate, whose node of a point is not always the node whose block holds it.
+/// Follows Task Bench's estimate, which does not always assign a point to the node that owns it.
 long local_dependencies(const TaskGraph& graph, long nodes) {
   long local = 0;
   std::vector<long> inputs;

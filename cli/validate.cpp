@@ -20,7 +20,7 @@ struct Options {
 };
 
 void run(const Options& options) {
-  // Before the condition, which may name an application's size.
+  // Read the runs before parsing the condition, which may name an application's size.
   const auto [platform, observations, fit_options] = options.measurements.read();
   const auto comparisons =
       validate(observations, platform, calibrate::Condition(options.hold_out), fit_options)

@@ -10,7 +10,7 @@
 
 namespace orrery {
 
-/// A run, by the columns of the run table: {{"bodies", "1048576"}, {"nodes", "64"}}.
+/// A run, given as run-table columns: {{"bodies", "1048576"}, {"nodes", "64"}}.
 using Question = std::map<std::string, std::string>;
 
 struct Answer {
@@ -18,7 +18,7 @@ struct Answer {
   double seconds = 0;
   double low_seconds = 0;
   double high_seconds = 0;
-  /// What it rests on, from best to worst: "fitted", "extrapolated" or "assumed".
+  /// How well measurements support it, from best to worst: "fitted", "extrapolated" or "assumed".
   std::string basis;
   std::vector<std::string> warnings;
 };
@@ -33,7 +33,7 @@ struct Bounded {
 /// What `orrery explain` prints.
 struct Explanation {
   Answer answer;
-  /// The critical path by cause, such as "network_latency". They add up to the answer's seconds.
+  /// The critical path's time by cause, such as "network_latency". The parts sum to answer.seconds.
   std::map<std::string, double> part_seconds;
   /// The time with twice as much of a resource, such as "network_bandwidth" or "nodes".
   std::map<std::string, double> seconds_with_twice;
@@ -59,11 +59,11 @@ class Predictor {
   /// A model.json, or the name of a model that comes with Orrery.
   static Predictor load(const std::string& model);
 
-  /// Without a model: an application file on a platform, with all costs assumed.
+  /// Predicts without a fitted model: an application file on a platform, with all costs assumed.
   static Predictor assumed(const std::string& application, const std::string& platform);
 
-  /// With an application file, which questions then mean unless they name a workload. It replaces
-  /// one of the same name.
+  /// Adds an application file, which becomes the default workload of questions. It replaces an
+  /// application of the same name.
   Predictor with_application(const std::string& application) const;
 
   /// The same costs on another platform: SimGrid XML, or the name of one that comes with Orrery.
@@ -77,13 +77,13 @@ class Predictor {
   Answer predict(const Question& question) const;
   std::vector<Answer> predict_all(const std::vector<Question>& questions) const;
 
-  /// A rank's mean seconds in each of an application's phases and groups, by their names.
+  /// The mean seconds per rank in each of an application's phases and groups, by name.
   std::map<std::string, double> predict_phases(const Question& question) const;
 
   Explanation explain(const Question& question) const;
 
-  /// One for this predictor, and then one for each of the others. Those must have the same model,
-  /// as the copies that on_platform and with make do.
+  /// Returns a row for this predictor, then one for each of `others`. All must share one model, as
+  /// the copies made by `on_platform` and `with` do.
   std::vector<Comparison> compare(const Question& question,
                                   const std::vector<Predictor>& others) const;
 

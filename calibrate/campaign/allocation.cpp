@@ -25,7 +25,7 @@ std::string host_name() {
   return name.data();
 }
 
-/// Each name once, in order. They go into launchers' command lines, so they must be plain.
+/// The distinct names, in order. They go into launchers' command lines, so they must be plain.
 std::vector<std::string> host_list(const std::string& text, char separator) {
   const auto plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '.' || letter == '-' || letter == '_';

@@ -11,7 +11,7 @@ struct Allocation {
   std::string source;
   /// The default for the run table's `machine`.
   std::string machine;
-  /// Empty for this machine alone.
+  /// Empty if only this machine is used.
   std::vector<std::string> hosts{};
   /// Cores, not hardware threads.
   long cores_per_node = 1;

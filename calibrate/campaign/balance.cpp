@@ -14,15 +14,15 @@ namespace {
 
 using scenarios::Run;
 
-/// Tasks as short as a runtime's own cost for one may rightly all stay on one worker.
+/// Tasks as short as the runtime's per-task overhead may rightly all stay on one worker.
 constexpr double least_spread_task_seconds = 1e-4;
 
 double sum_of(const std::vector<long>& values) {
   return static_cast<double>(std::reduce(values.begin(), values.end()));
 }
 
-/// In proportion to each worker's tasks if each were an owner. A narrow or a growing flow has none
-/// for some.
+/// Each worker's relative number of tasks under owner-computes. A narrow or growing task graph
+/// leaves some workers with none.
 std::vector<long> even_deal(const Run& run, long workers) {
   const auto flow = run.workload->task_flow({.run = run, .layout = {workers, 1}});
   const scenarios::Steps steps = flow->steps();
@@ -38,7 +38,7 @@ std::vector<long> even_deal(const Run& run, long workers) {
   return shares;
 }
 
-/// A scheduler may choose any workers, so the busiest is compared with the largest share.
+/// A scheduler may choose any workers, so tasks and shares are compared in sorted order.
 long count_idle(std::vector<long> tasks, std::vector<long> shares) {
   std::ranges::sort(tasks);
   std::ranges::sort(shares);

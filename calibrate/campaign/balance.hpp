@@ -10,11 +10,11 @@ namespace orrery::calibrate {
 
 /// How a run's tasks were spread over its cores or GPUs.
 struct Balance {
-  /// For each of them, node by node.
+  /// The number of tasks on each worker, node by node.
   std::vector<long> tasks;
   /// The mean over the largest: 1 if all did the same, and 1/N if one of N did everything.
   double evenness = 1;
-  /// Those that had less than a quarter of the tasks that an even deal would give them.
+  /// The workers that had less than a quarter of the tasks that an even distribution gives them.
   long idle_workers = 0;
 
   /// Such as "3 of 4 GPUs stood idle (tasks on each: 305, 5, 5, 5)".

@@ -57,7 +57,7 @@ Run graph(Run run, Pattern pattern, long tasks_a_worker, GraphKernel kernel = Gr
   return run;
 }
 
-/// Where two ranks can be: in one node, and on two.
+/// The placements of two ranks: in one node, and on two.
 std::vector<Run> pairs_of_ranks(const Resources& resources, DeviceKind device) {
   std::vector<Run> pairs;
   const long workers = device == DeviceKind::gpu ? std::min(resources.gpus, 2L) : 2;
@@ -89,7 +89,7 @@ class Planner {
   }
 
  private:
-  /// Leaves out a run whose one step would take longer than `most_runs` runs.
+  /// Skips a run if a single step would take longer than `most_runs` times the target duration.
   void add(std::vector<Run>& runs, Run run, double most_runs = 8) const {
     constexpr long most_steps = 20'000;
     constexpr long most_runtime_tasks = 4'000;
@@ -98,7 +98,7 @@ class Planner {
     const double step_seconds = rough_seconds(run, speeds_);
     if (step_seconds > most_runs * run_seconds_) return;
     const bool is_graph = run.workload == applications::taskgraph();
-    // The cost of a task in these runtimes is what is unknown, so their number is bounded too.
+    // The other runtimes' cost per task is not known yet, so the number of tasks is capped too.
     const long most = run.runtime == Runtime::mpi ? most_steps
                       : is_graph ? std::max(most_runtime_tasks / run[arguments::width], 4L)
                                  : most_runtime_tasks / 20;
@@ -109,7 +109,7 @@ class Planner {
 
   void add(Run run) { add(plan_.fitted, std::move(run)); }
 
-  /// The bodies for which a step on these workers lasts that part of a run.
+  /// The number of bodies for which one step on this layout lasts that share of a run.
   long bodies_for(const Run& layout, double share_of_run) const {
     const double rate =
         layout.on_gpu() ? speeds_.gpu_pairs_per_second : speeds_.core_pairs_per_second;
@@ -121,7 +121,7 @@ class Planner {
 
   void add_force_probes(DeviceKind device) {
     const bool main_device = device == device_;
-    // A GPU's floor and steps lie between the powers of two, and take many sizes to find.
+    // A GPU's floor and staircase steps fall between powers of two, and take many sizes to find.
     const double growth = device == DeviceKind::gpu ? 1.3 : 2.3;
     for (double size = device == DeviceKind::gpu ? 700 : 90; size < 1e6; size *= growth) {
       const long bodies = std::lround(size) | 1;
@@ -170,7 +170,7 @@ class Planner {
     }
   }
 
-  /// Ever more ranks of a node send small messages through its card.
+  /// More and more ranks of a node send small messages through its network card.
   void add_message_rates() {
     for (long pairs = 2; resources_.nodes >= 2 && pairs < 4 * resources_.cores; pairs *= 4) {
       const long ranks = std::min(pairs, resources_.cores);
@@ -180,7 +180,7 @@ class Planner {
       add(probe(on(DeviceKind::cpu, 1, ranks, ranks), applications::message_rate(), 8));
   }
 
-  /// On a full node, on two and on all, so that the fit sees how each grows.
+  /// On a full node, on two and on all, so that the fit sees how each collective scales.
   void add_collectives() {
     for (const long nodes : {1L, std::min(resources_.nodes, 2L), resources_.nodes}) {
       const Run layout = on(DeviceKind::cpu, nodes, resources_.cores, resources_.cores);
@@ -238,7 +238,7 @@ class Planner {
   /// One worker, a full node, two nodes and all of them.
   std::vector<Run> layouts(const Run& runtime) const {
     const bool is_mpi = runtime.runtime == Runtime::mpi;
-    // The others keep a core for their own threads.
+    // The other runtimes keep a core for their own threads.
     const long cores = std::max(1L, resources_.cores - (is_mpi ? 0 : 1));
     const long workers = device_ == DeviceKind::gpu ? resources_.gpus : cores;
     std::vector<Run> layouts;

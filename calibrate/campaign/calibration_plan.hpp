@@ -15,7 +15,7 @@ struct Resources {
   long gpus = 0;
   /// One run for each runtime that is built, with its runtime and variant.
   std::vector<scenarios::Run> runtimes{};
-  /// By the user, and not counted by the programs.
+  /// The user gave the number of GPUs; it was not detected.
   bool gpus_were_given = false;
   /// The defaults unless StarPU is among the runtimes.
   Installation::StarpuFacts starpu{};
@@ -25,17 +25,17 @@ struct Resources {
 /// A few short runs that are the same on every machine, and tell how long to make the others.
 std::vector<scenarios::Run> pilot_runs(const Resources& resources);
 
-/// From the first row of each pilot run, so that a resumed calibration makes the same plan.
+/// Uses only the first row of each pilot run, so that a resumed calibration makes the same plan.
 Speeds speeds_from(const std::vector<Point>& pilots);
 
 struct CalibrationPlan {
   /// Probes, and small whole runs under every runtime.
   std::vector<scenarios::Run> fitted;
-  /// Whole runs of sizes that are not among those.
+  /// Whole runs at sizes that are not fitted, for validation.
   std::vector<scenarios::Run> held_out;
 };
 
-/// Each run gets the steps that last about `run_seconds`.
+/// Each run gets enough steps to last about `run_seconds`.
 CalibrationPlan plan_calibration(const Resources& resources, const Speeds& speeds,
                                  double run_seconds);
 

@@ -61,12 +61,12 @@ scenarios::Measurement measurement_of(const Run& run, const scenarios::Result& r
 
 }  // namespace
 
-/// What lasts for one call of `run`.
+/// The state of one call of `run`.
 struct Campaign::Pass {
   Progress progress;
   std::mt19937_64 random;
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
-  /// Set once only the noise asks for more rows.
+  /// Set once the planned rows are done, and more are measured only to reduce noise.
   std::optional<double> budget_seconds{};
   long rows = 0;
   long disturbed_rows = 0;
@@ -114,7 +114,7 @@ void Campaign::count_stored_rows(const std::map<std::string, std::size_t>& index
     if (source < row.cells.size() && row.cells[source] == source_) ++own_rows[found->second];
   }
   if (!options_.again) return;
-  // Each time that this command finished, it had added one more round of every point's rows.
+  // Each completed run of this command has added one round of every point's rows.
   long rounds = std::numeric_limits<long>::max();
   for (std::size_t index = 0; index < points_.size(); ++index) {
     rounds = std::min(rounds, own_rows[index] / points_[index].repetitions);
@@ -261,7 +261,7 @@ void Campaign::throw_if_failed() const {
 }
 
 Run as_measured(Run run, const std::string& machine) {
-  // As a table's reader would set it, or the rows would never be found again.
+  // Normalise it as the table's reader does, or the stored rows would never match the run.
   scenarios::set_column(run, "machine", std::string(run.machine.empty() ? machine : run.machine));
   if (run.program.empty()) run.program = "orrery";
   if (!run.api) {

@@ -16,9 +16,9 @@ namespace orrery::calibrate {
 struct CampaignOptions {
   /// Fills the runs' `machine`; empty for the allocation's name.
   std::string machine{};
-  /// Add the repetitions to the rows that the table has, instead of counting those.
+  /// Add the repetitions to the table's existing rows, instead of counting those towards them.
   bool again = false;
-  /// How often a point's result is thrown away because other jobs took its cores.
+  /// How many times a point is measured again because other jobs took its cores.
   long retries = 3;
   /// Repeat a point further until the relative standard error of its median is below this,
   /// it has `most_repetitions` rows, or the campaign has lasted `budget_seconds`.
@@ -33,7 +33,7 @@ struct CampaignOptions {
 struct Point {
   scenarios::Run run;
   long repetitions = 0;
-  /// Its rows in the table.
+  /// The times of its rows in the table.
   std::vector<double> seconds{};
   /// Why it is not tried again.
   std::optional<scenarios::ResultReader::Failure> failure{};
@@ -46,8 +46,8 @@ struct Point {
 /// Whether the options' `noise` applies.
 enum class Repeat : std::uint8_t { until_quiet, as_planned };
 
-/// Measures runs into a table. The table is its only state, so whatever ends it, the same campaign
-/// continues where it stopped.
+/// Measures runs into a table. The table is its only state, so however a campaign is interrupted,
+/// running it again continues where it stopped.
 class Campaign {
  public:
   /// A run that is listed twice gets twice the repetitions.
@@ -56,8 +56,8 @@ class Campaign {
 
   const std::vector<Point>& points() const { return points_; }
 
-  /// Of the missing rows, with launches and warm-up: from the table where it has the point, and
-  /// otherwise from assumed speeds.
+  /// The time to measure the missing rows, including launches and warm-up. It is estimated from the
+  /// table where that has the point, and otherwise from assumed speeds.
   double expected_seconds() const;
   static double expected_seconds(const Point& point);
 
@@ -65,7 +65,7 @@ class Campaign {
   /// interrupted.
   void run(const std::string& title, Repeat repeat = Repeat::until_quiet);
 
-  /// Throws if any point failed: InputError if all of those were refused.
+  /// Throws if any point failed: InputError if every failure was due to bad input.
   void throw_if_failed() const;
 
  private:
@@ -81,7 +81,7 @@ class Campaign {
   std::filesystem::path table_;
   CampaignOptions options_;
   std::vector<Point> points_;
-  /// Under `again`: the `source` of the planned rows, by which the same command finds them.
+  /// With `again`: the `source` column of the planned rows, by which a rerun recognises them.
   std::string source_;
 };
 

@@ -75,7 +75,7 @@ double graph_step_seconds(const Run& run, const Speeds& speeds) {
                 : 0);
 }
 
-/// Of the first step, which has every phase.
+/// Estimated from the first step, which has every phase.
 double described_step_seconds(const Run& run, const Speeds& speeds) {
   using namespace scenarios;
   const std::unique_ptr<Phases> phases = run.workload->phases(run);
@@ -124,7 +124,7 @@ double step_seconds(const Run& run, const Speeds& speeds) {
     return force_seconds(run, speeds, flops / 40 / run.nodes);
   }
   if (const auto kind = scenarios::collective_of(run)) {
-    // A barrier before it, and then about twice its vector in as many rounds as a tree has.
+    // A barrier first, then log2(ranks) rounds that move about twice the vector in all.
     const double rounds = std::ceil(std::log2(run.ranks()));
     const auto bytes =
         static_cast<double>(vector_size(*kind, run[scenarios::arguments::bytes], run.ranks()));

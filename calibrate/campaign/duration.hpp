@@ -4,8 +4,8 @@
 
 namespace orrery::calibrate {
 
-/// Orders of magnitude, assumed until a pilot run has measured them. They size and plan
-/// measurements, and no prediction rests on them.
+/// Orders of magnitude, assumed until a pilot run has measured them. They are used to size and plan
+/// measurements, never for predictions.
 struct Speeds {
   struct Link {
     double latency_seconds;
@@ -18,7 +18,7 @@ struct Speeds {
   Link between_nodes{5e-6, 1e9};
 };
 
-/// Starting a launcher, MPI and the devices.
+/// The time to start a launcher, MPI and the devices.
 inline constexpr double launch_seconds = 1;
 
 /// About how long the run's timed steps take.

@@ -14,12 +14,12 @@ namespace orrery::calibrate {
 
 inline constexpr const char* llvm_proxy_name = "llvm-offload-mpi-proxy-device";
 
-/// The real programs that were built, and what they see of this node.
+/// The benchmark programs that were built, and what they detect on this node.
 class Installation {
  public:
-  /// An empty `folder` means the programs that belong to the running `orrery`. They are looked for,
-  /// and started, behind `prefix`: in a container, for one. If this node has no GPU, they are
-  /// asked about the node that the words `to_compute_node` start a command on, if there are any.
+  /// An empty `folder` means the programs installed with the running `orrery`. They are found and
+  /// started through `prefix`, such as a container command. If this node has no GPU, they are
+  /// queried on a compute node through the command prefix `to_compute_node`, if given.
   explicit Installation(const std::filesystem::path& folder = {}, Words prefix = {},
                         Words to_compute_node = {});
 
@@ -27,10 +27,10 @@ class Installation {
 
   /// What `orrery-mpi --describe` says; the defaults if it cannot run here.
   struct Facts {
-    /// Why it could not.
+    /// Why it could not run.
     std::string failure{};
     std::string mpi_library{};
-    /// The launcher that came with that library, where it was built.
+    /// The launcher that came with that library, at its path on the build machine.
     std::string mpiexec{};
     /// The build's ORRERY_GPU and ORRERY_OPENMP_TARGET.
     std::string gpu_backend = "none";
@@ -38,10 +38,10 @@ class Installation {
     long gpus = 0;
     std::string gpu_name{};
     std::string gpu_library{};
-    /// Each is two numbers with a space between.
+    /// Each is two GPU indices with a space between.
     Words pairs_without_peer_access{};
 
-    /// Whose rules its collectives follow.
+    /// The library whose algorithm rules its collectives follow.
     scenarios::Library library() const {
       return mpi_library.empty() || mpi_library.starts_with("Open MPI")
                  ? scenarios::Library::openmpi
@@ -67,7 +67,7 @@ class Installation {
   /// Throws InputError, saying what to install, if it was not built.
   std::filesystem::path program_for(const scenarios::Run& run) const;
 
-  /// Where PATH has the proxy of LLVM's plugin, if that is installed.
+  /// The path of the proxy of LLVM's plugin, if that is in PATH.
   std::optional<std::filesystem::path> llvm_proxy() const;
 
  private:
@@ -75,7 +75,7 @@ class Installation {
                                   Words before = {}) const;
   Facts described(const Words& before) const;
 
-  /// By file name. Throws InputError if the prefix starts nothing.
+  /// The programs found, by file name. Throws InputError if the prefix cannot start a command.
   const std::map<std::string, std::filesystem::path>& programs() const;
 
   std::filesystem::path folder_;
@@ -85,7 +85,6 @@ class Installation {
   mutable std::optional<std::map<std::string, std::filesystem::path>> programs_;
 };
 
-/// Where PATH has that program.
 std::optional<std::filesystem::path> find_in_path(const std::string& name);
 
 }  // namespace orrery::calibrate

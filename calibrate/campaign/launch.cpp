@@ -38,7 +38,7 @@ Interruption::Interruption() {
   interrupted = 0;
   for (std::size_t index = 0; index < stop_signals.size(); ++index) {
     earlier_handlers[index] = std::signal(stop_signals[index], [](int) { interrupted = 1; });
-    // As under nohup.
+    // An ignored signal stays ignored, as under nohup.
     if (earlier_handlers[index] == SIG_IGN) std::signal(stop_signals[index], SIG_IGN);
   }
 }

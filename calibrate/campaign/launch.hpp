@@ -8,7 +8,7 @@
 
 namespace orrery::calibrate {
 
-/// While it lives, Ctrl-C, SIGTERM and SIGHUP stop the launch in progress instead of the process.
+/// While it exists, Ctrl-C, SIGTERM and SIGHUP stop the launch in progress instead of the process.
 class Interruption {
  public:
   Interruption();
@@ -21,9 +21,9 @@ class Interruption {
 
 /// How one launch ended.
 struct LaunchOutcome {
-  /// The requests that gave results, from the first on.
+  /// The number of requests that gave results, counting from the first.
   std::size_t finished = 0;
-  /// Why the next one gave none, unless all did or the launch was told to stop.
+  /// Why the next request gave no result. Empty if all did, or if the launch was told to stop.
   std::optional<scenarios::ResultReader::Failure> failure{};
 };
 
@@ -34,7 +34,7 @@ LaunchOutcome launch(const Launcher& launcher, const std::vector<scenarios::Requ
                      std::optional<double> timeout_seconds,
                      const std::function<bool(std::size_t, const scenarios::Result&)>& on_result);
 
-/// One request, for a command that keeps no table. Throws if it fails.
+/// Runs one request, for a command that keeps no table. Throws if it fails.
 scenarios::Result launch_one(const Launcher& launcher, const scenarios::Request& request,
                              std::optional<double> timeout_seconds);
 

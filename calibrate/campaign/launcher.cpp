@@ -126,9 +126,9 @@ std::string Launcher::host_list(scenarios::Range nodes) const {
   return fmt::format("{}", fmt::join(hosts, ","));
 }
 
-// Ranks fill one node after another. MPP has one proxy a node and is dealt round the nodes, so
-// that its head, the last rank, comes back to the first node or gets the one left over.
-// Launchers bind nothing: the programs take their own cores and GPUs, the same way under all.
+// Ranks fill one node after another. MPP has one proxy per node and is placed round-robin, so that
+// its head, the last rank, wraps to the first node or gets the spare one. Launchers bind nothing:
+// the programs choose their own cores and GPUs, the same way under every launcher.
 Words Launcher::launcher_words(const Run& run) const {
   Words words;
   if (kind_ == Kind::srun && !allocation_.in_slurm) {
@@ -155,7 +155,7 @@ Words Launcher::launcher_words(const Run& run) const {
   return words;
 }
 
-// Open MPI deals each program of a job from the first host on, unless each has hosts of its own.
+// Open MPI places each program of a job from the first host on, unless each has its own hosts.
 Words Launcher::ranks_on(scenarios::Range nodes, long ranks) const {
   Words words;
   if (kind_ == Kind::openmpi && !allocation_.hosts.empty()) words = {"--host", host_list(nodes)};
@@ -186,7 +186,7 @@ Words Launcher::started(const Run& run, const Words& program) const {
 }
 
 // The head numbers all the devices that it finds, so it must find none of its own. The variables
-// are set behind the prefix, where a container cannot drop them.
+// are set after the prefix, where a container cannot drop them.
 Words Launcher::started_beside_proxies(const Run& run, const Words& program) const {
   const std::string no_host_devices = "OMPTARGET_DISABLE_HOST_PLUGIN=1";
   Words proxy{*installation_.llvm_proxy()};
@@ -197,7 +197,7 @@ Words Launcher::started_beside_proxies(const Run& run, const Words& program) con
   append(head, program);
 
   if (kind_ == Kind::srun || kind_ == Kind::shell) {
-    // These start one program, which must choose by its rank what to become.
+    // These launchers start a single program, so a script picks head or proxy by rank.
     Words chooser{"sh", "-c",
                   fmt::format(R"([ "{}" = {} ] && exec "$@"; exec {})",
                               "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-${PMIX_RANK:-$SLURM_PROCID}}}",
@@ -222,7 +222,7 @@ Words Launcher::started_beside_proxies(const Run& run, const Words& program) con
 
 ProcessRequest Launcher::command(std::vector<scenarios::Request> requests) const {
   for (scenarios::Request& request : requests) request.bind = !options_.unbound;
-  // The requests start alike, except that Slurm may have to be asked for their GPUs.
+  // All requests launch alike, except for the GPUs to ask Slurm for, so take the one with most.
   const Run& run = std::ranges::max_element(requests, {}, [](const scenarios::Request& request) {
                      return gpus_a_node(request.run);
                    })->run;
@@ -250,7 +250,7 @@ std::string launch_key(const Run& run) {
   if (run.ranks() < run.nodes * run.ranks_per_node) key += fmt::format(" {}", run.ranks());
   if (run.api == scenarios::Api::openmp) key += " openmp";
   if (run.runtime == scenarios::Runtime::mpi) return starts_threads(run) ? key + " threads" : key;
-  // These runtimes start their workers once.
+  // These runtimes start their workers once per launch, so the workers are part of the key.
   key += fmt::format(" {} {}", run.workers_per_node, name_of(run.device));
   if (!has_head(run)) return key + " " + run.scheduler;
   return key + fmt::format(" {} {}", is_llvm(run) ? "llvm" : "proxy", name_of(run.head));

@@ -19,7 +19,7 @@ struct LauncherOptions {
   std::string hosts{};
   std::string program_folder{};
   bool unbound = false;
-  /// A command, such as "apptainer exec image.sif", that every program is started behind.
+  /// A command, such as "apptainer exec image.sif", that is put in front of every program.
   std::string prefix{};
 };
 
@@ -31,7 +31,7 @@ class Launcher {
   const Allocation& allocation() const { return allocation_; }
   const Installation& installation() const { return installation_; }
 
-  /// Throws InputError if the run cannot be measured here, as far as that shows beforehand.
+  /// Throws InputError if it is clear beforehand that the run cannot be measured here.
   void check(const scenarios::Run& run) const;
 
   /// The requests must have the same launch_key.

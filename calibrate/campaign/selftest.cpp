@@ -22,7 +22,7 @@ using scenarios::Run;
 /// A check takes a second or two, but StarPU first measures the buses of CUDA devices.
 constexpr double default_timeout_seconds = 120;
 
-/// Of each GPU's tasks from the mean.
+/// How far a GPU's number of tasks may be from the mean, as a share of it.
 constexpr double most_deviation = 1.0 / 3;
 
 constexpr const char* balance_remedy =
@@ -54,7 +54,7 @@ std::vector<Finding> versions(const Launcher& launcher, const Resources& resourc
   return found;
 }
 
-/// GPUs that the programs cannot see would leave a calibration of the CPUs alone.
+/// Reports GPUs that the programs cannot see, which would limit a calibration to the CPUs.
 std::optional<Finding> hidden_gpus(const Installation::Facts& facts) {
   if (facts.gpus > 0) return std::nullopt;
   const bool built = facts.gpu_backend != "none";
@@ -71,7 +71,7 @@ std::optional<Finding> hidden_gpus(const Installation::Facts& facts) {
                  fmt::format("this node has {}, and the programs see no GPU", driver), remedy};
 }
 
-/// What shows without a launch.
+/// The findings that need no launch.
 std::vector<Finding> inspect(const Installation::Facts& facts, const Resources& resources) {
   std::vector<Finding> findings;
   if (!facts.failure.empty()) {
@@ -98,7 +98,7 @@ std::vector<Finding> inspect(const Installation::Facts& facts, const Resources& 
   return findings;
 }
 
-/// The stencil's balance. An N-body's tasks here are too short to tell.
+/// Checks the stencil's load balance. The N-body's tasks here are too short to judge by.
 void judge_balance(const Run& run, const scenarios::Result& result, Finding& finding) {
   const std::optional<Balance> balance = balance_of(run, result);
   if (!balance || !run.on_gpu() || run[scenarios::arguments::bodies] > 0 ||

@@ -9,7 +9,7 @@
 
 namespace orrery::calibrate {
 
-/// Only `failed` fails the self-test. `found` is a version or a count, and no check.
+/// Only `failed` fails the self-test. `found` reports a version or a count, and is not a check.
 enum class Verdict : std::uint8_t { found, ok, skipped, warning, failed };
 inline constexpr auto verdict_names =
     scenarios::name_list("found", "ok", "skipped", "warning", "failed");

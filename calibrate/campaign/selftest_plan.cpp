@@ -117,7 +117,7 @@ class Planner {
   }
 
  private:
-  /// Every GPU, or two cores.
+  /// A layout with every GPU of a node, or with two cores.
   Run layout_of(Run runtime, DeviceKind device, long nodes) const {
     runtime.device = device;
     runtime.nodes = nodes;
@@ -131,7 +131,7 @@ class Planner {
                        run.api == Api::openmp ? ", openmp" : "", run.nodes > 1 ? ", 2 nodes" : "");
   }
 
-  /// The check that differs by one thing that could fail.
+  /// The name of the simpler check that differs from this one in a single thing that could fail.
   static std::string prerequisite_of(Run run) {
     if (run.runtime != Runtime::mpi) {
       run.runtime = Runtime::mpi;

@@ -12,9 +12,9 @@ struct Check {
   std::string name;
   std::vector<scenarios::Run> runs;
   std::string remedy;
-  /// An earlier check, without which this one would only fail for the same reason.
+  /// An earlier check that must pass, since this one would otherwise fail for the same reason.
   std::string needs{};
-  /// A refusal then means that the machine lacks the feature, which is no fault.
+  /// If set, a refused run means that the machine lacks the feature, and the check is skipped.
   bool optional = false;
 };
 

@@ -10,7 +10,7 @@ namespace orrery::calibrate {
 
 using Words = std::vector<std::string>;
 
-/// Words as a shell reads them back.
+/// Quotes and joins words so that a shell reads them back unchanged.
 std::string shell_words(const Words& words);
 
 /// The words that a shell makes of `text`, with quotes, ~ and variables. It runs no command.

@@ -18,9 +18,9 @@ struct BatchJob {
 /// A script for sbatch that asks for whole nodes, and for enough time.
 std::string sbatch_script(const BatchJob& job);
 
-/// What goes before an srun that is outside any job. The job that srun would make itself has one
-/// CPU a node if it overcommits, and with --exclusive its ranks still get only one CPU each. Those
-/// of the `srun_arguments` that choose or size a job are passed on.
+/// The salloc command to put before an srun outside any job. The job that srun would create has one
+/// CPU per node if it overcommits, and even with --exclusive its ranks get only one CPU each. Those
+/// `srun_arguments` that choose or size a job are passed on.
 std::vector<std::string> salloc_words(long nodes, long gpus_per_node,
                                       const std::vector<std::string>& srun_arguments);
 

@@ -14,15 +14,15 @@ namespace {
 
 using namespace scenarios;
 
-// Standard deviations of log time. All runs of one size may be off together, since the residuals
-// carry that to a prediction; what tells algorithms apart is how the time grows with the ranks.
-// Much that is not modelled can slow a run down, and little can speed it up.
+// Standard deviations of log time. An offset common to all runs of one size is tolerated, since the
+// residual correction carries it to predictions; what tells algorithms apart is how time grows with
+// the ranks. Unmodelled effects often slow a run down, and seldom speed it up.
 constexpr double slower_run_sd = 0.5;
 constexpr double faster_run_sd = 0.25;
 constexpr double growth_sd = 0.1;
 
-// Minus the log of prior odds: that a size has another algorithm than the library's, and that the
-// algorithm changes between two sizes.
+// Penalties, as minus the log of the prior odds: for using another algorithm than the library's
+// default at a size, and for changing algorithm between two sizes.
 constexpr double other_algorithm_loss = 0.7;
 constexpr double change_loss = 3;
 
@@ -34,7 +34,7 @@ double loss_of(const std::vector<double>& log_errors) {
   return loss;
 }
 
-/// Viterbi's algorithm: `losses[candidate][size]` gives the best candidate for each size.
+/// Viterbi's algorithm: picks the best candidate for each size from `losses[candidate][size]`.
 std::vector<std::size_t> likeliest_sequence(const std::vector<std::vector<double>>& losses) {
   struct Sequence {
     double loss = 0;

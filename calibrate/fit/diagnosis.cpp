@@ -27,7 +27,7 @@ struct Finding {
   std::string words;
 };
 
-/// The worst few.
+/// Lists the worst few findings, one per line.
 std::string listed(std::vector<Finding> findings) {
   constexpr std::size_t most_named = 3;
   std::ranges::stable_sort(findings, std::greater(), &Finding::ratio);
@@ -53,8 +53,8 @@ std::optional<std::string> beating(const Observations& all, double Observation::
                      cause, listed(findings));
 }
 
-/// A gap among the repetitions that leaves a quarter of them on each side, and is at least three
-/// times as wide as both sides together.
+/// Looks for a gap in the sorted repetitions with at least a quarter of them on each side. In log
+/// time it must be at least three times as wide as both sides together.
 std::optional<Finding> gap_in(const Observation& observation) {
   std::vector<double> times = observation.measured_seconds;
   std::ranges::sort(times);
@@ -71,7 +71,7 @@ std::optional<Finding> gap_in(const Observation& observation) {
   return std::nullopt;
 }
 
-/// Noise also leaves gaps, but not in most runs, and not of one size.
+/// Warns if most runs have a gap of about the same size, which noise alone would not produce.
 std::optional<std::string> two_populations(const Observations& all) {
   std::vector<Finding> findings;
   std::size_t repeated = 0;
@@ -102,8 +102,8 @@ constexpr const char* unknown_cause =
     "they have no setting in common, so the cause may be other jobs or a mechanism that the model "
     "lacks; measure them again to find out";
 
-/// From the column that sets the missed runs apart best: of the runs that are like them in it, at
-/// least half must be missed.
+/// Names the column that best separates the missed runs from the rest. At least half of the runs
+/// with that value, or in that range, must be missed.
 std::string likely_cause(const Observations& all, const Observations& missed) {
   std::string cause = unknown_cause;
   std::size_t fewest = std::min(2 * missed.size() + 1, all.size());
@@ -132,7 +132,7 @@ std::string likely_cause(const Observations& all, const Observations& missed) {
   return cause;
 }
 
-/// Without a workload, they are runs of several.
+/// Warns of the runs that the fit misses. `workload` is empty if they belong to several.
 std::optional<std::string> misses(const Observations& all, std::string_view workload) {
   Observations missed;
   std::vector<Finding> findings;
@@ -169,7 +169,8 @@ std::vector<std::string> misfit_warnings(const model::Model& model) {
   add(beating(all, &Observation::beaten_peak_seconds, "peaks",
               "it probably states another device, or the runs did less work than their rows say; "
               "correct one of them before asking about other devices"));
-  // Some column sets any of a few runs apart, so they get no cause and no warning of their own.
+  // With few runs, some column separates them by chance. Such workloads share one warning, which
+  // names no cause.
   constexpr std::size_t fewest_for_a_cause = 5;
   Observations others;
   for (const auto& [name, own] : by_workload) {

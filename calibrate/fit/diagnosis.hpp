@@ -7,8 +7,8 @@
 
 namespace orrery::calibrate {
 
-/// Where a model does not fit its own runs: those that beat the hardware, that fall into two
-/// populations, or that it misses. Each warning names the runs and the likely cause.
+/// Warns of fitted runs that beat the hardware limits, whose repetitions form two populations, or
+/// that the model misses. Each warning names the runs and the likely cause.
 std::vector<std::string> misfit_warnings(const model::Model& model);
 
 }  // namespace orrery::calibrate

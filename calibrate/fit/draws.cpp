@@ -37,7 +37,7 @@ Sample standard_normal(const std::string& name) {
   return shuffled(quantiles, name);
 }
 
-/// Turns draws from a normal distribution about 0 into draws from its part below `highest`.
+/// Maps draws from a zero-mean normal distribution to the same one truncated above at `highest`.
 void truncate(Sample& values, double sd, double highest) {
   if (sd == 0) return;
   const boost::math::normal normal(0, sd);
@@ -62,8 +62,8 @@ Draws::Draws(const model::Model& model) : ceilings_(model.ceilings) {
   Eigen::MatrixXd independent(count, draw_count);
   for (long i = 0; i < count; ++i)
     independent.row(i) = Row(standard_normal(covariance.names[i]).data(), draw_count);
-  // The symmetric root, unlike Cholesky's, keeps each parameter close to its own draws, and takes a
-  // matrix that rounding or editing has left indefinite.
+  // Unlike a Cholesky factor, the symmetric square root keeps each parameter close to its own
+  // draws, and copes with a matrix that rounding or editing has left indefinite.
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
       Eigen::Map<const Eigen::MatrixXd>(covariance.values.data(), count, count));
   const Eigen::MatrixXd drawn = solver.eigenvectors() *
@@ -95,9 +95,9 @@ const Draws::Factors& Draws::factors_of(const model::Parameter& parameter) {
   return factors;
 }
 
-// The runs fix sums of costs, and those stay fixed only in the linear terms. So these are added
-// first, and the result is then given the skew of one lognormal cost, of the size that accounts for
-// their uncertainty.
+// Measured runs constrain sums of costs, and the draws preserve those sums only to first order. So
+// the linear terms are added first. The total then gets the skew of a single lognormal cost, whose
+// share of the time is chosen to account for their uncertainty.
 Sample Draws::change_by_correlated(const model::Outcome& outcome) const {
   Sample change(draw_count);
   double deviations = 0;

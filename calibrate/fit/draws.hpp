@@ -14,23 +14,23 @@ inline constexpr std::size_t draw_count = 1000;
 /// One value for each draw.
 using Sample = std::vector<double>;
 
-/// Seeded draws from all that is uncertain about a model. Each quantity's draws follow from its
-/// name alone, so two questions that share it get the same ones.
+/// Seeded Monte Carlo draws of a model's uncertain quantities. Each quantity is seeded by its name
+/// alone, so two predictions that share it get the same draws.
 class Draws {
  public:
   explicit Draws(const model::Model& model);
 
-  /// The log of the outcome's time with the costs of each draw, less that of its own time.
+  /// For each draw, log(time with the drawn costs / the outcome's time).
   Sample log_ratios(const model::Outcome& outcome);
 
-  /// From Student's t, scaled to have the 90% interval of a standard deviation of 1.
+  /// Draws from Student's t, scaled to have the same 90% interval as a standard normal.
   const Sample& errors(const std::string& name);
 
-  /// From 0 to 1.
+  /// Uniform draws from 0 to 1.
   static Sample uniform(const std::string& name);
 
  private:
-  /// What the time that a parameter causes is multiplied by.
+  /// For each draw, the factor on the time that a parameter contributes.
   struct Factors {
     Sample logs;
     Sample values;
@@ -38,13 +38,13 @@ class Draws {
 
   const Factors& factors_of(const model::Parameter& parameter);
 
-  /// The change, as a share of the outcome's time, from the parameters that measured runs met.
+  /// The relative change in the outcome's time due to the parameters in the fit's covariance.
   Sample change_by_correlated(const model::Outcome& outcome) const;
 
   std::map<std::string, double> ceilings_;
-  /// Of the logarithms of the parameters that the covariance has.
+  /// Correlated draws of the log factor on each parameter in the covariance matrix.
   std::map<std::string, Sample> correlated_;
-  /// By name and standard deviation.
+  /// A cache, keyed by a parameter's name and standard deviation.
   std::map<std::pair<std::string, double>, Factors> factors_;
   std::map<std::string, Sample> errors_;
 };

@@ -10,7 +10,7 @@
 namespace orrery::calibrate {
 namespace {
 
-/// Minus the log posterior of the logarithms of both scales.
+/// The negative log posterior, as a function of the logs of the throughput and overhead scales.
 struct ScaleMisfit {
   std::span<const Deviation> deviations;
   ErrorScale usual;
@@ -40,7 +40,7 @@ struct ScaleMisfit {
 
   template <class Number>
   static Number variance_of(const Number& log_scale) {
-    // No time repeats better than this, whatever a few equal numbers say.
+    // A lower limit: no timing is more repeatable than this, even if a few happen to be equal.
     constexpr double least_scale = 1e-3;
     return ceres::exp(2.0 * log_scale) + least_scale * least_scale;
   }

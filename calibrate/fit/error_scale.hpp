@@ -12,27 +12,27 @@ using model::ErrorScale;
 struct Deviation {
   double log_ratio = 0;
   double throughput_share = 0;
-  /// Of the part of it that has a known cause, and so is left out of the scale.
+  /// The standard deviation of the part with a known cause, which is left out of the fitted scale.
   double known_sd = 0;
 };
 
 /// Times that differ by less than this factor are not worth a warning.
 inline constexpr double notable_ratio = 1.25;
 
-/// Degrees of freedom of Student's t, which stands for all errors here because runs have outliers.
+/// Degrees of freedom of Student's t, which models all errors here because runs have outliers.
 inline constexpr double error_freedom = 4;
 
-/// Half the width of a 90% interval: in standard deviations, and in the scales of that t.
+/// The half-width of a 90% interval: in normal standard deviations, and in scale units of that t.
 inline constexpr double interval_deviations = 1.645;
 inline constexpr double interval_scales = 2.132;
 
-/// Minus the log density of an error of `scales` scales, up to a constant.
+/// The negative log density of Student's t, up to a constant, for an error in scale units.
 inline double robust_loss(double scales) {
   return (error_freedom + 1) / 2 * std::log1p(scales * scales / error_freedom);
 }
 
-/// The scale whose 90% interval is that of the likeliest t distribution. Few deviations leave it
-/// near `usual`. Of residuals, only `free_share` is left once a fit has had its parameters.
+/// Fits a t distribution, and returns the standard deviations that give the same 90% interval.
+/// `usual` is the prior. For a fit's residuals, `free_share` is degrees of freedom over runs.
 ErrorScale fit_error_scale(std::span<const Deviation> deviations, ErrorScale usual,
                            double free_share = 1);
 

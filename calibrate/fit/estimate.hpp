@@ -12,7 +12,7 @@ struct Estimate {
   double low = 1;
   double high = 1;
 
-  /// Times a factor that has an independent error of its own.
+  /// Multiplies by a factor whose own error, `log_sd`, is independent of this estimate's.
   Estimate times(double factor, double log_sd = 0) const {
     const double margin = interval_deviations * log_sd;
     return {factor * value, factor * value * std::exp(-std::hypot(std::log(value / low), margin)),

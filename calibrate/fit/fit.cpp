@@ -27,8 +27,8 @@ namespace {
 
 using scenarios::Api;
 
-/// Past their fitted runs, models are more often too fast than too slow. docs/models/fitting.md
-/// says how this was chosen.
+/// Extrapolated predictions are more often too fast than too slow, so their non-computing time is
+/// raised by this much at one doubling. docs/models/fitting.md says how this was chosen.
 constexpr double usual_drift = 0.05;
 
 template <class Key>
@@ -61,9 +61,9 @@ void choose_defaults(const std::vector<Observation>& observations, model::Model&
           : most_common(apis, only_llvm && !programs.empty() ? Api::openmp : Api::hip);
 }
 
-/// Enough jitter explains any delay, and then grows with the job as no other cause would. So the
-/// search does not try it as a bottleneck, and only runs on several sizes of network, which can
-/// tell it from latency, start from a busy fabric's in place of an idle one's.
+/// Enough link jitter explains any delay, and extrapolates more steeply than any other cause, so
+/// the bottleneck search skips it. Its prior is a busy fabric's, not an idle one's, only if the
+/// runs cover several multi-node sizes, which can tell jitter from latency.
 void expect_link_jitter(const std::vector<Observation>& observations, model::Network& network,
                         model::CostModel& costs) {
   constexpr double share_of_latency = 0.25;
@@ -88,8 +88,9 @@ void expect_route_collisions(model::CostModel& costs) {
       {model::lockstep::collisions_name, "ratio", 1 / effective_bisection - 1, 0.8});
 }
 
-/// The default floor is that of Orrery's kernels, which split an item's work over many threads.
-/// Most give it one. The factor puts the N-body's between those of the two shipped models.
+/// Raises the prior of the floor (the items needed to fill a GPU) for other programs' kernels:
+/// Orrery's split an item over many threads, while most use one thread per item. The factor puts
+/// the N-body's floor between those of the two shipped models.
 void expect_gpu_floors(const std::vector<Observation>& observations, model::CostModel& costs) {
   constexpr double factor = 16;
   for (const Observation& observation : observations) {
@@ -104,8 +105,8 @@ void expect_gpu_floors(const std::vector<Observation>& observations, model::Cost
   }
 }
 
-/// A machine's messages, copies, launches and noise, without the kernels of the programs that it
-/// was calibrated with.
+/// Copies a machine's fitted costs of messages, copies, launches and noise into `costs`, but not
+/// those of the kernels that it was calibrated with.
 model::CostModel on_this_platform(const model::CostModel& machine, model::CostModel costs) {
   costs.network_breaks_bytes = machine.network_breaks_bytes;
   costs.memory_breaks_bytes = machine.memory_breaks_bytes;
@@ -151,7 +152,7 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     most_nodes = std::max(most_nodes, observation.run.all_nodes());
   }
   const int span = platform.span_of(most_nodes);
-  platform.grown_to(span);  // Refuses one that cannot grow.
+  platform.grown_to(span);  // Throws if the platform cannot grow that far.
   if (span > std::ssize(platform.nodes())) {
     warn(fmt::format("the platform has {} and was grown to {}",
                      counted(std::ssize(platform.nodes()), "node"), span));

@@ -6,16 +6,16 @@
 
 namespace orrery::calibrate {
 
-/// More different runs than this are thinned evenly, and so are more repetitions of one.
+/// Limits on distinct runs, and on repetitions of one run. Larger inputs are sampled evenly.
 inline constexpr std::size_t max_fitted_runs = 2000;
 inline constexpr std::size_t max_fitted_repetitions = 50;
 
 struct FitOptions {
-  /// The fit looks for no other algorithms for their collectives.
+  /// Fixed algorithm rules: the fit does not search for others for the collectives they cover.
   scenarios::Rules rules{};
   /// The platform's settings to estimate as well: scatter, traffic or both.
   std::vector<std::string> estimated{};
-  /// Those of a calibrated machine, which the fit starts from and takes as its priors.
+  /// A calibrated machine's costs, used as the fit's starting point and priors.
   std::optional<model::CostModel> machine_costs{};
 };
 

@@ -14,8 +14,8 @@ double seconds_of(const std::vector<Influence>& list, const std::string& name) {
   return found == list.end() ? 0 : found->seconds;
 }
 
-/// One device does at least the load of each kernel. Kernels on the critical path also follow each
-/// other.
+/// A lower bound at peak rates: the larger of any one kernel's load on a device, and the sum of the
+/// kernels on the critical path.
 double least_computing_seconds(const model::Outcome& outcome, bool with_beaten_peaks) {
   double largest_seconds = 0;
   double path_seconds = 0;

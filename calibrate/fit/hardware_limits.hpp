@@ -7,17 +7,17 @@
 #include "model/model.hpp"
 #include "model/simulation/simulate.hpp"
 
-// What no run can beat, and what no cost can exceed.
+// Lower bounds on a run's time, and upper bounds on costs.
 
 namespace orrery::calibrate {
 
 /// A run's time if software cost nothing.
 struct LeastTime {
-  /// For its bytes on the network's links.
+  /// The time for its bytes to cross the network's links.
   double wire_seconds = 0;
-  /// For its kernels at the peaks that the platform states.
+  /// The time for its kernels at the peak rates that the platform states.
   double stated_peak_seconds = 0;
-  /// The same without the kernels that were measured to be faster, for which those are no peaks.
+  /// The same, leaving out kernels that were measured to exceed the stated peak.
   double peak_seconds = 0;
 
   double seconds() const {
@@ -29,10 +29,10 @@ struct LeastTime {
 
 LeastTime least_time(const model::Outcome& outcome);
 
-/// By more than timers and rounded data sheets explain.
+/// Whether `seconds` is below the bound by more than timers and rounded data sheets explain.
 bool beats(double seconds, double least_seconds);
 
-/// For Model::ceilings, from each observation's outcome.
+/// For Model::ceilings: the value at which each parameter alone would outlast a measured run.
 std::map<std::string, double> ceilings_of(std::span<const model::Observation> observations,
                                           std::span<const model::Outcome> outcomes);
 

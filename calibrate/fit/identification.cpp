@@ -12,8 +12,8 @@ void hold_unidentified(Problem& problem, std::vector<double>& point, std::size_t
   // An unknown is identified if its standard deviation is at most this share of its prior's.
   constexpr double identified_ratio = 0.75;
   const std::size_t count = point.size();
-  // One at a time: of costs that only show as a sum, the last is identified once the others are
-  // held.
+  // One at a time: of costs that only appear as a sum, the last becomes identifiable once the
+  // others are fixed.
   for (;;) {
     const std::vector<double> covariance = covariance_at(problem, false);
     double largest_ratio = identified_ratio;

@@ -4,11 +4,10 @@
 
 namespace orrery::calibrate {
 
-/// Holds each of the first `cost_count` unknowns that the equations say little about, and moves it
-/// back to its prior.
+/// Fixes at its prior mean each of the first `cost_count` unknowns that the data barely constrain.
 void hold_unidentified(Problem& problem, std::vector<double>& point, std::size_t cost_count);
 
-/// With the median and the lower tail of the part of a prior that lies below `bound`.
+/// A normal prior with the median and the lower tail of `prior` truncated above at `bound`.
 Prior prior_below(const Prior& prior, double bound);
 
 }  // namespace orrery::calibrate

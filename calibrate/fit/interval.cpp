@@ -11,7 +11,7 @@ namespace {
 /// share as far below its median as above.
 constexpr double lower_tail = 0.5;
 
-/// The errors of the computing time and of the rest, as logs of factors on each.
+/// The structural errors of the computing time and of the rest, as logs of factors on each.
 class StructuralError {
  public:
   StructuralError(const Model& model, const Evidence& evidence, const model::Outcome& outcome)
@@ -22,18 +22,18 @@ class StructuralError {
         std::clamp(outcome.throughput_share - bandwidth_seconds / outcome.seconds, 0.0, 1.0);
     // Each doubling adds an independent error.
     computing_sd_ = std::sqrt(evidence.doublings) * model.growth.throughput;
-    // A model that misses its own runs by more than is usual will also miss others by more. One
-    // that meets them all may still lack a mechanism that sets in later.
+    // A model that fits its own runs worse than usual will also predict worse. The lower limit is
+    // there because even a perfect fit may lack a mechanism that sets in at a larger scale.
     constexpr double least_misfit_ratio = 0.25;
     const double multiple =
         std::sqrt(evidence.doublings *
                   std::max(evidence.overhead_misfit / usual_misfit.overhead, least_misfit_ratio));
     other_sd_ = multiple * model.growth.overhead;
-    // It was seen in fitted networks. Runs on one node leave the network to its priors.
+    // Drift was observed with fitted networks. Single-node runs leave the network at its priors.
     drift_ = evidence.measured_nodes > 1 ? multiple * model.drift : 0;
   }
 
-  /// On the whole time, for three errors in standard deviations.
+  /// The factor on the whole time, given the three errors in standard deviations.
   double factor(double device, double computing, double other) const {
     const auto skewed = [](double error) { return error < 0 ? lower_tail * error : error; };
     return computing_share_ *
@@ -56,7 +56,7 @@ class StructuralError {
   double drift_;
 };
 
-/// The draws of all errors that outlast a run.
+/// Draws of the systematic errors, which unlike noise are the same in every repetition.
 struct Errors {
   Sample residual;
   Sample device;
@@ -95,7 +95,7 @@ Sample typical_factors(const StructuralError& structural, const Evidence& eviden
   return factors;
 }
 
-/// With the middle 90% of the factors, stretched to hold the median itself.
+/// The interval is `value` times the middle 90% of the factors, widened to include `value` itself.
 Estimate estimate_from(double value, Sample factors) {
   std::ranges::sort(factors);
   constexpr std::size_t tail = draw_count / 20;

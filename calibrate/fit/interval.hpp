@@ -11,12 +11,12 @@ struct Interval {
   double low_seconds = 0;
   double seconds = 0;
   double high_seconds = 0;
-  /// The model gave clearly less than the hardware allows, and was overruled.
+  /// The model's time was clearly below the hardware's lower bound, and was raised to it.
   bool was_raised = false;
 };
 
-/// From the draws of the costs, the residual, the noise and the structural error, none of which may
-/// beat the hardware.
+/// Combines the draws of the costs, the residual, the noise and the structural error. The result is
+/// never below the hardware's lower bound.
 Interval interval_of(const Model& model, Draws& draws, const Evidence& evidence,
                      const model::Outcome& outcome, const Sample& cost_draws);
 
@@ -28,7 +28,7 @@ struct Side {
   double seconds;
 };
 
-/// Between the two sides' errors of each kind, from 0 to 1.
+/// The correlation, from 0 to 1, between the two sides' errors of each kind.
 struct Correlations {
   double residual = 0;
   double device = 0;
@@ -36,12 +36,13 @@ struct Correlations {
   double other = 0;
 };
 
-/// The second's typical time over the first's. Both are drawn as in interval_of, with the same
+/// The second side's typical time over the first's. Both are drawn as in interval_of, with the same
 /// costs and without the noise of a single run.
 Estimate ratio_of(const Model& model, Draws& draws, const Side& first, const Side& second,
                   const Correlations& correlations);
 
-/// Of log time, from mechanisms that the model lacks and that no measured run could have shown.
+/// The standard deviation of log time due to mechanisms that the model lacks and that no measured
+/// run could have shown.
 double structural_sd(const Model& model, const Evidence& evidence, const model::Outcome& outcome);
 
 }  // namespace orrery::calibrate

@@ -20,8 +20,8 @@ namespace {
 
 using Eigen::MatrixXd;
 
-/// A run's error in its standard deviations, as a function of the changes of its unknowns. Its time
-/// is the sum of the costs on its critical path, which is exact for any change that keeps the path.
+/// A run's residual in standard deviations, as a function of the changes in the unknowns. Its time
+/// is the sum of the costs on its critical path, which is exact while that path stays critical.
 class PathError final : public ceres::CostFunction {
  public:
   explicit PathError(const Equation& equation) : equation_(equation) {
@@ -47,7 +47,7 @@ class PathError final : public ceres::CostFunction {
   const Equation& equation_;
 };
 
-/// Ceres halves the loss of a squared error, which makes this one robust_loss.
+/// Student's t loss. Ceres halves every loss, after which this equals `weight` times robust_loss.
 ceres::LossFunction* student_loss(double weight) {
   return new ceres::ScaledLoss(new ceres::CauchyLoss(std::sqrt(error_freedom)),
                                weight * (error_freedom + 1) / error_freedom, ceres::TAKE_OWNERSHIP);
@@ -104,7 +104,7 @@ std::vector<double> covariance_at(const Problem& problem, bool with_held) {
   const long count = std::ssize(problem.priors);
   MatrixXd curvature = MatrixXd::Zero(count, count);
   for (const Equation& equation : problem.equations) {
-    // The weight with which least squares would minimise robust_loss.
+    // The weight that iteratively reweighted least squares would use for robust_loss.
     const double weight =
         equation.weight * (error_freedom + 1) /
         (error_freedom * std::pow(equation.sd, 2) + std::pow(equation.log_error, 2));

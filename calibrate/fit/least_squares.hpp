@@ -11,11 +11,11 @@ namespace orrery::calibrate {
 struct Prior {
   double mean = 0;
   double sd = 1;
-  /// What the hardware allows.
+  /// The lower bound that the hardware sets.
   double lowest = -std::numeric_limits<double>::infinity();
 };
 
-/// Of a run's log time by one unknown: the share of the time that it scales.
+/// The derivative of a run's log time by one unknown. It equals that unknown's share of the time.
 struct Derivative {
   std::size_t unknown;
   double share;
@@ -27,13 +27,13 @@ struct Equation {
   double log_error = 0;
   std::vector<Derivative> jacobian_row;
   double sd = 1;
-  /// Less than 1 where runs repeat each other's errors.
+  /// Less than 1 where runs have correlated errors.
   double weight = 1;
 };
 
 struct Problem {
   std::vector<Prior> priors;
-  /// Unknowns that stay where they are.
+  /// Which unknowns are fixed.
   std::vector<bool> held;
   std::vector<Equation> equations;
 };
@@ -41,12 +41,12 @@ struct Problem {
 /// The robust misfit of the equations and the priors, at the point where the runs were simulated.
 double misfit_at(const Problem& problem, const std::vector<double>& point);
 
-/// The best point if every run kept its critical path. Since they will not, no unknown moves
-/// further from `point` than `trust_radius`.
+/// The optimum if every run kept its critical path. Since paths do change, no unknown moves further
+/// from `point` than `trust_radius`.
 std::vector<double> improved(const Problem& problem, const std::vector<double>& point,
                              double trust_radius);
 
-/// Of all unknowns, row by row. Held ones count as known unless `with_held`.
+/// The covariance of all unknowns, row-major. Fixed ones count as exact unless `with_held`.
 std::vector<double> covariance_at(const Problem& problem, bool with_held);
 
 }  // namespace orrery::calibrate

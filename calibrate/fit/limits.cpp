@@ -12,7 +12,7 @@ namespace {
 
 using namespace scenarios;
 
-/// Closer than this to a measured run, a question has crossed nothing.
+/// A run whose closeness is within this of the measured range has crossed no limit.
 constexpr double tolerance = 0.15;
 
 /// Assumed: a limit that is crossed entirely may make computing twice or half as fast as predicted.
@@ -66,7 +66,7 @@ Crossing Limits::crossed_by(const Run& asked, const platforms::Platform& platfor
     const Run seen = model_.costs.resolved(model_.observations[i].run);
     if (family_of(seen) == family) measured.push_back(closeness_of(seen, model_.platform));
   }
-  // Without any, its costs are assumed, and the interval has their priors.
+  // With no measured run, the costs are assumed and the interval already reflects their priors.
   if (measured.empty()) return {};
   const Closeness own = closeness_of(run, platform);
   Crossing crossing;

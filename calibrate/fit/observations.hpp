@@ -10,10 +10,10 @@ namespace orrery::calibrate {
 
 using model::Observation;
 
-/// Groups the repetitions of the measured rows, in order of first appearance. Other rows are left
-/// out with a warning, and so are the disturbed rows of a run that has quiet ones. Refuses, with
-/// its line, a row without a time or one that the platform cannot hold, and rows from several
-/// machines unless they may be mixed.
+/// Groups measured rows into runs with repetitions, in order of first appearance. Warns of and
+/// drops unmeasured rows, and disturbed rows of a run that also has undisturbed ones. Throws,
+/// naming the line, for a row that has no time or does not fit the platform, and for rows from
+/// several machines unless `mix_machines`.
 std::vector<Observation> observations_of(std::span<const scenarios::RunTable> tables,
                                          const platforms::Platform& platform,
                                          bool mix_machines = false);

@@ -13,10 +13,10 @@ namespace {
 using scenarios::Kernel;
 using Peaks = std::array<double, 3>;
 
-/// Assumed: a kernel's share of its peak differs by this much between two kinds of device.
+/// Assumed: the standard deviation across devices of the log of a kernel's share of peak.
 constexpr double other_device_log_sd = 0.3;
 
-/// Of the devices that the run would use on a platform's first nodes.
+/// The distinct peak rates of the devices that the run would use on the first `nodes` nodes.
 std::set<Peaks> kinds_of_device(const scenarios::Run& run, bool meets_memory,
                                 const platforms::Platform& platform, long nodes) {
   std::set<Peaks> kinds;
@@ -29,7 +29,7 @@ std::set<Peaks> kinds_of_device(const scenarios::Run& run, bool meets_memory,
   return kinds;
 }
 
-/// In the peak that differs most.
+/// The absolute log2 ratio of the peak that differs most.
 double doublings_between(const Peaks& a, const Peaks& b) {
   double most = 0;
   for (std::size_t i = 0; i < a.size(); ++i)
@@ -58,7 +58,7 @@ Crossing other_devices(const model::Model& model, const scenarios::Run& run,
     for (const Peaks& known : measured) least = std::min(least, doublings_between(asked, known));
     difference = std::max(difference, least);
   }
-  // Less than this is a rounded figure.
+  // A smaller difference is just rounding in the stated peaks.
   constexpr double least_difference = 0.01;
   if (difference < least_difference) return {};
   return {other_device_log_sd * difference,

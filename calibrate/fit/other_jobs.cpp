@@ -13,7 +13,7 @@ void check_estimable(const platforms::Platform& platform,
 
 void estimate_setting(const std::string& setting, long job_nodes, Refinement& refinement,
                       FitNetwork& current) {
-  // Minus the log of the odds that a change must overcome.
+  // The gain in log likelihood that a change needs: odds of about 20 to 1.
   constexpr double clear_gain = 3;
   const std::vector<const char*> values =
       setting == "scatter"

@@ -20,8 +20,8 @@ struct FitNetwork {
 /// Throws InputError unless the platform's settings of those names can be estimated.
 void check_estimable(const platforms::Platform& platform, const std::vector<std::string>& settings);
 
-/// Tries a few values of `scatter` or `traffic`, and leaves both arguments at the best. The
-/// platform's own value stays unless another explains the runs clearly better.
+/// Tries a few values of `scatter` or `traffic`, and leaves `refinement` and `current` at the best.
+/// The platform's own value stays unless another explains the runs clearly better.
 void estimate_setting(const std::string& setting, long job_nodes, Refinement& refinement,
                       FitNetwork& current);
 

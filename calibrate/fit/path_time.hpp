@@ -11,7 +11,7 @@ class PathTime {
   /// A cost that has `share` of the time is multiplied by `factor`, whose logarithm is
   /// `log_factor`. Returns its new share of the old time.
   double add(double share, double log_factor, double factor) {
-    // Folding subtracts paths, which can leave a share below zero. That is only a slope.
+    // Folding subtracts paths, which can leave a negative share. Treat it as a linear term.
     if (share <= 0) {
       linear_ += share * log_factor;
       return share;
@@ -21,7 +21,7 @@ class PathTime {
     return share * factor;
   }
 
-  /// Of the new time to the old.
+  /// log(new time / old time).
   double log_ratio() const { return whole() * std::log(scaled_ratio()) + linear_; }
 
   double scaled_ratio() const { return (whole() - shares_ + changed_shares_) / whole(); }

@@ -17,7 +17,7 @@ using model::Outcome;
 constexpr model::Fidelity listing{
     .operations = 8'000, .sharing = model::Sharing::fair, .with_idle_parameters = true};
 
-/// Of each family of described runs, the one with the highest score.
+/// The highest-scoring run in each family of runs of application files.
 template <class Score>
 std::map<std::string, const Observation*> best_of_each(const std::vector<Observation>& observations,
                                                        const model::CostModel& costs, Score score) {
@@ -30,7 +30,7 @@ std::map<std::string, const Observation*> best_of_each(const std::vector<Observa
   return best;
 }
 
-/// How a time in seconds changes with the logarithms of the parameters that the covariance has.
+/// The derivatives of a time in seconds by the log of each parameter in the covariance matrix.
 using Slopes = std::vector<double>;
 
 void add_slopes(Slopes& slopes, const model::PhaseOutcome& phase,
@@ -105,7 +105,7 @@ std::vector<model::PhaseSum> find_phase_sums(const model::Model& model, model::N
       add_slopes(together, phase, model.covariance);
       variance_apart += variance;
     }
-    // Errors that were independent would add up; these make up for each other.
+    // Independent variances would add up. A clearly smaller total means that the errors cancel.
     if (sum.phases.size() > 1 && variance_of(together, model.covariance) < 0.8 * variance_apart)
       sums.push_back(std::move(sum));
   }

@@ -3,16 +3,17 @@
 #include "calibrate/fit/observations.hpp"
 #include "model/network/network.hpp"
 
-// What a fit does for the computing phases of described applications.
+// The extra fitting steps for the computing phases of application files.
 
 namespace orrery::calibrate {
 
-/// A data sheet says more about how a program's phases compare than about its speed. So all their
-/// priors are moved by one factor, until the run that computes most takes as long as it did.
+/// A data sheet predicts the ratios of a program's phases better than their absolute speed. So this
+/// scales all their priors by one factor, to match the measured run with the most work per rank.
 void scale_phase_priors(const std::vector<Observation>& observations, model::Network& network,
                         model::CostModel& costs);
 
-/// For each application and device, the phases whose sum the fit knows far better than each.
+/// For each application and device, finds the phases whose sum is far better constrained than each
+/// one alone.
 std::vector<model::PhaseSum> find_phase_sums(const model::Model& model, model::Network& network);
 
 }  // namespace orrery::calibrate

@@ -10,17 +10,17 @@
 namespace orrery::calibrate {
 namespace {
 
-/// Assumed: a GPU's power repeats to this share, since it moves with its temperature.
+/// Assumed: the relative run-to-run variation of a GPU's power, which moves with its temperature.
 constexpr double repeat_share = 0.03;
 
-/// Its counter advances about ten times a second, so the ends of a run are this uncertain.
+/// The energy counter updates about ten times a second, so a run's ends are this uncertain.
 constexpr double counter_seconds = 0.05;
 
 struct Reading {
   double watts;
   double busy_share;
   double relative_sd;
-  /// Of its kernel's busy watts among the unknowns, of which the first is the idle watts.
+  /// The index of its kernel's busy watts among the unknowns. Index 0 is the idle watts.
   long unknown;
 };
 
@@ -67,7 +67,7 @@ model::Parameters fit_power(const model::Model& model) {
   }
   const Eigen::MatrixXd covariance = precision.llt().solve(Eigen::MatrixXd::Identity(count, count));
   const Eigen::VectorXd watts = (covariance * pull).cwiseMax(prior / 100);
-  // The next run will be missed by about as much as these were.
+  // Expect predictions to be off by about as much as the fitted readings are.
   double squared_misses = repeat_share * repeat_share;
   for (const Reading& reading : readings)
     squared_misses += std::pow(std::log(shares_of(reading).dot(watts) / reading.watts), 2);

@@ -4,8 +4,8 @@
 
 namespace orrery::calibrate {
 
-/// A GPU's idle watts, and its busy watts under each kernel that was metered, by Bayesian linear
-/// regression on the observations' busy shares. Empty if none was.
+/// Fits a GPU's idle watts, and its busy watts under each metered kernel, by Bayesian linear
+/// regression on the share of each run that the GPU was busy. Empty if no run was metered.
 model::Parameters fit_power(const model::Model& model);
 
 }  // namespace orrery::calibrate

@@ -26,8 +26,8 @@ constexpr model::Fidelity quick{
 constexpr ErrorScale first_guess{0.3, 0.3};
 constexpr ErrorScale usual_error{0.02, 0.15};
 
-/// This share of a run's time is added to both times of each phase before they are compared. A
-/// shorter phase is mostly its timer and its neighbours' skew, and so counts for little.
+/// This share of a run's time is added to each phase's measured and simulated time before comparing
+/// them. A shorter phase is mostly timer overhead and skew between ranks, and so counts for little.
 constexpr double phase_margin = 0.02;
 
 double log_cost(const Parameter& parameter) {
@@ -48,7 +48,7 @@ void note_outcome(const model::Outcome& outcome, Observation& observation) {
     return beats(observation.median_seconds(), least_seconds) ? least_seconds : 0;
   };
   observation.beaten_wire_seconds = if_beaten(least.wire_seconds);
-  // A core has one speed for both precisions, and in single it may reach twice that.
+  // The platform gives a core one speed for both precisions; single precision may reach twice that.
   observation.beaten_peak_seconds =
       if_beaten(least.stated_peak_seconds / (observation.run.on_gpu() ? 1 : 2));
 }
@@ -129,7 +129,7 @@ void Refinement::weigh(ErrorScale scale) {
     equation.weight =
         weights[i < weights.size() ? i : phase_timings_[i - weights.size()].observation];
   }
-  // A node count is off by about as much as a run is.
+  // A node count's random effect is about as large as a single run's error.
   for (std::size_t i = unknowns_.size(); i < state_.point.size(); ++i) {
     state_.problem.priors[i].sd =
         std::min(scale.throughput / usual_error.throughput, scale.overhead / usual_error.overhead);
@@ -143,8 +143,8 @@ ErrorScale Refinement::residual_scale() const {
     errors.push_back({state_.problem.equations[i].log_error, state_.throughput_shares[i]});
   }
   const ErrorScale seen = fit_error_scale(errors, usual_error);
-  // Chasing the last thousandth would bend the overheads out of shape, and excusing a large error
-  // would leave its cause unfound.
+  // Too small a scale would distort the overheads to gain the last 0.1%, and too large a one would
+  // accept a large error without finding its cause.
   return {std::clamp(seen.throughput, usual_error.throughput / 4, usual_error.throughput * 2),
           std::clamp(seen.overhead, usual_error.overhead / 4, usual_error.overhead * 2)};
 }
@@ -195,8 +195,8 @@ void Refinement::search_for_bottlenecks() {
 }
 
 void Refinement::search_for_knee(std::size_t unknown) {
-  // A knee is about a factor of 4 wide. The one that shows may be another than the cache's, such as
-  // the TLB's: that is taken to be as likely as not, at any of these places.
+  // A knee is about a factor of 4 wide. The one in the data may be another than the cache's, such
+  // as the TLB's. That gets a prior probability of one half, spread evenly over these steps.
   constexpr int most_steps = 6;
   const double log_odds = std::log(2.0 * most_steps);
   const State start = state_;
@@ -219,8 +219,8 @@ void Refinement::search_for_knee(std::size_t unknown) {
 
 void Refinement::search() {
   std::vector<Observation> all = observations_;
-  // Enough noise explains any delay, and a GPU's floor any small run, so the costs have the first
-  // try.
+  // Enough noise explains any delay, and a GPU's floor any small run, so both are fixed until the
+  // other costs have been fitted once.
   constexpr double out_of_the_way = 64;
   for (std::size_t i = 0; i < unknowns_.size(); ++i) {
     if (is_floor(unknowns_[i])) state_.point[i] -= std::log(out_of_the_way);
@@ -301,7 +301,7 @@ void Refinement::hold_if_only_bounded(std::size_t unknown) {
   point[unknown] = below.mean;
   state_ = simulated_at(point);
   descend(2);
-  // The runs alone decide, and must speak against it by more than chance does.
+  // Undo the move only if it fits the runs significantly worse; the floor's prior does not count.
   const double start_misfit = start.misfit - robust_loss((bound - prior.mean) / prior.sd);
   if (state_.misfit - start_misfit > std::pow(interval_deviations, 2) / 2) {
     state_ = start;
@@ -346,8 +346,8 @@ void Refinement::store_in(model::Model& model) const {
       if (is_correlated[j]) model.covariance.values.push_back(covariance[i * count + j]);
     }
   }
-  // With as many steps as a prediction takes, so that residuals also make up for the quicker
-  // passes. SimGrid would give nearly the same times, and cannot run in threads.
+  // Simulate as many steps as a prediction does, so that the residuals also correct for the fit's
+  // shorter simulations. SimGrid would give nearly the same times, and cannot run in threads.
   const std::vector<model::Outcome> outcomes =
       simulate_observations(observations_, model.costs, *network_, [&](std::size_t i) {
         // A run that does little but compute has steps that are all alike.

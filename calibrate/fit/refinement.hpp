@@ -10,30 +10,30 @@
 
 namespace orrery::calibrate {
 
-/// Moves a model's costs until simulated runs match measured ones. Each pass simulates every run
-/// once, and its critical path gives all derivatives.
+/// Adjusts a model's costs until simulated runs match measured ones. Each pass simulates every run
+/// once, and the critical paths give the whole Jacobian.
 class Refinement {
  public:
-  /// `costs` has the structure; every cost starts at its default.
+  /// `costs` supplies the structure, such as breakpoints. Every cost starts at its default.
   Refinement(model::CostModel costs, model::Network& network,
              std::vector<Observation> observations);
 
-  /// From the defaults, and from starts where each kind of bottleneck binds: one that does not has
-  /// no derivative, and would never be found.
+  /// Descends from the defaults, then again with each possible bottleneck raised onto a critical
+  /// path. A bottleneck off every critical path has a zero derivative and would never be found.
   void search();
 
   double misfit() const { return state_.misfit; }
 
-  /// From where it stands.
+  /// Takes at most `passes` trust-region steps from the current point.
   void descend(int passes);
 
   /// Changes collectives' algorithms where others explain the runs better, and descends again.
   void choose_algorithms();
 
-  /// Starts again from where it stands, on another network. Returns the misfit that it reaches.
+  /// Refits on another network, starting from the current point. Returns the resulting misfit.
   double move_to(model::Network& network);
 
-  /// Puts back to its default each cost that the data says little about.
+  /// Resets to its default each cost that the data barely constrain.
   void hold_unidentified();
 
   /// Sets the costs, the covariance and the observations.
@@ -42,7 +42,7 @@ class Refinement {
  private:
   using Point = std::vector<double>;
 
-  /// A phase's measured time. Their equations follow those of the runs.
+  /// A phase's measured time. The equations of phases come after those of whole runs.
   struct PhaseTiming {
     std::size_t observation;
     std::size_t phase;
@@ -61,15 +61,15 @@ class Refinement {
   void use(std::vector<Observation> observations);
   bool is_critical(std::size_t unknown) const;
 
-  /// A working set has a derivative only near the size at which it stops fitting, so this starts
-  /// from each such size that lies among the runs.
+  /// A working set has a derivative only near the size at which it outgrows the cache (the knee),
+  /// so this restarts the descent from each candidate knee within the runs' range of sizes.
   void search_for_knee(std::size_t unknown);
 
   void search_for_bottlenecks();
   bool raise_until_critical(std::size_t unknown);
 
-  /// Runs that show no sign of a device's floor only press it down to where they would. That is its
-  /// bound and not its value, so it is held at the median of what its prior allows below.
+  /// Runs that never reach a device's floor give only an upper bound on it, not its value. Such a
+  /// floor is fixed at the median of its prior below that bound.
   void hold_if_only_bounded(std::size_t unknown);
   void weigh(ErrorScale scale);
   ErrorScale residual_scale() const;
@@ -78,10 +78,10 @@ class Refinement {
   model::Network* network_;
   std::vector<Observation> observations_;
   std::vector<PhaseTiming> phase_timings_;
-  /// With their defaults.
+  /// The parameters being fitted, at their default values.
   std::vector<model::Parameter> unknowns_;
   std::map<std::string, std::size_t> positions_;
-  /// The random effects follow the unknowns in a point: by group, and for each observation.
+  /// Indices in a Point, where random effects follow the unknowns: by group, and by observation.
   std::map<std::string, std::size_t> effects_;
   std::vector<std::size_t> effect_of_;
   State state_;

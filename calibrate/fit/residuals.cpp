@@ -24,10 +24,10 @@ using namespace scenarios;
 constexpr ErrorScale usual_noise{0.005, 0.08};
 constexpr std::size_t most_observations = 500;
 
-/// Residuals stay alike over about this many doublings of the node count.
+/// The correlation length of residuals, in doublings of the node count.
 constexpr double node_doublings = 4;
 
-/// One node, with no network and nobody to wait for, is less like two than two are like four.
+/// The coordinate of one node. With no network, it differs from two nodes more than two from four.
 constexpr double single_node_doublings = -3;
 
 double doublings(long count) { return std::log2(static_cast<double>(std::max(count, 1L))); }
@@ -76,13 +76,13 @@ double overhead_likeness(const Point& a, const Point& b) {
   return a.runtime == b.runtime ? 0.3 : 0;
 }
 
-/// Of the repetitions about their median.
+/// Appends the deviations of a run's repetitions from their median.
 void add_scatter(const Observation& observation, std::vector<Deviation>& scatter) {
   std::vector<double> times = observation.measured_seconds;
   std::ranges::sort(times);
   const double middle = median(times);
-  // The median lies closer to the times than the truth does. Of an odd count it is one of them,
-  // which is left out; of an even count, Bessel's correction makes up for it.
+  // The sample median lies closer to the times than the true one does. For an odd count it is one
+  // of the times, which is left out; for an even count, Bessel's correction compensates.
   const auto count = static_cast<double>(times.size());
   const bool is_odd = times.size() % 2 == 1;
   if (is_odd) times.erase(times.begin() + std::ssize(times) / 2);
@@ -96,11 +96,11 @@ constexpr std::array size_scales{0.7, 2.5, 8.0};
 
 /// How the residuals' variance divides; the rest belongs to each run alone.
 struct Shape {
-  /// Carries over to other node counts.
+  /// The share that carries over to other node counts.
   double lasting;
-  /// Holds at one node count only, since it comes from which nodes a job was given.
+  /// The share specific to one node count, since it comes from which nodes a job was given.
   double placed;
-  /// Residuals stay alike over about this many doublings of a size.
+  /// The correlation length of residuals, in doublings of a size.
   double size_doublings;
 };
 
@@ -139,7 +139,7 @@ class Residuals::Family {
     for (std::size_t i = 0; i < observations_.size(); ++i) {
       distance = std::min(distance, std::abs(points_[i].sizes[0] - point.sizes[0]));
       if (points_[i].runtime != point.runtime) continue;
-      // Computing alone says nothing about how the run scales.
+      // A run that timed only its computing says nothing about scaling.
       const bool is_whole =
           observations_[i].run[scenarios::arguments::timed] == scenarios::Timed::all;
       const Scale measured = is_whole ? Scale{observations_[i].run.nodes,
@@ -163,7 +163,7 @@ class Residuals::Family {
     return covariance(a, b, shape_) / (misfit(a) * misfit(b));
   }
 
-  /// Of what the measured runs leave open. What belongs to one run alone is shared only by itself.
+  /// The posterior correlation. Variance specific to one run is shared only if `is_same_run`.
   double remaining_correlation(Point a, Point b, bool is_same_run) const {
     a = within_the_data(a);
     b = within_the_data(b);
@@ -181,7 +181,8 @@ class Residuals::Family {
   }
 
  private:
-  /// At most just past the largest measured run, so that it shares no placement with it.
+  /// Clamps the node count to just past the largest measured one, so that a larger run does not
+  /// share that count's placement effect.
   Point within_the_data(Point point) const {
     if (points_.empty()) return point;
     const double most =
@@ -196,8 +197,8 @@ class Residuals::Family {
     return shared;
   }
 
-  /// That of the likeliest to be shared. What n repetitions showed holds for the next with a
-  /// probability of n / (n + 1), and for other runs with as much less as they are unlike.
+  /// Adds the outlier that `point` most probably shares. An outlier with n repetitions recurs in
+  /// the same run with probability n / (n + 1), and in other runs less, the more they differ.
   void add_surprise(const Point& point, Evidence& evidence) const {
     const Shape local{shape_.lasting, 1 - shape_.lasting, size_scales.front()};
     Surprise& surprise = evidence.surprise;
@@ -260,7 +261,7 @@ class Residuals::Family {
         misfit_of(a).throughput * misfit_of(b).throughput * a.throughput_share * b.throughput_share;
     const double overhead = misfit_of(a).overhead * misfit_of(b).overhead *
                             (1 - a.throughput_share) * (1 - b.throughput_share);
-    // A kernel is the same under every runtime, and its overheads are not.
+    // A kernel is the same under every runtime, but the overheads are not.
     return by_nodes * (throughput * (a.options == b.options ? 1 : 0.5) * (1 + by_size) / 2 +
                        overhead * overhead_likeness(a, b) * by_size);
   }
@@ -275,7 +276,7 @@ class Residuals::Family {
     factors_.compute(matrix);
   }
 
-  /// The likeliest of a few.
+  /// Picks the shape with the highest marginal likelihood from a small grid.
   void choose_shape() {
     double lowest = std::numeric_limits<double>::infinity();
     for (const auto& [lasting, placed] :
@@ -293,7 +294,7 @@ class Residuals::Family {
     factorise(shape_);
   }
 
-  /// A run that its neighbours do not foretell is given as much noise as that takes.
+  /// Adds noise variance to each run with a large leave-one-out residual, enough to explain it.
   void discount_outliers() {
     const Eigen::MatrixXd inverse =
         factors_.solve(Eigen::MatrixXd::Identity(residuals_.size(), residuals_.size()));
@@ -345,7 +346,7 @@ const Residuals::Family& Residuals::family(const Run& resolved_run) {
   const std::string name = family_of(resolved_run);
   auto& family = families_[name];
   if (family) return *family;
-  // A fit passes through as many runs as it has parameters, whether or not it is right.
+  // Each fitted parameter can match one run, right or wrong, so residuals understate the errors.
   const auto fitted =
       std::ranges::count_if(model_.costs.parameters.all(), &model::Parameter::fitted);
   const double free_share = 1 - static_cast<double>(fitted) /

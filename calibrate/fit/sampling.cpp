@@ -12,7 +12,7 @@ namespace {
 
 using model::Observation;
 
-/// A shorter whole number is a smaller one.
+/// A cell's length and text, so that whole numbers sort numerically.
 using Cell = std::pair<std::size_t, std::string>;
 
 std::vector<Cell> cells_of(const scenarios::Run& run) {

@@ -4,15 +4,15 @@
 
 #include "model/model.hpp"
 
-// Orders and samples of observations that do not depend on the order of a table's rows.
+// Sorting and sampling of observations, independent of the order of a table's rows.
 
 namespace orrery::calibrate {
 
-/// By their columns, with each one's repetitions ascending.
+/// Sorts by the runs' columns, and sorts each run's repetitions in ascending order.
 void sort_observations(std::vector<model::Observation>& observations);
 
-/// At most `count` of them, in their order. Every value of every column is among them, if so few
-/// can hold all.
+/// Samples at most `count` observations, keeping their order. The sample covers every value of
+/// every column if `count` allows.
 std::vector<model::Observation> representative(std::vector<model::Observation> observations,
                                                std::size_t count);
 

@@ -7,10 +7,10 @@
 
 namespace orrery::calibrate {
 
-/// By an observation's position. It must ask for fair sharing.
+/// Gives the fidelity for an observation's index. It must ask for fair sharing.
 using FidelityOf = std::function<model::Fidelity(std::size_t)>;
 
-/// In parallel threads.
+/// Simulates the observations in parallel threads.
 std::vector<model::Outcome> simulate_observations(const std::vector<Observation>& observations,
                                                   const model::CostModel& costs,
                                                   model::Network& network,

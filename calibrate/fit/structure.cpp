@@ -88,7 +88,7 @@ struct KernelTime {
   double seconds;
 };
 
-/// With the best floor.
+/// The misfit of a staircase with steps of `tile` items, minimised over the floor.
 double staircase_misfit(const std::vector<KernelTime>& times, double tile, double most_items) {
   double lowest = infinity;
   std::vector<SizedTime> points(times.size());
@@ -106,7 +106,7 @@ double staircase_misfit(const std::vector<KernelTime>& times, double tile, doubl
 /// A wave of threads is a power of two times the number of compute units.
 double best_tile(const std::vector<KernelTime>& times) {
   const double most_items = std::ranges::max(times, {}, &KernelTime::items).items;
-  // One of a thousand candidates fits a little better by chance, so it counts as many parameters.
+  // The best of a thousand candidates gains a little by chance, so it counts as several parameters.
   constexpr double search_parameters = 6;
   double best = 1;
   double lowest = criterion(staircase_misfit(times, 1, most_items), times.size(), 0);
@@ -149,7 +149,8 @@ std::vector<Segment> fit_segments(std::span<const SizedTime> points) {
       }
     }
     best = std::move(next);
-    // An intercept, a slope, and a breakpoint that was searched for and so counts twice.
+    // Four parameters per segment: intercept, slope, and a breakpoint that counts twice as it was
+    // searched for.
     const double score =
         criterion(best.back().misfit, points.size(), 4.0 * static_cast<double>(count));
     if (!(score < lowest)) continue;

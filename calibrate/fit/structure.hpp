@@ -15,20 +15,20 @@ struct SizedTime {
   double seconds;
 };
 
-/// A straight piece of time over size.
+/// One linear piece of time as a function of size.
 struct Segment {
   double from_size;
   double intercept_seconds;
   double slope_seconds;
 };
 
-/// The fewest pieces that explain the times, by relative error. `points` ascend in size.
+/// The fewest linear pieces that explain the times, by relative error. `points` ascend in size.
 std::vector<Segment> fit_segments(std::span<const SizedTime> points);
 
 /// Sets the breakpoints of message costs and the eager limit, from one-way messages.
 void find_message_breaks(std::span<const Observation> observations, model::CostModel& costs);
 
-/// Sets the width of each parallel kernel's stairs, where its times show them.
+/// Sets each parallel kernel's tile, the step width, where its time rises with size as a staircase.
 void find_kernel_tiles(std::span<const Observation> observations, model::CostModel& costs);
 
 }  // namespace orrery::calibrate

@@ -23,7 +23,8 @@ double busiest_share(const Run& run) {
   return run.workload->busiest_share(run, scenarios::workers_in_use(run));
 }
 
-/// More parts of the same size scale perfectly, so then the closest amount of work is no better.
+/// Whether the problem grows through a size. If it only gains more parts of the same size, it
+/// scales perfectly, and the run with the closest amount of work is no better a baseline.
 bool grows_in_size(const Run& run) {
   return std::ranges::any_of(run.workload->traits().arguments, [](const auto* argument) {
     return argument->grows && argument->role == scenarios::Role::size;

@@ -9,7 +9,7 @@
 
 namespace orrery::calibrate {
 
-/// Such as nodes>16, or runtime=starpu and bodies>=65536.
+/// A filter on runs, such as nodes>16, or runtime=starpu and bodies>=65536.
 class Condition {
  public:
   /// Throws InputError.
@@ -22,7 +22,7 @@ class Condition {
   struct Clause {
     std::string column;
     std::string relation;
-    /// With = and !=, any of several.
+    /// = and != take a list of values.
     std::vector<std::string> values;
   };
 
@@ -37,7 +37,8 @@ class Condition {
 struct Comparison {
   Observation observed;
   model::Prediction predicted;
-  /// By perfect scaling of the largest fitted run of the same kind, if there is one.
+  /// The baseline: ideal scaling from a fitted run of the same kind, if there is one. That run is
+  /// the closest in work, and of those the one with the most workers.
   std::optional<double> ideal_seconds;
 
   /// predicted / measured - 1, against the median.
@@ -75,14 +76,14 @@ struct Accuracy {
   double coverage = 0;
   /// The geometric mean of high / low.
   double interval_ratio = 0;
-  /// The baseline's mean error, over the runs that have one.
+  /// The mean error of ideal scaling, over the runs that have that baseline.
   std::optional<double> ideal_error;
-  /// Of the GPUs' joules, over the runs that have them.
+  /// The errors in GPU energy, over the runs that were metered.
   std::optional<double> mean_energy_error{};
   std::optional<double> worst_energy_error{};
 };
 
-/// Of at least one comparison.
+/// `comparisons` must not be empty.
 Accuracy accuracy_of(const std::vector<Comparison>& comparisons);
 
 }  // namespace orrery::calibrate

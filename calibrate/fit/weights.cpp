@@ -13,9 +13,9 @@
 namespace orrery::calibrate {
 namespace {
 
-// The runs of one kind share the model's faults, so that together they tell as much as a limited
-// number of independent ones. That number goes to the largest first, which are closest to what will
-// be asked. docs/models/fitting.md says how both constants were chosen.
+// Runs of one kind share the model's errors, so together they count as a limited number of
+// independent runs. The largest get most of that weight, being closest to what will be predicted.
+// docs/models/fitting.md says how both constants were chosen.
 constexpr double independent_runs = 40;
 constexpr double node_exponent = 2;
 

@@ -9,8 +9,8 @@
 namespace orrery::calibrate {
 namespace {
 
-/// A profiler's tables of API calls, copies and domains have the same columns as that of kernels,
-/// which also lists the runtime's own.
+/// A profiler's tables of API calls, copies and domains have the same columns as its table of
+/// kernels, and that table also lists the GPU runtime's own kernels.
 bool is_the_programs_kernel(const KernelTime& row) {
   const std::string& name = row.name;
   if (name.starts_with("__amd_rocclr_") || name.starts_with("[CUDA ")) return false;

@@ -23,7 +23,7 @@ bool is_layout(const std::string& column) {
   return column == "nodes" || column == "ranks_per_node" || column == "workers_per_node";
 }
 
-/// Completes what one log says with the options, and says what it had to assume.
+/// Completes one log's results with the options, and warns of what it had to assume.
 class RunBuilder {
  public:
   RunBuilder(Log& log, const Columns& options) : log_(log), options_(options) {
@@ -137,14 +137,14 @@ class RunBuilder {
                   "the benchmark was built for GPUs and does not say where its buffers were; "
                   "assumed on the host; if not, give --device gpu");
     }
-    // These benchmarks hand the GPU's memory to MPI. For NCCL that needs no saying.
+    // These benchmarks pass GPU memory straight to MPI. For NCCL that is implied.
     const bool is_mpi_collective =
         run.scales() && run[scenarios::arguments::library] != scenarios::Library::nccl;
     if (run.on_gpu() && !given("transfer") && (is_mpi_collective || sample.may_be_on_gpus))
       run.transfer = scenarios::Transfer::direct;
   }
 
-  /// Like the next, it returns why the run cannot be described, if it cannot.
+  /// This and complete_collective return why the run cannot be described, or an empty string.
   std::string complete_pairs(Run& run, const Sample& sample) {
     const bool is_one_pair = run.workload != scenarios::applications::message_rate();
     if (is_one_pair && sample.ranks > 2) return "several pairs of ranks ran it at once";
@@ -164,7 +164,7 @@ class RunBuilder {
     if (!given("library") && !sample.columns.contains("library"))
       log_.remark(sample.line, "assumed that the library is openmpi; if not, give --library");
     if (sample.ranks > 0) {
-      // One job runs ever more of its ranks.
+      // One job runs the benchmark on more and more of its ranks.
       if (!given("nodes") && !given("ranks_per_node"))
         return "the log does not say where the collective's ranks were; give --ranks-per-node";
       const long on_node =

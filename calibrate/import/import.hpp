@@ -12,7 +12,7 @@ namespace orrery::calibrate {
 inline constexpr std::size_t max_log_bytes = std::size_t{64} << 20;
 
 struct ImportOptions {
-  /// What the log does not say, by the names of the run table's columns.
+  /// Values that the log does not give, keyed by run-table column.
   std::map<std::string, std::string> columns{};
   /// Part of the force kernel's name in a profile. By default, the kernel that took longest.
   std::string kernel_name{};
@@ -24,8 +24,8 @@ struct Imported {
   std::vector<std::string> warnings;
 };
 
-/// Every complete result of Task Bench, OSU, IMB, nccl-tests, rccl-tests, rocprofv3 or nsys in the
-/// text, whatever stands between them. Throws InputError if an option is missing.
+/// Reads every complete result of Task Bench, OSU, IMB, nccl-tests, rccl-tests, rocprofv3 or nsys
+/// in the text, ignoring other output between them. Throws InputError if an option is missing.
 Imported import_log(std::string_view text, const std::string& file_name,
                     const ImportOptions& options);
 

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t most_warnings = 30;
 
-/// Without a terminal's colour codes, and with plain spaces.
+/// Strips terminal colour codes, and turns non-breaking spaces into plain ones.
 std::string plain_text(std::string_view line) {
   std::string text;
   while (!line.empty()) {
@@ -30,7 +30,7 @@ std::string plain_text(std::string_view line) {
   return text;
 }
 
-/// Of one thing that a launcher or a logger put at the start of the line; 0 if there is none.
+/// The length of one label that a launcher or logger put at the start of the line; 0 for none.
 std::size_t label_length(std::string_view line) {
   // mpirun's --tag-output and --timestamp-output.
   constexpr std::string_view tag_end = "<stdout>:";
@@ -60,7 +60,7 @@ std::size_t label_length(std::string_view line) {
 }
 
 std::string_view without_labels(std::string_view line) {
-  // More than these are not labels, and stripping a line of them one by one would take long.
+  // No real line has more labels, and stripping a long run of them one by one would be slow.
   constexpr int most_labels = 4;
   for (int label = 0; label < most_labels; ++label) line = trimmed(line.substr(label_length(line)));
   return line;

@@ -18,7 +18,7 @@ struct Sample {
   std::size_t line = 0;
   Columns columns{};
   double seconds = 0;
-  /// Over all nodes; 0 if the log does not say.
+  /// The total over all nodes; 0 if the log does not say.
   long ranks = 0;
   /// The benchmark was built for GPUs, and does not say where its buffers were.
   bool may_be_on_gpus = false;
@@ -40,9 +40,9 @@ class Log {
   void add(Sample sample);
   std::vector<Sample>& samples() { return samples_; }
 
-  /// Counts one more result left out for this reason.
+  /// Counts a result as skipped for this reason.
   void skip(std::size_t line, const std::string& reason);
-  /// Tells the user, once.
+  /// Adds a warning, which is shown only once.
   void remark(std::size_t line, const std::string& message);
   std::vector<std::string> warnings() const;
 
@@ -81,7 +81,7 @@ struct KernelTime {
 std::vector<KernelTime> read_rocprof_statistics(Log& log);
 std::vector<KernelTime> read_nsys_statistics(Log& log);
 
-/// Adds the one that took longest, among those whose name holds `kernel_name`.
+/// Adds the kernel with the most total time among those whose name contains `kernel_name`.
 void add_force_kernel(Log& log, const std::vector<KernelTime>& kernels,
                       const std::string& kernel_name);
 

@@ -24,12 +24,12 @@ enum class Unit : std::uint8_t { microseconds, megabytes_a_second, messages_a_se
 struct Benchmark {
   std::string_view title;
   std::string_view workload;
-  /// The word of a row that holds its result.
+  /// The index of the word in a row that is its result.
   std::size_t value_word = 1;
   Unit unit = Unit::microseconds;
 };
 
-/// By what stands between the name of the build and "Test".
+/// Keyed by the part of the title between the build's name and "Test".
 constexpr std::array<Benchmark, 14> osu_benchmarks{{
     {"latency", "pingpong"},
     {"bandwidth", "stream", 1, Unit::megabytes_a_second},
@@ -47,7 +47,7 @@ constexpr std::array<Benchmark, 14> osu_benchmarks{{
     {"alltoall_latency", "alltoall"},
 }};
 
-/// Of a collective, t_max.
+/// For collectives, the result is the t_max column.
 constexpr std::array<Benchmark, 8> intel_benchmarks{{
     {"pingpong", "pingpong", 2},
     {"barrier", "barrier", 2},
@@ -65,14 +65,14 @@ struct BenchmarkTable {
   Columns columns{};
   long ranks = 0;
   bool may_be_on_gpus = false;
-  /// Of the benchmark's own value_word, where its heading has the maximum over the ranks.
+  /// The offset from value_word to the maximum over the ranks, if the heading has that column.
   std::size_t words_to_maximum = 0;
 
-  /// Of the last row.
+  /// The line number, word count and message size of the last row read.
   std::size_t line = 0;
   std::size_t words = 0;
   double bytes = 0;
-  /// A number with fewer was cut off. Both tools print two unless told otherwise.
+  /// A number with fewer decimals was cut off. Both tools print two unless told otherwise.
   std::size_t decimals = 2;
 };
 
@@ -165,7 +165,7 @@ class BenchmarkReader {
       table_->ranks = 2 * count_at(2);
       if (count_at(7) != 64) log_.remark(number, "its window is taken to be 64 messages");
     } else if (comment.find("Max Latency") != comment.npos) {
-      // After the mean and the minimum over the ranks.
+      // The maximum comes after the mean and the minimum over the ranks.
       table_->words_to_maximum = 2;
     } else if (comment.find("Avg Latency") != comment.npos &&
                (table_->benchmark.workload == "bcast" || table_->benchmark.workload == "reduce")) {
@@ -186,8 +186,8 @@ class BenchmarkReader {
     }
   }
 
-  /// Sizes may come in any order. After other output, only the next of the usual series is still
-  /// this table.
+  /// Whether a row belongs to this table. Sizes may come in any order, but after other output only
+  /// the next size of the usual series does.
   bool continues(std::size_t number, double bytes, const Words& words) const {
     const BenchmarkTable& table = *table_;
     // A reduction's first size is that of a float.

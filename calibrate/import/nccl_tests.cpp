@@ -55,7 +55,7 @@ class NcclReader {
     ++ranks_on_host_[std::string(*(std::ranges::find(words, "on") + 1))];
   }
 
-  /// Some collectives leave columns before the time blank. The bandwidth beside it confirms it.
+  /// Some collectives leave columns before the time blank, so it is checked against the bandwidth.
   std::optional<double> seconds_in(const Words& words, std::size_t column) const {
     const double unit_seconds = columns_.front() == "bytes" ? 1e-3 : 1e-6;
     const double seconds = to_number(words[column]).value_or(0) * unit_seconds;

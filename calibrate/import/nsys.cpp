@@ -8,8 +8,8 @@
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-// The kernel summary of `nsys stats`, as aligned text or as CSV. The summaries of API calls and of
-// copies that stand beside it count "Num Calls" or "Count" where it counts "Instances".
+// The kernel summary of `nsys stats`, as aligned text or as CSV. It has an "Instances" column,
+// where the summaries of API calls and of copies have "Num Calls" or "Count".
 
 namespace orrery::calibrate {
 namespace {
@@ -39,7 +39,7 @@ Cells cells_of(std::string_view line, char separator) {
   return cells;
 }
 
-/// By what a heading has in brackets. Older versions give nanoseconds without saying so.
+/// The unit that a heading has in brackets. Older versions give nanoseconds without saying so.
 double unit_seconds_of(const std::string& heading) {
   for (const auto& [unit, seconds] : {std::pair("(us", 1e-6),
                                       {"(\u00b5s", 1e-6},
@@ -85,8 +85,7 @@ class NsysReader {
            header_.begin();
   }
 
-  /// Commas are thousands marks, except in a spreadsheet's file that has semicolons for that
-  /// reason.
+  /// Commas separate thousands, except in semicolon-separated files, where they are decimal marks.
   std::optional<double> number_in(std::string cell) const {
     if (separator_ != ';') std::erase(cell, ',');
     try {

@@ -13,7 +13,7 @@
 namespace orrery::calibrate {
 namespace {
 
-/// The character that follows "Name" in the header, or 0 if the log has no such header.
+/// The separator of the header line, or 0 if the log has no header with TotalDurationNs.
 char separator_of(const Log& log) {
   char separator = 0;
   log.for_each_line([&](std::size_t, std::string_view line) {

@@ -13,7 +13,7 @@ namespace {
 struct Field {
   std::string_view label;
   std::string_view column;
-  /// Early versions of Task Bench do not print the others.
+  /// Early versions of Task Bench print only the required fields.
   bool required = false;
 };
 
@@ -89,7 +89,7 @@ class TaskBenchReader {
     if (std::ranges::count(graphs_, graphs_.front()) == std::ssize(graphs_)) {
       note_defaults();
       run_->columns.merge(graphs_.front());
-      // The CUDA and HIP programs have kernels of their own names.
+      // The CUDA and HIP programs prefix their kernels' names.
       std::string& kernel = run_->columns["kernel"];
       if (kernel.starts_with("cuda_") || kernel.starts_with("hip_")) {
         kernel.erase(0, kernel.find('_') + 1);

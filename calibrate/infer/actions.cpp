@@ -43,7 +43,7 @@ Actions actions_of(const Recording& recording, long rank, std::span<const double
   Actions actions;
   Action next;
   double wall_seconds = 0;
-  // The event of the last action, while nobody has waited for it.
+  // The event of the last action, until the rank waits for it.
   std::int32_t in_flight = none;
   for (std::int32_t position = 0; position < std::ssize(own.events); ++position) {
     const Event& event = own.events[position];

@@ -13,9 +13,9 @@
 namespace orrery::calibrate::infer {
 namespace {
 
-/// Of a step's computing: less is no phase of its own, and keeps no two exchanges apart.
+/// Computing below this share of a step's total gets no phase, and does not separate two exchanges.
 constexpr double notable_share = 0.04;
-/// Of a formula for a tenth of the bytes or more.
+/// The largest error allowed in a size formula that covers a tenth of the bytes or more.
 constexpr double tolerated_law_error = 0.15;
 
 /// Slots that become one phase: the parts of a halo, or else a single one.
@@ -29,12 +29,12 @@ double sum_of(const Group& group, double Slot::* amount) {
 
 int along_of(const Slot* halo_slot) { return std::get<HaloPart>(halo_slot->pattern).along; }
 
-/// A number needs no quotes.
+/// A formula as a TOML value: quoted, unless it is a number.
 std::string as_value(const std::string& formula) {
   return to_number(formula) ? formula : '"' + formula + '"';
 }
 
-/// The function that makes the call, if its name is known and plain.
+/// Names a phase after the calling function, if that name is known and is a short identifier.
 std::string phase_name(const recording::Site& site, std::string_view otherwise) {
   constexpr std::size_t longest = 40;
   const std::string name = site.caller.substr(site.caller.rfind(':') + 1);
@@ -77,7 +77,7 @@ class Writer {
     return fit_law(samples, axes_, Quantity::computing);
   }
 
-  /// Packing often grows with the ranks while the rest shrinks, so it has a law of its own.
+  /// Packing time often grows with the ranks while other computing shrinks, so it is fitted apart.
   Law computing_law() const {
     if (runs_.front().packing_seconds < notable_share * runs_.front().computing_seconds)
       return law_of_seconds(&SteppedRun::computing_seconds);
@@ -116,7 +116,7 @@ class Writer {
     return std::ranges::count(places_, value(places_.front()), value) == std::ssize(places_);
   }
 
-  /// What the recordings cannot show is refused, and not guessed.
+  /// Writes `requires` conditions, which refuse cases that the recordings do not cover.
   std::string requirements_text() const {
     constexpr std::array sides{"px", "py", "pz"};
     std::string text;
@@ -178,7 +178,7 @@ class Writer {
     const auto overlaps = [&](const Group& group) {
       return sum_of(group, &Slot::hidden_seconds) >= 2 * notable_share * step_seconds_;
     };
-    // The computing before each group and beside it. What is too little goes to the others.
+    // The computing before each group, and overlapped with it. Tiny amounts go to the others.
     std::vector<std::pair<double, double>> seconds;
     double largest = 0;
     for (const Group& group : groups) {
@@ -226,7 +226,7 @@ class Writer {
            (slot.repeat == "1" ? "" : fmt::format("repeat = {}\n", as_value(slot.repeat)));
   }
 
-  /// One for all the slots. A message of no bytes is taken to have one.
+  /// Fits one law to all the group's slots. An empty message counts as one byte.
   Law law_for(const Group& group, Quantity quantity) const {
     std::vector<Sample> samples;
     for (const Slot* slot : group)
@@ -235,7 +235,7 @@ class Writer {
     return fit_law(samples, axes_, quantity);
   }
 
-  /// Takes note of what the law requires, and of how well it fits.
+  /// Returns the law's formula, and records the conditions that it needs and how well it fits.
   std::string use(const Law& law, const Slot& slot) {
     const std::string name =
         slot.site.function + (slot.site.caller.empty() ? "" : " in " + slot.site.caller);
@@ -258,7 +258,7 @@ class Writer {
   }
 
   std::string halo_text(const Group& group) {
-    // By the number of axes that a part goes along: faces, edges and corners.
+    // Grouped by the number of axes that a part spans: faces, edges and corners.
     std::array<Group, scenarios::max_axes> kinds;
     for (const Slot* slot : group)
       kinds.at(std::popcount(static_cast<unsigned>(along_of(slot))) - 1).push_back(slot);
@@ -268,7 +268,7 @@ class Writer {
       const Law shared = law_for(kind, Quantity::halo_bytes);
       std::vector<Law> separate;
       for (const Slot* slot : kind) separate.push_back(law_for({slot}, Quantity::halo_bytes));
-      // One law for all axes rests on more samples, so only a box with unequal sides has several.
+      // A law shared by all axes has more samples, so only a box with unequal sides gets several.
       const bool are_proven = runs_.size() >= 3 && std::ranges::all_of(separate, &Law::is_exact);
       const bool is_shared = shared.is_exact || (shared.error < particle_noise && !are_proven);
       for (std::size_t index = 0; index < kind.size(); ++index)
@@ -331,7 +331,7 @@ class Writer {
   double step_seconds_ = 0;
   Law computing_;
   bool has_unit_ = false;
-  /// Of the phase that is being written.
+  /// The worst-fitting law of the phase that is being written.
   std::optional<Law> worst_law_;
   std::map<std::string, double> least_lengths_;
 };

@@ -18,20 +18,20 @@ namespace {
 
 using namespace infer;
 
-/// Errors on the recording that was left out: past the first two it warns, and past the third it
-/// writes nothing.
+/// Limits on the error for the held-out recording. Exceeding either of the first two gives a
+/// warning; exceeding the third means that nothing is written.
 constexpr double trusted_traffic_error = 0.05;
 constexpr double trusted_computing_error = 0.25;
 constexpr double refused_traffic_error = 0.5;
 
-/// Ranks whose steps take this many times their computing, even on a perfect network, wait for each
-/// other in a way that a description lacks.
+/// If steps take this many times their computing even on a perfect network, the ranks wait for each
+/// other in a way that a description cannot express.
 constexpr double notable_waiting_ratio = 1.5;
 
 struct Source {
   const Recording* recording;
   std::vector<Actions> actions;
-  /// By the names that an application file may give them.
+  /// Keyed by names that are valid in an application file.
   Sizes sizes;
 };
 
@@ -67,7 +67,7 @@ Sizes sizes_of(const Recording& recording) {
   return sizes;
 }
 
-/// The largest first.
+/// Checks the recordings, and sorts them largest first.
 std::vector<Source> sources_of(std::span<const Recording> recordings) {
   std::vector<Source> sources;
   std::set<std::pair<long, Sizes>> different;
@@ -92,8 +92,8 @@ std::vector<Source> sources_of(std::span<const Recording> recordings) {
   return sources;
 }
 
-/// Empty if all are of one build. A program may be built anew for each size, so this alone refuses
-/// nothing.
+/// A warning if two recordings have no call site in common, else empty. A program may be rebuilt
+/// for each size, so this alone is not an error.
 std::string mismatch_of(std::span<const Source> sources) {
   const Recording& largest = *sources.front().recording;
   for (const Source& source : sources) {
@@ -121,7 +121,7 @@ Draft draft_with(std::span<const Source> sources, const std::string& name, StepL
   return draft;
 }
 
-/// With the shortest step, unless a longer one makes the recordings more alike.
+/// Uses the shortest step, unless a longer one makes the recordings more alike.
 Draft draft_of(std::span<const Source> sources, const std::string& name) {
   std::optional<Draft> best;
   std::optional<InputError> refusal;
@@ -146,7 +146,7 @@ std::string grid_text(Triple sides, int axes) {
 
 StepAmounts described_by(const Draft& draft, const Source& source, long steps,
                          const std::string& grid) {
-  // What it requires is no part of its formulas' error.
+  // Drop the `requires` conditions: only the error of the formulas is being measured.
   std::string text = draft.text;
   if (const std::size_t start = text.find("requires = ["); start != std::string::npos)
     text.erase(start, text.find("\n]\n", start) + 3 - start);
@@ -212,7 +212,7 @@ std::string errors_in_words(const StepAmounts& predicted, const StepAmounts& mea
                      error(&StepAmounts::computing_seconds));
 }
 
-/// One run may differ, as where ranks are left without work. If all do, the structure is wrong.
+/// One run may be missed, as when ranks are left without work. If all are, the structure is wrong.
 void require_reproduced(const std::vector<InferredRun>& runs) {
   const auto is_close = [](const InferredRun& run) {
     return std::abs(relative_error(run.described.messages, run.measured.messages)) <=
@@ -225,7 +225,7 @@ void require_reproduced(const std::vector<InferredRun>& runs) {
           runs.front().recording, errors_in_words(runs.front().described, runs.front().measured));
 }
 
-/// Returns the check's result in words.
+/// Predicts the largest recording from the others, and returns the result in words.
 std::string leave_largest_out(Inference& inference, const Draft& draft,
                               std::span<const Source> sources, const std::string& name) {
   const InferredRun& largest = inference.runs.front();
@@ -250,7 +250,7 @@ std::string leave_largest_out(Inference& inference, const Draft& draft,
   };
   const double traffic_error = std::max(error(&StepAmounts::messages), error(&StepAmounts::bytes));
   const std::string errors = errors_in_words(*inference.left_out, largest.measured);
-  // Two sizes often leave the formula of some bytes open, and no number of calls.
+  // Two sizes often cannot determine a formula for bytes, so then judge only the message count.
   const double telling_error =
       sources.end() - others > 2 ? traffic_error : error(&StepAmounts::messages);
   require(telling_error <= refused_traffic_error,

@@ -6,8 +6,8 @@
 
 namespace orrery::calibrate {
 
-/// Of all ranks in the mean step, with a collective as the messages of its algorithm. Computing is
-/// the mean rank's.
+/// Totals of all ranks in the mean step, counting a collective as its algorithm's messages.
+/// Computing is the mean over ranks.
 struct StepAmounts {
   double messages = 0;
   double bytes = 0;
@@ -20,25 +20,25 @@ struct InferredRun {
   std::string grid;
   long steps = 0;
   StepAmounts measured;
-  /// By the description, which was fitted to this run too.
+  /// According to the inferred description, which was fitted to this run too.
   StepAmounts described;
 };
 
 struct Inference {
-  /// The application file and the run table.
+  /// The text of the application file and of the run table.
   std::string application;
   std::string timings;
   /// The largest first.
   std::vector<InferredRun> runs;
-  /// The largest, as a description of the others alone predicts it. Nothing if they give none.
+  /// The largest run as predicted from the others alone. Empty if they give no description.
   std::optional<StepAmounts> left_out;
   std::vector<std::string> warnings;
 };
 
 double relative_error(double predicted, double measured);
 
-/// Puts its descriptions in use. Throws InputError, with the part and the reason, for a program
-/// that it cannot describe.
+/// Registers its descriptions as the applications in use. Throws InputError, naming the part and
+/// the reason, for a program that it cannot describe.
 Inference infer_application(std::span<const recording::Recording> recordings,
                             const std::string& name);
 

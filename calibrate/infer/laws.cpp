@@ -21,7 +21,7 @@ struct Term {
   std::function<double(const Sample&)> value;
   double complexity = 0;
   bool shrinks = false;
-  /// If it is a whole power of one size.
+  /// The size's name, if the term is a whole power of one size.
   std::string size{};
 };
 
@@ -90,8 +90,8 @@ class Fitter {
     for (const Term& of_sizes : size_terms()) {
       for (const Term& layout : of_layout) {
         Term shape = of_sizes * layout;
-        // Under weak scaling a constant fits as well, and would be wrong everywhere else. Only a
-        // collective's size, such as a sum's, is often just that.
+        // Under weak scaling a constant fits as well, but would be wrong everywhere else. Only a
+        // collective's size, such as that of a global sum, often really is constant.
         const bool may_be_fixed = quantity_ == Quantity::other_bytes && layout.complexity == 0;
         if (!varying_.empty() && of_sizes.complexity == 0 && !may_be_fixed)
           shape.complexity += cost_of_ignoring_sizes;
@@ -123,7 +123,7 @@ class Fitter {
     return terms;
   }
 
-  /// One over the sides of the axes that are, or are not, those that it goes along.
+  /// One over the product of the grid's sides along the message's axes, or else along the others.
   Term over_sides(bool along_it, double complexity) const {
     const auto counts = [=](int along, int axis) { return ((along >> axis & 1) == 1) == along_it; };
     return {[=, axes = axes_](int along) {
@@ -161,14 +161,14 @@ class Fitter {
     terms.push_back(
         of_ranks(axes_ == 2 ? " / ranks^(1 / 2)" : " / ranks^(2 / 3)", 1.0 / axes_ - 1, 2));
     if (quantity_ == Quantity::computing) return terms;
-    // A face of a rank's box is what a halo is expected to be, so it wins a tie with a constant.
+    // A halo is expected to be a face of a rank's box, so that term wins a tie with a constant.
     terms.push_back(over_sides(false, quantity_ == Quantity::halo_bytes ? -0.7 : 1));
     terms.push_back(over_sides(true, 1.2));
     terms.push_back(share * over_sides(true, 0.3));
     return terms;
   }
 
-  /// The mean of the logs of the samples over `shape`, and the sum of their squared deviations.
+  /// The mean of log(sample / `shape`), and the sum of the squared deviations from it.
   std::pair<double, double> spread_around(const std::function<double(const Sample&)>& shape) const {
     double sum = 0;
     double squares = 0;
@@ -185,8 +185,8 @@ class Fitter {
     const auto [mean, squares] = spread_around(law.value);
     const double misfit = squares + count_ * mean * mean;
     law.error = std::sqrt(misfit / count_);
-    // Bytes of a grid are exact. Those of particles are not, and times even less, so no law gains
-    // by fitting them better than their noise. A second number makes a close fit cheap.
+    // A grid code's bytes are exact. A particle code's are noisy, and times more so, so no law
+    // gains by fitting below that noise. Two constants fit easily, so their test is stricter.
     constexpr double exact_noise = 0.002;
     law.is_exact = law.error < (numbers == 1 ? exact_noise : 0.01 * exact_noise);
     const double noise = quantity_ == Quantity::computing ? 0.06
@@ -216,7 +216,7 @@ class Fitter {
 
   void consider_multiple(Term shape) {
     double factor = std::exp(spread_around(shape.value).first);
-    // A size that never changes is named only where it leaves an element's whole bytes.
+    // Include a size that never varies only if the remaining factor is a whole number of bytes.
     for (int index = 2; index >= 0 && !fixed_.empty() && quantity_ != Quantity::computing;
          --index) {
       Term power = power_of(fixed_, powers.at(index));
@@ -231,7 +231,7 @@ class Fitter {
              shape.complexity - (is_exact ? 0.3 : 0));
   }
 
-  /// By least squares on the relative errors.
+  /// Fits factor * shape + constant, by least squares on the relative errors.
   void consider_with_constant(const Term& shape) {
     double aa = 0, ab = 0, bb = 0, a = 0, b = 0;
     for (const Sample& sample : samples_) {
@@ -290,7 +290,7 @@ class Fitter {
             length.complexity - 1.5, is_split};
   }
 
-  /// The argument from `lowest` to `highest` at which a function with one valley is least.
+  /// Ternary search for the minimum of a unimodal function between `lowest` and `highest`.
   static double least_at(double lowest, double highest,
                          const std::function<double(double)>& function) {
     for (int round = 0; round < 60; ++round) {
@@ -309,7 +309,7 @@ class Fitter {
     for (const Term& length : axes_ > 1 ? lengths : std::vector<Term>()) {
       for (const bool is_split : {true, false}) {
         for (const Ghosts ghosts : {Ghosts::all, Ghosts::lower, Ghosts::higher}) {
-          // Two axes may split a box of three.
+          // A 2D grid of ranks may split a 3D box.
           for (const Term& depth : axes_ == 2 ? std::vector{one(), length} : std::vector{one()})
             consider_ghost_layer(length, depth, is_split, ghosts);
         }

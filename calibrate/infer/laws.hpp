@@ -12,7 +12,7 @@ namespace orrery::calibrate::infer {
 
 using Sizes = std::map<std::string, double>;
 
-/// How far the bytes of a program with particles stray from any formula.
+/// The relative deviation of a particle code's message sizes from any formula.
 inline constexpr double particle_noise = 0.03;
 
 /// A quantity in one run.
@@ -26,31 +26,31 @@ struct Sample {
 
 /// A formula in ranks and sizes.
 struct Law {
-  /// As an application file has it, for a Sample's `along`.
+  /// The formula in an application file's syntax, for a Sample's `along`.
   std::function<std::string(int)> text;
   std::function<double(const Sample&)> value;
-  /// The root mean square of the log of its ratio to the samples.
+  /// The root mean square of log(formula / sample).
   double error = 0;
-  /// Its misfit and its complexity together; the lower, the more likely.
+  /// Misfit plus a penalty for complexity. Lower is more likely.
   double cost = 0;
   bool is_exact = false;
   bool is_power_law = false;
   bool shrinks_with_ranks = false;
-  /// If it shows a side of the problem's box: that, and the least that a rank's part of it may be.
+  /// If the formula uses a side of the problem's box: that side, and its least length per rank.
   std::string length{};
   double least_length = 0;
 };
 
 enum class Quantity : std::uint8_t { halo_bytes, other_bytes, computing };
 
-/// The simplest formula that fits. All samples have the same sizes' names, and values above 0.
+/// The simplest formula that fits. All samples must have the same size names and positive values.
 Law fit_law(std::span<const Sample> samples, int axes, Quantity quantity);
 
-/// A whole multiple of ranks, a side or their logarithm, less a whole number, that gives every
-/// sample exactly. Empty if there is none.
+/// A formula for a count that matches every sample: a whole multiple of the ranks, a grid side, a
+/// size or the log2 of one, optionally less 1. Empty if there is none.
 std::string fit_count(std::span<const Sample> samples, int axes);
 
-/// Whole if it nearly is, and otherwise with four digits.
+/// Formats a number as an integer if it nearly is one, and otherwise with four digits.
 std::string number_text(double number);
 
 }  // namespace orrery::calibrate::infer

@@ -12,20 +12,20 @@
 namespace orrery::calibrate::infer {
 namespace {
 
-/// Of a run's messages or bytes. Less than this may be left out of a description.
+/// The share of a run's messages or bytes that may fit no pattern and be left out of a description.
 constexpr double tolerated_stray_share = 0.03;
 /// How far ranks may differ in the number of messages to their neighbours.
 constexpr double tolerated_unevenness = 0.15;
 
 using Pair = std::pair<long, long>;
 
-/// What one site does in a run.
+/// What one call site does in a run.
 struct Traffic {
   std::int32_t site = 0;
   std::map<Pair, double> messages{};
   /// By communicator.
   std::map<std::int32_t, double> collective_calls{};
-  /// Of the run's calls, or of its bytes if that is more.
+  /// Its share of the run's calls, or of the run's bytes if that is larger.
   double share = 0;
 };
 
@@ -112,7 +112,7 @@ struct Trial {
   double neighbours_share = 0;
   const Traffic* most_to_neighbours = nullptr;
   double unevenness = 0;
-  /// The messages a step to one neighbour, on each axis that has any.
+  /// Messages per step to one neighbour, for each axis that has any.
   std::vector<double> face_messages{};
 
   double misfit() const { return stray_share + unevenness * std::min(neighbours_share, 1.0); }
@@ -149,7 +149,7 @@ void judge_neighbours(Trial& trial, const std::map<Pair, double>& messages, long
   }
 }
 
-/// What larger runs showed about a site holds for this one too.
+/// A site keeps the pattern that was found for it in the larger runs.
 Trial try_grid(const SteppedRun& run, const std::vector<Traffic>& all, const Grid& grid,
                const Arrangement& so_far) {
   Trial trial{grid, so_far.senders};
@@ -183,7 +183,7 @@ Trial try_grid(const SteppedRun& run, const std::vector<Traffic>& all, const Gri
   return trial;
 }
 
-/// In the order in which they are preferred.
+/// All grids of that many ranks, in order of preference.
 std::vector<Grid> grids_for(long ranks, const Arrangement& arrangement) {
   std::vector<Grid> grids;
   for (long x = 1; x <= ranks; ++x) {
@@ -209,7 +209,7 @@ struct Hypothesis {
 
 Hypothesis tested(Arrangement arrangement, std::span<const SteppedRun> runs,
                   const std::vector<std::vector<Traffic>>& traffic) {
-  // Each of these only settles ties in what comes before it.
+  // Each of these penalties only breaks ties left by the ones before it.
   constexpr double cost_of_changing_counts = 0.05;
   constexpr double cost_of_an_axis = 2e-3;
   constexpr double cost_of_an_unusual_grid = 1e-4;
@@ -232,7 +232,7 @@ Hypothesis tested(Arrangement arrangement, std::span<const SteppedRun> runs,
     face_messages.insert(face_messages.end(), trial.face_messages.begin(),
                          trial.face_messages.end());
   }
-  // Two ranks in a ring send twice what two between walls do, and nothing else tells them apart.
+  // On an axis of two ranks, periodicity shows only as twice as many messages to the neighbour.
   for (const double messages : face_messages) {
     hypothesis.cost += cost_of_changing_counts *
                        std::abs(std::log(messages / face_messages.front())) /

@@ -15,9 +15,9 @@
 namespace orrery::calibrate::infer {
 namespace {
 
-/// A part of the step with less of its calls and bytes cannot spoil a description.
+/// A pattern below this share of a step's calls and bytes is too small to spoil a description.
 constexpr double minor_share = 0.1;
-/// More passes of one pattern in a step are written as one that repeats.
+/// A pattern with more passes per step than this is written as one phase that repeats.
 constexpr long most_separate_passes = 24;
 
 using Key = std::pair<Cadence, Pattern>;
@@ -26,7 +26,7 @@ using Key = std::pair<Cadence, Pattern>;
 struct Stream {
   /// By rank, in order.
   std::vector<std::vector<const Action*>> actions;
-  /// The actions of each rank in one pass.
+  /// The number of actions of each rank in one pass.
   std::vector<long> in_a_pass;
   double visits = 0;
   double count = 0;
@@ -52,7 +52,7 @@ int along_of(const Pattern& pattern) {
   return axis ? 1 << *axis : 0;
 }
 
-/// Whether some axis that it goes along has a side for which this holds.
+/// Whether the predicate is true for any axis that the pattern goes along.
 bool has_axis(const Pattern& pattern, const std::function<bool(int)>& holds) {
   const int along = along_of(pattern);
   return ((along & 1) != 0 && holds(0)) || ((along & 2) != 0 && holds(1)) ||
@@ -157,7 +157,7 @@ class Sorter {
 
   std::span<const SteppedRun> runs_;
   const Arrangement& arrangement_;
-  /// The messages in each direction, where the grid shows which that is.
+  /// The number of messages in each direction, where the grid makes the direction unambiguous.
   std::map<std::pair<Cadence, int>, std::map<Triple, double>> directions_;
 };
 
@@ -195,7 +195,7 @@ class SlotFinder {
                 ->front();
   }
 
-  /// Refuses, unless it is a minor part of the step.
+  /// Throws, or only warns if the pattern is a minor part of the step.
   void complain(std::size_t index, const Key& key, const std::string& fault) {
     const Recording& recording = *runs_[index].recording;
     const double share =
@@ -208,8 +208,8 @@ class SlotFinder {
     warnings_.push_back(message);
   }
 
-  /// Its passes a visit in the runs that have it. A program may save messages where both
-  /// neighbours are one rank, so such runs count only if there are no others.
+  /// The pattern's passes per step in which it occurs, for each run. A program may merge messages
+  /// where both neighbours are the same rank, so such runs are used only if there are no others.
   std::vector<Sample> passes_of(const Key& key) const {
     std::array<std::vector<Sample>, 3> by_trust;
     for (std::size_t index = 0; index < runs_.size(); ++index) {
@@ -274,7 +274,7 @@ class SlotFinder {
 
   bool could_be_seen(std::size_t index, const Key& key) const {
     const Triple& sides = arrangement_.grids[index].sides;
-    // Along the only axis that has several ranks, a collective is one of all.
+    // If only one axis has several ranks, a collective along it looks like one of all ranks.
     const bool is_of_all = std::holds_alternative<CollectiveForm>(key.second) &&
                            std::ranges::count(sides, 1) == 2 && along_of(key.second) != 0;
     return !has_axis(key.second, [&](int axis) { return sides.at(axis) == 1; }) && !is_of_all &&
@@ -344,7 +344,7 @@ class SlotFinder {
     }
   }
 
-  /// Each goes behind the one that it first follows, on the rank that has the most.
+  /// Places each slot after the one that it first follows, starting with the busiest rank.
   std::vector<Slot> in_order() const {
     std::vector<const Actions*> ranks;
     for (const Actions& actions : runs_.front().actions) ranks.push_back(&actions);
@@ -370,12 +370,12 @@ class SlotFinder {
   const Arrangement& arrangement_;
   std::span<const Sample> places_;
   std::vector<std::string>& warnings_;
-  /// By run.
+  /// One for each run.
   std::vector<std::map<Key, Stream>> streams_;
   std::vector<Slot> slots_;
-  /// Of the largest run's actions.
+  /// The slot of each action of the largest run.
   std::unordered_map<const Action*, std::size_t> slot_of_;
-  /// Those of them that cannot be the start of an exchange.
+  /// Those of its actions that cannot be the start of an exchange.
   std::unordered_set<const Action*> continuing_;
 };
 
@@ -392,7 +392,7 @@ StepTraffic traffic_a_step(const SteppedRun& run) {
     traffic.messages += count / static_cast<double>(run.steps);
     traffic.bytes += count * bytes / static_cast<double>(run.steps);
   };
-  // By operation, members and bytes.
+  // Collective calls, counted by operation, members and bytes.
   std::map<std::tuple<Operation, long, long>, double> calls;
   for (const Actions& actions : run.actions) {
     for (const Action& action : actions) {

@@ -7,7 +7,7 @@
 
 namespace orrery::calibrate::infer {
 
-/// Messages to all neighbours along a set of axes, as bits.
+/// Messages to all neighbours along a set of axes, given as a bit mask.
 struct HaloPart {
   int along = 0;
   auto operator<=>(const HaloPart&) const = default;
@@ -20,25 +20,25 @@ struct Shift {
 
 using Pattern = std::variant<HaloPart, Shift, CollectiveForm>;
 
-/// One pass of a pattern in a step, or all its passes where they cannot be told apart.
+/// One occurrence (pass) of a pattern in a step, or all of them where they cannot be told apart.
 struct Slot {
   Cadence cadence;
   Pattern pattern;
-  /// A formula.
+  /// A formula for the number of passes.
   std::string repeat = "1";
   /// Where the largest run calls it.
   recording::Site site{};
-  /// Of one message or call, in the runs that have it.
+  /// The size of one message or call, in each run that has the slot.
   std::vector<Sample> bytes{};
-  /// Of the largest run's bytes.
+  /// Its share of the largest run's bytes.
   double byte_share = 0;
 
-  /// Computing, on the mean rank in the mean step of the largest run.
+  /// Computing before it and overlapped with it, averaged over the largest run's ranks and steps.
   double before_seconds = 0;
   double hidden_seconds = 0;
-  /// Most ranks wait for something between the slot before and this one.
+  /// Most ranks wait for something between the previous slot and this one.
   bool follows_wait = false;
-  /// Equal for parts of a halo that some rank sends together, or mixed up.
+  /// Equal for parts of a halo that some rank sends together or interleaved.
   std::size_t exchange = 0;
 };
 
@@ -48,8 +48,8 @@ struct StepTraffic {
   double bytes = 0;
 };
 
-/// In the order of a step. `runs` come largest first, and `places` has each one's sizes and sides.
-/// Throws InputError for calls that appear or multiply with size by no rule.
+/// Returns slots in step order. `runs` come largest first, and `places` has each one's sizes and
+/// sides. Throws InputError for calls that appear or multiply with size by no known rule.
 std::vector<Slot> find_slots(std::span<const SteppedRun> runs, const Arrangement& arrangement,
                              std::span<const Sample> places, std::vector<std::string>& warnings);
 

@@ -22,8 +22,8 @@ Channel channel_of(const Action& action) { return {action.site, action.peer, act
 /// The positions of each channel's actions.
 using Channels = std::map<Channel, std::vector<std::size_t>>;
 
-/// Those that go on through most of the rank's computing. A loop of the set-up is soon over, and a
-/// call at both ends of the run has nothing in its middle.
+/// The channels that stay in use through most of the rank's computing. This excludes set-up loops,
+/// which end early, and calls made only at the two ends of the run.
 Channels steady_channels(const Actions& actions) {
   constexpr double call_seconds = 0.1e-6;
   constexpr double least_share = 0.25;
@@ -50,7 +50,7 @@ Channels steady_channels(const Actions& actions) {
   return channels;
 }
 
-/// Particles come and go, so sizes need only be alike. Levels of a multigrid are not.
+/// Particle counts vary, so sizes need only be similar. Multigrid levels differ by more than this.
 bool are_alike(const Action* a, const Action* b) {
   constexpr double alike_ratio = 1.5;
   constexpr double negligible_bytes = 16;
@@ -61,7 +61,7 @@ bool are_alike(const Action* a, const Action* b) {
 
 using Sequence = std::span<const Action* const>;
 
-/// One pass through the shortest loop that most of the sequence goes round; empty if there is none.
+/// One period of the shortest cycle that most of the sequence repeats; empty if there is none.
 template <class Equal>
 Sequence shortest_period(Sequence all, const Equal& equal) {
   constexpr std::size_t longest_sample = 12'000;
@@ -90,7 +90,7 @@ Sequence shortest_period(Sequence all, const Equal& equal) {
   return {};
 }
 
-/// 0 if nothing repeats.
+/// Returns 0 if nothing repeats.
 long count_steps(const Actions& actions, const Channels& steady, StepLength length) {
   std::vector<const Action*> sequence;
   long collective_calls = 0;
@@ -111,7 +111,7 @@ long count_steps(const Actions& actions, const Channels& steady, StepLength leng
     });
   std::map<Channel, double> in_pass;
   for (const Action* action : pass) ++in_pass[channel_of(*action)];
-  // Some channels skip steps, so the count that most of them have wins, and then the higher.
+  // Some channels skip steps, so take the most common count, and the higher one in a tie.
   std::map<long, long, std::greater<>> votes{{0, 0}};
   for (const auto& [channel, count] : in_pass)
     ++votes[std::lround(static_cast<double>(steady.at(channel).size()) / count)];
@@ -121,7 +121,7 @@ long count_steps(const Actions& actions, const Channels& steady, StepLength leng
   return shortest == 0 ? collective_calls : std::min(shortest, collective_calls);
 }
 
-/// One rank's way through the loop.
+/// Where the main loop and its steps lie among one rank's actions.
 class RankLoop {
  public:
   RankLoop(const Actions& actions, const Channels& steady, long steps)
@@ -132,7 +132,7 @@ class RankLoop {
       if (calls < 0.5) continue;
       first_ = std::min(first_, positions.front());
       last_ = std::max(last_, positions.back());
-      // The clock is called a whole number of times in each step, and as seldom as can be.
+      // The clock, which marks steps, is the rarest channel with a whole number of calls per step.
       const double misfit = std::abs(calls / std::round(calls) - 1) + 1e-6 * calls;
       if (misfit < least_misfit) {
         least_misfit = misfit;
@@ -144,14 +144,14 @@ class RankLoop {
   bool is_empty() const { return clock_.empty(); }
   bool is_inside(std::size_t position) const { return position >= first_ && position <= last_; }
 
-  /// The first and last steps may have calls beyond those that all steps have.
+  /// Whether it is in or near the loop: the first and last steps may have extra calls.
   bool is_near(std::size_t position) const {
     if (is_empty()) return false;
     const std::size_t margin = 2 * (last_ - first_) / steps_ + 8;
     return position + margin >= first_ && position <= last_ + margin;
   }
 
-  /// From 0 before the clock's first call.
+  /// The step's number, which is 0 before the clock's first call.
   long step_of(std::size_t position) const {
     const long ticks = std::ranges::upper_bound(clock_, position) - clock_.begin();
     return ticks == 0 ? 0 : 1 + (ticks - 1) * steps_ / std::ssize(clock_);
@@ -202,7 +202,7 @@ std::map<std::int32_t, StepSite> step_sites(const std::vector<Actions>& actions,
   return sites;
 }
 
-/// The loop's own actions. Computing before others inside it goes to the next of its own.
+/// The loop's own actions. Computing before other actions inside it goes to the next one kept.
 Actions loop_actions(const Actions& all, const RankLoop& loop, const SteppedRun& run) {
   Actions kept;
   double skipped_seconds = 0;
@@ -216,7 +216,7 @@ Actions loop_actions(const Actions& all, const RankLoop& loop, const SteppedRun&
     }
   }
   if (kept.empty()) return kept;
-  // What comes before the first is set-up, so it gets what the same call has one step later.
+  // The time before the first action is set-up, so use that of the same call in later steps.
   std::vector<double> later;
   for (const Action& action : std::span(kept).subspan(1)) {
     if (channel_of(action) == channel_of(kept.front())) later.push_back(action.before_seconds);
@@ -300,7 +300,7 @@ SteppedRun find_steps(const Recording& recording, const std::vector<Actions>& ac
 void align_cadences(std::vector<SteppedRun>& runs) {
   constexpr double alike_ratio = 1.3;
   std::vector<long> known;
-  // How often something is skipped is less sure than how often something is done.
+  // Do `except` cadences last, since their periods are less certain.
   for (const bool except : {false, true}) {
     for (SteppedRun& run : runs) {
       for (auto& [number, site] : run.sites) {

@@ -7,7 +7,7 @@
 namespace orrery::calibrate {
 namespace {
 
-/// A few extreme draws would set the variance, and have no bearing on a 90% interval.
+/// Clips the tails: a few extreme draws would dominate the variance, but not affect a 90% interval.
 Eigen::VectorXd clipped_and_centred(Sample sample) {
   constexpr std::size_t tail = draw_count / 40;
   Sample sorted = sample;

@@ -13,14 +13,14 @@ namespace orrery::calibrate {
 /// run narrows it for all that share a cost or a residual with that one.
 class Beliefs {
  public:
-  /// The first `question_count` runs are the questions. All arguments must outlive it.
+  /// The first `question_count` runs are those to predict. All arguments must outlive this object.
   Beliefs(const model::Model& model, std::span<const scenarios::Run> runs,
           std::span<const model::Prediction> predictions, std::size_t question_count);
 
   /// The mean over the questions of log(high / low).
   double log_width() const;
 
-  /// The same, if that run were measured too.
+  /// The same, if `run` were measured too.
   double log_width_with(long run, int repetitions) const;
 
   void measure(long run, int repetitions);
@@ -33,12 +33,12 @@ class Beliefs {
   const model::Model& model_;
   std::span<const scenarios::Run> runs_;
   std::span<const model::Prediction> predictions_;
-  /// From the costs and the residuals.
+  /// The covariance of the runs' log times, from the costs and the residuals.
   Eigen::MatrixXd covariance_;
   /// Each run's family and runtime.
   std::vector<std::pair<std::string, scenarios::Runtime>> kinds_;
-  // For each question: how far it is past the measured runs, and its log width over its standard
-  // deviation, which makes today's width exact.
+  // For each question: its distance past the measured runs, and the ratio of its log width to its
+  // standard deviation, which makes the width exact before any new run.
   std::vector<double> doublings_;
   std::vector<double> width_factors_;
 };

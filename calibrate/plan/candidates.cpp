@@ -16,18 +16,18 @@ namespace {
 
 using namespace scenarios;
 
-/// A run that is longer than this tells no more, and is tried with fewer steps as well.
+/// A longer run gives no more information, so its steps are cut to take about this long.
 constexpr double long_enough_seconds = 5;
 constexpr long fewest_steps = 10;
 
-/// The most, and its halves down to 1.
+/// `most`, and its repeated halves down to 1.
 std::set<long> node_counts_up_to(long most) {
   std::set<long> counts{1};
   for (long nodes = most; nodes > 1; nodes /= 2) counts.insert(nodes);
   return counts;
 }
 
-/// With its width, or else its sizes, multiplied by `factor`.
+/// The run with its width, or its sizes if it has no width, multiplied by `factor`.
 Run resized(Run run, double factor) {
   const auto& arguments = run.workload->traits().arguments;
   const Role role =
@@ -46,8 +46,8 @@ std::vector<Run> smaller_forms(const Run& question, double seconds, long max_nod
   std::vector<Run> forms;
   for (const long nodes : node_counts_up_to(std::min(max_nodes, question.nodes))) {
     const double share = static_cast<double>(nodes) / static_cast<double>(question.nodes);
-    // One of these leaves a node its load, whether work grows as the size, its square or its cube.
-    // Smaller loads show the overheads.
+    // One of these keeps the load per node, whether work grows as the size, its square or its cube.
+    // Smaller loads expose the overheads.
     for (const double factor :
          {1.0, std::cbrt(share), std::sqrt(share), share, share / 2, share / 8}) {
       forms.push_back(resized(question.on_nodes(nodes), factor));
@@ -81,7 +81,7 @@ std::vector<Run> candidates_for(const model::Model& model, std::span<const Run> 
       check_question(model, model.platform, run);
       distinct.emplace(describe(run), run);
     } catch (const InputError&) {
-      // Not every run has a form of that size.
+      // Not every run is valid at that size.
       return;
     }
   };

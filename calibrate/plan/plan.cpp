@@ -17,7 +17,7 @@ using scenarios::Run;
 constexpr double least_gain = 0.001;
 
 struct Choice {
-  /// Among the beliefs' runs.
+  /// An index into the runs of Beliefs.
   long position;
   PlannedRun planned;
 };
@@ -31,7 +31,7 @@ std::vector<Run> some_of(std::span<const Run> questions) {
   return some;
 }
 
-/// Takes the run with the most gain over its cost to the power of `thrift`, again and again.
+/// Repeatedly takes the affordable run with the highest gain / cost^`thrift`.
 std::vector<PlannedRun> chosen_greedily(Beliefs beliefs, std::vector<Choice> choices,
                                         PlanLimits limits, double thrift) {
   std::vector<PlannedRun> chosen;

@@ -18,25 +18,25 @@ struct PlanLimits {
 
 struct PlannedRun {
   scenarios::Run run;
-  /// Of all its repetitions, if each takes as long as the top of its interval.
+  /// The cost of all its repetitions, if each takes as long as the top of its interval.
   double node_hours = 0;
-  /// Expected once it and the runs before it are measured and fitted.
+  /// The intervals' expected high / low once this run and those before it are measured and fitted.
   double high_over_low = 1;
 };
 
 struct Plan {
-  /// Of the questions' intervals today, as a geometric mean.
+  /// The geometric mean of high / low of the questions' intervals, before any new run.
   double high_over_low = 1;
   std::vector<PlannedRun> runs{};
-  /// Of the cheapest run that there was to choose from, or 0 for none.
+  /// The cost of the cheapest candidate run, or 0 if there was none.
   double least_node_hours = 0;
 };
 
 double node_hours_of(const scenarios::Run& run, const model::Prediction& prediction,
                      int repetitions);
 
-/// The runs on the model's platform that would narrow the intervals of the questions most.
-/// `platform` is the one that those ask about.
+/// Chooses the runs on the model's platform that would narrow the questions' intervals most.
+/// `platform` is the one that the questions ask about.
 Plan plan(const model::Model& model, const platforms::Platform& platform,
           std::span<const scenarios::Run> questions, const PlanLimits& limits,
           const model::Fidelity& fidelity = {});

@@ -12,19 +12,19 @@ struct Tick {
   std::string label;
 };
 
-/// The range of an axis that holds some values.
+/// An axis range that covers the given values.
 class Range {
  public:
   Range(Scale scale, const std::vector<double>& values);
 
-  /// From 0 to 1; a value outside the range is put at its end.
+  /// A value's position along the axis, from 0 to 1. Values outside the range are clamped.
   double share(double value) const;
 
-  /// The finest round ones that leave each label `needed_share` of the axis.
+  /// The densest round-numbered ticks that leave each label `needed_share` of the axis.
   std::vector<Tick> ticks(const std::function<double(const std::string&)>& needed_share) const;
 
  private:
-  /// From fine to coarse.
+  /// Round tick values. A higher `coarseness` gives fewer.
   std::vector<double> round_values(int coarseness) const;
 
   Scale scale_;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr long legible_nodes = 4;
 
-/// A bar for each of a few runs, cut into the named times that `split` gives of its prediction.
+/// A stacked bar for each of a few runs. `split` divides a prediction into named times.
 template <class Split>
 Chart share_chart(const std::string& title, const std::string& note, const Findings& findings,
                   Split split) {

@@ -48,12 +48,12 @@ Chart probe_chart(const std::vector<Measured>& probes, const std::string& title,
   return chart;
 }
 
-/// Of one core or GPU, in one precision.
+/// The roofline of one core or GPU, in one precision.
 struct Roof {
   double flops_per_second = 0;
   double bytes_per_second = 0;
   double most_intensity = 0;
-  /// The best point's height over the roof.
+  /// The largest ratio of a measured rate to the roof.
   double excess = 0;
 
   double at(double intensity) const {

@@ -7,14 +7,14 @@
 
 #include "cli/report/chart.hpp"
 
-// SVG elements, in pixels. pugixml writes them, so a user's text stays text.
+// SVG elements, in pixels. pugixml writes them, so a user's text is escaped.
 
 namespace orrery::cli::report {
 
 inline constexpr double font_pixels = 12;
 inline constexpr double line_pixels = 16;
 
-/// Its class lets a page's theme replace the colour.
+/// A colour, and a CSS class that lets a page's theme replace it.
 struct Paint {
   const char* colour;
   const char* css_class = "";
@@ -27,21 +27,21 @@ inline constexpr Paint rule{"#e2e2e2", "rule"};
 inline constexpr Paint guide{"#555555", "guide"};
 inline constexpr Paint whisker{"#1c1c1c", "whisker"};
 
-/// Enough for the widest of the usual sans-serif fonts.
+/// An estimate that is large enough for the widest of the usual sans-serif fonts.
 double text_width(std::string_view text, double size_pixels = font_pixels);
 
 /// Lines of at most that width, broken between words where that is possible.
 std::vector<std::string> wrapped(const std::string& text, double width,
                                  double size_pixels = font_pixels);
 
-/// Valid UTF-8, whatever bytes the texts had.
+/// Serialises the node as valid UTF-8, whatever bytes its texts contain.
 std::string markup_of(const pugi::xml_node& node);
 
 class Canvas {
  public:
   Canvas(pugi::xml_node parent, double width, const std::string& title);
 
-  /// Settles the height, and gives the <svg>.
+  /// Sets the height, and returns the <svg>.
   pugi::xml_node finish(double height);
 
   /// `y` is the middle of the line, and `anchor` start, middle or end.
@@ -51,7 +51,7 @@ class Canvas {
   pugi::xml_node area(const std::string& path, Paint paint);
   pugi::xml_node box(double x, double y, double width, double height, Paint paint);
 
-  /// A shape for each Source.
+  /// Each Source has its own shape.
   pugi::xml_node marker(double x, double y, Source source, Paint paint);
 
  private:

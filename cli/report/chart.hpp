@@ -8,17 +8,17 @@
 #include "cli/table.hpp"
 #include "model/questions/basis.hpp"
 
-// What a report shows, whatever it is written as.
+// A report's content, independent of the output format.
 
 namespace orrery::cli::report {
 
 enum class Scale : std::uint8_t { linear, log, log2 };
 
 struct Axis {
-  /// With its unit.
+  /// Includes the unit.
   std::string title{};
   Scale scale = Scale::linear;
-  /// Intervals are drawn no further, where they would flatten every line.
+  /// Intervals extend the axis no further than this, since wide ones would flatten every line.
   std::optional<double> interval_limit{};
 };
 
@@ -54,7 +54,7 @@ struct Bar {
   double start = 0;
   double length = 0;
   Source source = Source::guide;
-  /// Of its end.
+  /// The interval of the bar's end.
   std::optional<Bounds> bounds{};
 };
 
@@ -64,11 +64,11 @@ struct Chart {
   std::string note;
   Axis x;
   Axis y{};
-  /// Those of a series are joined in order.
+  /// The points of one series are joined in order.
   std::vector<Point> lines{};
   std::vector<Point> points{};
   std::vector<Bar> bars{};
-  /// As on a timeline. Otherwise a bar only follows its neighbour, and its length is what counts.
+  /// True for a timeline. Otherwise bars are simply stacked, and only their lengths matter.
   bool bars_have_positions = false;
   /// A line across the bars.
   std::optional<double> reference_x{};
@@ -87,7 +87,7 @@ struct Section {
 
 struct Page {
   std::string title;
-  /// Reasons to distrust all the rest.
+  /// Warnings that cast doubt on the whole report.
   std::vector<std::string> alerts{};
   /// Paragraphs.
   std::vector<std::string> summary{};
@@ -96,7 +96,7 @@ struct Page {
   std::vector<Section> sections{};
 };
 
-/// One file that needs no network. The page has no empty chart.
+/// One file that needs no network. `page` must have no empty chart.
 std::string html_of(const Page& page);
 
 /// A file that stands alone, with the title, the note and the legend.

@@ -7,7 +7,7 @@
 
 namespace orrery::cli::report {
 
-/// A measured run beside the model's time for it.
+/// A measured run, with the model's time for it.
 struct Measured {
   scenarios::Run run;
   double seconds;
@@ -18,7 +18,7 @@ struct Measured {
 /// Assumed: a job that scales worse than this wastes an allocation.
 inline constexpr double useful_efficiency = 0.7;
 
-/// All that a page is made from. It stays where it is, since its parts point at each other.
+/// Everything that a page is made from. Not copyable, since its members refer to each other.
 class Findings {
  public:
   Findings(std::vector<Answers> answers, std::vector<calibrate::Comparison> unseen);
@@ -33,8 +33,8 @@ class Findings {
   const model::TimeRatio time_ratio = model::paired_ratios(model);
   const Selection drawn = select_series(alternatives);
 
-  /// On the first alternative, the series with the largest problem. Of several, the fastest of
-  /// those with the best basis.
+  /// The first alternative's series with the largest problem. Ties go to the best basis, then to
+  /// the fastest.
   const Series& main_series() const;
 
   /// Among the runs of that series, the last that fits into memory before the efficiency falls
@@ -45,13 +45,13 @@ class Findings {
     return alternatives[series.alternative].candidate(series.runs[step]);
   }
 
-  /// Against the series' first run, from paired draws.
+  /// Relative to the series' first run, with an interval from paired draws.
   model::Estimate speedup(const Series& series, std::size_t step) const;
   model::Estimate efficiency(const Series& series, std::size_t step) const;
 
   std::vector<Measured> measured_runs() const;
 
-  /// From the model's platform, in what could change a time.
+  /// How the question's platform differs from the model's, in settings that could change a time.
   std::vector<platforms::Difference> changes_in(const Question& asked) const;
 };
 

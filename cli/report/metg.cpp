@@ -37,7 +37,7 @@ std::vector<Run> graphs_to_sweep(const Findings& findings) {
   return graphs;
 }
 
-/// Those of the question if they make a curve.
+/// The question's iteration counts if they are enough for a curve, or else a default sweep.
 std::set<long> iterations_in(const std::vector<Run>& graphs) {
   constexpr std::size_t fewest_points = 4;
   std::set<long> sizes;
@@ -48,7 +48,7 @@ std::set<long> iterations_in(const std::vector<Run>& graphs) {
   return sizes;
 }
 
-/// The graphs as they were asked about, and the first under each runtime that none of them has.
+/// The graphs that were asked about, plus the first one under each runtime that none of them uses.
 std::vector<Run> curves_for(const std::vector<Run>& graphs) {
   std::vector<Run> curves;
   std::set<std::string> seen;

@@ -68,7 +68,7 @@ Section prediction_section(const Findings& findings) {
       "beyond them, and assumed where over a tenth of the time is in costs that no run measured."};
 }
 
-/// With errors as accuracy_table has them, and their signs.
+/// The comparison table, with errors as factors, as in accuracy_table, but signed.
 Table held_out_table(const std::vector<calibrate::Comparison>& held_out) {
   Table table = comparison_table(held_out);
   const std::size_t column =
@@ -80,7 +80,7 @@ Table held_out_table(const std::vector<calibrate::Comparison>& held_out) {
   return table;
 }
 
-/// With the defaults that the predictions took where the model has no value.
+/// Includes the defaults that the predictions used where the model has no value.
 Section parameter_section(const Findings& findings) {
   model::Parameters defaults;
   for (const Answers& answers : findings.alternatives) {

@@ -22,7 +22,7 @@ Point point_of(const Series& series, const model::Candidate& at, const Estimate&
           Bounds{value.low, value.high}};
 }
 
-/// A measured run of a weak series must have the size of its node count.
+/// In a weak-scaling series, a measured run must have the size that goes with its node count.
 bool belongs_to(const Run& measured, const Series& series, const Findings& findings) {
   const auto plain = [&](const Run& run) {
     Run resolved = findings.model.costs.resolved(run);
@@ -72,7 +72,7 @@ struct ScalingCharts {
     efficiency.points.push_back({series.label, nodes, 100 * scaling.efficiency, each.source});
   }
 
-  /// One for each node count at which a line starts.
+  /// One ideal line for each node count at which a series starts.
   void add_ideal_lines(const Findings& findings) {
     std::map<long, long> ranges;
     for (const Series& series : findings.drawn.series) {

@@ -16,7 +16,7 @@ namespace {
 using scenarios::Argument;
 using scenarios::Run;
 
-/// The positions of runs by their node counts.
+/// Indices of runs, keyed by node count.
 using Group = std::map<long, std::size_t>;
 
 /// How sizes may differ within a group.
@@ -49,7 +49,7 @@ std::vector<Group> groups_of(const std::vector<Run>& runs,
   return groups;
 }
 
-/// Covers the runs with long lines first. A run may lie on both a strong and a weak one.
+/// Groups the runs into series, longest first. A run may be in a strong- and a weak-scaling one.
 std::vector<Series> series_in(const std::vector<Run>& runs) {
   std::vector<std::size_t> distinct;
   std::set<std::string> seen;
@@ -78,7 +78,7 @@ std::vector<Series> series_in(const std::vector<Run>& runs) {
   }
   const std::vector<std::size_t> rest(uncovered.begin(), uncovered.end());
   const std::vector<Group> growing = groups_of(runs, rest, Growth::any);
-  // Several sizes at one node count are no weak scaling.
+  // Several sizes at one node count are not weak scaling.
   const bool sizes_follow_nodes =
       std::ranges::none_of(growing, [](const Group& group) { return group.size() == 1; });
   std::ranges::for_each(sizes_follow_nodes ? growing : groups_of(runs, rest, Growth::none), add);
@@ -100,7 +100,7 @@ struct Trait {
   bool is_numeric = false;
   /// For each series; empty where it does not apply.
   std::vector<std::string> texts{};
-  /// The different ones in order, and how many of them are drawn.
+  /// The distinct texts in order, and how many of them are drawn.
   std::vector<std::string> values{};
   std::size_t drawn = 0;
 
@@ -153,7 +153,7 @@ std::vector<std::size_t> drawn_series(const std::vector<Trait>& traits, std::siz
   return kept;
 }
 
-/// A number that only follows from what a label says already is left out of it.
+/// Leaves a numeric trait out of the labels if it tells no further series apart.
 std::vector<std::string> labels_by(const std::vector<Trait>& traits,
                                    const std::vector<std::size_t>& series) {
   const auto distinct = [](const std::vector<std::string>& texts) {

@@ -4,13 +4,13 @@
 
 namespace orrery::cli::report {
 
-/// The colours that can be told apart.
+/// The number of colours that can be told apart.
 inline constexpr std::size_t most_series = 9;
 
 /// Runs of one alternative that differ only in their node count, and in a size that grows with it.
 struct Series {
   std::size_t alternative = 0;
-  /// Positions in the question, by ascending node count. The first is the reference for speed-ups.
+  /// Indices of the question's runs, by ascending node count. Speed-ups are relative to the first.
   std::vector<std::size_t> runs{};
   bool is_weak = false;
   std::string label{};
@@ -23,10 +23,10 @@ struct Selection {
   std::string note;
 };
 
-/// Where there are too many, columns lose values one by one, so that the rest stay comparable.
+/// If there are too many, drops columns' values one by one, so that the rest stay comparable.
 Selection select_series(const std::vector<Answers>& all);
 
-/// For each run, the values that set it apart from the others, whatever the `ignored` columns say.
+/// A label for each run: the values that set it apart from the others, except in `ignored` columns.
 std::vector<std::string> labels_of(std::vector<scenarios::Run> runs,
                                    const std::vector<std::string>& ignored);
 

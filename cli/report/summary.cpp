@@ -96,7 +96,7 @@ constexpr std::array causes{"computing that does not shrink with more nodes",
                             "the overhead of the runtime and its messages",
                             "waiting for slower workers"};
 
-/// The part that takes longest beyond what it would under ideal scaling.
+/// Names the part of the time that most exceeds what it would take under ideal scaling.
 std::string main_loss(const Candidate& first, const Candidate& at, double efficiency) {
   const auto before = part_seconds_of(*first.prediction);
   const auto parts = part_seconds_of(*at.prediction);
@@ -118,7 +118,7 @@ std::string where_scaling_stops(const Findings& findings) {
   const Candidate first = findings.candidate(series, 0);
   const double efficiency = findings.efficiency(series, step).value;
   if (step == last) {
-    // Less than this is not worth a cause.
+    // A smaller loss is not worth explaining.
     constexpr double notable_loss = 0.03;
     return fmt::format(
         "It still scales there, on the most nodes that were asked about, with a parallel "

@@ -12,8 +12,8 @@
 namespace orrery::cli::report {
 namespace {
 
-/// The first six are Okabe and Ito's, which stay apart under the common kinds of colour blindness.
-/// All show on light and on dark paper.
+/// The first six are Okabe and Ito's, which stay distinct under the common kinds of colour
+/// blindness. All show on light and on dark backgrounds.
 constexpr std::array colours{"#0f7fc0", "#d55e00", "#009e73", "#cc79a7", "#e69f00",
                              "#56b4e9", "#8d6bd8", "#a3a31f", "#a9705a"};
 constexpr Paint neutral{"#808080"};
@@ -21,7 +21,7 @@ constexpr double margin = 8;
 
 std::string shown(double value) { return rounded(value, value == std::round(value) ? 15 : 4); }
 
-/// A tooltip's lines are apart by Unicode's line separator, since control characters are left out.
+/// Tooltip lines are split by Unicode's line separator, since control characters are stripped.
 std::string interval_line(const std::optional<Bounds>& bounds) {
   return bounds
              ? fmt::format("\u202890% interval: {} to {}", shown(bounds->low), shown(bounds->high))
@@ -154,7 +154,7 @@ class Painter {
     }
     const Paint paint = paint_of(points.front().series);
     if (!lows.empty()) {
-      // A band through one node count has no width.
+      // At a single node count a band would have no width, so draw an error bar.
       pugi::xml_node interval =
           points.size() > 1 ? canvas_.area(lows + highs + 'z', paint)
                             : canvas_.line(lows + "m-5 0h10m-5 0" + highs + "m-5 0h10", paint, 1.5);
@@ -220,7 +220,7 @@ class Painter {
   void legend() {
     constexpr double symbol_width = 20;
     double x = INFINITY;
-    // Gives the middle of the symbol that goes in front of the label.
+    // Adds a label, and returns the centre of the symbol that goes in front of it.
     const auto add_label = [&](const std::string& label) {
       const std::vector<std::string> lines = wrapped(label, right_ - margin - symbol_width);
       if (x + symbol_width + text_width(label) > right_) {
@@ -255,7 +255,7 @@ class Painter {
   Canvas canvas_;
   double left_ = margin;
   double right_;
-  /// Below all that has been drawn.
+  /// The lower edge of all that has been drawn so far.
   double y_ = margin;
   std::vector<std::string> series_;
   std::vector<std::string> guides_;
