@@ -21,7 +21,7 @@
 namespace orrery::model {
 namespace {
 
-// Reading sorts the members, since keeping their order takes quadratic time.
+// The type for reading sorts an object's members, since keeping their order takes quadratic time.
 using Json = nlohmann::json;
 using OrderedJson = nlohmann::ordered_json;
 
@@ -32,7 +32,7 @@ constexpr int max_nesting = 8;
 /// The members that have been read.
 using Visited = std::set<const Json*>;
 
-/// A place in the document, so that an error can name it.
+/// A JSON value with its path in the document, so that an error can name the place.
 class Field {
  public:
   Field(const Json& json, std::string path, Visited& visited)
@@ -80,7 +80,7 @@ class Field {
     return scenarios::index_of_name(path_, text(), names);
   }
 
-  /// The paths of the members, at any depth, that nothing has asked for.
+  /// Appends the paths of the members, at any depth, that were never read.
   void list_unread(std::vector<std::string>& paths) const {
     if (!json_.is_structured()) return;
     for (const auto& [key, value] : json_.items()) {
@@ -319,7 +319,7 @@ std::vector<std::string> Model::warnings() const {
 Model parse_model(std::string_view text, const std::string& file_name) {
   try {
     std::vector<std::string> warnings;
-    // The keys of each object that is open.
+    // The keys seen so far in each open object.
     std::vector<std::set<std::string>> keys;
     const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
       require(depth <= max_nesting,

@@ -18,21 +18,21 @@ inline constexpr std::size_t max_model_bytes = std::size_t{64} << 20;
 /// A run that the model was fitted on.
 struct Observation {
   scenarios::Run run;
-  /// Of its repetitions.
+  /// One time for each repetition.
   std::vector<double> measured_seconds{};
   double simulated_seconds = 0;
   double throughput_share = 0;
-  /// Other jobs took processor time from all its repetitions.
+  /// Whether other jobs took processor time from all of its repetitions.
   bool disturbed = false;
-  /// A rank's mean time by the names of phases, in the repetitions that have it.
+  /// A rank's mean time in each phase, by phase name, for the repetitions that timed the phase.
   std::map<std::string, std::vector<double>> phase_seconds{};
-  /// That a node sends in a step. The first release's models lack it.
+  /// The messages that a node sends in a step. Models written by the first release lack it.
   std::optional<double> messages{};
-  /// The least times that the platform's links and devices allow, if the run took less; else 0.
+  /// The lower bounds on time from the platform's links and devices, if the run beat them; else 0.
   double beaten_wire_seconds = 0;
   double beaten_peak_seconds = 0;
-  /// One GPU's mean power in the repetitions that were metered, and the share of the simulated time
-  /// in which its kernels filled it. A model keeps only the power that was fitted to them.
+  /// One GPU's mean power in each metered repetition, and the share of the simulated time in which
+  /// kernels kept it fully busy. A model file keeps only the power that was fitted to these.
   std::vector<double> gpu_watts{};
   double gpu_busy_share = 0;
 
@@ -52,20 +52,20 @@ struct ErrorScale {
   }
 };
 
-/// How the logarithms of some parameters vary together.
+/// The covariance matrix of the logarithms of the named parameters.
 struct Covariance {
   std::vector<std::string> names;
-  /// Row by row.
+  /// In row-major order.
   std::vector<double> values;
 };
 
 /// Computing phases that the measured runs could not tell apart.
 struct PhaseSum {
-  /// The runs that it holds for: an application on a device.
+  /// The family of runs that this applies to: an application on a device.
   std::string family;
   std::vector<std::string> phases{};
 
-  /// Theirs, joined by " + ".
+  /// The phases' names, joined by " + ".
   std::string name() const;
   std::string warning() const;
 };
@@ -77,7 +77,7 @@ struct HeldOutScore {
   /// The share of repetitions inside their 90% intervals.
   double coverage = 0;
 
-  /// The limits are chosen, not fitted. A machine whose speed drifts can fail them while idle.
+  /// The thresholds are chosen, not fitted. Even an idle machine can fail them if its speed drifts.
   bool passed() const { return mean_error <= 0.25 && coverage >= 0.5; }
 };
 
@@ -86,34 +86,35 @@ struct Model {
   platforms::Platform platform;
   CostModel costs = CostModel::assumed_for(platform);
   std::string machine{};
-  /// The user's own words about it.
+  /// Free text from the user.
   std::string description{};
-  /// The files of the user's own programs that it was fitted for.
+  /// The application files of the user's own programs that the model was fitted for.
   std::vector<scenarios::Described> applications{};
   std::vector<Observation> observations{};
-  /// The watts of its platform's GPUs, where runs were metered. See model/costs/power.hpp.
+  /// The fitted power of the platform's GPUs, if runs were metered. See model/costs/power.hpp.
   Parameters power{};
   Covariance covariance{};
-  /// By a parameter's name, the value at which it alone would take longer than a measured run did.
+  /// Upper bounds by parameter name: the value at which that parameter alone would take longer than
+  /// a measured run did.
   std::map<std::string, double> ceilings{};
   std::vector<PhaseSum> phase_sums{};
-  /// The structural error that one doubling past the measured runs adds, to the log of computing
-  /// time and of the rest.
+  /// The structural error that each doubling beyond the measured runs adds to the log of the
+  /// computing time, and to the log of the remaining time.
   ErrorScale growth{0.01, 0.2};
-  /// As the first release's models may say.
+  /// Models written by the first release may set this.
   bool growth_is_fitted = false;
-  /// The median of that error, for the time that is not computing.
+  /// The median of the structural error, for the time that is not computing.
   double drift = 0;
   std::optional<HeldOutScore> validation{};
-  /// What its file says to no effect, or to another than it seems. None is refused, since a release
-  /// has opened such files.
+  /// Warnings about entries in the model file that have no effect, or a misleading one. They are
+  /// not errors, because a release has accepted such files.
   std::vector<std::string> file_warnings{};
 
-  /// Reasons to distrust all its answers, which every use must repeat.
+  /// Reasons to distrust all of the model's answers. Every use of the model must show them.
   std::vector<std::string> warnings() const;
 };
 
-/// Both put its applications in use, and throw InputError.
+/// Both functions register the model's applications, and throw InputError for a bad model.
 Model read_model(const std::filesystem::path& path);
 Model parse_model(std::string_view text, const std::string& file_name);
 

@@ -10,7 +10,7 @@ CollectiveCosts::CollectiveCosts(RunCosts& costs, Library library, CollectiveKin
                                  bool on_gpus) {
   const std::string prefix = fmt::format("collective.{}.", name_of(library));
   const std::string device = on_gpus ? "collective.gpu." : "collective.cpu.";
-  // NCCL's call is a kernel, whose threads write to their peers themselves.
+  // An NCCL call is a GPU kernel, whose threads write directly to their peers.
   const bool is_kernel = library == Library::nccl;
   call =
       costs.overhead(fmt::format("{}{}.call", prefix, name_of(kind)), is_kernel ? 10e-6 : 0.3e-6);

@@ -4,21 +4,21 @@
 
 namespace orrery::model {
 
-/// What a collective costs beyond its messages. All are in the model whichever algorithm runs, so
-/// that a fit can change that.
+/// What a collective costs beyond its messages. The model has all these parameters whichever
+/// algorithm runs, so that a fit can switch algorithms.
 struct CollectiveCosts {
   /// With `on_gpus` the data never leaves the GPUs.
   CollectiveCosts(RunCosts& costs, scenarios::Library library, scenarios::CollectiveKind kind,
                   bool on_gpus);
 
-  /// For each rank: of the whole call, and of each time that it waits for messages.
+  /// A rank's overhead for the whole call, and for each round in which it waits for messages.
   Cost call;
   Cost round;
-  /// Of a rank's processor, for each message.
+  /// A rank's processor time for each message.
   Cost send;
   Cost receive;
   Cost combine_byte;
-  /// Of gathering blocks into a message, or of spreading them out again.
+  /// The cost of packing blocks into a message, or of unpacking them.
   Cost pack_block;
   Cost pack_byte;
 };

@@ -19,9 +19,9 @@ enum class Part : std::uint8_t {
   bandwidth,
   overhead,
   waiting,
-  /// Time already counted under another parameter, that this one scales as well.
+  /// Time that is already counted under another parameter, but also scales with this one.
   shared,
-  /// What a parameter would take if nothing else were slower. It counts only as its load.
+  /// Time that a parameter would take if nothing else were slower. It counts only towards its load.
   hidden
 };
 
@@ -31,7 +31,7 @@ inline constexpr std::array<std::string_view, 7> part_names{
     "kernel",           "gpu_underfill", "copies", "network_latency", "network_bandwidth",
     "runtime_overhead", "waiting"};
 
-/// For time that the platform or the run states, and no parameter scales.
+/// Marks time that the platform or the run states, and that no parameter scales.
 inline constexpr ParameterId no_parameter = std::numeric_limits<ParameterId>::max();
 
 struct Term {
@@ -44,7 +44,7 @@ struct Term {
 /// gives both the explanation of a time and its derivatives.
 class Cost {
  public:
-  // Only the terms in use are ever set or copied: clearing the rest would take a third of a fit.
+  // Only the terms in use are set or copied: clearing the rest would take a third of a fit's time.
   Cost() {}
   Cost(const Cost& other) { add(other); }
   Cost& operator=(const Cost& other) {
@@ -64,7 +64,7 @@ class Cost {
     merge({parameter, part, static_cast<float>(seconds)});
   }
 
-  /// Adds `times` of another cost.
+  /// Adds another cost, multiplied by `times`.
   Cost& add(const Cost& other, double times = 1) {
     if (times <= 0) return *this;
     seconds_ += other.seconds_ * times;

@@ -10,7 +10,7 @@
 
 namespace orrery::model {
 
-/// What one GPU, or one busy core, has of its memory.
+/// The memory bandwidth and cache available to one GPU, or to one busy core.
 struct MemoryShare {
   double bytes_per_second = 1;
   double cache_bytes = 0;
@@ -25,7 +25,7 @@ struct MemoryShare {
   }
 };
 
-/// A number for each thing that can bound a kernel.
+/// One value for each resource that can limit a kernel.
 struct ByBound {
   double fp32 = 0;
   double fp64 = 0;
@@ -38,41 +38,40 @@ struct ByBound {
   }
 };
 
-/// The flops and bytes a second of one of a node's GPUs, or of one core that has the memory to
-/// itself.
+/// The peak flop/s and bytes/s of one GPU of a node, or of one core with the memory to itself.
 ByBound peaks_of(const platforms::Node& node, scenarios::DeviceKind kind);
 
-/// What software adds to a platform: all that a simulation takes from a fit.
+/// The costs that software adds to a platform. A simulation takes nothing else from a fit.
 struct CostModel {
   Parameters parameters;
-  /// Sizes at which a new piece of the message cost starts, between nodes and inside one.
+  /// The message sizes at which the piecewise cost changes, between nodes and inside a node.
   std::vector<long> network_breaks_bytes;
   std::vector<long> memory_breaks_bytes;
-  /// In place of those of the libraries.
+  /// Rules for choosing collective algorithms, which override the libraries' own.
   scenarios::Rules rules;
-  /// What a run means by an empty `program` or `api`.
+  /// The defaults for a run that leaves `program` or `api` empty.
   std::string program;
   scenarios::Api api = scenarios::Api::hip;
-  /// The speeds that kernel costs hold for: those of the platform they were fitted on.
+  /// The reference speeds for kernel costs: those of the platform that the costs were fitted on.
   double core_flops_per_second = 0;
   double gpu_flops_per_second = 0;
   double gpu_fp64_share = 0.5;
   double node_memory_bytes_per_second = 1;
   double core_copy_bytes_per_second = 1;
-  /// The same for memory, with all cores busy.
+  /// The reference memory bandwidth and cache, with all cores busy.
   MemoryShare core_memory;
   MemoryShare gpu_memory;
 
-  /// With every parameter at its default.
+  /// A model with every parameter at its default.
   static CostModel assumed_for(const platforms::Platform& platform);
 
-  /// Of the devices that kernel costs hold for.
+  /// The peak rates of the reference devices.
   ByBound peaks(scenarios::DeviceKind kind) const;
 
-  /// How many times longer a device of the node takes than those.
+  /// How many times longer one of the node's devices takes than the reference device.
   ByBound slowness_of(const platforms::Node& node, scenarios::DeviceKind kind) const;
 
-  /// The run with its program and api filled.
+  /// The run with defaults filled in for its program and api.
   scenarios::Run resolved(scenarios::Run run) const;
 };
 

@@ -28,18 +28,18 @@ std::string full_name(const Run& run, std::string_view device, std::string_view 
   return fmt::format("{}{}{}.{}", run.program, run.program.empty() ? "" : ":", device, kernel);
 }
 
-/// How many times slower than usual the device is at what bounds a kernel. The priors assume that
-/// double precision has at least half the peak of single.
+/// How many times slower the device is than the priors expect, at the resource that limits a
+/// kernel. The priors assume that double precision has at least half the peak of single.
 double weakness(const CostModel& model, Kernel::Bound bound, DeviceKind kind) {
   const ByBound peaks = model.peaks(kind);
   return bound == Kernel::Bound::fp64 ? std::max(1.0, peaks.fp32 / 2 / peaks.fp64) : 1;
 }
 
-/// A kernel that was not measured is closer to a measured one of its kind than to the data sheet.
+/// A measured kernel of the same kind. It predicts an unmeasured one better than the data sheet.
 struct Sibling {
-  /// The start of its parameters' names.
+  /// The prefix of its parameter names.
   std::string name;
-  /// Its time for a unit over that of the kernel.
+  /// Its time per unit, divided by that of the unmeasured kernel.
   double ratio;
 };
 
@@ -59,7 +59,7 @@ std::optional<Sibling> measured_sibling(const CostModel& model, const Run& run,
   return std::nullopt;
 }
 
-/// Assumed: of the log of a kernel's cost, given its sibling's.
+/// The assumed standard deviation of the log of a kernel's cost, given its sibling's cost.
 constexpr double sibling_log_sd = 0.5;
 
 Parameter unit_prior(const CostModel& model, const Run& run, const Kernel& kernel,
@@ -77,13 +77,13 @@ Parameter unit_prior(const CostModel& model, const Run& run, const Kernel& kerne
                   sibling->ratio;
     prior.log_sd = sibling_log_sd;
   }
-  // Where the sibling beats the peak, the platform's figure is no peak.
+  // A sibling's value is not clamped: if it beats the peak, the platform's peak is too low.
   if (prior.log_sd != sibling_log_sd) prior.value = std::max(prior.value, prior.limit);
   return prior;
 }
 
-/// A kernel's parameter other than its unit, which is its measured sibling's where that is fitted.
-/// The name of `usual` is only the end of the parameter's.
+/// The prior of a kernel parameter other than its time per unit. It takes the sibling's value if
+/// that was fitted. `usual` is the default, and its name is only the suffix.
 Parameter inherited(const CostModel& model, const Run& run, const Kernel& kernel, DeviceKind kind,
                     Parameter usual) {
   const std::string name = full_name(run, device_name(run, kind), kernel.name);
@@ -102,7 +102,7 @@ Parameter usual_filling(const Kernel& kernel, DeviceKind kind) {
           kernel.filling_items.on(kind), 2, ParameterKind::bottleneck};
 }
 
-/// The data sheet's figure, off by as much as it was on a device that the kernel was measured on.
+/// The data sheet's figure, scaled by its error on a device where the kernel was measured.
 Parameter roofline_prior(const CostModel& model, const Run& run, const Kernel& kernel,
                          DeviceKind kind) {
   const auto name_on = [&](const std::string& device) {
@@ -128,8 +128,8 @@ Parameter roofline_prior(const CostModel& model, const Run& run, const Kernel& k
 
 double assumed_floor_seconds(DeviceKind kind) { return kind == DeviceKind::gpu ? 2e-6 : 0.02e-6; }
 
-/// The larger of two times with a rounded corner, split into what each is responsible for. The
-/// rounding gives a floor a derivative before it is reached.
+/// A smooth maximum of two times, split into the contribution of each. The smoothing gives a floor
+/// a derivative before it is reached.
 std::pair<double, double> soft_maximum(double first, double second) {
   constexpr double sharpness = 8;
   const double larger = std::max(first, second);
@@ -217,7 +217,7 @@ KernelCosts::Fitted KernelCosts::obtain(CostModel& model, const Run& run, const 
       fitted.memory = all.obtain({name + std::string(memory_suffix), "ratio", 1, 0.8});
       fitted.working_set =
           all.obtain({application + std::string(working_set_suffix), "ratio", 1, 0.8});
-      // No bottleneck: a search for one would set it just below the smallest of a few runs.
+      // Not a bottleneck parameter: a search would set it just below the smallest of a few runs.
       fitted.floor = all.obtain({application + ".floor", "s", assumed_floor_seconds(kind), 1.5});
       break;
     }
@@ -253,7 +253,7 @@ void KernelCosts::add_work(Cost& cost, const Work& work, const Processor& proces
   const Fitted& kernel = kernels_.at(work.kernel);
   if (work.extra_launch) cost.add(enqueue());
   cost.add(input_, Part::overhead, value(input_) * static_cast<double>(work.checked_inputs));
-  // One core is held up by its own rate of copying, long before the node's memory is.
+  // One core is limited by its own copy rate long before it saturates the node's memory.
   const double byte_slowness =
       processor.kind == DeviceKind::gpu ? processor.slowness.memory : processor.copy_slowness;
   cost.add(data_byte_, Part::kernel, value(data_byte_) * work.touched_bytes * byte_slowness);
@@ -344,7 +344,7 @@ KernelCosts::Regime KernelCosts::regime_of(const Work& work, const Processor& pr
   const Fitted& kernel = kernels_.at(work.kernel);
   Cost cost;
   add_roofline(cost, kernel, work, processor);
-  // Gentler than the costs themselves, since nobody knows just where a limit lies.
+  // Smoother than the cost functions, since the exact position of a limit is unknown.
   const auto closeness = [](double limit, double amount) {
     return limit * limit / (limit * limit + amount * amount);
   };

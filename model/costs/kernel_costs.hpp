@@ -7,50 +7,50 @@
 
 namespace orrery::model {
 
-/// The ends of the names of the factors on a described kernel's memory time, and on its working
-/// set.
+/// Name suffixes of the factors on the memory time and the working set of a kernel that an
+/// application file describes.
 inline constexpr std::string_view memory_suffix = ".memory_factor";
 inline constexpr std::string_view working_set_suffix = ".working_set_factor";
 
-/// In the name of the number of items that fill a device.
+/// Marks the name of the parameter for the number of items that saturate a device.
 inline constexpr std::string_view filling_infix = ".filling_";
 
-/// That number's default, for a parallel kernel.
+/// The prior of that parameter, for a parallel kernel.
 Parameter filling_prior(const scenarios::Run& run, const scenarios::Kernel& kernel,
                         scenarios::DeviceKind kind);
 
-/// The start of the names of the parameters of a run's main kernel, such as
-/// gpu.hip.forces.single.one_sided. `run` is resolved.
+/// The prefix of the parameter names of a run's main kernel, such as
+/// gpu.hip.forces.single.one_sided. `run` must have been through CostModel::resolved.
 std::string kernel_name(const scenarios::Run& run, scenarios::DeviceKind kind);
 
-/// The parameter for the time of one of the kernel's units.
+/// The name of the parameter for the kernel's time per unit of work.
 std::string unit_name(const scenarios::Run& run, const scenarios::Kernel& kernel,
                       scenarios::DeviceKind kind);
 
-/// Whether a parameter is one kernel's own, and not its device's or a runtime's.
+/// Whether a parameter belongs to one kernel, rather than to a device or a runtime.
 bool is_of_a_kernel(std::string_view parameter_name);
 
-/// Kernel times of one run on one kind of device. No runtime's costs are in them, so that all
-/// runtimes share them.
+/// Kernel times of one run on one kind of device. They exclude runtime overheads, so that all
+/// runtimes can share them.
 class KernelCosts {
  public:
-  /// `run` is resolved, and `kernels` are its own. Adds the parameters that `model` lacks.
+  /// `run` must be resolved, and `kernels` are its kernels. Adds the parameters that `model` lacks.
   KernelCosts(CostModel& model, const scenarios::Run& run,
               std::span<const scenarios::Kernel> kernels, scenarios::DeviceKind kind);
 
-  /// Starting work and waiting for it. On a shared GPU, also taking it over.
+  /// The cost of starting work and waiting for it, and of taking over a shared GPU.
   Cost launch(const Processor& processor) const;
 
-  /// One more kernel behind one that was launched.
+  /// The cost of queueing one more kernel behind one that was launched.
   Cost enqueue() const;
 
-  /// All of a call but its launch.
+  /// The cost of a call, excluding its launch.
   Cost of(const scenarios::Call& call, const Processor& processor) const;
 
-  /// The time of one unit of the main kernel, by which work is mapped to speed.
+  /// The main kernel's time per unit, used to divide work in proportion to speed.
   double unit_seconds(const Processor& processor) const;
 
-  /// How close work under the roofline law is to its limits, each from 0 to 1.
+  /// How close roofline work is to fitting in the cache, and to its floor, each from 0 to 1.
   struct Regime {
     double in_cache = 0;
     double at_floor = 0;
@@ -58,18 +58,18 @@ class KernelCosts {
   Regime regime_of(const scenarios::Work& work, const Processor& processor) const;
 
  private:
-  /// One kernel's parameters, as far as its law has them.
+  /// One kernel's parameters. Those that its law does not use stay no_parameter.
   struct Fitted {
     scenarios::Kernel::Law law;
     scenarios::Kernel::Bound bound;
-    /// Under the clock's law, which has no parameter for it.
+    /// The time per unit under the clock law, where it is stated and not fitted.
     double stated_unit_seconds = 0;
     ParameterId unit = no_parameter;
-    /// The items that fill the device, the least time, or the clock's overshoot.
+    /// Depending on the law: the items that fill the device, the minimum time, or the overshoot.
     ParameterId floor = no_parameter;
     ParameterId tile = no_parameter;
     ParameterId item = no_parameter;
-    /// Under the roofline law: factors on what the file and the data sheet say.
+    /// Under the roofline law: factors on the figures from the application file and the data sheet.
     ParameterId memory = no_parameter;
     ParameterId working_set = no_parameter;
     Roofline roofline{};

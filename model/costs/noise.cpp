@@ -9,12 +9,12 @@
 namespace orrery::model {
 namespace {
 
-/// Interruptions are mostly short and now and then long; a node's speed varies far less.
+/// Interruptions are mostly short but have a long tail; a node's speed varies far less.
 constexpr double jitter_tail = 2;
 constexpr double spread_tail = 0.5;
 
-/// The task that noise.*.jitter is stated for. Independent interruptions add up in variance, so
-/// their effect grows with the square root of a task's length.
+/// The task length that noise.*.jitter refers to. The variances of independent interruptions add,
+/// so their effect grows with the square root of a task's length.
 constexpr double jitter_reference_seconds = 1e-3;
 
 }  // namespace

@@ -14,14 +14,14 @@
 namespace orrery::model {
 namespace {
 
-/// Names, each made of one of the first words and one of the second, with their unit.
+/// Parameters with one unit. Each name joins one of the first words to one of the second.
 struct Family {
   std::string_view first_words;
   std::string_view second_words;
   std::string_view unit = "s";
 };
 
-/// All but those of kernels. A test holds it to what the simulations ask for.
+/// All parameters except those of kernels. A test checks the list against what simulations use.
 constexpr std::array<Family, 20> families{{
     {"cpu cpu.openmp gpu.hip gpu.openmp", "launch enqueue takeover input data_byte integrate_body"},
     {"cpu", "fork_join"},
@@ -68,7 +68,7 @@ const std::map<std::string, std::string_view>& known_units() {
   return all;
 }
 
-/// Without the size from which it holds, as in network.from_4096.overhead.
+/// The name without its size threshold, such as the from_4096 in network.from_4096.overhead.
 std::string plain_name(std::string name) {
   const std::size_t start = name.find(".from_");
   const std::size_t end =
@@ -87,7 +87,7 @@ std::string unit_ignored(const Parameter& parameter, std::string_view unit) {
 std::optional<std::string> doubt_about(const Parameter& parameter) {
   const auto known = known_units().find(plain_name(parameter.name));
   if (known == known_units().end() && is_of_a_kernel(parameter.name)) {
-    // Kernels name their own costs and what they count.
+    // Kernels choose their own parameter names and units, so only scaled times can be caught.
     constexpr std::array scaled_times{"ms", "us", "\u00b5s", "\u03bcs", "ns", "ps", "min"};
     if (std::ranges::count(scaled_times, parameter.unit) > 0) return unit_ignored(parameter, "s");
     return std::nullopt;

@@ -7,8 +7,8 @@
 
 namespace orrery::model {
 
-/// Why a parameter of a model file, which users may edit, will not do what it seems to. Nothing if
-/// it will.
+/// A warning if a parameter in a model file, which users may edit, will not have the effect that it
+/// seems to have.
 std::optional<std::string> doubt_about(const Parameter& parameter);
 
 }  // namespace orrery::model

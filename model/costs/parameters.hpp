@@ -11,11 +11,11 @@ namespace orrery::model {
 enum class ParameterKind : std::uint8_t {
   /// Time grows with it.
   cost,
-  /// A cost that shows only once it exceeds another, such as a floor or a serial thread's.
+  /// A cost that matters only once it exceeds another, such as a floor or a serial thread's time.
   bottleneck,
   /// A share of the platform's bandwidth: time falls with it.
   efficiency,
-  /// A size that switches behaviour. It is not refined with the costs.
+  /// A threshold that switches behaviour. It is not refined together with the costs.
   size
 };
 
@@ -26,7 +26,7 @@ struct Parameter {
   /// The standard deviation of its logarithm: 0.1 is about 10%.
   double log_sd = 0;
   ParameterKind kind = ParameterKind::cost;
-  /// Otherwise assumed.
+  /// False if the value is assumed.
   bool fitted = false;
   /// The best value that the hardware allows, or 0 for none. It follows from the platform, so a
   /// model does not store it.
@@ -35,8 +35,8 @@ struct Parameter {
   /// d log(time) / d log(value) for the time that it causes.
   double exponent() const { return kind == ParameterKind::efficiency ? -1 : 1; }
 
-  /// The share of the time that it causes which would be left at its limit. Above 1, its value
-  /// beats the hardware.
+  /// The fraction of this parameter's time that would remain if it were at its limit. Above 1, the
+  /// value is better than the hardware allows.
   double share_at_limit() const {
     if (limit == 0 || value == 0) return 0;
     return kind == ParameterKind::efficiency ? value / limit : limit / value;
@@ -45,10 +45,11 @@ struct Parameter {
 
 using ParameterId = std::uint16_t;
 
-/// The parameters that a model holds, and the defaults that a simulation had to add.
+/// A model's parameters, including the defaults that a simulation had to add.
 class Parameters {
  public:
-  /// The parameter of that name, which is added as given if it is missing. It takes the limit.
+  /// Looks the parameter up by name, and adds `assumed` if it is missing. Either way its limit is
+  /// set from `assumed`.
   ParameterId obtain(Parameter assumed);
 
   /// Adds or replaces.

@@ -7,8 +7,8 @@
 #include "model/simulation/simulate.hpp"
 #include "scenarios/table/scaling.hpp"
 
-// A GPU draws its busy watts, which depend on the kernel, for the share of the time in which
-// kernels fill it, and its idle watts for the rest.
+// A GPU draws its busy power, which depends on the kernel, while kernels fully occupy it, and its
+// idle power for the rest of the time.
 
 namespace orrery::model {
 
@@ -23,8 +23,8 @@ inline double busy_share_of(const scenarios::Run& run, const Outcome& outcome) {
   return std::clamp(outcome.amounts.kernel_seconds / workers / outcome.seconds, 0.0, 1.0);
 }
 
-/// Assumed: how far the logs of real watts are from those that a platform states. A program's
-/// share of a GPU's limit is then between 64 and 100% in nine cases out of ten.
+/// Assumed standard deviations of log power around the platform's stated figures. A program then
+/// draws between 64 and 100% of a GPU's power limit in nine cases out of ten.
 inline constexpr double stated_busy_log_sd = 0.135;
 inline constexpr double stated_idle_log_sd = 0.3;
 

@@ -14,8 +14,8 @@ constexpr double core_flops_a_cached_byte = 2.5;
 /// A GPU's last-level cache is about 2.5 times as fast as its memory.
 constexpr double gpu_hit_cost = 0.4;
 
-/// The share of misses is exp(-(cache / working set)^this): it goes from 5% to 95% over a factor of
-/// four. Strict LRU would make a step of it, and random replacement a far longer tail.
+/// The miss rate is exp(-(cache / working set)^this): it goes from 5% to 95% over a factor of four.
+/// Strict LRU would give a step, and random replacement a far longer tail.
 constexpr double cache_sharpness = 3;
 
 }  // namespace
@@ -40,7 +40,7 @@ Roofline::Shares Roofline::on(const Processor& processor, double working_set_byt
   Shares shares{core_seconds_ / unit_seconds() * processor.slowness[precision_], all_misses};
   if (working_set_bytes == 0) return shares;
   const double cache_bytes = processor.memory.cache_bytes * static_cast<double>(processor.threads);
-  // Past this every access hits, and the power could overflow.
+  // Above this ratio every access hits, and std::pow could overflow.
   constexpr double ample = 100;
   const double room = std::pow(std::min(cache_bytes / working_set_bytes, ample), cache_sharpness);
   const double misses = std::exp(-room);

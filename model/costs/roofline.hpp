@@ -5,26 +5,26 @@
 
 namespace orrery::model {
 
-/// How the time of a kernel's unit divides between a device's arithmetic and its memory, by the
-/// data sheet. A fit scales it.
+/// How a kernel's time per unit divides between arithmetic and memory access, according to the data
+/// sheet. A fit scales it.
 class Roofline {
  public:
   Roofline() = default;
 
-  /// On the devices that the model was calibrated on.
+  /// The roofline on the device that the model was calibrated on.
   Roofline(const CostModel& model, const scenarios::Kernel& kernel, scenarios::DeviceKind kind);
 
-  /// On one of those, with the node full and nothing in the cache.
+  /// The time per unit on that device, with the node fully busy and nothing in the cache.
   double unit_seconds() const { return core_seconds_ + memory_seconds_; }
 
-  /// The same for a program that overlaps both perfectly, from what the kernel states.
+  /// The same if arithmetic and memory access overlap perfectly, from the kernel's stated counts.
   double least_seconds() const { return least_seconds_; }
 
-  /// Of a unit on one of a processor's threads, as shares of unit_seconds().
+  /// The time per unit on one of a processor's threads, as fractions of unit_seconds().
   struct Shares {
     double core = 0;
     double memory = 0;
-    /// How much `memory` grows with the logarithm of the working set.
+    /// The derivative of `memory` by the logarithm of the working set.
     double memory_slope = 0;
   };
 

@@ -20,16 +20,16 @@ class RunCosts {
     return processor.kind == scenarios::DeviceKind::gpu ? gpu_ : cpu_;
   }
 
-  /// Whether a rank's cores are one device for the main kernel.
+  /// Whether the main kernel uses all of a rank's cores as one device.
   bool is_threaded() const { return !kernels.empty() && kernels.front().threaded; }
 
-  /// The cost of a runtime's own parameter, in seconds, with its default.
+  /// The cost of a runtime's parameter in seconds, which is added with its default if missing.
   Cost overhead(const std::string& name, double default_seconds,
                 ParameterKind kind = ParameterKind::cost) {
     return term({name, "s", default_seconds, 1.3, kind});
   }
 
-  /// A parameter as an overhead, to be scaled by the caller.
+  /// A parameter's value as an overhead cost, for the caller to scale.
   Cost term(const Parameter& assumed) {
     const ParameterId id = parameters_.obtain(assumed);
     return {id, Part::overhead, parameters_[id].value};

@@ -36,7 +36,8 @@ const Piece& piece_for(const std::vector<Piece>& list, long bytes) {
 
 }  // namespace
 
-// Links inside a node have defaults that many platforms keep, so only the network's is a limit.
+// Only the network's bandwidth is a hard limit: many platforms leave the links inside a node at
+// their defaults.
 double efficiency_limit(std::string_view name) { return name.starts_with("network") ? 1 : 0; }
 
 std::string piece_name(std::string_view medium, long from_bytes) {
@@ -54,7 +55,7 @@ TransferCosts::TransferCosts(CostModel& model) : parameters_(model.parameters) {
   network_ = pieces(all, "network", model.network_breaks_bytes, 0.5e-6);
   memory_ = pieces(all, "memory", model.memory_breaks_bytes, 0.2e-6);
   for (const std::string_view direction : scenarios::names<Direction>) {
-    // Starting a copy and waiting for it costs the same in both directions to the host.
+    // Copies to and from the host have the same overhead.
     const bool peers = direction == name_of(Direction::between_devices);
     copies_.push_back(
         {0, all.obtain({peers ? "copy.peer_overhead" : "copy.host_overhead", "s", 4e-6, 2}),
@@ -95,7 +96,7 @@ Cost TransferCosts::memory_latency(const platforms::Node& node, long bytes) cons
   return cost;
 }
 
-// A copy reads each byte and writes it.
+// The bandwidth is halved because a copy both reads and writes each byte.
 double TransferCosts::shared_memory_bytes_per_second(const platforms::Node& node) const {
   return node.memory_bytes_per_second / 2 / value(contention_);
 }

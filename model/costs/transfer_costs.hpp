@@ -6,52 +6,52 @@
 
 namespace orrery::model {
 
-/// Parameter::limit, for the efficiency whose name starts so.
+/// The Parameter::limit of the efficiency whose name starts with `name`.
 double efficiency_limit(std::string_view name);
 
-/// What software adds to a link for some range of sizes.
+/// The software overhead and efficiency of a link, for one range of message sizes.
 struct Piece {
   long from_bytes = 0;
   ParameterId overhead = no_parameter;
   ParameterId efficiency = no_parameter;
 };
 
-/// The start of the names of a piece's parameters. `medium` is network or memory.
+/// The prefix of a piece's parameter names. `medium` is network or memory.
 std::string piece_name(std::string_view medium, long from_bytes);
 
-/// Times of messages and copies that have their links to themselves.
+/// Times of messages and copies without contention.
 class TransferCosts {
  public:
   /// Adds the parameters that `model` lacks.
   explicit TransferCosts(CostModel& model);
 
-  /// Of the sender's and the receiver's processor, for each message.
+  /// The sender's and the receiver's processor time for each message.
   Cost send(scenarios::Mode mode = scenarios::Mode::nonblocking) const;
   Cost receive() const;
 
-  /// Whether a message waits for its receiver, and its sender for it.
+  /// Whether a message uses the rendezvous protocol, in which the sender waits for the receiver.
   bool is_rendezvous(long bytes) const { return static_cast<double>(bytes) > eager_bytes(); }
   double eager_bytes() const { return value(eager_bytes_); }
 
-  /// Until the first byte arrives. `jitter` is a draw with mean 1, or 0 for none.
+  /// The time until the first byte arrives. `jitter` is a draw with mean 1, or 0 for none.
   Cost network_latency(const Route& route, long bytes, double jitter) const;
   const Piece& network_piece(long bytes) const;
   double network_efficiency(long bytes) const { return value(network_piece(bytes).efficiency); }
 
-  /// Of a network card, for each message that it sends.
+  /// The time for which each outgoing message occupies a network card.
   Cost card() const { return {card_, Part::overhead, value(card_)}; }
 
-  /// A whole message between two ranks of a node, and its two parts.
+  /// The cost of a message between two ranks of a node, and its two parts: latency and copying.
   Cost through_memory(const platforms::Node& node, long bytes) const;
   Cost memory_latency(const platforms::Node& node, long bytes) const;
   Cost memory_copy(const platforms::Node& node, long bytes) const;
   const Piece& memory_piece(long bytes) const;
 
-  /// What all of a node's ranks together can copy, in the terms of its `memory` link.
+  /// The total copy bandwidth of a node's ranks, counted in the same way as its `memory` link's.
   double shared_memory_bytes_per_second(const platforms::Node& node) const;
   ParameterId memory_contention() const { return contention_; }
 
-  /// A copy and the wait for it.
+  /// The cost of a GPU copy, including the wait for it.
   Cost copy(const platforms::Node& node, scenarios::Direction direction, long bytes) const;
   const Piece& copy_piece(scenarios::Direction direction) const {
     return copies_[static_cast<std::size_t>(direction)];
@@ -65,7 +65,7 @@ class TransferCosts {
   ParameterId card_, contention_;
   std::vector<Piece> network_;
   std::vector<Piece> memory_;
-  /// By Direction.
+  /// Indexed by Direction.
   std::vector<Piece> copies_;
 };
 

@@ -23,7 +23,7 @@ namespace {
 
 using namespace scenarios;
 
-/// As scripts/build-starpu configures it.
+/// StarPU's limits, as scripts/build-starpu configures them.
 constexpr long max_starpu_gpus = 8;
 constexpr long max_starpu_cores = 256;
 
@@ -115,14 +115,14 @@ std::vector<Emulation> emulate_all(const CostModel& model, const platforms::Plat
                                    std::span<const Run> runs, std::optional<long> seed,
                                    const std::filesystem::path& programs) {
   for (const Run& run : runs) check_emulable(model, platform, run, programs);
-  // A runtime's model knows the defaults of the parameters that no fit has given.
+  // Simulating the runs first gives the defaults of the runtime parameters that were not fitted.
   const std::vector<Outcome> modelled =
       simulate_all(model, platform, runs,
                    {.operations = 1000, .sharing = Sharing::fair, .with_idle_parameters = true});
 
   constexpr std::size_t most_at_once = 8;
   std::vector<Emulation> emulations(runs.size());
-  // Made here, so that they go even if SimGrid aborts.
+  // Created in the parent, so that they are removed even if SimGrid aborts.
   const std::vector<TemporaryFolder> folders(runs.size());
   Progress progress("emulating", runs.size());
   const auto work = [&](std::size_t index) {

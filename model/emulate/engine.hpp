@@ -10,11 +10,11 @@
 
 namespace orrery::model::emulate {
 
-/// Each rank is a copy of a program in one process, and nothing is folded.
+/// These limits are low because each rank is a copy of a program in one process, with no folding.
 inline constexpr long max_ranks = 1024;
 inline constexpr long max_workers = 4096;
 
-/// Of tasks and their inputs: about ten minutes' work.
+/// The limit on tasks plus their inputs: about ten minutes of emulation.
 inline constexpr double max_events = 2e7;
 
 struct Emulation {
@@ -22,7 +22,7 @@ struct Emulation {
   scenarios::Counts counts{};
 };
 
-/// Throws InputError for a run that cannot be emulated with the programs in that folder.
+/// Throws InputError for a run that cannot be emulated with the programs in the folder `programs`.
 void check_emulable(const CostModel& model, const platforms::Platform& platform,
                     const scenarios::Run& run, const std::filesystem::path& programs);
 

@@ -55,13 +55,13 @@ SmpiSetup smpi_setup(CostModel model, const platforms::Platform& platform, long 
   std::string latency_factors = fmt::format("0:{}", latency_factor(0));
   std::string bandwidth_factors = fmt::format("0:{}", transfers.network_efficiency(0));
   for (const long bytes : model.network_breaks_bytes) {
-    // SMPI's pieces start above their sizes.
+    // SMPI's thresholds are exclusive: a piece applies only above its size.
     const long above_bytes = bytes + envelope_bytes - 1;
     latency_factors += fmt::format(";{}:{}", above_bytes, latency_factor(bytes));
     bandwidth_factors += fmt::format(";{}:{}", above_bytes, transfers.network_efficiency(bytes));
   }
 
-  // The factors apply to the loopback as well: right for the shortest and the longest messages.
+  // The factors also scale the loopback. Compensate exactly for the shortest and longest messages.
   constexpr long long_bytes = 1L << 30;
   const platforms::Node& node = grown.nodes().front();
   const platforms::InnerLink loopback{

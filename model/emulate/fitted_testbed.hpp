@@ -10,10 +10,10 @@
 
 namespace orrery::model::emulate {
 
-/// Answers with the same cost functions that the model's schedules are made of.
+/// A testbed that uses the same cost functions as the model's schedules.
 class FittedTestbed final : public Testbed {
  public:
-  /// `model` holds every parameter of the run's runtime. Without a seed there is no noise.
+  /// `model` must have every parameter of the run's runtime. Without a seed there is no noise.
   FittedTestbed(CostModel model, platforms::Platform platform, const scenarios::Run& run,
                 std::optional<long> seed);
   FittedTestbed(const FittedTestbed&) = delete;
@@ -55,9 +55,9 @@ class FittedTestbed final : public Testbed {
   RunCosts costs_{model_, run_};
   Placement placement_{run_, costs_.kernels, platform_, model_};
   Noise link_noise_;
-  /// For each worker, since they do not go through their steps together.
+  /// One for each worker, since workers do not go through their steps together.
   std::vector<Noise> noise_;
-  /// For each device, and then for each worker's helping CPU.
+  /// One entry for each device, followed by one for each worker's helping CPU.
   std::vector<double> busy_until_seconds_;
   std::vector<double> alarms_;
   std::optional<double> seconds_;

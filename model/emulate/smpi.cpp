@@ -77,7 +77,7 @@ class MessageCosts {
 
   double latency_factor(long bytes, const s4u::Host* from, const s4u::Host* to,
                         const std::vector<s4u::Link*>& links) {
-    // StarPU's buses have their costs already.
+    // The costs of StarPU's buses are already in their links.
     if (!nodes_.contains(from)) return 1;
     const long node = nodes_.at(from);
     Route route{.hops = std::ssize(links), .links = {}};
@@ -104,17 +104,17 @@ class MessageCosts {
     if (from == to) return at_once;
     const double efficiency = testbed_.transfers().network_efficiency(bytes);
     if (run_.runtime != Runtime::mpp) return efficiency;
-    // MPP's many control messages are mostly the headers of the network.
+    // The size of MPP's many control messages is mostly network headers.
     return std::min(efficiency, static_cast<double>(bytes + envelope_bytes) / mpp::control_bytes);
   }
 
-  /// Asked in the rank that sends or receives.
+  /// Called in the rank that sends or receives.
   double processor_seconds(long bytes, bool receiving) const {
     const TransferCosts& transfers = testbed_.transfers();
     if (run_.runtime == Runtime::mpi) {
       return (receiving ? transfers.receive() : transfers.send(run_.mode)).seconds();
     }
-    // StarPU's ranks charge their own, since helper threads do its waiting.
+    // StarPU's ranks charge these costs themselves, since helper threads do the waiting.
     if (run_.runtime == Runtime::starpu || is_alarm(bytes)) return 0;
     const bool head = s4u::this_actor::get_name() == std::to_string(run_.nodes);
     if (!head) return testbed_.parameter("mpp.proxy.proxy_message");
@@ -156,9 +156,9 @@ void run_under_smpi(FittedTestbed& testbed, const std::filesystem::path& program
   if (run.runtime == Runtime::mpp) {
     hosts += testbed.hardware(run.head == scenarios::HeadNode::own ? run.nodes : 0).host + '\n';
   }
-  // By this StarPU knows that it is under SMPI.
+  // This variable tells StarPU that it runs under SMPI.
   checked(::setenv("SMPI_GLOBAL_SIZE", std::to_string(run.ranks()).c_str(), 1), "set a variable");
-  // SMPI's options for files are relative to it, and cannot hold every character of a path.
+  // SMPI's file options cannot contain every character of a path, so use relative names.
   std::filesystem::current_path(folder.path());
   folder.write("hosts", hosts);
 

@@ -9,13 +9,13 @@
 
 namespace orrery::model::emulate {
 
-/// Options of smpirun for the fitted eager limit, and against SimGrid's rescaling for TCP.
+/// The smpirun options that set the fitted eager limit and turn off SimGrid's TCP corrections.
 std::vector<std::string> protocol_options(long eager_limit_bytes);
 
-/// Without one, SMPI's collectives are linear ones that no library uses.
+/// Without a selector, SMPI uses linear collective algorithms that no real library does.
 std::string selector_option(scenarios::Library library);
 
-/// One line a rank.
+/// The text of a host file, with one line for each rank.
 std::string host_file(const platforms::Platform& platform, long nodes, long ranks_per_node);
 
 /// SMPI adds this to every message.

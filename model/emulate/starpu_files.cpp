@@ -24,7 +24,7 @@ Unit unit_of(const Run& run, long rank) {
   return {rank / run.ranks_per_node, run.device, rank * run.workers_per_rank()};
 }
 
-/// Seconds on a worker, by footprint: the kernel, and what StarPU adds to it.
+/// A task's time on a worker, by footprint: the kernel plus StarPU's overhead.
 using Durations = std::map<std::uint32_t, double>;
 
 double task_overhead_seconds(const FittedTestbed& testbed, const Unit& unit, long inputs) {
@@ -33,7 +33,7 @@ double task_overhead_seconds(const FittedTestbed& testbed, const Unit& unit, lon
          static_cast<double>(inputs) * testbed.parameter("starpu.input");
 }
 
-/// For each rank, of the tasks of the warm-up and of the timed steps.
+/// For each rank, the durations of its tasks in both the warm-up and the timed steps.
 std::vector<Durations> durations_of(const FittedTestbed& testbed) {
   const Run& run = testbed.run();
   std::vector<Durations> durations(run.ranks());
@@ -59,7 +59,7 @@ std::vector<Durations> durations_of(const FittedTestbed& testbed) {
   return durations;
 }
 
-/// A history for each GPU, or one for all cores, without regressions.
+/// A history-based StarPU model for each GPU, or one for all cores, without regressions.
 std::string performance_model(const Run& run, const Durations& durations) {
   constexpr int samples = 1000;
   const long devices = run.on_gpu() ? run.workers_per_rank() : 1;
@@ -79,7 +79,7 @@ std::string performance_model(const Run& run, const Durations& durations) {
   return text;
 }
 
-/// A rank's memories are its host's, numbered 0, and then its GPUs'.
+/// The number of a rank's memories: the host's, numbered 0, and then one for each GPU.
 long memories(const Run& run) { return run.on_gpu() ? 1 + run.workers_per_rank() : 1; }
 
 platforms::InnerLink bus(const FittedTestbed& testbed, long rank, long from, long to) {
@@ -184,7 +184,7 @@ std::string prepare_starpu(const FittedTestbed& testbed, const TemporaryFolder& 
                performance_model(run, durations[rank]));
   }
 
-  // The user's settings are for real runs.
+  // Drop the user's STARPU_ settings, which are meant for real runs.
   std::vector<std::string> names;
   for (char** variable = environ; *variable != nullptr; ++variable) {
     const std::string_view setting = *variable;
@@ -195,7 +195,7 @@ std::string prepare_starpu(const FittedTestbed& testbed, const TemporaryFolder& 
                                                  {"STARPU_PERF_MODEL_DIR", folder.path()},
                                                  {"STARPU_MPI_HOSTNAMES", host_names},
                                                  {"STARPU_SILENT", "1"}};
-  // StarPU-SimGrid's own guesses give way to the fitted costs.
+  // Turn off StarPU-SimGrid's own estimates, since the fitted costs replace them.
   for (const char* cost :
        {"CUDA_MALLOC", "CUDA_QUEUE", "TASK_SUBMIT", "TASK_PUSH", "FETCHING_INPUT"}) {
     environment[fmt::format("STARPU_SIMGRID_{}_COST", cost)] = "0";

@@ -15,19 +15,19 @@ namespace orrery::model::emulate {
 struct Unit {
   long node = 0;
   scenarios::DeviceKind kind = scenarios::DeviceKind::cpu;
-  /// The first worker that it stands for, numbered over the whole job.
+  /// The first worker that it represents, numbered over the whole job.
   long worker = 0;
   long threads = 1;
 };
 
-/// What emulated ranks ask about their machine, and tell of their results. SMPI loads a copy of
-/// the program for each rank into the engine's process; they all find this as their host's data.
+/// Tells emulated ranks about their machine, and collects their results. SMPI loads a copy of the
+/// program for each rank into the engine's process; each finds the testbed in its host's data.
 class Testbed {
  public:
   virtual ~Testbed() = default;
 
-  /// Each copy of the program has applications of its own, so it must make its run from the
-  /// settings. This one is only good for its layout and options.
+  /// Use this run only for its layout and options. Each copy of the program has its own Application
+  /// objects, so it must build its own run from settings().
   virtual const scenarios::Run& run() const = 0;
   virtual std::vector<std::string> settings() const = 0;
 
@@ -36,7 +36,7 @@ class Testbed {
   /// A parameter of the model, by its name.
   virtual double parameter(std::string_view name) const = 0;
 
-  /// Starting a kernel: less if it is `queued` behind another.
+  /// The time to start a kernel, which is less if it is `queued` behind another.
   virtual double start_seconds(const Unit& unit, bool queued) const = 0;
   virtual double call_seconds(const Unit& unit, const scenarios::Call& call) const = 0;
   /// Whether all the threads of a unit share each call.
@@ -48,7 +48,7 @@ class Testbed {
   virtual double noise_seconds(long worker, double seconds) const = 0;
   virtual void end_stretch(long worker) = 0;
 
-  /// When the unit's hardware, which ranks may share, has done all that it was given.
+  /// When the unit's hardware, which ranks may share, finishes all its queued work.
   virtual double& busy_until_seconds(const Unit& unit) = 0;
 
   /// SMPI cannot wait for a message or a timeout, whichever comes first, so a rank that must wake
@@ -56,7 +56,7 @@ class Testbed {
   static constexpr int alarm_bytes = 3;
   virtual void set_alarm(long node, double at_seconds) = 0;
 
-  /// The longest time and the sum of the counts are the run's.
+  /// Each rank reports its result. The run's result is the longest time and the sum of the counts.
   virtual void report(double seconds, const scenarios::Counts& counts) = 0;
   [[noreturn]] virtual void fail(const std::exception& error) = 0;
 };

@@ -12,14 +12,14 @@ namespace {
 
 using namespace scenarios;
 
-/// For a collective of all ranks, as operations of its schedule, and for one along lines, as
-/// messages that are counted.
+/// Budgets: the scheduled operations for a collective of all ranks, and the counted messages for a
+/// collective along the lines of a grid.
 constexpr long call_operations = 8'000;
 constexpr long counted_messages = 1 << 17;
 constexpr long least_rounds = 8;
 constexpr long most_distinct_rounds = 64;
 
-/// The lines of a grid that each make one call.
+/// The lines of ranks in a grid, each of which makes its own collective call.
 class Lines {
  public:
   Lines(const Grid& grid, std::optional<int> axis)
@@ -32,7 +32,7 @@ class Lines {
     return line / stride_ * stride_ * members_ + line % stride_ + member * stride_;
   }
 
-  /// On every line, in the order that keeps those between two nodes together.
+  /// Adds the deliveries on every line, ordered so that those between two nodes are consecutive.
   void send(const std::vector<Delivery>& deliveries, double copies, Traffic& traffic) const {
     for (long first = 0; first < count_; first += stride_) {
       for (const Delivery& delivery : deliveries) {
@@ -51,7 +51,7 @@ class Lines {
   long count_;
 };
 
-/// Adds one phase of an algorithm, with a sample of its turns where they are alike.
+/// Adds one phase of an algorithm. If its turns are alike, only a sample of them is timed.
 void add_phase(CriticalPath& path, const Phase& phase, const Lines& lines, long affordable,
                const CollectiveCosts& costs, Traffic::Manner manner, Traffic& traffic) {
   manner.streams = phase.order == Phase::at_once;
@@ -117,7 +117,7 @@ CriticalPath Communication::exchange(const Exchanging& exchanging) {
   Traffic traffic(job_, network_, collisions_, true);
   CriticalPath path;
   for (const std::vector<Neighbour>& stage : exchanging.stages) {
-    // A rank waits for the latest of what it sends and receives together.
+    // A rank waits for the latest of the messages that it sends and receives concurrently.
     const std::size_t together = run.mode == Mode::blocking ? 1 : stage.size();
     manner.jitter = job_.noise.worst_link_draw(2 * static_cast<double>(together));
     for (const Neighbour& neighbour : stage) {
@@ -146,7 +146,7 @@ const CriticalPath& Communication::of(const Collecting& collecting) {
   return known->second;
 }
 
-// The same schedule as the collective has by itself, so that its measurements hold for it here.
+// Uses the same schedule as a benchmark of the collective, so that its measurements apply here.
 CriticalPath Communication::as_a_probe(const Collecting& collecting) {
   Job alone(model_, network_, job_.run, seed_);
   alone.call_operations = call_operations;
@@ -163,7 +163,7 @@ CriticalPath Communication::as_a_probe(const Collecting& collecting) {
   job_.algorithms.merge(alone.algorithms);
   CriticalPath path =
       critical_path_until(1, alone.schedule, execute_with_fair_sharing(alone.schedule));
-  // Schedules know no collisions.
+  // Schedules do not model route collisions, so add them if bandwidth matters.
   constexpr double notable_share = 0.05;
   if (collisions_ == no_parameter ||
       path.part_seconds[static_cast<std::size_t>(Part::bandwidth)] < notable_share * path.seconds)

@@ -7,10 +7,10 @@
 
 namespace orrery::model::lockstep {
 
-/// What exchanges and collectives take if all ranks enter them together. Each is worked out once.
+/// The times of exchanges and collectives that all ranks enter together. Results are cached.
 class Communication {
  public:
-  /// Notes its algorithms and folds in the job, whose model and seed these are.
+  /// Records the algorithms and folds that it uses in `job`. `model` and `seed` must be the job's.
   Communication(Job& job, CostModel& model, Network& network, std::optional<long> seed,
                 const scenarios::Grid& grid);
 

@@ -16,15 +16,15 @@ constexpr long rivals_an_axis = 3;
 /// An activity's time for the mean rank.
 struct Price {
   CriticalPath path;
-  /// Of computing: what each rank takes beyond that, if they differ.
+  /// For computing: each rank's time minus the mean. Empty if all ranks are alike.
   std::vector<float> lead_seconds{};
-  /// The ranks whose delays communication makes a rank wait for; 1 for computing.
+  /// How many ranks' delays a rank waits for in this communication; 1 for computing.
   double rivals = 1;
-  /// Of an exchange: how late one message may be while the others keep the link busy.
+  /// For an exchange: how late one message may be while the others keep the link busy.
   double slack_seconds = 0;
 };
 
-/// How much later than the mean rank the slowest one is, from the computing since ranks last met.
+/// How far the slowest rank lags behind the mean, from the computing since ranks last synchronised.
 struct Skew {
   CriticalPath jitter;
   CriticalPath spread;
@@ -51,7 +51,7 @@ class Walk {
         times_(times),
         with_spans_(with_spans) {}
 
-  /// A step's end reaches into its next, so it is passed twice, and the second time counts.
+  /// A step's end overlaps the next step, so it is walked twice and only the second pass counts.
   void add(const PhasedStep& step, double count, bool follows_another) {
     prices_.clear();
     for (const Activity& activity : step.activities) {
@@ -125,7 +125,7 @@ class Walk {
             .rivals = static_cast<double>(collecting.members(grid_))};
   }
 
-  /// Collectives along several axes together join all the ranks of their plane.
+  /// Collectives along several axes together synchronise all the ranks of the plane that they span.
   void find_rivals(const PhasedStep& step) {
     std::set<int> axes;
     for (const Activity& activity : step.activities) {
@@ -184,9 +184,9 @@ class Walk {
                            std::plus());
   }
 
-  /// What the mean rank waits for the slowest of its rivals. The phases that join the most ranks
-  /// make up the rest, with the slowest node and the heaviest rank, which are the same in each
-  /// step.
+  /// How long the mean rank waits for the slowest of `rivals` ranks. The phases that synchronise
+  /// the most ranks also absorb the remaining jitter, and the wait for the slowest node and the
+  /// most loaded rank, which are the same in each step.
   CriticalPath waiting_for(double rivals, double slack_seconds = 0) {
     const auto worst = [&](double ranks) {
       return job_.noise.worst_jitter(ranks * static_cast<double>(devices_)) - has_noise_;
@@ -205,7 +205,7 @@ class Walk {
     return waiting.add(skew_.take_imbalance(), 1);
   }
 
-  /// The background goes on for as long as the rank is busy otherwise.
+  /// Overlapped communication progresses while the rank is busy with something else.
   void hide_background(CriticalPath taken) {
     taken.amounts = {};
     if (background_.seconds > taken.seconds) {
@@ -238,15 +238,15 @@ class Walk {
   bool with_spans_;
   const Run& run_ = job_.run;
   long devices_ = devices_of_a_rank(run_);
-  /// 1, or 0 without a seed.
+  /// 1 with a seed, and 0 without.
   double has_noise_ = job_.noise.worst_jitter(1);
 
-  // Of the step that is being added.
+  // One for each activity of the step that is being added.
   std::vector<Price> prices_;
   double most_rivals_ = 1;
   Skew skew_;
   CriticalPath unsettled_;
-  /// What is still to do of it.
+  /// The overlapped communication that is still unfinished.
   CriticalPath background_;
   int background_phase_ = 0;
 };

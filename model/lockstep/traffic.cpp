@@ -146,7 +146,7 @@ Cost Traffic::on_rank(Amount Rank::* side, const Cost& each, bool is_staged) con
   Cost cost = messages * each;
   if (!is_staged) return cost;
   const Direction direction = side == &Rank::out ? Direction::to_host : Direction::to_device;
-  // Of a message in chunks, all but one are copied while others travel.
+  // If a message is in chunks, all but one of their copies overlap with the transfer.
   if (round_.most_chunks > 1) {
     const long bytes = std::max(round_.largest_local_bytes, round_.largest_remote_bytes);
     return cost.add(mpi::staging(job_, 0, direction, bytes / round_.most_chunks));

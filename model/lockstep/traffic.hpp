@@ -5,41 +5,41 @@
 
 namespace orrery::model::lockstep {
 
-/// SimGrid routes a fat tree so that regular patterns never meet. In a real one the routes between
-/// switches collide, which adds this share of their mean load to the busiest. Only a fit sets it.
+/// SimGrid routes a fat tree so that regular patterns never collide. Real routes between switches
+/// do, which adds this fraction of their mean load to the busiest link. Only a fit sets it.
 inline constexpr const char* collisions_name = "network.route_collisions";
 
-/// Messages that all ranks start at one moment. They take as long as the busiest rank, card, link
-/// and memory do.
+/// Messages that all ranks start at the same moment. The busiest rank, card, link and memory
+/// determine their time.
 class Traffic {
  public:
-  /// What the messages cost beyond their way.
+  /// How the messages are sent, and what they cost apart from their routes.
   struct Manner {
-    /// Of a rank's processor, for each message.
+    /// A rank's processor time for each message.
     Cost send;
     Cost receive;
-    /// MPI is given the GPUs' own memory, or else each message is copied through the host's.
+    /// Whether MPI is given GPU memory directly, and whether messages are staged through the host.
     bool on_gpus = false;
     bool is_staged = false;
-    /// NCCL's kernels use all cards, and cost no copy's overhead.
+    /// Set for NCCL, whose kernels use all cards and pay no copy overhead.
     bool is_kernel = false;
-    /// The first are on their way while the rank posts the others.
+    /// Whether the first messages travel while the rank still posts the others.
     bool streams = false;
-    /// Every message's draw of the links' jitter.
+    /// The draw of link jitter that applies to every message.
     double jitter = 0;
   };
 
   /// With `splits`, messages travel in the chunks of a pipelined transfer.
   Traffic(const Job& job, Network& network, ParameterId collisions, bool splits);
 
-  /// It is quickest if those between two nodes follow each other.
+  /// Fastest if the messages between the same two nodes are added consecutively.
   void add(long from_rank, long to_rank, long bytes, double copies = 1);
 
-  /// The most that a rank sends and receives, since the last `take`.
+  /// The most bytes that any rank has sent, and received, since the last `take`.
   double most_bytes_out() const;
   double most_bytes_in() const;
 
-  /// Their time and their counts. Starts afresh.
+  /// Returns the time and counts of the messages added so far, and clears them.
   CriticalPath take(const Manner& manner);
 
  private:
@@ -65,7 +65,7 @@ class Traffic {
     double local_bytes = 0;
   };
 
-  /// Adds the bytes between the last two nodes to the links of their route.
+  /// Adds the bytes of the latest pair of nodes to the links of their route.
   void trace_pair();
   Cost over_network(const Manner& manner) const;
   Cost inside_nodes(const Manner& manner) const;
@@ -73,7 +73,7 @@ class Traffic {
 
   const Job& job_;
   Network& network_;
-  /// no_parameter where routes do not collide.
+  /// no_parameter if routes do not collide.
   ParameterId collisions_;
   bool splits_;
   const TransferCosts& costs_ = job_.costs.transfers;
@@ -84,16 +84,17 @@ class Traffic {
   struct Round {
     std::vector<Rank> ranks;
     std::vector<Node> nodes;
-    /// By the number of a hop.
+    /// Each link's busy time, indexed by Hop::link.
     std::vector<double> link_seconds{};
-    /// Of the links between switches: the busiest one's, and the sum of all routes over them.
+    /// For links between switches: the busiest one's time, and the summed time of all routes that
+    /// cross them.
     double inner_link_seconds = 0;
     double crossing_seconds = 0;
     Route slowest_route{};
-    /// Of one message alone on its route, and on one of its node's cards.
+    /// The longest time of a single message without contention: on its route, and on one card.
     double longest_seconds = 0;
     double longest_card_seconds = 0;
-    /// Of a message, or of its chunk; -1 without any.
+    /// The size of the largest message or chunk; -1 if there is none.
     long largest_remote_bytes = -1;
     long largest_local_bytes = -1;
     long most_chunks = 1;

@@ -16,7 +16,7 @@ using namespace scenarios;
 /// Posting, the transfer and its completion.
 constexpr double operations_a_message = 3;
 
-/// Tracing one node's route takes this much of an operation's time.
+/// Tracing one node's route takes this fraction of the time to simulate an operation.
 constexpr double operations_a_route = 1.0 / 8;
 
 constexpr long least_rounds = 8;
@@ -31,7 +31,7 @@ class Call {
         rounds_(job, costs, ranks, ready, library, on_gpus),
         like_nodes_(job.messages.like_nodes()) {}
 
-  /// Without a number of operations nothing is folded.
+  /// `operations` is the budget for folding. Without one, nothing is folded.
   void add(const Phase& phase, std::optional<double> operations) {
     const double all = messages_of(phase) * operations_a_message;
     senders_ = {0, std::ssize(ranks_)};
@@ -56,7 +56,7 @@ class Call {
   }
 
  private:
-  /// Roughly.
+  /// An estimate of the number of messages in a phase.
   double messages_of(const Phase& phase) const {
     const auto members = static_cast<double>(ranks_.size());
     double messages = 0;
@@ -66,7 +66,7 @@ class Call {
         phase.deliveries(round, 0, {0, std::ssize(ranks_)}, count);
       return messages * static_cast<double>(phase.segments);
     }
-    // What the last node sends is typical, and so is any one of rounds that are alike.
+    // The last node is typical of all nodes, and one round is typical of rounds that are alike.
     const long last = std::min(std::ssize(ranks_), job_.run.ranks_per_node);
     const long counted = phase.order == Phase::distinct ? phase.rounds : 1;
     for (long round = 0; round < counted; ++round)
@@ -82,8 +82,8 @@ class Call {
 
   bool is_folded() const { return senders_.size() < std::ssize(ranks_); }
 
-  /// The last node stands for all, since none of its ranks sits out a butterfly. Each of its ranks
-  /// starts when the last of those that it stands for is ready.
+  /// The last node represents all nodes, since none of its ranks sits out a butterfly. Each of its
+  /// ranks starts when the last of the ranks that it represents is ready.
   void fold_nodes() {
     const long on_node = job_.run.ranks_per_node;
     senders_.first = senders_.end - on_node;
@@ -120,9 +120,9 @@ class Call {
     }
   }
 
-  /// Rounds spread evenly over all, each with the weight of those left out.
+  /// Adds `count` evenly spaced rounds, each weighted to cover the rounds left out.
   void add_sample(const Phase& phase, long count) {
-    // So that a block passes as many links between nodes as its share of the whole way has.
+    // Round down so that a block crosses links between nodes in proportion to the whole ring.
     const long on_node = job_.run.ranks_per_node;
     if (phase.order == Phase::ring && count > on_node) count -= count % on_node;
     const double weight = static_cast<double>(phase.rounds) / static_cast<double>(count);
@@ -135,8 +135,7 @@ class Call {
     job_.folds.rounds = std::max(job_.folds.rounds, {phase.rounds, count});
   }
 
-  /// The first segment fills the pipeline, the last empties it, and between them all edges are
-  /// busy together.
+  /// The first segment fills the pipeline and the last drains it. In between, all edges are busy.
   void add_pipeline(const Phase& phase) {
     const auto pass_through = [&](long segment) {
       for (long round = 0; round < phase.rounds; ++round) {
@@ -170,7 +169,7 @@ class Call {
     return phase.order == Phase::alike ? mean : slowest_path;
   }
 
-  /// What leaves the node arrives at it again, as it would from another.
+  /// A message that leaves the representative node returns to it, as if from another node.
   void fold_routes(const Phase& phase, long round, std::span<RoundMessage> messages) {
     const long on_node = senders_.size();
     std::map<long, std::vector<RoundMessage*>> by_node;
@@ -225,10 +224,10 @@ class Call {
   PerRank& ready_;
   Rounds rounds_;
   LikeNodes like_nodes_;
-  /// All members, or those of the node that stands for all.
+  /// All members, or only those of the representative node.
   Range senders_;
   std::vector<RoundMessage> messages_;
-  /// By the node that they lead to. A ring's hold for all its rounds.
+  /// Folded routes by destination node. A ring reuses them for all its rounds.
   std::map<long, const Route*> ring_routes_;
   bool has_new_routes_ = false;
   double load_ = 1;
@@ -237,8 +236,8 @@ class Call {
 
 }  // namespace
 
-// Through few rounds that is about the root of all; a block that goes round a ring takes what
-// comes.
+// Over a few rounds this is about the square root of the number of members. A block that goes round
+// a ring waits for no other.
 double rivals_in(const Phase& phase, long member_count) {
   const auto members = static_cast<double>(member_count);
   switch (phase.order) {
@@ -284,7 +283,7 @@ void add_collective(Job& job, const Collective& collective, std::span<const long
     return on_gpus || bytes == 0 ? Cost() : staging(job, ranks[member], direction, bytes);
   };
 
-  // Ranks that arrive together and pay the same share their operation, which folding then sees.
+  // Ranks that arrive together and have equal costs share one operation, which folding detects.
   PerRank own(members);
   const auto add_for_each = [&](const auto& bytes_of, const auto& cost_of) {
     Op after = no_op;
@@ -302,7 +301,7 @@ void add_collective(Job& job, const Collective& collective, std::span<const long
   };
   add_for_each(bytes_in, [&](long member) {
     Cost cost = costs.call + staged(member, Direction::to_host, bytes_in(member));
-    // Its own part goes from the input to the result.
+    // The rank copies its own part from the input to the result.
     if (vector_size(collective.kind, 1, 2) > 1)
       cost.add(costs.pack_byte, static_cast<double>(collective.bytes));
     return cost;

@@ -4,18 +4,18 @@
 
 namespace orrery::model::mpi {
 
-/// Among how many messages of a round the slowest path picks the latest.
+/// The effective number of messages in a round whose latest arrival delays the critical path.
 double rivals_in(const scenarios::Phase& phase, long member_count);
 
-/// Fills the algorithm in, and notes it in the job.
+/// Sets the call's algorithm, and records the choice in the job.
 void choose_algorithm(Job& job, scenarios::CollectiveCall& call, scenarios::Library library);
 
 inline bool stays_on_gpus(const Job& job, scenarios::Library library) {
   return is_direct(job) || (job.run.on_gpu() && library == scenarios::Library::nccl);
 }
 
-/// Schedules one call. `ranks` are its members, and `ready` has an operation for each rank of the
-/// job: when it arrives, and afterwards when it leaves. What is past the job's `call_operations` is
+/// Schedules one call among `ranks`. `ready` has an operation for each rank of the job: its arrival
+/// on entry, and its departure on return. A call that exceeds the job's `call_operations` is
 /// folded.
 void add_collective(Job& job, const scenarios::Collective& collective, std::span<const long> ranks,
                     PerRank& ready);

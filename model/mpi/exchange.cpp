@@ -15,8 +15,8 @@ bool is_rendezvous(const Job& job, const Message& message) {
   return job.costs.transfers.is_rendezvous(message.bytes / chunks_of(job, message));
 }
 
-/// Of a message that is not in chunks, among `messages` of its rank. A rank's GPUs copy at the
-/// same time.
+/// Adds the staging copy of an unchunked message, one of the rank's `messages`. A rank's GPUs copy
+/// concurrently.
 void add_staging(Cost& cost, const Job& job, const Message& message, Direction direction,
                  long messages) {
   const bool out = direction == Direction::to_host;
@@ -102,8 +102,8 @@ Op complete(Job& job, long rank, std::span<const Message> sends,
   for (const Message* message : receives) {
     awaited.push_back(message->delivered);
     if (message->control) continue;
-    // A receiver copies from shared memory itself, so those messages follow each other, unless
-    // links have seen to that.
+    // A receiver copies from shared memory itself, so local messages are serialised here, unless
+    // they already share a link in the schedule.
     if (job.placement.node_of_rank(message->from_rank) ==
             job.placement.node_of_rank(message->to_rank) &&
         job.schedule[message->sent].transfer < 0 && local_messages++ > 0) {

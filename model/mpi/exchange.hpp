@@ -5,7 +5,8 @@
 
 #include "model/schedule/job.hpp"
 
-// The three stages of point-to-point messages, by the run's mode and transfer.
+// The three stages of point-to-point messages: post, transfer and complete. They depend on the
+// run's `mode` and `transfer`.
 
 namespace orrery::model::mpi {
 
@@ -21,34 +22,35 @@ struct Message {
   Residence source = Residence::host;
   Residence target = Residence::host;
   bool control = false;
-  /// False for one that is a chunk already.
+  /// Whether it may be split into chunks. False if it is a chunk already.
   bool splits = true;
 
   Op posted = no_op;
-  /// When the node's card has taken it, if ranks share that.
+  /// When the node's network card has accepted it, if ranks share the card.
   Op on_card = no_op;
-  /// Where the receiver stood when it asked for the message.
+  /// When the receiver posted the receive.
   Op requested = no_op;
   Op sent = no_op;
   Op delivered = no_op;
 };
 
-/// A rank that is `ready` posts its sends. Returns when it can go on.
+/// Posts a rank's sends after `ready`. Returns the operation after which the rank can continue.
 Op post(Job& job, std::span<Message> sends, Op ready);
 
-/// Once both ends have posted it.
+/// Schedules the transfer. Call it once both ends have posted the message.
 void transfer(Job& job, Message& message);
 
-/// A rank waits for messages that have been transferred. Returns when it can go on.
+/// Makes a rank wait for messages whose transfers are scheduled. Returns the operation after which
+/// it can continue.
 Op complete(Job& job, long rank, std::span<const Message> sends,
             std::span<const Message* const> receives, Op ready);
 
-/// Whether MPI is given the GPUs' own memory.
+/// Whether MPI is given GPU memory directly (GPU-aware MPI).
 inline bool is_direct(const Job& job) {
   return job.run.on_gpu() && job.run.transfer == scenarios::Transfer::direct;
 }
 
-/// The copy that staging needs; nothing on a CPU or with direct transfer.
+/// The cost of staging through host memory; zero on a CPU or with direct transfer.
 Cost staging(const Job& job, long rank, scenarios::Direction direction, long bytes);
 
 inline Lane lane_of(long rank) { return {Lane::rank, static_cast<std::int32_t>(rank)}; }

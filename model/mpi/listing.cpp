@@ -168,7 +168,8 @@ void Listing::flush_posts() {
     stages_.push_back({Stage::post, 0, new_sends, new_receives});
 }
 
-// As the real program's MPI_Sendrecv calls go: by distance round the ranks, then in order.
+// Orders the messages like the real program's MPI_Sendrecv calls: by cyclic distance between the
+// ranks, then in program order.
 void Listing::take_turns() {
   struct Turn {
     std::optional<Message> send;
@@ -198,7 +199,7 @@ void Listing::take_turns() {
   }
 }
 
-// Sends are sorted by receiver, which keeps them by sender and then in order.
+// Sends are sorted stably by receiver, so they stay ordered by sender and then by program order.
 void Listing::match() {
   const long ranks = job_.ranks();
   const long on_node = job_.run.ranks_per_node;

@@ -37,9 +37,9 @@ class Listing {
     };
 
     Kind kind;
-    /// The position of its batch, call, world call or phase, or what it does with the background.
+    /// The index of its batch, call, world call or phase, or a scenarios::Background value.
     long value = 0;
-    /// What is posted, or waited for.
+    /// The messages that are posted, or waited for.
     scenarios::Range sends{};
     scenarios::Range receives{};
   };
@@ -49,7 +49,7 @@ class Listing {
     Residence target;
   };
 
-  /// A collective, once for all its members.
+  /// A collective call, listed once for all its members.
   struct Call {
     scenarios::Collective collective;
     std::vector<long> ranks;
@@ -57,7 +57,7 @@ class Listing {
 
   explicit Listing(const Job& job);
 
-  /// Replaces the step that it held.
+  /// Lists one step, replacing the previous one.
   void read(const scenarios::Program& program, long step);
 
   std::span<const Stage> stages_of(long rank) const {
@@ -72,7 +72,7 @@ class Listing {
   std::vector<Request> receives;
   /// The message of each receive; null if nobody sends it.
   std::vector<Message*> matches;
-  /// The calls that had work.
+  /// The number of compute calls that had work.
   long tasks = 0;
 
  private:
@@ -107,18 +107,18 @@ class Listing {
   std::vector<long> first_stage_;
   std::vector<long> first_receive_;
 
-  /// The calls of each set of ranks, in their order. The empty one is of all.
+  /// The calls of each set of ranks, in order. The empty set means all ranks.
   std::map<std::vector<long>, std::vector<long>> calls_of_members_;
 
-  // Of the rank that is being read.
+  // How many calls the rank being read has made with each set of ranks.
   std::map<const std::vector<long>*, std::size_t> calls_made_;
   long rank_ = 0;
   long node_ = 0;
-  /// For each of its workers, and then for its helping CPU.
+  /// One for each of the rank's workers, followed by one for its helping CPU.
   std::vector<Pending> pending_;
   bool has_calls_ = false;
   Cost rank_copies_;
-  /// From the first that is not waited for, up to the first that is not posted.
+  /// The messages that are posted but not yet waited for.
   scenarios::Range open_sends_;
   scenarios::Range open_receives_;
 };

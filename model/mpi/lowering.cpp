@@ -21,8 +21,8 @@ std::span<Item> part_of(std::vector<Item>& items, Range range) {
   return std::span(items).subspan(range.first, range.size());
 }
 
-/// An operation can only follow those that are in the schedule, so each rank goes on until it must
-/// wait for a message that its peer has not posted yet.
+/// An operation can only depend on those already in the schedule, so each rank advances until it
+/// must wait for a message that its peer has not posted yet.
 class Lowering {
  public:
   Lowering(Job& job, long rounds)
@@ -55,16 +55,17 @@ class Lowering {
   };
 
   struct Rank {
-    /// Those that it has still to pass.
+    /// The stages that it has yet to pass.
     std::span<const Stage> stages;
-    /// Not waited for yet: the last of each worker, and then of the helping CPU.
+    /// The last launch not yet waited for, of each worker and then of the helping CPU.
     std::vector<Launched> launched;
-    /// Where the rank stood at its last launch.
+    /// The rank's latest operation at the time of its last launch.
     Op launched_after = no_op;
-    /// Its phase, and where it stood when that began.
+    /// Its current phase, and its latest operation when that phase began.
     std::optional<int> phase;
     Op phase_began = no_op;
-    /// The end of its background; while that is being added to, where the rank itself stands.
+    /// The last operation of its background chain. While that chain is being extended, this is the
+    /// last operation of the rank's main chain instead.
     Op other_chain = no_op;
   };
 
@@ -74,7 +75,7 @@ class Lowering {
     }
   }
 
-  /// False if the stage needs other ranks to go on first.
+  /// Returns false if other ranks must advance first.
   bool pass(long rank, const Stage& stage) {
     Op& ready = ready_[rank];
     switch (stage.kind) {
@@ -91,7 +92,7 @@ class Lowering {
         if (!obstacle(stage).has_value()) {
           ready = complete(job_, rank, part_of(listing_.sends, stage.sends),
                            part_of(listing_.matches, stage.receives), ready);
-          // A CPU's kernel holds the rank up in any case, since its own thread runs it.
+          // A CPU kernel always blocks the rank, since the rank's own thread runs it.
           wait_for_launches(rank, false);
           return true;
         }
@@ -166,7 +167,7 @@ class Lowering {
     for (long send = stage.sends.first; send < stage.sends.end; ++send) posted_.push_back(send);
   }
 
-  /// Whether there were any.
+  /// Schedules the transfers that both ends have posted. Returns whether there were any.
   bool transfer_matched() {
     std::size_t kept = 0;
     for (const long send : posted_) {
@@ -186,7 +187,7 @@ class Lowering {
     long peer;
   };
 
-  /// A message that the wait is for, and that has not been transferred.
+  /// A message that blocks the wait because it has not been transferred, if there is one.
   std::optional<Obstacle> obstacle(const Stage& wait) {
     for (const Message& send : part_of(listing_.sends, wait.sends)) {
       if (send.delivered == no_op) return Obstacle{true, send.to_rank};
@@ -199,7 +200,7 @@ class Lowering {
     return std::nullopt;
   }
 
-  /// Passes each that all its members stand before. Whether there were any.
+  /// Schedules each collective that all its members have reached. Returns whether there were any.
   bool pass_collectives() {
     bool any = false;
     for (long index = 0; index < std::ssize(listing_.calls); ++index) {
@@ -217,7 +218,7 @@ class Lowering {
     return any;
   }
 
-  /// Passes a call of all ranks or the end of a round, if all stand before the same.
+  /// Passes a barrier, an allgather or the end of a round, if all ranks have reached it.
   bool pass_together() {
     if (ranks_.front().stages.empty()) return false;
     const Stage::Kind kind = ranks_.front().stages.front().kind;
@@ -260,7 +261,7 @@ class Lowering {
   Listing listing_;
   PerRank ready_;
   std::vector<Rank> ranks_;
-  /// Sends that are posted and not yet transferred, and for each send whether its receive is.
+  /// The sends that are posted but not yet transferred, and whether each send's receive is posted.
   std::vector<long> posted_;
   std::vector<bool> requested_;
   std::vector<Op> awaited_;

@@ -66,8 +66,8 @@ void Rounds::post(std::span<const RoundMessage> sends, const Manner& manner) {
   for (const RoundMessage& message : sends) {
     const auto& [from, to, piece, combines] = message.delivery;
     const Op matched = is_rendezvous(message.bytes) ? ready_[to] : no_op;
-    // The others are on their way while the rank and the card are still busy, and so is most of
-    // what stands for many.
+    // Only the last message waits for the rank and the card to finish posting. The others, and most
+    // of a message that represents many, are already under way.
     const bool is_last = &message == &sends.back() && message.copies == 1;
     const Op arrived = is_last ? transfer(message, {own.posted, on_card, matched}, manner)
                                : transfer(message, {began, matched}, manner);

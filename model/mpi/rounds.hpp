@@ -9,36 +9,36 @@ namespace orrery::model::mpi {
 /// A message of a round, between members of a collective.
 struct RoundMessage {
   scenarios::Delivery delivery;
-  /// Its piece's size, and how many like it go with it.
+  /// The size of its piece, and the number of identical messages that it represents.
   long bytes = 0;
   double copies = 1;
-  /// Between like nodes: the route in place of the members' own.
+  /// If nodes are folded, the route that replaces the one between the members.
   const Route* folded_route = nullptr;
 };
 
-/// Schedules the rounds of one call. In a round each member posts its sends, and waits for what it
-/// receives and for its sends that need their receivers.
+/// Schedules the rounds of one call. In a round each member posts its sends, then waits for its
+/// receives and for its rendezvous sends.
 class Rounds {
  public:
   struct Manner {
-    /// The rounds that this one stands for, and the nodes that each node does.
+    /// The number of rounds that this one represents, and the number of nodes that each node does.
     double rounds = 1;
     double nodes = 1;
-    /// That of folded routes.
+    /// The load factor of folded routes.
     double load = 1;
-    /// Every message's draw of the links' jitter.
+    /// The draw of link jitter that applies to every message.
     double jitter = 0;
     long packed_block = 0;
   };
 
-  /// `ready` has an operation for each member, and follows the rounds.
+  /// `ready` has an operation for each member, and is updated after each round.
   Rounds(Job& job, const CollectiveCosts& costs, std::span<const long> ranks, PerRank& ready,
          scenarios::Library library, bool on_gpus);
 
-  /// Each sender's messages must follow each other, or it posts them in several batches.
+  /// Each sender's messages must be consecutive, or it posts them in several batches.
   void add(std::span<const RoundMessage> messages, const Manner& manner);
 
-  /// Whether such a message waits for its receiver.
+  /// Whether a message of that size waits for its receiver.
   bool is_rendezvous(long bytes) const {
     return !is_kernel_ && job_.costs.transfers.is_rendezvous(bytes);
   }
@@ -53,7 +53,7 @@ class Rounds {
     double received = 0;
     double received_bytes = 0;
     double combined_bytes = 0;
-    /// Of messages from its own node after the first, which it copies one after another.
+    /// The bytes of all but the first message from its own node, which it copies one after another.
     double later_local_bytes = 0;
     long local_message_bytes = -1;
   };

@@ -105,7 +105,7 @@ PerRank barrier(Job& job, const PerRank& ready) {
   return gather_by_doubling(job, 0, ready);
 }
 
-// A whole collective for each chunk, with the copies of the others beside it.
+// Runs a whole collective for each chunk, overlapped with the staging copies of the other chunks.
 PerRank allgather(Job& job, std::span<const WorldCall> calls, long rounds, PerRank ready) {
   const long ranks = job.run.ranks();
   const long all_bytes = calls.front().all_bytes;
@@ -135,7 +135,7 @@ PerRank allgather(Job& job, std::span<const WorldCall> calls, long rounds, PerRa
       ready = gather(job, chunk_bytes, rounds, std::move(ready));
     }
     for (long rank = 0; rank < job.ranks(); ++rank) {
-      // Whole parts lie together, before and after the rank's own; their chunks do not.
+      // Whole parts are contiguous before and after the rank's own part; chunks are not.
       const long copies = chunks > 1 ? ranks - 1 : rank == 0 || rank == ranks - 1 ? 1 : 2;
       const long copy_bytes = (all_bytes - calls[rank].bytes) / chunks / copies;
       delivered[rank] = job.schedule.add(

@@ -2,14 +2,14 @@
 
 #include "model/mpi/exchange.hpp"
 
-// Each takes when the ranks arrive, and returns when they leave.
+// Both functions take each rank's arrival operation, and return its departure.
 
 namespace orrery::model::mpi {
 
 PerRank barrier(Job& job, const PerRank& ready);
 
-/// `bytes` has each rank's part. Only `rounds` of a ring's rounds are scheduled; of a direct
-/// exchange's, that many stand for all.
+/// `calls` has each rank's part. Only `rounds` of a ring's rounds are scheduled; in a direct
+/// exchange, that many rounds represent all.
 PerRank allgather(Job& job, std::span<const scenarios::WorldCall> calls, long rounds,
                   PerRank ready);
 

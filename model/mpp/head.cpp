@@ -8,7 +8,7 @@ namespace {
 using scenarios::Direction;
 using enum ParameterKind;
 
-/// The protocol's messages for an event: from the head, and back to it.
+/// The number of protocol messages for an event: from the head, and back to it.
 struct EventMessages {
   double orders;
   double replies;
@@ -103,7 +103,7 @@ Op Head::copy(Worker from, Worker to, long bytes, After after, double copies) {
                                                      job_.placement.hardware(node), bytes)
                                  : data_event_;
   };
-  // A sample of partners has a device copy to itself now and then, in place of a remote one.
+  // With sampled partners, a device sometimes copies to itself in place of a remote copy.
   const EventMessages messages =
       source == destination && from != to ? local_copy_messages : remote_copy_messages;
   const Op sent = on_link(source, destination, copies * messages.orders,

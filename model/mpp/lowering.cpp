@@ -12,8 +12,8 @@ using scenarios::Access;
 using scenarios::Handle;
 using scenarios::Range;
 
-/// Under the proxy variant a task runs on its owner, as dataflow. The upstream program deals tasks
-/// over all devices, and waits after each step that another depends on.
+/// Under the proxy variant a task runs on its owner, as dataflow. The upstream program distributes
+/// tasks round-robin over all devices, and waits after each step that another depends on.
 class Lowering {
  public:
   Lowering(Job& job, const scenarios::TaskFlow& flow, long rounds)
@@ -51,11 +51,11 @@ class Lowering {
 
  private:
   struct Datum : Version {
-    /// Where it was written, if it has been.
+    /// The device that last wrote it, or -1.
     Worker device = -1;
   };
 
-  /// Every device needs every part, so a few partners of each stand for all.
+  /// Every device needs every part, so a few partners of each device represent all.
   void gather(Range parts) {
     const long on_node = job_.placement.workers_a_node();
     const double weight = static_cast<double>(job_.placement.workers() - 1) /
@@ -82,7 +82,7 @@ class Lowering {
         deals_ && task_.turn ? *task_.turn % job_.placement.workers() : flow_.owner(task_.output());
     after_ = {awake_};
     if (gathers) after_.insert(after_.end(), arrivals_[device].begin(), arrivals_[device].end());
-    // The upstream program keeps two launches in flight a device.
+    // The upstream program keeps two launches in flight on each device.
     if (upstream_) after_.push_back(launches_[device].front());
     if (upstream_ && task_.inputs() > 0) after_.push_back(release(device, tasks_in_step));
     for (const auto& [handle, mode] : task_.accesses) {
@@ -102,14 +102,14 @@ class Lowering {
     if (in_lockstep_) launched_.push_back(done);
   }
 
-  /// When the host's OpenMP runtime starts on a task that has inputs.
+  /// Returns the operation at which the host's OpenMP runtime starts a task that has inputs.
   Op release(Worker device, long tasks_in_step) {
     const Op released = head_.release({step_done_});
     if (!on_helpers_) return released;
     return head_.wait_for_helper(device, task_.call, tasks_in_step, {released, awake_});
   }
 
-  /// When the device has the handle's current value.
+  /// Returns the operation after which the device has the handle's current value.
   Op bring(Handle handle, Worker device) {
     Datum& datum = data_[handle];
     const Worker from = datum.device < 0 ? flow_.owner(handle) : datum.device;
@@ -132,9 +132,9 @@ class Lowering {
   long devices_ = job_.window.nodes * job_.placement.workers_a_node();
   Head head_;
   std::vector<Datum> data_;
-  /// The last two of each device.
+  /// The last two launches on each device.
   std::vector<std::array<Op, 2>> launches_;
-  /// Of a gather's parts, at each device.
+  /// The arrivals of a gather's parts at each device.
   std::vector<std::vector<Op>> arrivals_;
   std::vector<Op> launched_;
   Op step_done_ = no_op;

@@ -4,8 +4,7 @@
 
 namespace orrery::model::mpp {
 
-/// Fills the job's schedule with all the flow's steps. Of a gather's rounds, `rounds` stand for
-/// all.
+/// Fills the job's schedule with all the flow's steps. In a gather, `rounds` rounds represent all.
 void lower(Job& job, const scenarios::TaskFlow& flow, long rounds);
 
 }  // namespace orrery::model::mpp

@@ -7,11 +7,11 @@
 namespace orrery::model {
 namespace {
 
-/// A link is left alone while its load is within this share of its capacity.
+/// A link's fair share is not recomputed while its load is within this fraction of its capacity.
 constexpr double load_tolerance = 0.002;
 
-/// A link that has settled does so again only when a flow that came or went would have sent this
-/// share of its bytes, so that a burst costs few settlings.
+/// A link recomputes its share only after a flow that started or ended would have sent this
+/// fraction of its bytes, so that a burst of flows causes few recomputations.
 constexpr double byte_tolerance = 0.002;
 
 /// The entry for an index that may be negative.
@@ -110,7 +110,7 @@ void FairSharing::wind(Bundle& bundle) const {
   bundle.clock_seconds = now_seconds_;
 }
 
-// An event that has become too early stays, and plans the next when it comes.
+// An event that is now too early stays queued, and schedules the next one when it fires.
 void FairSharing::plan_end(int index) {
   Bundle& bundle = bundles_[index];
   const double seconds =
@@ -120,7 +120,7 @@ void FairSharing::plan_end(int index) {
 }
 
 void FairSharing::add_load(const Bundle& bundle, double load, double delay_seconds) {
-  // Just after all else that happens now.
+  // Just after all other events at the current time.
   const double soonest_seconds = std::nextafter(now_seconds_, never);
   for (const auto& [link, position] : bundle.links) {
     LinkState& state = links_[link];
@@ -158,7 +158,7 @@ void FairSharing::settle(int link) {
   }
   if (flows == 0) state.fair_share = never;
 
-  // It is not to ask for itself again.
+  // Keep add_load() from scheduling this link again.
   state.due_seconds = -never;
   state.settled_seconds = now_seconds_;
   for (const auto& [limit, count, index] : limits_) {
@@ -178,7 +178,7 @@ void FairSharing::settle(int link) {
 void FairSharing::end_flows(int index, std::vector<Ended>& ended) {
   Bundle& bundle = bundles_[index];
   wind(bundle);
-  // Less than the clocks can tell apart.
+  // The rounding error of the clocks, in bytes.
   const double rounding_bytes = 1e-12 * (bundle.clock_bytes + bundle.rate * now_seconds_);
   while (!bundle.flows.empty() &&
          bundle.flows.front().end_bytes <= bundle.clock_bytes + rounding_bytes) {

@@ -8,32 +8,32 @@
 
 namespace orrery::model {
 
-/// Max-min fair sharing of links, as in SimGrid, but with each link settling its own fair share.
-/// A change spreads only as far as it matters, where SimGrid solves for all flows that touch.
+/// Max-min fair sharing of links, as in SimGrid, but each link computes its own fair share. A
+/// change spreads only as far as it matters, whereas SimGrid solves for all connected flows.
 class FairSharing {
  public:
   struct Ended {
     std::int32_t id;
-    /// Others took some of the bandwidth that it could have had.
+    /// Whether other flows took some of the bandwidth that it could have had.
     bool was_slowed;
-    /// The flow that began a busy spell of a link, if this one ended it. Otherwise -1.
+    /// The flow that began a link's busy period, if this flow ended that period. Otherwise -1.
     std::int32_t opener;
   };
 
-  /// At a time that is not before the last one.
+  /// Starts a flow. `seconds` must not be before the last event.
   void start(double seconds, std::int32_t id, const Route& route, double bytes);
 
   /// When `advance` has work to do; infinite if no flow is left.
   double next_seconds() const { return events_.empty() ? never : events_.top().seconds; }
 
-  /// To next_seconds(), and puts the flows that end then, if any, in `ended`.
+  /// Advances to next_seconds(), and puts the flows that end then, if any, in `ended`.
   void advance(std::vector<Ended>& ended);
 
  private:
   static constexpr double never = std::numeric_limits<double>::infinity();
 
   struct Flow {
-    /// On its bundle's clock.
+    /// The value of its bundle's `clock_bytes` at which it ends.
     double end_bytes;
     double bytes;
     double start_seconds;
@@ -46,12 +46,12 @@ class FairSharing {
   struct Bundle {
     const Route* route = nullptr;
     double rate = 0;
-    /// What each has sent since the bundle began, at `clock_seconds`.
+    /// The bytes sent per flow since the bundle began, as of `clock_seconds`.
     double clock_bytes = 0;
     double clock_seconds = 0;
-    /// Of its earliest event, which may be before its first flow ends.
+    /// The time of its earliest event, which may be before its first flow ends.
     double due_seconds = never;
-    /// A heap.
+    /// A min-heap by `end_bytes`.
     std::vector<Flow> flows;
     /// Its shared links, and its position among the bundles of each.
     std::vector<std::pair<int, int>> links;
@@ -60,7 +60,7 @@ class FairSharing {
   struct LinkState {
     double capacity = 0;
     double load = 0;
-    /// The most that a flow may take; infinite while the link is no bottleneck.
+    /// The highest rate that a flow may take; infinite while the link is not a bottleneck.
     double fair_share = never;
     double due_seconds = never;
     double settled_seconds = -never;
@@ -72,13 +72,13 @@ class FairSharing {
 
   struct Event {
     double seconds;
-    /// A bundle, or from -1 down a link.
+    /// A bundle's index, or the bitwise complement of a link's index.
     int subject;
 
     bool operator>(const Event& other) const { return seconds > other.seconds; }
   };
 
-  /// What holds a bundle back on its other links.
+  /// The rate to which its other links limit a bundle.
   struct Limit {
     double rate;
     double flows;
@@ -100,7 +100,7 @@ class FairSharing {
   std::vector<Bundle> bundles_;
   std::vector<int> free_bundles_;
   std::vector<LinkState> links_;
-  /// By a route's or a link's index; -1 for none.
+  /// Indexed by a route's or a link's index, through entry_of(); -1 for none.
   std::vector<int> bundle_of_route_;
   std::vector<int> state_of_link_;
   std::vector<Limit> limits_;

@@ -6,10 +6,10 @@
 namespace orrery::model {
 namespace {
 
-/// SimGrid loads a cluster of this many in about 50 ms.
+/// SimGrid loads a cluster of this many nodes in about 50 ms.
 constexpr std::size_t most_quickly_loaded_nodes = 1024;
 
-/// What a message waits behind at a busy link: the largest packet of InfiniBand.
+/// The packet that a message waits behind at a busy link: InfiniBand's largest.
 constexpr double packet_bytes = 4096;
 
 }  // namespace
@@ -45,8 +45,7 @@ Route Network::trace(long from_node, long to_node, std::vector<Hop>& hops) {
   route.hops = std::ssize(hops);
   const double traffic = platform_.other_jobs().traffic;
   for (Hop& hop : hops) {
-    // A node's own link carries only its job's messages, but on a torus every link is a through
-    // one.
+    // A node's own link carries only its job's traffic, but on a torus all links carry others'.
     if (traffic > 0 &&
         (platform_.other_jobs().on_every_link || (&hop != &hops.front() && &hop != &hops.back()))) {
       // The mean wait of an M/D/1 queue.

@@ -8,17 +8,17 @@
 
 namespace orrery::model {
 
-/// A platform's routes, as a job finds them beside other jobs. It may load SimGrid, so make it
-/// inside run_forked.
+/// A platform's routes as a job sees them, allowing for other jobs' traffic. It may load SimGrid,
+/// so construct it inside run_forked.
 class Network {
  public:
   enum class Routing : std::uint8_t {
     simgrid,
-    /// The same routes, from the platform's shape where it has one.
+    /// The same routes, derived from the platform's topology if that is a regular one.
     quick
   };
 
-  /// Of each of its two nodes, that one transfer can use.
+  /// How many of each node's network cards one transfer can use.
   enum class Cards : std::uint8_t { one, all };
 
   using Hop = Simgrid::Hop;
@@ -27,14 +27,14 @@ class Network {
 
   const platforms::Platform& platform() const { return platform_; }
 
-  /// Between positions in platform().nodes(). Stays valid, and may be asked from any thread.
+  /// The route between two indices into platform().nodes(). It stays valid. Thread-safe.
   const Route& route(long from_node, long to_node, Cards cards = Cards::one);
 
-  /// The same route without keeping it, for a look at very many. Its links are numbered densely
+  /// The same route without caching it, for scanning very many. Its links are numbered densely
   /// enough to index a vector.
   Route trace(long from_node, long to_node, std::vector<Hop>& hops);
 
-  /// Of a route's links. Only with SimGrid's routing.
+  /// The names of a route's links. Works only with SimGrid's routing.
   std::vector<std::string> link_names(long from_node, long to_node);
 
   bool is_fat_tree() const;
@@ -51,7 +51,7 @@ class Network {
   std::optional<Simgrid> simgrid_;
   std::recursive_mutex mutex_;
   std::deque<Link> links_;
-  /// By the number of its hop.
+  /// Indexed by Hop::link.
   std::vector<const Link*> known_links_;
   std::unordered_map<long, Route> routes_;
   std::vector<Hop> hops_;

@@ -6,7 +6,7 @@
 namespace orrery::model {
 
 struct Link {
-  /// Dense from 0 among a network's links. A schedule's own count down from -1.
+  /// A network's links count up from 0 without gaps. A schedule's own links count down from -1.
   int index = 0;
   double bytes_per_second = 0;
   /// False for a FATPIPE, where each flow gets the whole bandwidth.
@@ -16,23 +16,23 @@ struct Link {
 struct Route {
   enum Kind : std::uint8_t {
     between_nodes,
-    /// Over the one link of a node that stands for all.
+    /// Over the single link of a node that represents all nodes.
     folded,
     /// Over links that SimGrid does not know of.
     inside_node
   };
 
-  /// As a link's.
+  /// Numbered in the same way as Link::index.
   int index = 0;
   Kind kind = between_nodes;
   long from_node = 0;
   long to_node = 0;
-  /// The links that it passes, which a folded route does not list.
+  /// The number of links that it crosses, which a folded route does not list.
   long hops = 0;
   double latency_seconds = 0;
   /// The mean wait behind other jobs' packets.
   double queueing_seconds = 0;
-  /// The most that one flow gets; infinite without a link.
+  /// The highest rate that one flow can get; infinite without a link.
   double bytes_per_second = 0;
   std::vector<const Link*> links;
 };

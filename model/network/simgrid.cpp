@@ -40,7 +40,8 @@ void start_actor(s4u::Host* host, const std::function<void()>& code) {
 #endif
 }
 
-/// The defaults rescale the XML for TCP on wide-area networks. These take it as written.
+/// SimGrid's defaults adjust the XML's figures for TCP on wide-area networks. These options take
+/// them as written.
 std::unique_ptr<s4u::Engine> start_engine() {
   std::vector<std::string> words{
       "orrery",
@@ -125,7 +126,7 @@ struct Simgrid::State {
   /// Never destroyed: that takes as long as loading did, and the process is about to end.
   s4u::Engine* engine = start_engine().release();
   Hosts hosts;
-  /// As the platform gives them, in the order in which they were met.
+  /// The links as the platform gives them, in order of first use.
   std::vector<s4u::Link*> links;
   std::unordered_map<s4u::Link*, Hop> hops;
   std::vector<bool> prepared_routes;
@@ -165,8 +166,8 @@ const std::string& Simgrid::link_name(long link) const {
   return state_->links.at(link)->get_name();
 }
 
-// From here on the latency is ours to add, with its fitted factor. Without one, SimGrid also shares
-// a link evenly, as cluster networks do, and not by round-trip time, as TCP does.
+// Zeroes the links' latencies, since the caller adds them with the fitted factor. Without latency
+// SimGrid also shares a link evenly, as cluster networks do, and not by round-trip time like TCP.
 void Simgrid::prepare(const Route& route) {
   std::vector<bool>& prepared = state_->prepared_routes;
   if (route.index >= std::ssize(prepared)) prepared.resize(route.index + 1);

@@ -9,8 +9,8 @@
 
 namespace orrery::model {
 
-/// A platform loaded in SimGrid. SimGrid allows one for each process, and aborts on what it does
-/// not like, so make it inside run_forked. Every call into SimGrid is in simgrid.cpp.
+/// A platform loaded in SimGrid. SimGrid allows one for each process, and aborts on bad input, so
+/// construct it inside run_forked. Every call into SimGrid is in simgrid.cpp.
 class Simgrid {
  public:
   using Hop = platforms::ClusterRoutes::Hop;
@@ -21,12 +21,12 @@ class Simgrid {
   Simgrid(const Simgrid&) = delete;
   Simgrid& operator=(const Simgrid&) = delete;
 
-  /// Replaces `hops`, and returns the latency of the route that none of them has.
+  /// Fills `hops`, and returns the part of the route's latency that belongs to none of them.
   double route(long from_node, long to_node, std::vector<Hop>& hops);
 
   const std::string& link_name(long link) const;
 
-  /// Must come before a simulation that uses the route.
+  /// Must be called before a simulation that uses the route.
   void prepare(const Route& route);
 
   /// Runs `driver` inside SimGrid, with time starting at 0. Main thread only.

@@ -9,19 +9,19 @@ namespace orrery::model {
 /// The run without its node count and without the choices of how to run it.
 scenarios::Run problem_of(scenarios::Run run);
 
-/// Such as "mpi ring symmetric": those choices, where they differ from the defaults.
+/// The choices of how to run it that differ from the defaults, such as "mpi ring symmetric".
 std::string choices_of(const scenarios::Run& run);
 
-/// Each of the runs under every runtime and variant, with the options that commonly pay. Direct
-/// transfer and the upstream plugin are left to be asked for, since few machines have them.
+/// Each of the runs under every runtime and variant, with the options that commonly help. Direct
+/// transfer and the upstream plugin must be asked for, since few machines have them.
 std::vector<scenarios::Run> alternatives_to(std::span<const scenarios::Run> runs);
 
 struct Constraints {
-  /// Must hold for the top of the interval.
+  /// The upper end of the predicted interval must meet it.
   std::optional<double> deadline_seconds;
   /// Relative to the fastest candidate on the fewest nodes of the same platform.
   double least_efficiency = 0;
-  /// Without any, the advice is on time and node-hours, and on how each runtime scales.
+  /// If empty, the advice covers time, node-hours and how each runtime scales.
   std::vector<Quantity> minimised{};
 };
 
@@ -31,14 +31,15 @@ struct Advice {
   /// Null if no candidate meets the constraints.
   const Candidate* choice = nullptr;
   double efficiency = 0;
-  /// Whether it holds, up to the indifference, over the whole intervals of the ratios.
+  /// Whether the advice is true over the ratios' whole intervals, ignoring differences within
+  /// `indifference`.
   bool certain = false;
   std::string remark;
 };
 
-/// `candidates` are at least one way to run one problem, and have each minimised quantity. Those
-/// that do not fit into memory are left out. A remark names a platform by its entry in
-/// `platform_names`.
+/// `candidates` are one or more ways to run the same problem, and each must have every minimised
+/// quantity. Those that do not fit into memory are left out. Remarks name a platform by its entry
+/// in `platform_names`.
 std::vector<Advice> advise(
     const std::vector<Candidate>& candidates, const Constraints& constraints,
     const TimeRatio& time_ratio,

@@ -6,7 +6,7 @@
 namespace orrery::model {
 namespace {
 
-/// Assumed: of what the model lacks about one kind of network, this much holds for another.
+/// The assumed correlation between the model's errors on two different topologies.
 constexpr double other_topology_correlation = 0.5;
 
 bool have_the_same_devices(const Candidate& a, const Candidate& b) {
@@ -36,7 +36,8 @@ class PairedDraws {
   calibrate::Correlations correlations(const Candidate& first, const Candidate& second) {
     const scenarios::Run a = model_.costs.resolved(as_modelled(model_, first.run));
     const scenarios::Run b = model_.costs.resolved(as_modelled(model_, second.run));
-    // Each doubling past the data adds an independent error, so both share the nearer one's.
+    // Each doubling beyond the data adds an independent error, so both runs share the error of the
+    // one that is nearer to the data.
     const auto [fewer, more] =
         std::minmax(first.prediction->evidence.doublings, second.prediction->evidence.doublings);
     const double shared_way = more > 0 ? std::sqrt(fewer / more) : 1;
@@ -76,7 +77,7 @@ std::optional<Estimate> ratio_of(Quantity quantity, const Candidate& first, cons
 }
 
 Verdict verdict_on(const Estimate& ratio) {
-  // Simulations of one run differ by this much in how they fold it.
+  // Folding makes simulations of the same run differ by this factor.
   constexpr double precision = 1.001;
   if (ratio.high < 1 / precision) return Verdict::less;
   if (ratio.low > precision) return Verdict::more;

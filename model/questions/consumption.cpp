@@ -17,7 +17,7 @@ struct Watts {
   double value = 0;
   double sd = 0;
 
-  /// Equal devices err together.
+  /// The errors of identical devices are fully correlated, so their standard deviations add.
   void add(const Watts& other, double count) {
     value += count * other.value;
     sd += count * other.sd;
@@ -35,7 +35,7 @@ bool have_the_same_gpu(const platforms::Node& a, const platforms::Node& b) {
          a.gpu_memory_bytes_per_second == b.gpu_memory_bytes_per_second;
 }
 
-/// Fitted watts move to another GPU in proportion to those that the two platforms state.
+/// Fitted power carries over to another GPU in proportion to the watts that both platforms state.
 std::optional<GpuPower> gpu_power(const Parameters& fitted, const std::string& busy_name,
                                   const RunningCosts& measured, const RunningCosts& asked) {
   const bool is_same = have_the_same_gpu(measured.node, asked.node);
@@ -129,7 +129,7 @@ Consumption Accountant::consumption_of(const Run& run, const Outcome& outcome) {
     const RunningCosts& costs = grown.costs[*first];
     const auto end = std::partition_point(
         first, positions.end(), [&](long position) { return &grown.costs[position] == &costs; });
-    // The last node may be MPP's head's own.
+    // The last node may be reserved for MPP's head.
     const long computing_nodes =
         end - first - (end == positions.end() ? run.all_nodes() - run.nodes : 0);
     totals.add(run, busy_share_of(run, outcome), costs,

@@ -16,20 +16,20 @@ namespace orrery::model {
 /// What a run uses up: seconds, node-hours, kWh, or money.
 enum class Quantity : std::uint8_t { time, node_hours, energy, cost };
 
-/// Of a quantity, for each second of a run.
+/// The amount of a quantity that a run uses each second.
 struct Rate {
   double per_second = 1;
   double log_sd = 0;
 };
 
 struct Consumption {
-  /// By Quantity; nothing where the platform states no watts or no price.
+  /// Indexed by Quantity; empty where the platform states no watts or no price.
   std::array<std::optional<Rate>, 4> rates{Rate{}};
-  /// Of all the GPUs that compute, which is what `measure` meters.
+  /// The total power of the GPUs that compute, which is what `measure` meters.
   std::optional<double> gpu_watts{};
-  /// Of the watts of the devices that compute.
+  /// What the power figures of the computing devices rest on.
   Basis basis = Basis::assumed;
-  /// Equal for runs whose watts are in doubt together.
+  /// Runs with the same source have fully correlated errors in their power.
   std::string watts_source{};
   std::vector<std::string> warnings{};
 
@@ -38,7 +38,8 @@ struct Consumption {
   }
 };
 
-/// Counts all the job's nodes whole, with their idle GPUs and their share of the network.
+/// Works out a run's energy and cost. It counts whole nodes, including their idle GPUs and their
+/// share of the network.
 class Accountant {
  public:
   Accountant(const Model& model, const platforms::Platform& platform)
@@ -58,7 +59,7 @@ class Accountant {
 
   const Model& model_;
   const platforms::Platform& platform_;
-  /// Of the node that the model's power was fitted on.
+  /// The running costs of the node that the model's power was fitted on.
   platforms::RunningCosts measured_;
   std::map<long, Grown> by_nodes_;
 };

@@ -17,7 +17,7 @@ struct Upgrade {
   const char* key;
   const char* factor;
   bool only_with_gpus;
-  /// Only some kernels know their bytes.
+  /// Whether it applies only to kernels whose memory traffic is known.
   bool only_with_bytes = false;
 
   bool applies_to(const Run& run) const {
@@ -28,7 +28,7 @@ struct Upgrade {
   }
 
   platforms::Platform applied_to(const platforms::Platform& platform) const {
-    // First, since otherwise it would follow gpu_speed and then be doubled again.
+    // Double gpu_speed_fp64 first. Otherwise it would follow gpu_speed, and then be doubled again.
     const bool in_both_precisions = std::string_view(key) == "gpu_speed";
     return (in_both_precisions ? platform.with("gpu_speed_fp64", factor) : platform)
         .with(key, factor);

@@ -4,7 +4,7 @@
 
 namespace orrery::model {
 
-/// What a run would take with twice as much of something.
+/// A run's time with twice as much of one resource.
 struct Doubling {
   std::string resource;
   double seconds = 0;
@@ -12,7 +12,7 @@ struct Doubling {
 
 struct Explanation {
   Prediction prediction;
-  /// The critical path by Part. They add up to the predicted time.
+  /// The critical path's time by Part. The parts add up to the predicted time.
   std::array<double, part_names.size()> part_seconds{};
   /// Each is simulated again, since doubling one resource moves the critical path.
   std::vector<Doubling> doublings;

@@ -14,7 +14,7 @@ namespace {
 
 using namespace scenarios;
 
-/// That a rank sends in one visit, if it has all its neighbours.
+/// The bytes that a rank sends in one visit, if it has all its neighbours.
 double buffer_bytes(const Exchanging& exchanging) {
   double bytes = 0;
   for (const auto& stage : exchanging.stages) {
@@ -26,7 +26,7 @@ double buffer_bytes(const Exchanging& exchanging) {
 }  // namespace
 
 std::vector<PhaseInventory> inventory_of(const Run& asked) {
-  // Messages are the same on every platform that holds the run.
+  // The messages are the same on any platform that is large enough for the run.
   const std::string workers = std::to_string(asked.workers_per_node);
   Network network(
       platforms::new_platform(

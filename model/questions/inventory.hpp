@@ -12,16 +12,16 @@ struct PhaseInventory {
   std::string name;
   /// Such as "computing", "halo" or "allreduce".
   std::string kind{};
-  /// How often a rank passes them.
+  /// How often a rank goes through these phases.
   double visits = 0;
   double units = 0;
   double messages = 0;
   double message_bytes = 0;
-  /// The most that a rank works on, if it computes, or else that it sends in one visit.
+  /// For computing, a rank's largest working set. Otherwise, the most that it sends in one visit.
   double memory_bytes = 0;
 };
 
-/// Of a described application. It needs no platform or model.
+/// The inventory of a described application. It needs no platform or model.
 std::vector<PhaseInventory> inventory_of(const scenarios::Run& run);
 
 }  // namespace orrery::model

@@ -9,13 +9,13 @@
 namespace orrery::model {
 
 struct MemoryVerdict {
-  /// Nothing where the run's need or a memory's size is unknown.
+  /// Empty if the run's footprint or a memory's size is unknown.
   std::optional<bool> fits;
-  /// Empty unless it does not fit.
+  /// Empty unless the data does not fit.
   std::string warning{};
 };
 
-/// Compares the least that a run's data takes with the memory that it would lie in.
+/// Compares a lower bound on a run's data size with the memory that would hold the data.
 MemoryVerdict judge_memory(const scenarios::Run& run, const platforms::Platform& platform);
 
 }  // namespace orrery::model

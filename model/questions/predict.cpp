@@ -24,10 +24,10 @@ namespace {
 /// A question this many times beyond the measurements gets a warning.
 constexpr double far_ratio = 16;
 
-/// So does one with this share of its time in assumed parameters.
+/// A prediction with this share of its time in assumed parameters gets a warning.
 constexpr double notable_share = 0.1;
 
-/// And one that is this likely to behave like a measured run that the model missed.
+/// A run that is this likely to behave like a measured run that the model missed gets a warning.
 constexpr double notable_probability = 0.1;
 
 void judge_distance(const scenarios::Run& run, Prediction& prediction) {
@@ -77,7 +77,7 @@ void judge_basis(const Model& model, const scenarios::Run& run, Prediction& pred
   double assumed_seconds = 0;
   std::set<std::string> names;
   for (const auto& [parameter, seconds] : outcome.influences) {
-    // These only divide a unit's time, and crossing a limit has a warning of its own.
+    // These factors only apportion a unit's time, and crossing a limit has its own warning.
     const bool divides =
         parameter.name.ends_with(memory_suffix) || parameter.name.ends_with(working_set_suffix);
     if (parameter.fitted || divides) continue;
@@ -101,7 +101,7 @@ void judge_basis(const Model& model, const scenarios::Run& run, Prediction& pred
   }
 }
 
-/// Each phase's own time, with those that the fit could not tell apart as one.
+/// Each phase's own time. Phases that the fit could not tell apart are merged.
 std::vector<PhaseShare> phase_shares(const Model& model, const scenarios::Run& run,
                                      Prediction& prediction) {
   const auto sum = std::ranges::find(
@@ -159,8 +159,8 @@ class Assessor {
   Accountant accountant_;
 };
 
-/// The first release's models do not say how many messages their runs sent, which matters where
-/// they are asked about the same family of runs. A rough simulation counts them.
+/// Models written by the first release lack their runs' message counts, which matter for questions
+/// about the same family of runs. A rough simulation counts the messages.
 Model with_messages_counted(Model model, std::span<const scenarios::Run> asked) {
   std::set<std::string> families;
   for (const scenarios::Run& run : asked) {
@@ -243,7 +243,7 @@ std::vector<Prediction> predict(const Model& model, const platforms::Platform& p
     most_nodes = std::max(most_nodes, nodes_needed(run, platform));
     run = as_modelled(model, std::move(run));
   }
-  platform.grown_to(static_cast<int>(most_nodes));  // Refuses one that cannot grow.
+  platform.grown_to(static_cast<int>(most_nodes));  // Throws if the platform cannot grow.
   std::vector<Outcome> outcomes =
       simulate_all(model.costs, platform, asked, fidelity_for(model, fidelity));
   const Model counted = with_messages_counted(model, asked);

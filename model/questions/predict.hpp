@@ -26,25 +26,25 @@ struct Prediction {
   double low_seconds = 0;
   double high_seconds = 0;
   /// seconds / outcome.seconds: the residual carried over from similar measured runs, and the drift
-  /// past them.
+  /// when extrapolating beyond them.
   double correction = 1;
   Basis basis = Basis::fitted;
-  /// Whether its data fits into memory; nothing where that is unknown.
+  /// Whether its data fits into memory; empty if that is unknown.
   std::optional<bool> fits;
   calibrate::Evidence evidence;
   Outcome outcome;
-  /// Of a described application. They overlap nowhere, and leave out the run's start and the time
-  /// for which the mean rank has ended before the last.
+  /// The phases of a described application. They do not overlap, and exclude the run's start-up and
+  /// the time between the end of the mean rank and that of the last.
   std::vector<PhaseShare> phases;
   Consumption consumption;
-  /// From a shorter simulation than was asked for. See screening.hpp.
+  /// Whether it comes from a shorter simulation than was asked for. See screening.hpp.
   bool is_rough = false;
-  /// For each draw of the costs, the log of its time over the outcome's.
+  /// For each random draw of the costs, log(time with that draw / outcome.seconds).
   std::vector<float> cost_draws;
-  /// They name no run, so that a sweep can say each once.
+  /// Warnings do not name the run, so that a sweep can print each only once.
   std::vector<std::string> warnings;
 
-  /// Nothing where the platform states no watts or no price.
+  /// Empty if the platform states no watts or no price.
   std::optional<calibrate::Estimate> estimate_of(Quantity quantity) const {
     const std::optional<Rate>& rate = consumption[quantity];
     if (!rate) return std::nullopt;
@@ -55,17 +55,17 @@ struct Prediction {
   void worsen_basis(Basis at_best) { basis = std::max(basis, at_best); }
 };
 
-/// Starts the warning that names one.
+/// The prefix of the warning that names an assumed parameter.
 inline constexpr std::string_view assumed_parameter_warning = "rests on an assumed parameter: ";
 
-/// A model of unlabelled runs stands for any program, so the run loses that label.
+/// A model fitted on runs without a `program` applies to any program, so this clears the run's.
 scenarios::Run as_modelled(const Model& model, scenarios::Run run);
 
 /// An outcome with its correction, interval and basis.
 Prediction prediction_from(const Model& model, calibrate::Draws& draws, const scenarios::Run& run,
                            const calibrate::Evidence& evidence, Outcome outcome);
 
-/// The one with which `predict` simulates that model.
+/// The fidelity with which `predict` simulates that model.
 Fidelity fidelity_for(const Model& model, Fidelity fidelity);
 
 /// Refuses at once, with an InputError, a run that cannot be predicted.

@@ -19,7 +19,7 @@ namespace {
 
 using recording::Clock;
 
-/// Assumed: of the log of a recording's computing time, from one run to the next.
+/// Assumed standard deviations of the log of a recording's computing time, from run to run.
 constexpr double own_cores_sd = 0.05;
 constexpr double shared_cores_sd = 0.15;
 
@@ -38,8 +38,9 @@ auto with_network(const platforms::Platform& platform, const Work& work) {
 
 double eager_bytes(CostModel costs) { return TransferCosts(costs).eager_bytes(); }
 
-/// The time is convex and piecewise linear in how many times worse the links are, so secants find
-/// the point in a few tries. `share` of the time is known to grow with it.
+/// The time is convex and piecewise linear in the factor by which the links are worse, so the
+/// secant method needs few trials. `share` is the fraction of the time known to grow with that
+/// factor.
 Tolerance search(double seconds, double share,
                  const std::function<double(double)>& seconds_when_worse) {
   constexpr double worst = 1e6;
@@ -55,7 +56,7 @@ Tolerance search(double seconds, double share,
         tolerated_slowdown;
     if (std::abs(excess) <= accuracy) break;
     if (excess < 0 && worse >= worst) return tolerance;
-    // Halving the end that stays keeps the secant from creeping up from one side.
+    // Halving the retained end's value keeps the secant from creeping up from one side.
     if (excess < 0 && above) above->second /= 2;
     (excess < 0 ? below : above.emplace()) = {worse, excess};
     const auto [far, far_excess] = above.value_or(std::pair(1.0, -tolerated_slowdown));

@@ -14,18 +14,19 @@ struct ReplayPrediction {
   std::vector<SiteTime> sites;
 };
 
-/// How much worse all links can get in one respect before the run is that much slower.
+/// How much the latency or bandwidth of all links can worsen before the run is slower by
+/// `tolerated_slowdown`.
 struct Tolerance {
-  /// Of the platform as it is: from the job's first node to its last.
+  /// The platform's present value, on the route from the job's first node to its last.
   double present = 0;
-  /// The factor on that. Nothing if no factor up to a million slows the run down enough.
+  /// The factor on that value. Empty if no factor up to a million slows the run down enough.
   std::optional<double> factor{};
   /// Every factor that was tried, with its time.
   std::vector<std::pair<double, double>> trials{};
 };
 
 struct Tolerances {
-  /// In seconds, and in bytes a second.
+  /// Their present values are in seconds, and in bytes a second.
   Tolerance latency;
   Tolerance bandwidth;
 };
@@ -38,10 +39,10 @@ class ReplayQuestions {
 
   ReplayPrediction predict() const;
 
-  /// Nothing for a run on one node.
+  /// Empty for a run on one node.
   std::optional<Tolerances> tolerances(const Prediction& prediction) const;
 
-  /// The time with one of the platform's keys multiplied.
+  /// The run's time with one of the platform's settings multiplied by `factor`.
   double seconds_with(std::string_view key, double factor) const;
 
  private:

@@ -25,7 +25,7 @@ std::vector<Prediction> screen(const Model& model, const platforms::Platform& pl
   const auto rivalry_of = [](const scenarios::Run& run) {
     return std::pair(describe(problem_of(run)), run.runtime);
   };
-  // For each problem and runtime, the best upper bound on each node count.
+  // For each problem and runtime, the lowest upper bound on the time at each node count.
   std::map<std::pair<std::string, scenarios::Runtime>, std::map<long, double>> bounds;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     predictions[i].is_rough = true;
@@ -35,7 +35,7 @@ std::vector<Prediction> screen(const Model& model, const platforms::Platform& pl
     seconds = std::min(seconds, predictions[i].high_seconds);
   }
   refine(model, platform, runs, fidelity, predictions, [&](const Prediction& prediction) {
-    // Assumed: a short simulation has the rest of the time right within a factor of 2.
+    // Assume that a short simulation gets the non-computing time right within a factor of 2.
     const double doubtful_share = (1 - computing_share(prediction.outcome)) / 2;
     const scenarios::Run& run = runs[&prediction - predictions.data()];
     const auto beats_it = [&](const auto& rival) {

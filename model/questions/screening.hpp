@@ -8,13 +8,13 @@
 
 namespace orrery::model {
 
-/// As `predict`, but two kinds of run are left at a short simulation, and marked
-/// Prediction::is_rough: those that do little but compute, and those that another way to run their
-/// problem under their runtime surely beats on no more nodes.
+/// Like `predict`, but two kinds of run get only a short simulation, marked Prediction::is_rough:
+/// those that mostly compute, and those surely beaten by another way to run the same problem under
+/// the same runtime on no more nodes.
 std::vector<Prediction> screen(const Model& model, const platforms::Platform& platform,
                                std::span<const scenarios::Run> runs, const Fidelity& fidelity);
 
-/// Replaces the rough predictions that are wanted by those of `predict`. False if there were none.
+/// Replaces the wanted rough predictions by those of `predict`. Returns false if there were none.
 bool refine(const Model& model, const platforms::Platform& platform,
             std::span<const scenarios::Run> runs, const Fidelity& fidelity,
             std::vector<Prediction>& predictions,

@@ -11,7 +11,7 @@ using recording::Event;
 using recording::none;
 using recording::Operation;
 
-/// Past this many operations a schedule ends where it next can, and so stays in the cache.
+/// After this many operations a schedule ends at the next chance, so that it stays in the cache.
 constexpr long enough_operations = 20'000;
 
 }  // namespace
@@ -64,15 +64,15 @@ mpi::Message ReplayLowering::message_at(std::int32_t link) const {
 mpi::Message ReplayLowering::transferred(std::int32_t link) {
   mpi::Message message = message_at(link);
   if (message.delivered != no_op) return message;
-  // The cost model asks for a handshake by size alone, and MPI_Ssend has one at any size.
+  // The cost model chooses a handshake by size alone, but MPI_Ssend has one at any size.
   message.posted = job_->schedule.join({message.posted, message.requested});
   mpi::transfer(*job_, message);
   flights_[link].delivered = message.delivered;
   return message;
 }
 
-// Those between two ranks follow each other on one connection, and do not share it. An operation
-// has its latency in front of its bytes, so only one that has little else is waited for.
+// Eager messages between two ranks follow each other on one connection, rather than sharing it. A
+// transfer includes its latency, so the next one waits for it only if that latency is negligible.
 void ReplayLowering::send_eagerly(std::int32_t link) {
   constexpr double least_bytes_over_latency = 10;
   const recording::MatchedMessage& matched = matching_.messages[link];
@@ -134,7 +134,7 @@ void ReplayLowering::end(std::int32_t rank, std::int32_t position) {
     ready = mpi::complete(*job_, rank, {}, std::array{&message}, ready);
     --open_ends_;
   } else if (operation == Operation::probe) {
-    // What it sees is the envelope, which goes ahead of the bytes.
+    // A probe sees the envelope, which arrives ahead of the data.
     mpi::Message envelope = message_at(link);
     envelope.control = true;
     mpi::transfer(*job_, envelope);
@@ -159,7 +159,7 @@ void ReplayLowering::end_meeting(std::int32_t rank, std::int32_t link) {
   const Op left = open.ready.extract(rank).mapped();
   const bool has_blocked = event_at(rank, stages_[rank] / 2 - 1).request == none;
   ready_[rank] = has_blocked ? left : job_->schedule.join({ready_[rank], left});
-  // The others leave in this schedule too.
+  // The other ranks also leave the collective in this schedule.
   while (is_cut_ && !open.ready.empty()) {
     const auto [other, op] = *open.ready.begin();
     open.ready.erase(other);
@@ -175,7 +175,7 @@ bool ReplayLowering::can_cut_at(std::int32_t link) const {
   if (job_->schedule.size() < enough_operations || open_ends_ > 0 || meetings_.size() > 1 ||
       members.size() < ready_.size())
     return false;
-  // Nobody leaves one of these long before the others.
+  // Cut only at collectives that no rank leaves long before the others.
   for (std::size_t member = 0; member < members.size(); ++member) {
     const Event& event = event_at(members[member], meeting.events[member]);
     if (event.request != none || event.peer != none || event.operation > Operation::alltoall)
@@ -214,7 +214,7 @@ void ReplayLowering::hold(const recording::Meeting& meeting) {
                       members, scratch_);
 }
 
-// All are posted at once. `messages` come sender by sender.
+// Posts all messages at once. `messages` must be grouped by sender.
 void ReplayLowering::exchange(std::vector<mpi::Message> messages, std::span<const long> members) {
   std::unordered_map<long, std::span<mpi::Message>> sends;
   std::unordered_map<long, std::vector<const mpi::Message*>> receives;

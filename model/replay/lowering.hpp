@@ -19,12 +19,12 @@ class ReplayLowering {
 
   ReplayLowering(const Replay& replay, const recording::Matching& matching);
 
-  /// Each rank starts after its delay. Returns with all ranks' last operations.
+  /// Fills the next schedule, starting each rank after its delay. Returns their last operations.
   mpi::PerRank fill(Job& job, std::span<const double> delays_seconds);
 
   bool has_ended() const { return turn_ == matching_.turns.size(); }
 
-  /// Of the last schedule.
+  /// Both refer to the latest schedule.
   const std::vector<Stay>& stays() const { return stays_; }
   const std::vector<double>& computing_seconds() const { return computing_seconds_; }
 
@@ -59,22 +59,22 @@ class ReplayLowering {
   std::int32_t schedule_ = -1;
   std::size_t turn_ = 0;
   std::vector<std::int32_t> stages_;
-  /// By rank: its last operation, and that before its present event.
+  /// For each rank: its last operation, and its last one before the current event.
   mpi::PerRank ready_;
   mpi::PerRank entered_;
-  /// By rank, for one meeting at a time.
+  /// An operation for each rank, reused for one collective at a time.
   mpi::PerRank scratch_;
   std::vector<Flight> flights_;
-  /// By sender and receiver.
+  /// For each pair of sender and receiver, the transfer that the next eager message must follow.
   std::unordered_map<long, Op> last_on_connection_;
 
   struct OpenMeeting {
-    /// By rank: when it arrives, and once the meeting is held, when it leaves.
+    /// For each rank: its arrival, or its departure once the collective has been scheduled.
     std::unordered_map<std::int32_t, Op> ready;
     bool is_held = false;
   };
   std::unordered_map<std::int32_t, OpenMeeting> meetings_;
-  /// Sends that their sender or their receiver has yet to end.
+  /// The receives and rendezvous sends of started messages that have yet to complete.
   long open_ends_ = 0;
   bool is_cut_ = false;
   std::vector<Stay> stays_;

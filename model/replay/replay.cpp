@@ -71,7 +71,7 @@ ReplayOutcome simulate_replay(CostModel model, Network& network, const Replay& r
     if (replay.with_timeline && timeline.spans.empty())
       timeline = timeline_of(job.schedule, execution);
     algorithms.merge(job.algorithms);
-    // The next schedule's time starts with the rank that leaves this one first.
+    // The next schedule's clock starts when the first rank leaves this one.
     const auto [first, latest] =
         std::ranges::minmax(last, {}, [&](Op op) { return end_seconds(op, execution); });
     add_path_to(lowering.has_ended() ? latest : first, job, execution, total);
@@ -85,7 +85,7 @@ ReplayOutcome simulate_replay(CostModel model, Network& network, const Replay& r
       site_seconds[rank][site] += seconds;
     }
   }
-  // Even a program that does nothing ends after it starts.
+  // Even a program that does nothing must take some time.
   if (total.seconds == 0) total.add(Cost(no_parameter, Part::overhead, 1e-9));
   result.outcome = attribute(total, model.parameters, std::ssize(result.ranks), false);
   result.outcome.method = "replay";

@@ -5,19 +5,19 @@
 
 namespace orrery::model {
 
-/// A recording, and all about its replay but the network.
+/// A recording, and all the settings of its replay except the network.
 struct Replay {
   const recording::Recording& recording;
   /// Gives the nodes and the ranks on each.
   scenarios::Run run;
   scenarios::Library library = scenarios::Library::openmpi;
-  /// Of cores on which the computing takes as long as it did.
+  /// The core speed at which the computing takes as long as it did in the recording.
   double core_flops_per_second = 0;
   std::optional<long> seed = 1;
   bool with_timeline = false;
 };
 
-/// That many ranks in order, `ranks_per_node` to a node.
+/// A run with that many ranks, placed in order with `ranks_per_node` on each node.
 scenarios::Run replayed_run(long ranks, long ranks_per_node);
 
 struct RankTime {
@@ -28,7 +28,7 @@ struct RankTime {
 /// The calls from one place in the program.
 struct SiteTime {
   long calls = 0;
-  /// Over all ranks, and of the rank that spends the most there.
+  /// The total over all ranks, and the time of the rank that spends the most there.
   double seconds = 0;
   double longest_seconds = 0;
   long longest_rank = 0;
@@ -37,7 +37,7 @@ struct SiteTime {
 struct ReplayOutcome {
   Outcome outcome;
   std::vector<RankTime> ranks;
-  /// By the recording's sites.
+  /// Indexed like the recording's sites.
   std::vector<SiteTime> sites;
 };
 

@@ -8,30 +8,30 @@ namespace orrery::model {
 struct CriticalPath {
   double seconds = 0;
   std::array<double, part_names.size()> part_seconds{};
-  /// By ParameterId.
+  /// Indexed by ParameterId.
   std::vector<double> parameter_seconds{};
   Amounts amounts{};
-  /// By ParameterId, on the path or not: see loads_until.
+  /// Each parameter's load, whether on the path or not, by ParameterId. See loads_until.
   std::vector<double> load_seconds{};
 
-  /// A term leaves `seconds` as it is.
+  /// Adding a term does not change `seconds`.
   void add(const Term& term, double times = 1);
   CriticalPath& add(const Cost& cost, double times = 1);
   CriticalPath& add(const CriticalPath& other, double times);
 };
 
-/// What an operation waited for last, on a path that runs through the whole spell for which a link
-/// was busy.
+/// The operation before `op` on the critical path. For a transfer that ends a link's busy period,
+/// the path runs through that whole period.
 inline Op predecessor_of(Op op, const Execution& execution) {
   const Op opener = execution.timings[op].link_opener;
   return execution.timings[opener == no_op ? op : opener].cause;
 }
 
-/// Adds the terms from that predecessor's end to the operation's own.
+/// Adds the terms from the end of that predecessor to the end of the operation.
 void add_terms(CriticalPath& path, Op op, double times, const Schedule& schedule,
                const Execution& execution);
 
-/// Up to the last operation of the first `steps` steps.
+/// The critical path up to the last operation of the first `steps` steps.
 CriticalPath critical_path_until(long steps, const Schedule& schedule, const Execution& execution);
 
 }  // namespace orrery::model

@@ -11,8 +11,8 @@
 namespace orrery::model {
 namespace {
 
-/// Only operations that compete need to be taken in order of time. Any other ends a known time
-/// after its last input, and is settled as soon as that is.
+/// Only operations that compete for a resource or link must be processed in time order. Any other
+/// ends a known time after its last input, so it is timed as soon as that input is.
 class Executor {
  public:
   Executor(const Schedule& schedule, bool shares_links)
@@ -34,7 +34,7 @@ class Executor {
     settle_ready();
   }
 
-  /// Links inside nodes are never SimGrid's.
+  /// Links inside nodes always use FairSharing, even with `simgrid`.
   Execution run(Flows* simgrid) && {
     constexpr double never = std::numeric_limits<double>::infinity();
     std::vector<Op> ended;
@@ -73,9 +73,9 @@ class Executor {
   }
 
  private:
-  /// What waits for a resource that has priorities, or that transfers hold.
+  /// The operations waiting for a resource that has priorities, or that transfers occupy.
   struct Queue {
-    /// Minus its priority, and when it was ready.
+    /// The operation's negated priority, the time at which it was ready, and the operation.
     using Entry = std::tuple<std::int32_t, double, Op>;
 
     std::priority_queue<Entry, std::vector<Entry>, std::greater<>> waiting;
@@ -150,7 +150,7 @@ class Executor {
            schedule_[op].seconds;
   }
 
-  /// Without priorities nothing that comes later can overtake it, so it is served at once.
+  /// Without priorities no later operation can overtake this one, so it is served at once.
   void arrive(Op op) {
     const double ready_seconds = timing(op).start_seconds;
     timing(op).took_alternative =
@@ -164,7 +164,7 @@ class Executor {
     queue.seconds += operation.seconds;
   }
 
-  /// Numbered past all operations, so that those which are ready at that very time compete too.
+  /// The event is numbered above all operations, so that those ready at the same time compete too.
   void call_when_free(Resource resource, double now_seconds) {
     arrivals_.emplace(std::max(now_seconds, free_seconds_[first_free(resource)]),
                       schedule_.size() + resource);
@@ -236,11 +236,11 @@ class Executor {
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
   std::vector<long> first_server_;
   std::vector<Queue> queues_;
-  /// Among the arrivals, operations come first, then resources that are free, and then the ends of
-  /// transfers that hold one.
+  /// Events in `arrivals_` are numbered with operations first, then resources that become free, and
+  /// then the ends of transfers that occupy a resource.
   Op first_landing_ = schedule_.size() + static_cast<Op>(queues_.size());
   std::vector<bool> has_taken_off_ = std::vector<bool>(schedule_.size());
-  /// By server: its last operation, and when that ends.
+  /// For each server: its last operation, and when that ends.
   std::vector<Op> last_served_;
   std::vector<double> free_seconds_;
   FairSharing links_;

@@ -11,10 +11,10 @@ struct Timing {
   double end_seconds = 0;
   /// What it waited for last: an input, or the operation ahead of it in a queue.
   Op cause = no_op;
-  /// The transfer that began a link's busy spell, which this one ended.
+  /// If this transfer ended a link's busy period, the transfer that began it.
   Op link_opener = no_op;
   bool took_alternative = false;
-  /// A transfer that shared a link.
+  /// Whether it is a transfer that was slowed by sharing a link.
   bool was_slowed = false;
 };
 
@@ -25,10 +25,10 @@ struct Execution {
   Op performed(Op op) const { return timings[op].took_alternative ? op + 1 : op; }
 };
 
-/// With SimGrid sharing the network's links between transfers.
+/// Times a schedule, with SimGrid sharing the network's links between transfers.
 Execution execute_on_simgrid(const Schedule& schedule, Network& network);
 
-/// With FairSharing in its place, which is many times quicker.
+/// The same with FairSharing in place of SimGrid, which is many times quicker.
 Execution execute_with_fair_sharing(const Schedule& schedule);
 
 }  // namespace orrery::model

@@ -33,7 +33,7 @@ struct Job {
     noise.next_round();
   }
 
-  /// Those that are scheduled.
+  /// The number of ranks that are scheduled, which is fewer than all if nodes are folded.
   long ranks() const { return std::min(window.nodes * run.ranks_per_node, run.ranks()); }
 
   const scenarios::Run& run;
@@ -46,7 +46,7 @@ struct Job {
   Messages messages;
   Workers workers{schedule, placement, costs.transfers, messages, noise};
 
-  /// About how many operations one collective may take. Without a number, it is not folded.
+  /// The rough budget of operations for one collective. If empty, collectives are not folded.
   std::optional<long> call_operations;
   std::set<AlgorithmInUse> algorithms;
   Folds folds;

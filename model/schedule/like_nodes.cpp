@@ -59,7 +59,7 @@ double LikeNodes::take_load(long sending_nodes) {
     longest_seconds = std::max(longest_seconds, std::exchange(busy_seconds_[link], 0));
   double load = 1;
   if (link_ != nullptr && bytes_ > 0) {
-    // Where no link is shared, each route's own limit is all that holds.
+    // If no link is shared, only each route's own bandwidth limit applies.
     constexpr double least_load = 1e-6;
     load = std::max(longest_seconds * link_->bytes_per_second / bytes_, least_load) /
            static_cast<double>(sending_nodes);

@@ -7,32 +7,32 @@
 
 namespace orrery::model {
 
-/// Where all nodes do alike, a few can stand for all. Their messages then pass one link, which is
-/// as slow as the most loaded one that all nodes' messages together would meet.
+/// If all nodes behave alike, a few can represent all. Their messages then cross one link, which is
+/// as slow as the most loaded link would be under the messages of all nodes.
 class LikeNodes {
  public:
-  /// The node that another sends such a message to, if it does.
+  /// Gives the node to which `node` sends the message, if it sends one.
   using Partner = std::function<std::optional<long>(long node)>;
 
   /// `hosts` has each node's position in the platform, and must outlive it.
   LikeNodes(Schedule& schedule, Network& network, std::span<const long> hosts)
       : schedule_(schedule), network_(network), hosts_(hosts) {}
 
-  /// Which of the nodes' different routes sets the pace.
+  /// Which of the nodes' different routes determines the latency.
   enum class Pace : std::uint8_t {
-    /// Senders wait for their receivers.
+    /// The longest route, since senders wait for their receivers.
     longest,
-    /// Over many rounds, what is passed on takes long and short routes in turn.
+    /// The mean route: over many rounds, forwarded data takes long and short routes in turn.
     mean,
-    /// Over a few, it takes the longest way that the rounds so far allow.
+    /// Over a few rounds, forwarded data takes the slowest path that the rounds so far allow.
     slowest_path
   };
 
   /// The route for `bytes` that each node sends to its partner.
   const Route& add(double bytes, const Partner& partner, Pace pace, Network::Cards cards);
 
-  /// For Messages::send_over, when all that travels together has been added, and that many nodes
-  /// will send it. Starts afresh.
+  /// Returns the `load` for Messages::send_over, and resets. Call it after adding all messages that
+  /// travel together. `sending_nodes` scheduled nodes will send them.
   double take_load(long sending_nodes);
 
  private:
@@ -42,11 +42,11 @@ class LikeNodes {
   const Link* link_ = nullptr;
   std::vector<Route*> routes_;
   double bytes_ = 0;
-  /// By the number of a hop, and those that are not 0.
+  /// Each link's busy time by Hop::link, and the links whose time is not 0.
   std::vector<double> busy_seconds_;
   std::vector<long> busy_links_;
   std::vector<Network::Hop> hops_;
-  /// The latency on the slowest path to each node, less the largest: before this round, and after.
+  /// The latency of the slowest path to each node, minus the largest: before and after this round.
   std::vector<double> lag_seconds_;
   std::vector<double> next_lag_seconds_;
 };

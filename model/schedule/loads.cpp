@@ -6,7 +6,7 @@
 namespace orrery::model {
 namespace {
 
-/// Of one resource or link, which serves only a few parameters.
+/// The load on one resource or link, which involves only a few parameters.
 class Load {
  public:
   void add(ParameterId parameter, double seconds) {
@@ -53,7 +53,7 @@ std::vector<double> loads_until(long steps, const Schedule& schedule, const Exec
     if (resource == no_resource) continue;
     const auto servers = static_cast<double>(schedule.servers()[resource]);
     for (const Term& term : schedule.terms_of(performed)) {
-      // Time for which a GPU is underfilled is no load, since more work would fit into it.
+      // GPU underfill does not count as load, since more work would fit into that time.
       if (term.part != Part::shared && term.part != Part::underfill &&
           term.parameter != no_parameter)
         resources[resource].add(term.parameter, term.seconds / servers);
@@ -61,7 +61,7 @@ std::vector<double> loads_until(long steps, const Schedule& schedule, const Exec
   }
   std::vector<double> largest_seconds;
   for (const Load& load : resources) load.raise(largest_seconds);
-  // Equal links are told apart by their index, since the map's order differs from run to run.
+  // Break ties by the link's index, since the map's order differs from run to run.
   const auto busiest = std::ranges::max_element(links, {}, [](const auto& entry) {
     return std::pair(entry.second.seconds(), entry.first->index);
   });
@@ -83,7 +83,7 @@ bool links_are_nearly_idle(const Schedule& schedule) {
                  resource_seconds[operation.resource] +=
                  operation.seconds / static_cast<double>(schedule.servers()[operation.resource]));
   }
-  // By twice a link's index, which may be negative.
+  // Indexed by twice a link's index; negative indices take the odd positions.
   std::vector<double> link_seconds;
   for (const Schedule::Transfer& transfer : schedule.transfers()) {
     for (const Link* link : transfer.route->links) {

@@ -9,7 +9,7 @@ namespace {
 using scenarios::Direction;
 using Pace = LikeNodes::Pace;
 
-/// A copy of fewer is over before it could meet another.
+/// A smaller copy is over before it could contend with another.
 constexpr double least_contending_bytes = 1024;
 
 }  // namespace
@@ -114,7 +114,7 @@ const Link& Messages::link(Port port, long owner, double bytes_per_second) {
   return *known;
 }
 
-// The receiver's core copies, so its messages share that as well as the memory.
+// The receiver's core does the copying, so its messages share that core as well as the memory.
 Op Messages::send_through_memory(long to_rank, long bytes, After after, const Multiple& multiple) {
   const long node = placement_.node_of_rank(to_rank);
   const platforms::Node& hardware = placement_.hardware(node);

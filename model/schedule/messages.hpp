@@ -11,66 +11,68 @@
 
 namespace orrery::model {
 
-/// What one scheduled message stands for.
+/// The messages that one scheduled message represents.
 struct Multiple {
-  /// Messages like it that travel together with it.
+  /// Identical messages that travel at the same time.
   double copies = 1;
-  /// Rounds like its own, each of which would wait for the one before.
+  /// Identical rounds, each of which would wait for the one before.
   double rounds = 1;
-  /// Nodes that send the same, which changes only the counts.
+  /// Nodes that send the same message, which changes only the counts.
   double nodes = 1;
-  /// The pieces, one behind the other, that each travels in.
+  /// The number of consecutive pieces in which each message travels.
   long fragments = 1;
 };
 
-/// Puts messages into a schedule, without the processors' part. Nothing else counts messages, so
-/// the counts are those of what was scheduled. Nodes are numbered as in the job.
+/// Adds messages to a schedule, without their processor overheads. Only this class counts messages,
+/// so the counts match what was scheduled. Nodes are numbered as in the job.
 class Messages {
  public:
   Messages(const scenarios::Run& run, Window window, const Placement& placement, Schedule& schedule,
            Network& network, const TransferCosts& costs, Noise& noise);
 
-  /// From host memory to host memory.
+  /// Sends from one node's host memory to another's.
   Op send(long from_node, long to_node, long bytes, After after, Multiple multiple = {});
 
-  /// The same between ranks, whose copies inside a node share its memory. With `on_gpus` they use
-  /// the GPUs' links there.
+  /// Sends between ranks. Inside a node, copies share its memory bandwidth or, with `on_gpus`, use
+  /// the GPUs' links.
   Op send_between_ranks(long from_rank, long to_rank, long bytes, bool on_gpus, After after,
                         Multiple multiple = {});
 
-  /// Over a route of the network. It loads the links `load` times as much as its bytes do.
+  /// Sends over a network route. The message loads the links `load` times as much as its bytes do.
   Op send_over(const Route& route, long bytes, After after, Multiple multiple, double jitter,
                double load = 1);
 
-  /// Between two ranks' GPUs on one node, after the links' latency and `overhead`.
+  /// Sends between two ranks' GPUs on one node, after the links' latency and `overhead`.
   Op send_over_gpu_links(long from_rank, long to_rank, long bytes, const Cost& overhead,
                          After after, Multiple multiple);
 
-  /// Among `ranks` ranks of a node, up or down a binomial tree, with `each` more for every level.
-  /// Without bytes these are control messages.
+  /// Sends up or down a binomial tree of `ranks` ranks on one node, adding the cost `each` at every
+  /// level. Without bytes these are control messages.
   Op send_along_tree(long node, long ranks, long bytes, const Cost& each, After after);
 
-  /// A rank's turn at its node's cards for that many messages; no_op if it has one to itself.
+  /// Occupies one of the node's network cards for a rank's messages. Returns no_op if each rank has
+  /// its own card.
   Op pass_card(long node, double messages, Op ready);
 
-  /// A control message, too small to hold anything up. It is not counted.
+  /// The latency of a control message, which is too small to cause contention and is not counted.
   Cost signal(long from_node, long to_node);
 
-  /// The time that small messages keep their route busy, for a sender that counts it as its own.
+  /// The time for which small messages occupy their route, for callers to charge to the sender.
   Cost injection(long from_node, long to_node, double bytes);
 
   const Route& route(long from_node, long to_node, Network::Cards cards = Network::Cards::one) {
     return network_.route(hosts_[from_node], hosts_[to_node], cards);
   }
 
-  /// For routes over which a few nodes stand for all.
+  /// A builder of folded routes, over which a few nodes represent all.
   LikeNodes like_nodes() { return {schedule_, network_, std::span(hosts_).first(run_.nodes)}; }
 
-  /// From here on every node sends to every other, which a window's own messages do not show.
+  /// Declares that from here on every node sends to every other, which the window's own messages do
+  /// not show.
   void expect_all_to_all();
 
  private:
-  /// Returns all the bytes that one node sends.
+  /// Adds the message to the counts, and returns the total bytes that one node sends.
   double count(long bytes, const Multiple& multiple);
 
   /// A route of the window's nodes, and its load.
@@ -84,7 +86,7 @@ class Messages {
 
   Op send_through_memory(long to_rank, long bytes, After after, const Multiple& multiple);
 
-  /// Inside a node, made when it is first asked for.
+  /// The kinds of link inside a node. Each link is created on first use.
   enum class Port : std::uint8_t { memory, core, out_of_gpu, into_gpu };
   const Link& link(Port port, long owner, double bytes_per_second);
 
@@ -98,12 +100,12 @@ class Messages {
   /// Each node's position in the platform.
   std::vector<long> hosts_;
   LikeNodes like_nodes_ = like_nodes();
-  /// By the distance, which is negative for a ring's.
+  /// Keyed by the distance between the nodes, which is negated for eager messages.
   std::unordered_map<long, FoldedRoute> shifts_;
   FoldedRoute all_to_all_;
   std::vector<Resource> cards_;
   std::unordered_map<long, const Link*> links_;
-  /// By the receiving rank, and by the pair of ranks.
+  /// Memory routes by receiving rank, and GPU routes by pair of ranks.
   std::vector<const Route*> memory_routes_;
   std::unordered_map<long, const Route*> gpu_routes_;
 };

@@ -3,26 +3,26 @@
 #include <string>
 #include <utility>
 
-// What a lowering says of the choices that it made.
+// What a lowering reports about the choices that it made.
 
 namespace orrery::model {
 
 struct AlgorithmInUse {
   std::string collective;
   std::string algorithm;
-  /// Who chose it, in words.
+  /// How the algorithm was chosen, in words.
   std::string origin;
 
   auto operator<=>(const AlgorithmInUse&) const = default;
 };
 
-/// Beyond the steps and rounds that it was told to fold.
+/// What a lowering folded itself, beyond the steps and rounds that it was told to fold.
 struct Folds {
-  /// One node stood for all.
+  /// Whether one node represented all.
   bool nodes = false;
-  /// Of the longest phase of which only some were scheduled: all, and those.
+  /// For the longest phase whose rounds were sampled: its rounds, and how many were scheduled.
   std::pair<long, long> rounds{};
-  /// Of a pipeline, of which three were.
+  /// The number of segments in a pipeline, of which three were scheduled.
   long segments = 0;
 };
 

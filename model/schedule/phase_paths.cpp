@@ -3,7 +3,8 @@
 namespace orrery::model {
 namespace {
 
-/// All operations, each before its predecessor. A queue can make a later one an earlier one's.
+/// All operations, each before its predecessor on the critical path. Reverse order would not do: in
+/// a queue, an earlier operation can wait for a later one.
 std::vector<Op> latest_first(const Schedule& schedule, const Execution& execution) {
   std::vector<std::int32_t> followers(schedule.size());
   for (Op op = 0; op < schedule.size(); ++op) {

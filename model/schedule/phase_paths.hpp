@@ -14,8 +14,8 @@ struct PhaseSpan {
   std::int32_t step;
 };
 
-/// For each phase, the sum of its spans, each with the weight of its step. A span is the path to
-/// its end less the path to its start, so a term is negative where it makes ranks wait less.
+/// For each phase, the sum of its spans, each weighted by its step. A span is the critical path to
+/// its end minus the path to its start, so a term is negative if it makes ranks wait less.
 std::vector<CriticalPath> phase_paths(std::span<const PhaseSpan> spans, std::size_t phases,
                                       const std::function<double(long step)>& weight_of,
                                       const Schedule& schedule, const Execution& execution);

@@ -87,7 +87,7 @@ NodePlacement Placement::on_cores(long node, std::span<const Kernel> kernels) co
       .host_node = node,
       .devices = std::min(workers_a_node(), cores)};
   long busy_cores = placed.devices;
-  // In place of a GPU, a threaded kernel gets all the cores.
+  // On a node without the GPU that the run asks for, a threaded kernel gets all the cores.
   if (run_.on_gpu() && !kernels.empty() && kernels.front().threaded) {
     placed.processor.threads = cores / placed.devices;
     busy_cores = cores;

@@ -15,9 +15,9 @@ struct NodePlacement {
   Processor processor;
   /// The node whose devices it uses: itself, unless it offloads to another.
   long host_node = 0;
-  /// Of the host node, in use.
+  /// The number of the host node's devices that are in use.
   long devices = 1;
-  /// Workers, of this node and others, that queue for each of them.
+  /// The number of workers, of this node and others, that queue for each device.
   double sharers = 1;
 };
 
@@ -34,7 +34,7 @@ class Placement {
   const platforms::Node& hardware(long node) const { return platform_.nodes()[node]; }
   const Processor& processor(long node) const { return nodes_[node].processor; }
 
-  /// In all that messages between and inside them cost.
+  /// Whether all nodes have the same costs for messages between and inside them.
   bool nodes_are_alike() const { return nodes_are_alike_; }
 
   long workers() const { return run_.nodes * workers_a_node(); }
@@ -42,7 +42,7 @@ class Placement {
   long node_of_rank(long rank) const { return rank / run_.ranks_per_node; }
   long node_of_worker(Worker worker) const { return worker / workers_a_node(); }
 
-  /// Among those of its host node.
+  /// The index of the worker's device among those of its host node.
   long device_of(Worker worker) const {
     return worker % workers_a_node() * nodes_[node_of_worker(worker)].devices / workers_a_node();
   }

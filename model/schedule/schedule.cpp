@@ -24,7 +24,7 @@ Route& Schedule::add_route(Route route) {
 }
 
 Op Schedule::add(const Cost& cost, After after, Lane lane, Resource resource) {
-  // Estimates refuse most such runs before anything is built.
+  // A backstop: size estimates refuse most such runs before anything is built.
   if (size() > 2 * max_operations || inputs_.size() > 16UL * max_operations) {
     throw InputError(
         fmt::format("the run takes more than the limit of {} simulated operations; "

@@ -23,7 +23,7 @@ inline constexpr Resource no_resource = -1;
 /// The most operations that one simulation holds, which bounds its memory at about 1 GB.
 inline constexpr long max_operations = 8'000'000;
 
-/// The operations that must end before another starts; no_op stands for none.
+/// The operations that must end before another starts. Entries that are no_op are ignored.
 class After {
  public:
   After(std::initializer_list<Op> ops) : ops_(ops.begin(), ops.size()) {}
@@ -58,7 +58,7 @@ struct Amounts {
   double tasks = 0;
   double messages = 0;
   double message_bytes = 0;
-  /// Over all workers.
+  /// Summed over all workers.
   double kernel_seconds = 0;
 
   void scale(double factor) {
@@ -75,20 +75,20 @@ class Schedule {
     std::uint32_t first_term;
     std::uint32_t first_input;
     Resource resource;
-    /// Its position among the transfers, or -1. A transfer's `seconds` come before its bytes.
+    /// Its index among the transfers, or -1. A transfer's `seconds` elapse before its bytes flow.
     std::int32_t transfer;
     Lane lane;
     std::int32_t priority = 0;
-    /// It only says how the operation before it could be done instead.
+    /// Whether it only describes an alternative way to perform the operation before it.
     bool is_alternative = false;
   };
 
   struct Transfer {
     const Route* route;
-    /// More than the message has, where software reaches only a part of the bandwidth.
+    /// The message's size, inflated if software reaches only part of the bandwidth.
     double link_bytes;
     ParameterId efficiency;
-    /// It scales the time as well, where other transfers slow this one down.
+    /// A parameter that also scales the time, if other transfers slow this one down.
     ParameterId contention = no_parameter;
   };
 
@@ -99,26 +99,26 @@ class Schedule {
 
   Resource add_resource(long servers = 1);
 
-  /// Beside the network's. Both get their index here, and last as long as the schedule.
+  /// Add a link or route that the network lacks. It is indexed here, and owned by the schedule.
   const Link& add_link(double bytes_per_second);
   Route& add_route(Route route);
 
   Op add(const Cost& cost, After after, Lane lane = {}, Resource resource = no_resource);
   Op add(const Cost& latency, Transfer transfer, After after);
 
-  /// The transfer holds one of the resource's servers until it has arrived.
+  /// The transfer occupies one of the resource's servers until it has arrived.
   void hold_while_in_flight(Op transfer, Resource resource) {
     operations_[transfer].resource = resource;
   }
 
-  /// Of the operations that wait for its resource, the one with the highest goes first.
+  /// Among the operations that wait for a resource, the highest priority goes first.
   void set_priority(Op op, int priority);
 
   /// The operation that was added last may go to another resource instead, at another cost. When it
   /// is ready, it takes the one that is expected to finish it sooner.
   void add_alternative(const Cost& cost, Lane lane, Resource resource);
 
-  /// Ends when all of `after` have.
+  /// Returns an operation that ends when all of `after` have ended.
   Op join(After after);
 
   /// Everything since the last call belongs to one step.

@@ -5,7 +5,7 @@
 
 namespace orrery::model {
 
-/// The first lanes of each kind, which is as much as a viewer can show.
+/// A timeline of only the first lanes of each kind, which is as much as a viewer can show.
 Timeline timeline_of(const Schedule& schedule, const Execution& execution);
 
 }  // namespace orrery::model

@@ -9,12 +9,12 @@ namespace orrery::model {
 
 /// The current value of one of a flow's handles.
 struct Version {
-  /// None for the initial value.
+  /// The task that wrote it; no_op for the initial value.
   Op writer = no_op;
   /// Where it was copied to, and when it arrived there.
   std::vector<std::pair<long, Op>> replicas;
 
-  /// no_op if it has not been copied there.
+  /// The operation that brought the value to `holder`; no_op if it has not been copied there.
   Op replica_at(long holder) const {
     const auto found = std::find_if(replicas.rbegin(), replicas.rend(),
                                     [&](const auto& replica) { return replica.first == holder; });

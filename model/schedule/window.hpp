@@ -4,8 +4,8 @@
 
 namespace orrery::model {
 
-/// The first nodes of a job, which are scheduled and stand for all. What one of them sends out of
-/// the window comes into it again, as it would from another node.
+/// The first nodes of a job, which are scheduled and represent all. A message that leaves the
+/// window re-enters it, as if from another node.
 struct Window {
   long nodes = 1;
   long all_nodes = 1;
@@ -14,20 +14,21 @@ struct Window {
 
   bool is_whole() const { return nodes == all_nodes; }
 
-  /// The nodes that each of its own stands for.
+  /// The number of the job's nodes that each node of the window represents.
   double weight() const { return static_cast<double>(all_nodes) / static_cast<double>(nodes); }
 
-  /// Who receives in place of `to`. Both are ranks, workers or nodes, of which a node has `each`.
+  /// The member of the window that receives in place of `to`. Members are ranks, workers or nodes,
+  /// and a node has `each` of them.
   long receiver(long from, long to, long each) const {
     return is_whole() ? to : wrapped(from + distance(from, to, each), each);
   }
 
-  /// Who sends in place of `from`.
+  /// The member of the window that sends in place of `from`.
   long sender(long from, long to, long each) const {
     return is_whole() ? from : wrapped(to - distance(from, to, each), each);
   }
 
-  /// Whom `member` sends to in one of `rounds` rounds that stand for those to all others.
+  /// The destination of `member` in one of `rounds` sampled rounds of an all-to-all exchange.
   long partner(long member, long round, long rounds, long each) const {
     const long members = all_nodes * each;
     return is_whole()

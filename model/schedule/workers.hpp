@@ -14,7 +14,7 @@ class Workers {
   /// The queue of the device that the worker uses.
   Resource device_of(Worker worker) const;
 
-  /// Without a resource it does not queue.
+  /// Adds a worker's work, with its noise. With no_resource it does not queue.
   Op work(Worker worker, Resource resource, Cost cost, After after);
 
   /// The same on the worker's device. If that is on another node, the bytes go there and back.
@@ -26,7 +26,7 @@ class Workers {
   const TransferCosts& transfers_;
   Messages& messages_;
   const Noise& noise_;
-  /// Of each node.
+  /// Each node's first device.
   std::vector<Resource> first_device_;
 };
 

@@ -52,7 +52,7 @@ Outcome attribute(const CriticalPath& path, const Parameters& parameters, long d
   outcome.amounts = path.amounts;
   outcome.influences = influences_on(path, parameters, with_idle_parameters);
   for (std::size_t id = 0; id < path.load_seconds.size(); ++id) {
-    // Folding extrapolates the loads and the path apart.
+    // Folding extrapolates the loads and the path separately, so a load may exceed the path.
     const double seconds = std::min(path.load_seconds[id], path.seconds);
     if (seconds > 0) outcome.loads.push_back({parameters.all()[id], seconds});
   }

@@ -3,7 +3,8 @@
 namespace orrery::model {
 namespace {
 
-/// SimGrid's time grows with the transfers times those in flight. These take it some 20 ms.
+/// SimGrid's time grows with the number of transfers times the number in flight. This many take it
+/// about 20 ms.
 constexpr long few_transfers = 1'000;
 
 bool suits_simgrid(const Schedule& schedule, const Network& network) {

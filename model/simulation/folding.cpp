@@ -15,14 +15,14 @@ namespace {
 using scenarios::Steps;
 
 /// More than this many steps show nothing new, unless their work is random. The order in which a
-/// pool of workers takes its tasks wanders for longer.
+/// pool of workers takes its tasks needs longer to settle.
 constexpr long enough_steps = 128;
 constexpr long enough_pooled_steps = 256;
 constexpr long enough_sequential_rounds = 256;
 constexpr long least_rounds = 4;
 
-/// Like nodes are folded to this many, from four times as many on. They then take a share of the
-/// operations, since more rounds of so few show nothing new.
+/// Identical nodes are folded to this many, if there are at least four times as many. They then get
+/// only a share of the operations, since more rounds on so few nodes show nothing new.
 constexpr long window_nodes = 16;
 constexpr long window_share = 4;
 constexpr long least_window_rounds = 8;
@@ -45,8 +45,8 @@ double operations_in(const Outline& outline, long steps, long rounds) {
 
 Folding whole(const Steps& all) { return {all.count, 0, all.count, all.rounds.count}; }
 
-/// The longest whole number of cycles in `steps`. Neighbours take turns to wait for each other, so
-/// a cycle is even if it can be.
+/// Rounds `steps` down to whole cycles. Neighbours take turns to wait for each other, so a cycle
+/// has an even length if possible.
 long whole_cycles(const Outline& outline, long steps) {
   const long period = outline.steps.period;
   for (const long cycle :
@@ -56,7 +56,7 @@ long whole_cycles(const Outline& outline, long steps) {
   return steps;
 }
 
-/// It widens and narrows by one task a step, so the typical steps are in the middle.
+/// A wavefront widens and narrows by one task a step, so the typical steps are in the middle.
 Folding fold_wavefront(const Outline& outline, long affordable_steps) {
   const Steps& all = outline.steps;
   const long middle = std::clamp(affordable_steps - all.ramp_up, 4L, enough_steps);
@@ -65,7 +65,7 @@ Folding fold_wavefront(const Outline& outline, long affordable_steps) {
   const double full_steps =
       widest * (static_cast<double>(steps + 1) - widest) / static_cast<double>(all.ramp_up);
   if (full_steps > 2.0 * static_cast<double>(affordable_steps) && all.ramp_up <= outline.workers) {
-    // With a worker for each task, a narrower wave takes about as long over a step.
+    // With a worker for each task, a step of a narrower wave takes about as long.
     const long few = std::min(all.count, 2 * affordable_steps);
     return {few, 0, few};
   }
@@ -75,7 +75,7 @@ Folding fold_wavefront(const Outline& outline, long affordable_steps) {
   return {steps, end - whole_cycles(outline, std::max(1L, (end - all.ramp_up) * 2 / 3)), end};
 }
 
-/// Ranks may drift apart over many steps.
+/// Spends the operations on steps, since ranks may drift apart over many of them.
 Folding fold_steps(const Outline& outline, long operations) {
   const Steps& all = outline.steps;
   check_folded(operations_in(outline, 2, 0));
@@ -92,7 +92,7 @@ Folding fold_steps(const Outline& outline, long operations) {
   return {steps, std::max(0L, steps - whole_cycles(outline, typical)), steps};
 }
 
-/// Few steps show all there is, so the rest of the operations go to their rounds.
+/// For forms that settle within a few steps, so that the remaining operations go to their rounds.
 Folding fold_rounds(const Outline& outline, long operations, long fewest_rounds) {
   const Steps& all = outline.steps;
   const auto affordable_rounds =
@@ -104,7 +104,7 @@ Folding fold_rounds(const Outline& outline, long operations, long fewest_rounds)
                                 std::min(all.count, all.settled_after));
   long rounds = std::max(outline.runs_ahead ? 1L : fewest_rounds, affordable_rounds / steps - 1);
   if (all.rounds.sequential && rounds < all.rounds.count) {
-    // The rest is extrapolated from these and from half as many.
+    // The other rounds are extrapolated from runs with this many and with half as many.
     rounds = static_cast<long>(
         std::bit_floor<unsigned long>(std::min(rounds, enough_sequential_rounds)));
   }
@@ -115,7 +115,8 @@ Folding fold_rounds(const Outline& outline, long operations, long fewest_rounds)
 
 bool calls_for_window(const Outline& outline, long operations) {
   const Steps& all = outline.steps;
-  // A quarter of a ring's rounds on all nodes show more than like nodes do, whose routes are equal.
+  // A quarter of a ring's rounds on all nodes is more accurate than folded nodes, whose routes are
+  // all equal.
   const double needed =
       all.rounds.sequential
           ? operations_in(outline, 1, all.rounds.count / 4)
@@ -145,8 +146,7 @@ Folding unfolded(const Outline& outline) {
 }
 
 std::optional<Folding> folded_phases(const Outline& outline, long operations, bool as_in_a_fit) {
-  // What a fit can afford to schedule. Ranks that differ gain more from it than ranks that are
-  // alike.
+  // What a fit can afford to schedule. A schedule helps more if the ranks differ.
   constexpr long few_operations = 16'000;
   constexpr long few_workers = 16;
   const bool only_few = as_in_a_fit && !outline.ranks_differ;
@@ -161,7 +161,7 @@ std::optional<Folding> folded_phases(const Outline& outline, long operations, bo
                           : std::max((outline.ranks_differ ? 4 : 1) * operations, few_operations);
   const long least_periods = std::min(all.count / period, period == 1 ? 4L : 2L);
   if (affordable_periods(budget) < least_periods || (only_few && outline.workers > few_workers)) {
-    // About a minute's worth.
+    // About a minute of computing.
     constexpr double max_lockstep_values = 5e9;
     require(outline.lockstep_values <= max_lockstep_values,
             "its different phases and steps on all ranks come to {:.3g} values, past the limit of "
@@ -172,7 +172,7 @@ std::optional<Folding> folded_phases(const Outline& outline, long operations, bo
   const long periods = std::clamp(std::min(affordable_periods(operations), enough_steps / period),
                                   least_periods, all.count / period);
   const long steps = rest + periods * period;
-  // The last step may wait for what others leave to their next, and so is not typical.
+  // The last step is not typical: it may wait for work that other steps leave to the next.
   const long end = steps - 1;
   return Folding{steps, std::max(end - periods / 2 * period, 0L), end};
 }

@@ -25,7 +25,7 @@ Weights weights_of(Runtime runtime) {
 /// An input is only a number in the schedule, a tenth of an operation's size.
 constexpr double operations_an_input = 0.1;
 
-/// Posting, the transfer, its completion, and joining the devices.
+/// The operations for posting, the transfer, its completion, and joining the devices.
 constexpr double operations_an_exchange = 4;
 
 struct Counts {
@@ -34,7 +34,8 @@ struct Counts {
   double messages = 0;
 };
 
-/// Adds what the owner of one task does in that step. Its first tasks stand for very many.
+/// Adds the counts for the owner of one task in that step. If it has very many tasks, only the
+/// first are counted.
 void count_owner(const TaskFlow& flow, long step, long index, Counts& counts) {
   constexpr double most_inputs = 1e6;
   Task task;
@@ -58,7 +59,7 @@ void count_owner(const TaskFlow& flow, long step, long index, Counts& counts) {
       static_cast<double>(std::unique(remote.begin(), remote.end()) - remote.begin());
 }
 
-/// Of one task, on average.
+/// The average counts for one task.
 Counts sample_tasks(const TaskFlow& flow, const Steps& steps) {
   constexpr long samples = 16;
   constexpr double enough = 1e5;
@@ -88,7 +89,7 @@ void count_flow(const TaskFlow& flow, const Run& run, Outline& outline) {
     outline.operations = parts * weights.message;
     return;
   }
-  // So many are refused in any case, and would take long to count.
+  // A run with so many tasks is refused in any case, and would take long to count.
   const Counts each = tasks > max_operations ? Counts{} : sample_tasks(flow, steps);
   const double barrier =
       run.variant == Variant::bulk_synchronous ? 2.0 * std::bit_width<unsigned long>(run.nodes) : 0;
@@ -98,7 +99,7 @@ void count_flow(const TaskFlow& flow, const Run& run, Outline& outline) {
                        barrier * static_cast<double>(run.nodes);
 }
 
-/// From the first rank's first step, with one round.
+/// Counts from the first rank's first step, with one round.
 void count_program(const Program& program, const Run& run, Outline& outline) {
   double exchanges = 0;
   bool posted = false;
@@ -107,7 +108,7 @@ void count_program(const Program& program, const Run& run, Outline& outline) {
     const bool sends = std::holds_alternative<Send>(operation);
     if (std::holds_alternative<WorldCall>(operation) || (sends && !posted)) ++exchanges;
     if (std::holds_alternative<WorldCall>(operation)) partners = run.ranks() - 1;
-    // It folds itself, down to about this.
+    // A collective folds itself, down to about this many exchanges.
     if (std::holds_alternative<Collective>(operation)) exchanges += 2;
     posted = sends || (posted && !std::holds_alternative<Wait>(operation));
   });
@@ -120,7 +121,7 @@ void count_program(const Program& program, const Run& run, Outline& outline) {
                                 static_cast<double>(run.workers_per_rank()));
 }
 
-/// Of a rank.
+/// The operations that one rank needs for an activity.
 double operations_in(const Activity& activity, const Run& run, const Grid& grid) {
   if (const auto* exchanging = std::get_if<Exchanging>(&activity.what)) {
     double operations = 0;
@@ -142,7 +143,7 @@ void count_phases(const Phases& phases, const Run& run, Outline& outline) {
     const PhasedStep step = phases.step(number);
     if (step.varies_by_rank()) {
       outline.ranks_differ = true;
-      // These are added several at a time.
+      // Ranks' times are added several at a time.
       constexpr double at_once = 8;
       outline.lockstep_values += ranks * static_cast<double>(step.turns.size()) / at_once;
     }

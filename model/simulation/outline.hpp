@@ -5,25 +5,25 @@
 
 namespace orrery::model {
 
-/// How a run's form repeats, and how large a schedule it makes: all that folding is told.
+/// How a run's form repeats, and how large its schedule is. Folding uses nothing else.
 struct Outline {
   scenarios::Steps steps;
-  /// Of a step at full width, or of the average step where nothing repeats.
+  /// The counts for a step at full width, or for the average step if nothing repeats.
   double tasks = 0;
   double inputs = 0;
-  /// The same. A step with rounds takes this many for each of them, and once more.
+  /// For the same step. A step with rounds takes this many for each round, and as many once more.
   double operations = 0;
   long nodes = 1;
   long workers = 1;
-  /// Tasks that outnumber their workers even out only over this many steps.
+  /// If tasks outnumber workers, their load evens out only over this many steps.
   long rotation = 1;
   /// The runtime starts on a step before the one before has ended.
   bool runs_ahead = false;
   /// A rank's tasks go to whichever of its workers is free.
   bool has_pools = false;
-  /// Of a described application: some ranks have other work or messages than the rest.
+  /// For a described application: whether some ranks' work or messages differ from the rest.
   bool ranks_differ = false;
-  /// The messages and ranks' times that lockstep would add up, one by one.
+  /// The number of messages and rank times that lockstep would have to add up.
   double lockstep_values = 0;
 };
 

@@ -8,7 +8,7 @@ namespace orrery::model {
 /// runtime's lowering fill the job's schedule.
 void lower(Job& job, long steps, long rounds);
 
-/// The processors that the run gives work to.
+/// The number of processors that the run gives work to.
 long devices_in_use(const Job& job);
 
 }  // namespace orrery::model

@@ -20,7 +20,7 @@ namespace {
 
 using namespace scenarios;
 
-/// Nothing if the ranks go in lockstep.
+/// Empty if the ranks are timed in lockstep.
 std::optional<Folding> folding_for(const Run& run, Outline outline,
                                    const platforms::Platform& platform, const Fidelity& fidelity) {
   if (!fidelity.operations) return unfolded(outline);
@@ -57,7 +57,7 @@ Outcome simulate_in_lockstep(CostModel& model, Network& network, const Run& run,
   return outcome;
 }
 
-/// Leaves the mean rank's time in the phases that compute.
+/// Reduces the outcome to the mean rank's time in the computing phases.
 void keep_computing(Outcome& outcome, const Run& run) {
   const std::vector<Kernel> kernels = run.workload->kernels(run);
   double computing_seconds = 0;
@@ -125,7 +125,7 @@ class Simulation {
   }
 
  private:
-  /// The critical path up to the end of each of the steps in `ends`, in a run of the last of them.
+  /// The critical path up to the end of each step in `ends`, in a run that stops at the last one.
   std::vector<CriticalPath> critical_paths(const std::vector<long>& ends, long rounds) {
     Job job(model_, network_, run_, fidelity_.seed, window_);
     if (fidelity_.operations) job.call_operations = *fidelity_.operations / folding_.steps;
@@ -149,7 +149,8 @@ class Simulation {
     return paths;
   }
 
-  /// Of one rank's time in a step that was simulated, in the mean over all ranks and steps.
+  /// The weight of one rank's time in a simulated step, when summing over all steps and averaging
+  /// over ranks.
   double weight_of(long step) const {
     const Range typical{folding_.first_typical_step, folding_.end_typical_step};
     const double steps = typical.contains(step)

@@ -13,19 +13,19 @@
 namespace orrery::model {
 
 struct Fidelity {
-  /// About how many operations to simulate. Without a number, nothing is folded.
+  /// About how many operations to simulate. If empty, nothing is folded.
   std::optional<long> operations = 250'000;
   Sharing sharing = Sharing::automatic;
-  /// Without one, there is no noise.
+  /// Without a seed there is no noise.
   std::optional<long> seed = 1;
   bool with_timeline = false;
   /// Lists the parameters that are not on the critical path as well.
   bool with_idle_parameters = false;
   /// Finds Outcome::loads.
   bool with_loads = true;
-  /// A described application's ranks go in lockstep wherever they do in a fit, and not only where
-  /// they are too many to schedule. Fitted costs make up for that method's error, and so hold only
-  /// with it.
+  /// Times a described application in lockstep whenever a fit would, and not only if it has too
+  /// many ranks to schedule. Fitted costs absorb that method's error, so they are valid only with
+  /// it.
   bool as_in_a_fit = true;
 
   static Fidelity exact(std::optional<long> seed) { return {std::nullopt, Sharing::simgrid, seed}; }
@@ -41,26 +41,26 @@ struct Influence {
 struct PhaseOutcome {
   std::string name;
   double seconds = 0;
-  /// Without the groups. Over all names these add up to the time at which the mean rank ends.
+  /// The time excluding groups. Summed over all names, it is the mean rank's end time.
   double own_seconds = 0;
   std::vector<Influence> influences{};
   double throughput_share = 0;
 };
 
-/// What is left of a run's traffic under the thriftiest algorithm that its library could choose.
+/// A run's traffic under the algorithm with the fewest bytes that its library could choose.
 struct NeededTraffic {
-  /// Of all its bytes.
+  /// As a fraction of all the bytes that the run sends.
   double share = 1;
-  /// That one node's bytes take on its links.
+  /// The time that one node's bytes take on its links.
   double node_seconds = 0;
 };
 
 struct Outcome {
   double seconds = 0;
-  /// By Part; they add up to `seconds`.
+  /// The time by Part. The parts add up to `seconds`.
   std::array<double, part_names.size()> part_seconds{};
   std::vector<Influence> influences;
-  /// Each parameter's time on the resource or link where it has most, on the critical path or not.
+  /// Each parameter's largest time on any one resource or link, on the critical path or not.
   std::vector<Influence> loads;
   Amounts amounts;
   NeededTraffic needed;
@@ -69,7 +69,7 @@ struct Outcome {
   std::vector<AlgorithmInUse> algorithms;
   /// In the order of the application's phase_names.
   std::vector<PhaseOutcome> phases;
-  /// Of the steps that were simulated.
+  /// Covers only the steps that were simulated.
   Timeline timeline;
 
   /// The share of the time that goes to kernels and bytes, which repeats and extrapolates far

@@ -34,13 +34,13 @@ class Lowering {
 
  private:
   struct Datum : Version {
-    /// On its own rank.
+    /// The tasks that read it on its owner's rank.
     std::vector<Op> readers;
   };
 
-  /// Of a rank's insertion thread through a step.
+  /// The progress of a rank's insertion thread through a step.
   struct Walk {
-    /// Its sends are requested from here on.
+    /// The operation after which the rank's sends are requested.
     Op step_began = no_op;
     long own_tasks = 0;
   };
@@ -75,7 +75,7 @@ class Lowering {
     fetched_.clear();
   }
 
-  /// Of the tasks that ranks walk past: those of one in the middle of the first row.
+  /// The typical inputs of the tasks that ranks skip: those of one in the middle of the first row.
   long typical_inputs(long step) {
     const long tasks = flow_.size(step);
     if (tasks == 0) return 0;
@@ -110,7 +110,7 @@ class Lowering {
     run_task(rank, copies, inputs);
   }
 
-  /// The scheduler spreads a value's readers over the rank's GPUs, so they follow a copy of it.
+  /// The scheduler spreads a value's readers over the rank's GPUs, so they wait for a copy of it.
   Op on_any_gpu(Handle handle, long rank) {
     Datum& datum = data_[handle];
     if (!has_backlog_ || !has_gpu(rank) || job_.run.workers_per_rank() == 1) return datum.writer;
@@ -137,7 +137,7 @@ class Lowering {
     return arrival;
   }
 
-  /// After `after_`, and after the writers and readers of what it overwrites.
+  /// Runs the task after `after_`, and after the writers and readers of what it overwrites.
   void run_task(long rank, const Cost& copies, long inputs) {
     for (const Access& access : task_.accesses) {
       if (!access.writes()) continue;
@@ -170,7 +170,7 @@ class Lowering {
     return cost;
   }
 
-  /// Every rank needs every part, so a few partners of each stand for all.
+  /// Every rank needs every part, so a few partners of each rank represent all.
   void add_gathering_tasks(long step, Range parts) {
     const long count = job_.ranks();
     const long on_node = job_.run.ranks_per_node;
@@ -220,7 +220,7 @@ class Lowering {
     }
   }
 
-  /// A task brings the parts to its GPU, lines them up there, and leaves its own for sending.
+  /// A task copies the parts to its GPU, concatenates them, and copies its own out for sending.
   Cost gathering(long rank, long parts, long local_parts, long part_bytes) const {
     if (!has_gpu(rank)) return {};
     Cost cost = static_cast<double>(parts) *
@@ -244,10 +244,10 @@ class Lowering {
   std::vector<Walk> walks_;
   bool is_implicit_ = job_.run.variant == scenarios::Variant::implicit_insertion;
   long row_ = flow_.steps().turns;
-  /// In this step.
+  /// The handles fetched in this step.
   std::vector<Handle> fetched_;
 
-  // Of the task in hand.
+  // The current task, and scratch space for it.
   scenarios::Task task_;
   std::vector<Op> after_;
   std::vector<Handle> missing_;

@@ -102,9 +102,9 @@ Op Ranks::send(long from_rank, long to_rank, long bytes, After ready_to_send, in
   }
   const long receiver = job_.window.receiver(from_rank, to_rank, job_.run.ranks_per_node);
   const Op received = handle(receiver, job_.costs.transfers.receive(), {streams ? ready : arrived});
-  // The thread sees to what has arrived before it starts another send.
+  // The thread handles arrivals before it starts another send.
   if (!send_slots_.empty()) schedule.set_priority(received, std::numeric_limits<int>::max());
-  // The last one still passes the other two stages after the slowest has finished.
+  // The last message must still pass the other two stages after the slowest stage has finished.
   return streams ? schedule.add(message_, {sent, arrived, received}) : received;
 }
 

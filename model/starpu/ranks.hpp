@@ -12,14 +12,14 @@ class Ranks {
   /// With `limits_sends`, only a few of a rank's sends are in flight at once.
   Ranks(Job& job, bool limits_sends);
 
-  /// Inserts a task of the rank's own, with the requests for its inputs from other ranks and as
-  /// many for what others need of it.
+  /// Inserts one of the rank's own tasks. It adds a request for each remote input, and as many
+  /// again for the data that other ranks need.
   Op insert(long rank, long inputs, long remote_inputs);
 
-  /// Under implicit insertion, walks past other ranks' tasks, which have `inputs` in all.
+  /// Under implicit insertion, skips other ranks' tasks, which have `inputs` inputs in total.
   void skip(long rank, long tasks, long inputs);
 
-  /// The last thing that the rank's insertion thread has been given.
+  /// The latest operation of the rank's insertion thread.
   Op inserted(long rank);
 
   /// The insertion thread has no core of its own, so workers lose a share of the time it took.
@@ -27,11 +27,11 @@ class Ranks {
     step_insertion_seconds_[rank] = std::exchange(insertion_seconds_[rank], 0);
   }
 
-  /// Makes a replica on another rank, which later readers there share. It stands for `copies`.
+  /// Makes a replica on another rank, for later readers there too. It represents `copies` sends.
   Op send(long from_rank, long to_rank, long bytes, After ready_to_send, int priority,
           double copies = 1);
 
-  /// A copy to one of the rank's GPUs, which goes on while they compute.
+  /// A copy to one of the rank's GPUs, which overlaps with their computing.
   Op prefetch(long rank, const Cost& copy, Op arrived) {
     return job_.schedule.add(copy, {arrived}, {}, buses_[rank]);
   }
@@ -56,12 +56,12 @@ class Ranks {
   Cost insert_task_, insert_input_, insert_request_, skip_task_, skip_input_;
   Cost task_, input_, message_, wake_, interference_;
   std::vector<Op> inserted_;
-  /// Since then; it joins the next operation of the thread.
+  /// The tasks skipped since each rank's latest insertion. Their cost is added to its next one.
   std::vector<Skipped> skipped_;
   std::vector<double> insertion_seconds_;
   std::vector<double> step_insertion_seconds_;
   std::vector<Resource> communicators_;
-  /// Empty without a limit.
+  /// Empty unless sends are limited.
   std::vector<Resource> send_slots_;
   std::vector<Resource> buses_;
   std::vector<Resource> pools_;

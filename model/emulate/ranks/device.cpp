@@ -15,7 +15,7 @@ namespace {
 using real::Mark;
 using real::Queue;
 
-/// Each queue is the time at which it will be empty, and so is a mark.
+/// A queue is represented by the time at which it will be empty, and a mark by a time too.
 class SimulatedDevice final : public real::Device {
  public:
   explicit SimulatedDevice(const Unit& unit) : unit_(unit) {}
@@ -103,14 +103,14 @@ class SimulatedDevice final : public real::Device {
   double enqueue_seconds() const { return testbed_.start_seconds(unit_, true); }
   double launch_seconds() const { return testbed_.start_seconds(unit_, false); }
 
-  /// Noise belongs to all the kernels between two waits together.
+  /// Noise is drawn once for all the kernels between two waits.
   void run(double seconds) {
     const double noise_before_seconds = testbed_.noise_seconds(unit_.worker, stretch_seconds_);
     stretch_seconds_ += seconds;
     occupy(seconds + testbed_.noise_seconds(unit_.worker, stretch_seconds_) - noise_before_seconds);
   }
 
-  /// A launch's cost includes the wait for it, which comes once after all those kernels.
+  /// A launch's cost includes the wait for it, which is paid once after a stretch of kernels.
   void end_stretch() {
     if (stretch_seconds_ == 0) return;
     end_of(Queue::compute) += std::max(0.0, launch_seconds() - enqueue_seconds());
@@ -125,7 +125,7 @@ class SimulatedDevice final : public real::Device {
     hold_caller();
   }
 
-  /// A CPU works in the thread that calls it.
+  /// A CPU computes in the calling thread, which therefore blocks.
   void hold_caller() {
     if (shares_host_memory() && !driven_by_handlers_) {
       spend(std::ranges::max(ends_seconds_) - now_seconds());

@@ -19,7 +19,7 @@ class SimulatedClock final : public real::Clock {
  public:
   double seconds() const override { return now_seconds(); }
 
-  // A loop that tests messages sleeps in its next test. One that does not comes back here.
+  // A loop that tests messages sleeps in its next test. Others sleep here, from the second call.
   void relax() const override {
     constexpr double least_seconds = 1e-7;
     if (!std::exchange(polling().idle, true)) return;
@@ -48,7 +48,7 @@ class SimulatedMachine final : public real::Machine {
  private:
   long node() const { return rank / testbed().run().ranks_per_node; }
 
-  /// A CPU that helps the rank's GPUs comes after them, and goes by the first one's number.
+  /// A CPU that helps the rank's GPUs is opened after them, and reuses the first GPU's number.
   long next_worker(const Run& run) {
     return rank * run.workers_per_rank() + opened_++ % run.workers_per_rank();
   }

@@ -17,14 +17,14 @@ double now_seconds();
 /// Keeps the calling thread busy in simulated time.
 void spend(double seconds);
 
-/// What a polling loop needs so as to sleep until its next news, which is far quicker to simulate.
+/// State that lets a polling loop sleep until its next event, which is far quicker to simulate.
 struct Polling {
   /// The loop has called relax() since it last tested its messages.
   bool idle = false;
-  /// When work that was marked on this rank's devices ends.
+  /// The times at which the marked work on this rank's devices ends.
   std::set<double> marks_seconds;
 
-  /// The next of those that is still to come, or 0.
+  /// The earliest of those times that is still in the future, or 0.
   double next_mark_seconds();
 };
 

@@ -7,7 +7,7 @@
 #include "real/mpp/proxy/head.hpp"
 #include "real/mpp/proxy/runtime.hpp"
 
-// The linker sends the runtime's calls of the __wrap_ functions here.
+// The linker redirects the runtime's MPI calls to the __wrap_ functions here.
 
 namespace orrery::model::emulate {
 namespace {
@@ -21,7 +21,7 @@ class Alarms {
  public:
   void set_by(double at_seconds) {
     if (!pending_.empty() && pending_.begin()->first <= at_seconds) return;
-    // Past those of events, and its own, since a later alarm may overtake an earlier one.
+    // The tag is above those of events, and unique, since a later alarm may overtake an earlier.
     const int tag = 2 * real::mpp::Head::most_events - 1 - static_cast<int>(pending_.size());
     testbed().set_alarm(own_rank(), at_seconds);
     check(PMPI_Irecv(received_.data(), Testbed::alarm_bytes, MPI_BYTE, own_rank(), tag,
@@ -29,7 +29,8 @@ class Alarms {
     check(PMPI_Send(sent_.data(), Testbed::alarm_bytes, MPI_BYTE, own_rank(), tag, MPI_COMM_WORLD));
   }
 
-  /// Waits for one of the requests or the first alarm. Returns its index, or MPI_UNDEFINED.
+  /// Waits for one of the requests or the first alarm. Returns the request's index, or
+  /// MPI_UNDEFINED for an alarm.
   int wait_for_any(std::span<MPI_Request> requests) {
     all_.assign(requests.begin(), requests.end());
     if (!pending_.empty()) all_.push_back(pending_.begin()->second);
@@ -50,7 +51,7 @@ class Alarms {
   std::array<char, Testbed::alarm_bytes> received_{};
 };
 
-/// What is not to or from the head is a fragment.
+/// A message that is neither to nor from the head is a fragment of data.
 void charge_data_event(int peer) {
   const long head = testbed().run().nodes;
   if (own_rank() != head && peer != head) spend(testbed().parameter("mpp.proxy.data_event"));

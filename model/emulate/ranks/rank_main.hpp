@@ -5,7 +5,7 @@
 
 namespace orrery::model::emulate {
 
-/// The life of a rank whose runtime leaves MPI's start and end to the program.
+/// The body of main() for a rank whose runtime leaves MPI_Init and MPI_Finalize to the program.
 inline int rank_main(const real::Measure& measure) try {
   real::mpi::check(MPI_Init(nullptr, nullptr));
   become_rank(real::mpi::rank_in(MPI_COMM_WORLD));

@@ -10,18 +10,18 @@
 #include "real/passes.hpp"
 #include "real/starpu/interpreter.hpp"
 
-// StarPU-SimGrid takes the decisions, and times tasks and copies by the generated files. This adds
-// the costs that it has no setting for: the linker sends its calls of the __wrap_ functions here.
+// StarPU-SimGrid schedules the tasks, and times tasks and copies from the generated files. This
+// file adds the costs that it has no setting for, through the linker's __wrap_ functions.
 
 namespace orrery::model::emulate {
 namespace {
 
 using real::starpu::Session;
 
-/// Of this rank.
+/// The time that this rank has spent inserting tasks.
 struct Insertion {
   double seconds = 0;
-  /// How much of it each worker has been held up for.
+  /// How much of that time has already been charged to each worker as interference.
   std::vector<double> charged_seconds;
 };
 
@@ -81,8 +81,9 @@ void __wrap_sg_actor_execute(double flops) {
   spend(seconds + noise_seconds);
 }
 
-// StarPU-SimGrid lets other threads run by sleeping for a microsecond. That would count twice, so
-// it is cut short, except in a thread that has been polling for long, which would be slow.
+// StarPU-SimGrid yields to other threads by sleeping for a microsecond. That time would count
+// twice, so it is cut short, except after long polling, where short sleeps would be slow to
+// simulate.
 void __wrap_sg_actor_sleep_for(double seconds) {
   constexpr double longest_yield_seconds = 1.5e-6;
   constexpr double least_seconds = 2e-8;
@@ -120,7 +121,7 @@ int __wrap_MPI_Irecv(void* data, int count, MPI_Datatype type, int peer, int tag
 
 }  // namespace orrery::model::emulate
 
-// StarPU's header renames it, and StarPU calls it in a thread beside the one that communicates.
+// StarPU's header renames main(), and StarPU calls it in a thread beside the communication thread.
 int main(int /*argc*/, char** /*argv*/) try {
   orrery::model::emulate::run_rank();
   return 0;
