@@ -7,7 +7,8 @@
 namespace orrery::platforms {
 namespace {
 
-/// A dragonfly's router has a link to each of its chassis, to each chassis, and to another group.
+/// A dragonfly's router has a port for each router of its chassis, one for each chassis, and one to
+/// another group.
 long ports_of_router(const Dragonfly& fly) { return fly.routers + fly.chassis + 1; }
 
 }  // namespace
@@ -112,14 +113,14 @@ void ClusterRoutes::add(const Dragonfly& fly, long from, long to, std::vector<Ho
   }
   if (here.slot != target.slot) {
     leave_by(target.slot, fly.router_width);
-    // SimGrid goes on from the first chassis, whichever it was in.
+    // SimGrid continues from the first chassis, whichever one the route had reached.
     here = {target.group, 0, target.slot};
   }
   if (here.chassis != target.chassis) leave_by(fly.routers + target.chassis, fly.chassis_width);
   hops.push_back(hop(2 * to + 1));
 }
 
-// One dimension after another. A link belongs to the node at its lower end.
+// Dimension-order routing. A link belongs to the node at its lower end.
 void ClusterRoutes::add(const Torus& torus, long from, long to, std::vector<Hop>& hops) const {
   const long dimensions = std::ssize(torus.sides);
   long node = from;

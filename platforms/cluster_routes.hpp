@@ -14,21 +14,20 @@ class ClusterRoutes {
  public:
   /// One direction of a link.
   struct Hop {
-    /// Below links().
+    /// An index less than links().
     long link = 0;
     double bytes_per_second = 0;
     double latency_seconds = 0;
     bool shared = true;
   };
 
-  /// Nothing unless the platform is one cluster of duplex links, without limiters or doubled
-  /// cables.
+  /// Empty unless the platform is one cluster of duplex links, without limiters or doubled cables.
   static std::optional<ClusterRoutes> of(const Platform& platform);
 
   long links() const;
   bool is_fat_tree() const { return std::holds_alternative<FatTree>(topology_); }
 
-  /// Replaces `hops`. The nodes differ.
+  /// Overwrites `hops` with the route. The two nodes must differ.
   void route(long from_node, long to_node, std::vector<Hop>& hops) const;
 
  private:

@@ -15,7 +15,7 @@
 namespace orrery::platforms {
 namespace {
 
-/// Assumed, as shares of a GPU's power limit: kernels draw from about 65% of it up to all of it.
+/// Assumed fractions of a GPU's power limit. Kernels draw from about 65% of it up to all of it.
 constexpr double idle_share_of_limit = 0.15;
 constexpr double busy_share_of_limit = 0.8;
 
@@ -53,7 +53,7 @@ auto if_readable(const Parse& parse) -> std::optional<decltype(parse())> {
   }
 }
 
-/// What holds for a group only together with something else.
+/// Warnings about a group's properties that conflict, or that need another property to take effect.
 std::vector<std::string> doubts_about(const NodeGroup& group) {
   const auto has = [&](std::string_view id) { return amount_of(group, id).has_value(); };
   std::vector<std::string> doubts;

@@ -13,33 +13,34 @@
 
 namespace orrery::platforms {
 
-/// Those that are one number.
+/// The properties whose value is a single number.
 inline constexpr std::array<std::string_view, 9> amount_properties{
     "gpu_idle_watts",    "gpu_busy_watts", "switch_port_watts", "node_hour_price", "node_price",
     "switch_port_price", "cable_price",    "lifetime_years",    "kwh_price"};
 
-/// SimGrid's own: IDLE:BUSY or IDLE:EPSILON:BUSY, for each power state between commas.
+/// SimGrid's own property: IDLE:BUSY or IDLE:EPSILON:BUSY for each power state, comma-separated.
 inline constexpr std::string_view host_watts_property = "wattage_per_state";
 
-/// The settings that change it.
+/// The settings that change that property.
 inline constexpr std::array<std::string_view, 2> host_watts_keys{"idle_watts", "busy_watts"};
 
-/// A number for the property or setting `id`. Watts may have the unit W or kW. Throws InputError.
+/// Parses the value of the property or setting `id`. Watts may be in W or kW. Throws InputError.
 double parse_amount(std::string_view id, std::string_view typed);
 
 /// The gpu_idle_watts or gpu_busy_watts that follow from a preset's power limit.
 double assumed_watts(const GpuPreset& preset, std::string_view id);
 
-/// As stated, or by the GPU's preset. Nothing if it is neither, or is unreadable.
+/// The stated amount, or else the one from the GPU's preset. Empty if there is none, or if it is
+/// unreadable.
 std::optional<double> amount_of(const NodeGroup& group, std::string_view id);
 
-/// In the group's power state.
+/// The host's power in the group's power state.
 std::optional<HostWatts> host_watts_of(const NodeGroup& group);
 
 /// The group's host_watts_property, with one of host_watts_keys changed in its power state alone.
 std::string with_host_watts(const NodeGroup& group, std::string_view key, double watts);
 
-/// The idle watts of SimGrid's wattage_range, over all <link>s that have a readable one.
+/// The sum of the idle watts in SimGrid's wattage_range, over all <link>s that have a readable one.
 double link_watts_of(const Element& root);
 
 /// Warns of what is unreadable or has no effect. Nothing is refused, since stored platforms may

@@ -8,7 +8,7 @@
 
 namespace orrery::platforms {
 
-/// One thing that a platform means, the same however the file spells it.
+/// One fact about a platform, in the same form however the file spells it.
 struct Fact {
   std::string name;
   std::string text;
@@ -22,18 +22,18 @@ Fact latency_fact(std::string name, double seconds);
 /// Totals, then each kind of node with its network, then the switches and cables.
 std::vector<Fact> summary_of(const Platform& platform);
 
-/// That of its first nodes, such as fat-tree.
+/// The topology of the platform's first nodes, such as fat-tree.
 std::string_view topology_name(const Platform& platform);
 
 /// Such as "4 mi210 GPUs and 128 cores a node, in a fat tree with links of 200Gbps".
 std::string in_words(const Platform& platform);
 
-/// In one direction, between two halves of the nodes. Only for a platform that is one cluster.
+/// The bisection bandwidth in one direction. Only for a platform that is one cluster.
 std::optional<double> bisection_bytes_per_second(const Platform& platform);
 
 struct Difference {
   std::string name;
-  /// Empty where that platform lacks it.
+  /// Each platform's value; empty if that platform lacks the fact.
   std::string first;
   std::string second;
 };

@@ -39,8 +39,8 @@ class Setting {
                        lowest, highest);
   }
 
-  /// `present` may list one value for each power state or WiFi rate. The one `in_use` then takes
-  /// the value, and the others keep their proportion to it.
+  /// `present` may list one value for each power state or WiFi rate. The entry at `in_use` then
+  /// takes the new value, and the others keep their proportion to it.
   std::string quantity(std::string_view present, Dimension dimension,
                        std::size_t in_use = 0) const {
     std::vector<std::string> parts = split(present.empty() ? "0" : present, ',');
@@ -71,7 +71,7 @@ class Setting {
   }
 
   double ratio(double present) const {
-    // "2:1" is how networks are sold.
+    // Vendors state oversubscription as "2:1".
     const std::vector<std::string> sides = split(typed_, ':');
     const double ratio = factor_ ? present * *factor_
                                  : to_number(sides.front()).value_or(0) /

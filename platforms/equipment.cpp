@@ -73,7 +73,7 @@ Equipment equipment_of(const Platform& platform) {
     if (element.name == "router" || element.name == "backbone") ++all.switches;
   });
   all.cables += links;
-  // Each listed host is taken to hold one end of a link.
+  // Each listed host is assumed to take one end of a link.
   if (all.switches > 0) all.switch_ports += std::max(2 * links - listed_hosts, 0.0);
   return all;
 }

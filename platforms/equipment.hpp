@@ -4,7 +4,7 @@
 
 namespace orrery::platforms {
 
-/// What a platform's network is built of, as its file states it. Parallel links count each.
+/// The parts of a platform's network, as its file states them. Parallel links count separately.
 struct Equipment {
   double switches = 0;
   /// The ends of cables that are plugged into a switch.

@@ -17,7 +17,7 @@ constexpr std::size_t most_warnings = 12;
 
 void Findings::problem(std::size_t line, std::string message) {
   problems_.emplace_back(line, std::move(message));
-  // This is no longer a platform with slips in it, and reading on would only cost time.
+  // With this many problems the file is hardly a platform, and reading on would only cost time.
   if (problems_.size() > 10 * most_problems) throw_problems();
 }
 

@@ -16,7 +16,7 @@ class Findings {
   void problem(std::size_t line, std::string message);
   void warning(std::size_t line, std::string message);
 
-  /// Runs `read`. If it throws InputError, records that as a problem of `subject` and gives false.
+  /// Runs `read`. If it throws InputError, records a problem of `subject` and returns false.
   bool attempt(std::size_t line, const std::string& subject, const std::function<void()>& read);
 
   /// Throws an InputError that lists the problems by line, if there are any.

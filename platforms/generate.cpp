@@ -19,7 +19,7 @@ constexpr std::array<GpuPreset, 11> presets{{
     // One of the two dies, which is what software sees as a GPU.
     {"mi250x", "23.9Tf", "36GBps", "50GBps", "23.9Tf", "64GiB", "1.6TBps", "8MiB",
      "half of AMD's figures for the Instinct MI250X", 280},
-    // It shares the host's memory and has no link to it, so the peers' bandwidth is assumed there.
+    // It shares the host's memory, so its host link is assumed to have the peer bandwidth.
     {"mi300a", "61.3Tf", "128GBps", "128GBps", "61.3Tf", "128GiB", "5.3TBps", "256MiB",
      "AMD's figures for the Instinct MI300A; speeds and bandwidths are unchecked", 550},
     {"mi300x", "81.7Tf", "64GBps", "64GBps", "81.7Tf", "192GiB", "5.3TBps", "256MiB",

@@ -15,8 +15,8 @@ const Element& top_of(const Platform::Content& content) {
   return *std::ranges::find_if_not(content.root.children, is_ignored);
 }
 
-/// Without what Orrery ignores, and with the top element between `opening` and `closing`. Lines
-/// keep their numbers if `opening` has no line end.
+/// The XML without the parts that Orrery ignores, and with the top element between `opening` and
+/// `closing`. Lines keep their numbers if `opening` has no line end.
 std::string for_simgrid(const Platform::Content& content, const std::string& opening = "",
                         const std::string& closing = "") {
   const std::string_view xml = content.xml;

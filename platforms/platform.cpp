@@ -241,7 +241,7 @@ const GpuPreset& NodeGroup::gpu() const {
 std::string NodeGroup::quantity_property(std::string_view id) const {
   if (const std::string_view given = property(id, ""); !given.empty()) return std::string(given);
   if (id == "node_memory_bandwidth") {
-    // A copy reads and writes, so this is what ten pairs of ranks need.
+    // A copy both reads and writes, so this is the bandwidth that ten pairs of ranks need.
     const Quantity pair =
         parse_quantity(quantity_property("memory_bandwidth"), Dimension::bandwidth);
     return quantity_text(20 * pair.value, Dimension::bandwidth);
@@ -254,7 +254,7 @@ std::string NodeGroup::quantity_property(std::string_view id) const {
   if (id == "gpu_memory_bandwidth") return std::string(gpu().memory_bandwidth);
   if (id == "gpu_cache") return std::string(gpu().cache);
   if (id == "gpu_speed_fp64") {
-    // It keeps its ratio to gpu_speed, so that changing that changes both.
+    // It keeps its ratio to gpu_speed, so that changing gpu_speed changes both.
     const auto speed = [](std::string_view text) {
       return parse_quantity(text, Dimension::speed).value;
     };
@@ -317,7 +317,7 @@ Platform Platform::parse(std::string xml, const std::string& file_name) {
   check_cost_properties(*content, findings);
   content->route_gap = find_route_gap(*content, findings);
   if (!mends.empty()) {
-    // Positions have moved, so the mended text is read afresh. Warnings cite the user's lines.
+    // Offsets have moved, so the corrected text is parsed again. Warnings cite the user's lines.
     content->xml = mends.result();
     Findings repeated(file_name);
     Edits none(content->xml);

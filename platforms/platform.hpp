@@ -24,7 +24,7 @@ struct Node {
   int cores = 1;
   double core_flops_per_second = 0;
   int gpus = 0;
-  /// Of one GPU, in single precision. Never zero, even without GPUs.
+  /// One GPU's peak in single precision. Never zero, even without GPUs.
   double gpu_flops_per_second = 0;
   /// Between two ranks, through shared memory.
   InnerLink memory;
@@ -32,13 +32,13 @@ struct Node {
   InnerLink host_to_gpu;
   /// Between two GPUs.
   InnerLink gpu_to_gpu;
-  /// Of its memory, for all its cores together.
+  /// The memory bandwidth for all its cores together.
   double memory_bytes_per_second = 0;
   /// Network cards, which divide the bandwidth of its link between them.
   int cards = 1;
   /// The last-level caches of all its cores together.
   double cache_bytes = 0;
-  /// Of one GPU.
+  /// These three are for one GPU.
   double gpu_memory_bytes_per_second = 0;
   double gpu_cache_bytes = 0;
   double gpu_fp64_flops_per_second = 0;
@@ -49,13 +49,13 @@ struct Node {
   std::string_view gpu_preset{};
 };
 
-/// What other people's jobs do to this one.
+/// How other users' jobs affect this one.
 struct OtherJobs {
   /// The job gets one in this many of the nodes.
   int scatter = 1;
-  /// The share that they take of the links between switches.
+  /// The fraction of bandwidth that other jobs take on the links between switches.
   double traffic = 0;
-  /// A torus has no switches, and others' messages pass through the job's nodes.
+  /// Set for a torus, which has no switches: other jobs' messages pass through this job's nodes.
   bool on_every_link = false;
 };
 
@@ -66,24 +66,24 @@ class Platform {
   static Platform read(const std::filesystem::path& path);
   static Platform parse(std::string xml, const std::string& file_name);
 
-  /// The user's text, with comments and layout, mended so that stock SimGrid loads it.
+  /// The user's text, with comments and layout, corrected so that stock SimGrid loads it.
   const std::string& xml() const;
 
   /// The nodes in use, in the order in which a job gets them.
   const std::vector<Node>& nodes() const;
 
-  /// Whether that many of the first nodes are of one cluster.
+  /// Whether the first `node_count` nodes all belong to one cluster.
   bool starts_alike(long node_count) const;
 
   const OtherJobs& other_jobs() const;
 
-  /// How many nodes a job of that many is scattered over.
+  /// The number of nodes over which a job of `job_nodes` nodes is scattered.
   int span_of(long job_nodes) const;
 
-  /// The positions of the nodes that a job gets, which ascend.
+  /// The positions of the nodes that a job gets, in ascending order.
   std::vector<long> allocation(long job_nodes) const;
 
-  /// For messages.
+  /// The name to use in diagnostics.
   const std::string& file_name() const;
 
   /// False if some pair of nodes has no route, which is one of the warnings.
@@ -92,10 +92,10 @@ class Platform {
   /// False if some node cannot even be reached by way of others.
   bool is_connected() const;
 
-  /// Throws InputError if a job of that many nodes would have such a pair.
+  /// Throws InputError if a job of that many nodes would include a pair without a route.
   void require_routes(long job_nodes) const;
 
-  /// What is accepted but doubtful, each with file and line.
+  /// Warnings about values that are accepted but suspect, each with file and line.
   const std::vector<std::string>& warnings() const;
 
   /// The keys that `with` takes.

@@ -75,7 +75,7 @@ std::optional<Unit> bandwidth_unit(std::string_view typed) {
 
 std::optional<Unit> latency_unit(std::string_view typed) {
   std::string lower = normalized_name(typed);
-  // The micro sign, and the Greek letter.
+  // Accept both the micro sign and the Greek letter mu.
   if (lower.starts_with("\u00b5") || lower.starts_with("\u03bc")) lower.replace(0, 2, "u");
   if (lower == "m") {
     throw InputError("SimGrid reads 'm' as minutes; write us for microseconds, or ms");
@@ -116,7 +116,7 @@ std::string_view example_of(Dimension dimension) {
   return dimension == Dimension::latency ? "1us or 500ns" : "50Gf (flops a second)";
 }
 
-/// Old platforms give bare numbers in base units. They pass where no other unit is plausible.
+/// Old platforms give bare numbers in base units. They are accepted if no other unit is plausible.
 Unit implied_unit(double number, Dimension dimension) {
   if (dimension == Dimension::latency && number == 0) return {};
   if (dimension == Dimension::latency && number < 0.01) return {"s"};

@@ -6,7 +6,7 @@
 
 namespace orrery::platforms {
 
-/// In bytes a second, seconds, flops a second, and bytes.
+/// Their units are bytes a second, seconds, flops a second, and bytes.
 enum class Dimension : std::uint8_t { bandwidth, latency, speed, size };
 
 struct Quantity {
@@ -19,10 +19,10 @@ struct Quantity {
 /// ambiguous, negative, or zero where that makes no sense.
 Quantity parse_quantity(std::string_view typed, Dimension dimension);
 
-/// In SimGrid's spelling. A bandwidth is in bits if `like` is.
+/// Formats a value as SimGrid spells it. A bandwidth is in bits if `like` is.
 std::string quantity_text(double value, Dimension dimension, std::string_view like = {});
 
-/// Why real hardware is unlikely to have this value, or nothing.
+/// Why real hardware is unlikely to have this value; empty if it is plausible.
 std::string_view doubt_about(double value, Dimension dimension);
 
 /// A whole number within the bounds. Throws InputError otherwise.

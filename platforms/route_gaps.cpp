@@ -45,7 +45,7 @@ class Wiring {
 
   bool lists_every_pair() const { return routing_ == "Full"; }
 
-  /// In both directions.
+  /// Whether the two have a route in both directions.
   bool joins(Name hub, Name other) {
     if (hub == other) return true;
     if (lists_every_pair())
@@ -58,7 +58,7 @@ class Wiring {
     return routing_ != "None";
   }
 
-  /// The same, or by way of others.
+  /// The same, but also allowing paths by way of others.
   bool connects(Name hub, Name other) {
     if (forward_.empty())
       return routing_ != "Floyd" && !routing_.starts_with("Dijkstra") && joins(hub, other);
@@ -89,7 +89,7 @@ class Wiring {
   Edges backward_;
   std::set<Name> hosts_;
   std::set<Name> linked_;
-  /// Of the last one that was asked about.
+  /// The last hub that was asked about, and its cached reachability.
   Name hub_;
   std::set<Name> from_hub_;
   std::set<Name> to_hub_;
@@ -142,8 +142,7 @@ class GapFinder {
                     from, to.value("id"), nodes - 1, wiring_of(zone).remedy(to, is_connected))};
   }
 
-  /// Every pair that is tried before a member's first gap has a route, so this is linear in the
-  /// file.
+  /// Every pair tried before a member's first gap has a route, so this is linear in the file size.
   void check_members(const Element& zone) {
     const std::vector<const Element*>& members = members_[&zone];
     Wiring& wiring = wiring_of(zone);
@@ -158,7 +157,7 @@ class GapFinder {
     }
   }
 
-  /// What leaves a zone must reach its gateway first.
+  /// Traffic that leaves a zone must be able to reach the zone's gateway.
   void check_gateways(const Element& route) {
     for (const auto& [gateway, far_end] : {std::pair("gw_src", "dst"), {"gw_dst", "src"}}) {
       const auto zone = zones_of_places_.find(route.value(gateway));
@@ -182,7 +181,7 @@ class GapFinder {
   std::map<const Element*, std::vector<const Element*>> members_;
   std::map<Name, const Element*> zones_of_places_;
   std::map<const Element*, Wiring> wirings_;
-  /// The first member that cannot reach each, or null.
+  /// For each gateway, the first member that cannot reach it, or null.
   std::map<Name, const Element*> checked_gateways_;
   std::optional<RouteGap> first_;
   bool is_disconnected_ = false;
@@ -197,7 +196,7 @@ std::optional<RouteGap> find_route_gap(const Platform::Content& content, Finding
   for_each_element(content.root, [&](const Element& element) {
     has_any_route |= is_route(element) || element.name == "cluster" || element.name == "host_link";
   });
-  // Hosts without a single route are a slip, and not a machine.
+  // Hosts without any route at all are surely a mistake, so that is an error.
   has_any_route ? findings.warning(gap->line, gap->message)
                 : findings.problem(gap->line, gap->message);
   findings.throw_problems();

@@ -80,7 +80,7 @@ class RoutingChecker {
     }
   }
 
-  /// Whether the element has nodes.
+  /// Declares the names in an element, recursively. Returns whether it has nodes.
   bool declare(const Element& element) {
     const std::string_view name = element.name;
     if (element.is_zone() || name == "cluster" || name == "router") {

@@ -10,7 +10,7 @@ namespace orrery::platforms {
 /// The power of a host without its GPUs, as SimGrid's energy plugin has it.
 struct HostWatts {
   double idle = 0;
-  /// As soon as anything runs.
+  /// The power as soon as anything runs.
   double barely_busy = 0;
   double all_cores = 0;
 
@@ -29,9 +29,9 @@ struct GpuWatts {
 struct RunningCosts {
   Node node;
   std::optional<HostWatts> host_watts{};
-  /// Of each GPU.
+  /// The power of each GPU.
   std::optional<GpuWatts> gpu_watts{};
-  /// Its equal share of the whole network's.
+  /// The node's equal share of the whole network's power.
   double network_watts = 0;
   /// As given, or else the purchase prices of the node and its share of the network, spread over
   /// the lifetime.
@@ -39,7 +39,7 @@ struct RunningCosts {
   std::optional<double> kwh_price{};
 };
 
-/// Of the node at a position in Platform::nodes().
+/// Looks up the running costs of a node by its position in Platform::nodes().
 class RunningCostTable {
  public:
   explicit RunningCostTable(const Platform& platform);
@@ -47,7 +47,7 @@ class RunningCostTable {
   const RunningCosts& operator[](long position) const;
 
  private:
-  /// One for each group of equal nodes, and the position at which that ends.
+  /// One entry for each group of identical nodes, and the position at which each group ends.
   std::vector<RunningCosts> costs_;
   std::vector<long> ends_;
 };

@@ -159,7 +159,7 @@ class Checker {
                           fmt::format("{} has no unit, and is read as {}", subject, spelling));
       }
     } else if (attribute.name != "routing" || attribute.value.size() != spelling.size()) {
-      // Of all choices, SimGrid takes only routing in any letter case.
+      // Among the attributes with fixed choices, SimGrid ignores letter case only for routing.
       warn_of_spelling(findings_, attribute.line, fmt::format("{} for \"{}\"", subject, spelling));
     }
     mends_.set(attribute, spelling);
@@ -169,7 +169,7 @@ class Checker {
   std::string quantity(std::string_view typed, Dimension dimension, std::size_t line) {
     const Quantity parsed = parse_quantity(typed, dimension);
     const std::string_view doubt = doubt_about(parsed.value, dimension);
-    // One platform tends to repeat one habit on every link.
+    // Warn only once, since a platform tends to repeat the same mistake on every link.
     if (!doubt.empty() && doubts_.insert(doubt).second) {
       findings_.warning(line, fmt::format("{} {}; check the unit", parsed.spelling, doubt));
     }
@@ -293,7 +293,7 @@ class Checker {
       if (stage == rule.children.end()) {
         findings_.problem(child.line, fmt::format("<{}> cannot stand in <{}>; {}", child.name,
                                                   element.name, remedy_for_child(child, rule)));
-        // Nothing further reads an element without a name.
+        // Later passes skip an element without a name.
         child.name.clear();
         continue;
       }
@@ -323,11 +323,11 @@ class Checker {
       count == count_properties.end() ? parse_count(value.value, 1, max_nodes)
                                       : parse_count(value.value, count->lowest, count->highest);
     }
-    // To SimGrid, any text will do.
+    // SimGrid accepts any text in a property, so the spelling is kept.
     return value.value;
   }
 
-  /// check_cost_properties checks their values.
+  /// The properties for power and prices, whose values check_cost_properties checks.
   static const Names& cost_names() {
     static const Names all = [] {
       Names names(amount_properties.begin(), amount_properties.end());
@@ -373,10 +373,10 @@ class Checker {
     }
   }
 
-  /// Platforms carry other tools' properties too, so only a near miss is a slip.
+  /// Platforms carry other tools' properties too, so only a near miss counts as a typo.
   void check_foreign_prop(const Attribute& id, const Names& known) {
     const auto meant = closest_name(id.value, known);
-    // A stored platform may have a property of its own that is close to one of the later names.
+    // A near miss of these newer names is only a warning: a stored platform may already use it.
     if (meant && meant->size() > 5 &&
         !has({"scatter", "traffic", "node_memory_bandwidth", "node_cache", "gpu_memory_bandwidth",
               "gpu_cache", "gpu_speed_fp64", "gpu_memory", "node_memory"},
@@ -417,7 +417,7 @@ void check_schema(Element& root, Findings& findings, Edits& mends) {
                                             root.name));
     findings.throw_problems();
   }
-  // All else that is wrong with an old file follows from its age.
+  // Stop here, since any other problems in an old file follow from its version.
   if (to_number(root.value("version")).value_or(4) < 4) {
     findings.problem(root.line, fmt::format("this platform has version {}, and SimGrid reads "
                                             "version 4.1; convert it with simgrid_update_xml",

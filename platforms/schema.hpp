@@ -13,14 +13,14 @@ inline constexpr int platform_format = 1;
 inline constexpr int max_cores = 65536;
 inline constexpr int max_gpus = 1024;
 
-/// Among the speeds of a host's power states.
+/// The speed that marks a power state in which the host is off.
 inline constexpr std::string_view host_is_off = "0f";
 
 /// A quantity inside a node, given by a <prop> of the node or of a zone around it.
 struct NodeProperty {
   std::string_view id;
   Dimension dimension;
-  /// Empty if it follows from another, or is unknown.
+  /// Empty if the default follows from another property, or is unknown.
   std::string_view default_value;
 };
 
@@ -44,7 +44,7 @@ inline constexpr std::array<NodeProperty, 14> node_properties{{
 /// A property that is a whole number.
 struct CountProperty {
   std::string_view id;
-  /// Also its default.
+  /// The lowest value is also the default.
   int lowest;
   int highest;
 };
@@ -59,8 +59,8 @@ inline bool is_trace(const Element& element) {
 /// The share that the property `traffic` gives, as 0.3 or 30%. Throws InputError.
 double parse_traffic(std::string_view text);
 
-/// Checks names, order and single values against SimGrid's DTD and Orrery's properties. What is
-/// only spelt differently is corrected in the tree and in `mends`.
+/// Checks names, order and single values against SimGrid's DTD and Orrery's properties. Mere
+/// differences of spelling are corrected in the tree and in `mends`.
 void check_schema(Element& root, Findings& findings, Edits& mends);
 
 /// What the attribute measures, if it is a quantity or a list of them.

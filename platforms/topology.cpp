@@ -36,7 +36,7 @@ constexpr int max_dimensions = 16;
 long divided_up(long items, long each) { return (items + each - 1) / each; }
 long at_least_one(double count) { return std::max(1L, std::lround(count)); }
 
-/// The pairs with one member in each half of `count` things.
+/// The number of pairs with one member in each half of `count` things.
 double pairs_across(long count) {
   const long half = count / 2;
   return static_cast<double>(half * (count - half));
@@ -116,7 +116,7 @@ long hosts_below_top(const FatTree& tree) { return host_count(tree) / tree.level
 
 FatTree resized_tree(FatTree tree, long nodes) {
   auto& levels = tree.levels;
-  // A top level that is neither needed nor narrower than the one below says nothing.
+  // Drop a top level that is neither needed nor narrower than the one below.
   while (levels.size() > 2 && levels.back().parents >= levels[levels.size() - 2].children &&
          nodes <= hosts_below_top(tree) / levels[levels.size() - 2].children * switch_ports) {
     levels.pop_back();
@@ -268,7 +268,7 @@ Topology resized(const Topology& topology, long nodes) {
 std::optional<double> oversubscription_of(const Topology& topology) {
   if (std::holds_alternative<Torus>(topology)) return std::nullopt;
   if (const auto* fly = std::get_if<Dragonfly>(&topology)) {
-    // With one group, a width of 1 is only there because SimGrid wants a number.
+    // With one group, a width of 1 is only a placeholder, since SimGrid needs a number.
     if (fly->groups == 1 && fly->group_width == 1) return 1;
     return static_cast<double>(at_full_width(*fly).group_width) /
            static_cast<double>(fly->group_width);

@@ -24,7 +24,7 @@ struct FatTree {
   std::vector<Level> levels;
 };
 
-/// Each width is that of the link between two of its kind, in node links.
+/// Each width is the bandwidth between two groups, chassis or routers, in units of a node's link.
 struct Dragonfly {
   long groups = 1;
   long group_width = 1;
@@ -42,8 +42,8 @@ struct Torus {
 /// How the hosts of a <cluster> are wired.
 using Topology = std::variant<Flat, FatTree, Dragonfly, Torus>;
 
-/// From the attributes topology and topo_parameters. Throws InputError for a shape that SimGrid
-/// would misread or die of.
+/// Parses the attributes topology and topo_parameters. Throws InputError for a shape that SimGrid
+/// would misread or crash on.
 Topology parse_topology(std::string_view kind, std::string_view parameters, long hosts);
 
 /// A topology without oversubscription, by the name that users type, such as "fat-tree".
@@ -54,13 +54,13 @@ std::string_view kind_attribute(const Topology& topology);
 std::string parameters_attribute(const Topology& topology);
 long host_count(const Topology& topology);
 
-/// The same switches and oversubscription for at least `nodes` hosts, and few more.
+/// A topology with the same switches and oversubscription, for `nodes` hosts or slightly more.
 Topology resized(const Topology& topology, long nodes);
 
 /// The bandwidth of the nodes over that of the narrowest level above them. A torus has none.
 std::optional<double> oversubscription_of(const Topology& topology);
 
-/// For a fat tree or a dragonfly: as near to `ratio` as whole links allow.
+/// A fat tree or a dragonfly with an oversubscription as near to `ratio` as whole links allow.
 Topology oversubscribed(Topology topology, double ratio);
 
 /// The links that carry traffic in one direction between two halves of the first `nodes` hosts.

@@ -33,7 +33,7 @@ std::string escaped(std::string_view value) {
   return text;
 }
 
-/// SimGrid does without the space between two attributes, which XML requires.
+/// SimGrid accepts attributes without a space between them, which XML requires.
 std::string with_spaced_attributes(std::string_view text, Findings& findings) {
   std::string spaced;
   std::size_t copied = 0;
@@ -162,7 +162,7 @@ class Reader {
     for (const pugi::xml_node node : document.children()) {
       if (node.type() != pugi::node_doctype) continue;
       const std::string_view given = node.value();
-      // SimGrid knows its DTD by its present address, and by one older one.
+      // SimGrid recognises its DTD by the current address, and by one older address.
       if (given == R"(platform SYSTEM "https://simgrid.org/simgrid.dtd")" ||
           given == R"(platform SYSTEM "http://simgrid.gforge.inria.fr/simgrid/simgrid.dtd")")
         return;

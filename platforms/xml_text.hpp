@@ -7,7 +7,7 @@
 
 #include "platforms/findings.hpp"
 
-// XML whose parts know where they stand in the text, so that an edit touches nothing else.
+// An XML tree whose parts record their offsets in the text, so that an edit touches nothing else.
 
 namespace orrery::platforms {
 
@@ -19,10 +19,10 @@ struct Attribute {
   std::string value;
   std::size_t line = 0;
   std::size_t name_offset = 0;
-  /// Between the quotes.
+  /// The range of the value, between the quotes.
   std::size_t value_offset = 0;
   std::size_t value_end = 0;
-  /// The value has been reported as wrong, and means nothing.
+  /// The value has been reported as wrong, and must be ignored.
   bool refused = false;
 
   /// name="value", for messages.
@@ -32,21 +32,21 @@ struct Attribute {
 struct Element {
   std::string name;
   std::size_t line = 0;
-  /// Of the '<' and the '>' of the start tag.
+  /// The offsets of the '<' and the '>' of the start tag.
   std::size_t offset = 0;
   std::size_t start_tag_end = 0;
   std::vector<Attribute> attributes{};
   std::vector<Element> children{};
 
   const Attribute* find(std::string_view attribute) const;
-  /// `otherwise` if the attribute is absent or refused.
+  /// Returns `otherwise` if the attribute is absent or refused.
   std::string_view value(std::string_view attribute, std::string_view otherwise = {}) const;
   /// The value attribute of the child <prop> with this id.
   const Attribute* find_prop(std::string_view id) const;
   bool is_zone() const { return name == "zone" || name == "AS"; }
 };
 
-/// Just after its end tag, in the text that it was read from.
+/// The offset just after the element's end tag, in the text that it was read from.
 std::size_t end_of(const Element& element, std::string_view text);
 
 /// Changes to one text, applied together. They must not overlap.
@@ -59,7 +59,7 @@ class Edits {
   /// Adds the attribute if the element lacks it.
   void set(const Element& element, std::string_view attribute, std::string_view value);
   void remove(const Element& element, std::string_view attribute);
-  /// Adds the <prop> if the element lacks it: one at most for each element.
+  /// Adds the <prop> if the element lacks it. Add at most one to each element.
   void set_prop(const Element& element, std::string_view id, std::string_view value);
 
   bool empty() const { return changes_.empty(); }
@@ -79,8 +79,8 @@ class Edits {
 /// The text in UTF-8, without a byte-order mark, and with a space between all attributes.
 std::string utf8_text(std::string bytes, Findings& findings);
 
-/// The root element. Throws if the text is not XML. What only stock SimGrid would stumble over,
-/// outside the elements, is mended.
+/// The root element. Throws if the text is not XML. Anything outside the elements that only stock
+/// SimGrid would reject is corrected in `mends`.
 Element parse_xml(const std::string& text, Findings& findings, Edits& mends);
 
 /// Warns that stock SimGrid would not accept `what`.

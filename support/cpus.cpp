@@ -7,7 +7,7 @@
 #include <set>
 #include <system_error>
 
-// The recorder has this file too, so it uses nothing else of the project.
+// The recorder also compiles this file, so it uses nothing else from the project.
 
 namespace orrery {
 namespace {
@@ -27,7 +27,7 @@ std::vector<Cpu> usable_cpus() {
   std::vector<Cpu> cpus;
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
     if (!CPU_ISSET(cpu, &allowed)) continue;
-    // A core goes by its first thread, since core_id repeats on the dies of one socket.
+    // A core is identified by its first thread, since core_id repeats across a socket's dies.
     cpus.push_back({topology_id(cpu, "physical_package_id", 0),
                     topology_id(cpu, "thread_siblings_list", cpu), cpu});
   }

@@ -15,13 +15,14 @@ struct Cpu {
   auto operator<=>(const Cpu&) const = default;
 };
 
-/// Those that the calling thread may run on, in the order of sockets and cores.
+/// The CPUs that the calling thread may run on, sorted by socket and core.
 std::vector<Cpu> usable_cpus();
 
 /// The threads of one core count once.
 long physical_cores(const std::vector<Cpu>& cpus);
 
-/// Equal for processes that share the machine's CPUs, whatever their containers call the host.
+/// An identifier that is equal for processes sharing the machine's CPUs, whatever their containers
+/// call the host.
 std::string kernel_identity();
 
 }  // namespace orrery

@@ -16,11 +16,11 @@ class InputError : public std::runtime_error {
       : std::runtime_error(file + ":" + std::to_string(line) + ": " + message) {}
 };
 
-/// In place of std::bad_alloc's own words.
+/// The message shown in place of std::bad_alloc's.
 inline constexpr const char* out_of_memory =
     "out of memory; give fewer or smaller runs or files at once, or use a machine with more";
 
-/// Runs `action`, and puts the place in front of any InputError that it throws.
+/// Runs `action`, and prefixes the file and line to any InputError that it throws.
 template <class Action>
 void at_line(const std::string& file, std::size_t line, const Action& action) {
   try {

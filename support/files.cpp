@@ -33,7 +33,7 @@ Descriptor opened(const fs::path& shown_path, const fs::path& path, int flags) {
 void fill(const Descriptor& file, std::string_view content, const struct stat* old) {
   file.write_all(content);
   if (old != nullptr) {
-    // Only root can keep another user's ownership, and only a member the group.
+    // Only root can keep another user's ownership, and only a group's member can keep the group.
     [[maybe_unused]] const bool kept =
         ::fchown(file.number(), old->st_uid, old->st_gid) == 0 ||
         ::fchown(file.number(), static_cast<uid_t>(-1), old->st_gid) == 0;
@@ -48,7 +48,8 @@ void replace_file(const fs::path& path, std::string_view content, const struct s
   std::error_code shown_by_open;
   fs::create_directories(target.parent_path(), shown_by_open);
   try {
-    // A draft that has no name until it is whole leaves nothing after a kill. NFS has none.
+    // A temporary file with no name until it is complete leaves nothing behind after a kill. NFS
+    // lacks such files.
     const Descriptor unnamed(
         ::open(target.parent_path().c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
     if (unnamed.number() >= 0) fill(unnamed, content, old);

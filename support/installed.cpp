@@ -21,7 +21,7 @@ struct Collection {
 constexpr std::array<Collection, 3> collections{
     {{"platform", ".xml"}, {"scenario", ".toml"}, {"model", ".json"}}};
 
-/// By name: NAME.json, or NAME/model.json as `calibrate` writes it.
+/// The examples by name. Each is NAME.json, or NAME/model.json as `calibrate` writes it.
 std::map<std::string, fs::path> examples_in(const fs::path& folder, const Collection& collection) {
   std::map<std::string, fs::path> examples;
   std::error_code no_folder;
@@ -39,7 +39,7 @@ std::map<std::string, fs::path> examples_in(const fs::path& folder, const Collec
 fs::path running_program() { return fs::read_symlink("/proc/self/exe"); }
 
 fs::path installed_path(const fs::path& relative, const fs::path& binary) {
-  // It lies at the top of a build tree, in bin/ or lib/, or in lib/ARCHITECTURE/.
+  // The binary is at the top of a build tree, in bin/ or lib/, or in lib/ARCHITECTURE/.
   const fs::path home = fs::weakly_canonical(binary).parent_path();
   for (const fs::path& top : {home, home.parent_path(), home.parent_path().parent_path()}) {
     if (fs::exists(top / relative)) return top / relative;

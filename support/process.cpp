@@ -75,7 +75,7 @@ class GroupGuard {
   pid_t group() const { return pid_; }
 
  private:
-  /// Nothing is written to the lifeline, so the read ends when its writer does.
+  /// Nothing is written to the lifeline pipe, so the read returns only when this process ends.
   std::string script_ =
       "read -r _; kill -TERM 0; sleep " + std::to_string(grace.count()) + "; kill -KILL 0";
   Pipe lifeline_ = make_pipe();
@@ -90,7 +90,7 @@ class Child {
       : group_(group), pid_(fork_flushed()) {
     if (pid_ == 0) ::_exit(run_as_child(work));
     if (group_ == 0) group_ = pid_;
-    ::setpgid(pid_, group_);  // As the child does.
+    ::setpgid(pid_, group_);  // The child does this too.
     output_.write_end.close();
     errors_.write_end.close();
   }
@@ -231,7 +231,7 @@ int run_in_foreground(const ProcessRequest& request) {
   while (checked(::waitpid(child, &status, WNOHANG), "wait for a process") != child) {
     siginfo_t sent{};
     checked(TEMP_FAILURE_RETRY(::sigwaitinfo(&awaited, &sent)), "wait for signals");
-    // What the terminal sends has reached the child already.
+    // Signals from the terminal have already reached the child.
     if (sent.si_signo != SIGCHLD && sent.si_code != SI_KERNEL)
       checked(::kill(child, sent.si_signo), "pass a signal on");
   }

@@ -15,9 +15,9 @@ struct ProcessRequest {
   /// Added to this process's environment.
   std::map<std::string, std::string> environment{};
   std::optional<double> timeout_seconds{};
-  /// Asked a few times a second; the process is stopped once it answers true.
+  /// Polled a few times a second; the process is stopped once it returns true.
   std::function<bool()> should_stop{};
-  /// Takes standard output piece by piece as it comes, instead of the result.
+  /// Receives standard output as it arrives, which then does not go into the result.
   std::function<void(std::string_view)> on_output{};
 };
 
@@ -29,12 +29,12 @@ struct ProcessResult {
   std::string errors;
 };
 
-/// Runs a program in a process group of its own, which is stopped when it overstays or
-/// when the caller dies, even by SIGKILL.
+/// Runs a program in a process group of its own, which is stopped when it times out or when the
+/// caller dies, even by SIGKILL.
 ProcessResult run_process(const ProcessRequest& request);
 
-/// Runs a program on this process's own streams and terminal, passes on the signals that would end
-/// this one, and returns its exit code as above. It takes only arguments and environment.
+/// Runs a program on this process's own streams and terminal, forwards the signals that would end
+/// this process, and returns its exit code as above. It uses only `arguments` and `environment`.
 int run_in_foreground(const ProcessRequest& request);
 
 /// Runs `work` in a forked copy of this process, so that an abort in a library cannot end the
@@ -48,10 +48,10 @@ void run_forked(std::size_t count, std::size_t at_once,
                 const std::function<std::string(std::size_t)>& work,
                 const std::function<void(std::size_t, ProcessResult)>& finished);
 
-/// What forked work returned. Throws what it threw, or says how `what` died.
+/// Returns the output of forked work. Rethrows its error, or throws one that says how `what` died.
 const std::string& output_of(const ProcessResult& result, const std::string& what);
 
-/// The cores that this process may run on.
+/// The number of cores that this process may run on.
 std::size_t usable_cores();
 
 }  // namespace orrery

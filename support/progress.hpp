@@ -10,8 +10,8 @@ namespace orrery {
 /// Prints "warning: ..." on standard error.
 void warn(std::string_view message);
 
-/// A bar on standard error for work that turns out to be long. Where that is not a terminal, a
-/// plain line now and then.
+/// A progress bar on standard error, shown once work turns out to be long. If that is not a
+/// terminal, it prints a plain line now and then.
 class Progress {
  public:
   Progress(std::string title, std::size_t total);

@@ -6,7 +6,7 @@
 
 namespace orrery {
 
-/// Refuses input, with this message, unless the condition holds.
+/// Throws InputError with this message unless the condition is true.
 template <class... Values>
 void require(bool holds, fmt::format_string<Values...> message, Values&&... values) {
   if (!holds) throw InputError(fmt::format(message, std::forward<Values>(values)...));

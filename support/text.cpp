@@ -37,7 +37,7 @@ std::optional<std::string_view> closest_within(std::string_view typed,
   for (const std::string_view candidate : known) {
     if (name.size() > candidate.size() + too_far) continue;
     const std::size_t distance = edit_distance(name, normalized_name(candidate));
-    // People seldom slip on the first letter, so that settles a tie.
+    // People seldom mistype the first letter, so that settles a tie.
     const bool wins_tie = closest && distance == too_far && name.starts_with(candidate.front()) &&
                           !name.starts_with(closest->front());
     if (distance < too_far || wins_tie) {
@@ -51,7 +51,7 @@ std::optional<std::string_view> closest_within(std::string_view typed,
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
-  // Not find_first_not_of, which took a quarter of the time of reading a large table.
+  // Not find_first_not_of, which would take a quarter of the time of reading a large table.
   const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);

@@ -24,7 +24,7 @@ std::optional<double> to_number(std::string_view text);
 /// Splits KEY=VALUE. Throws InputError without the equals sign.
 std::pair<std::string, std::string> split_setting(std::string_view setting);
 
-/// The known name that `typed` is most likely a slip for.
+/// The known name of which `typed` is most likely a typo.
 std::optional<std::string_view> closest_name(std::string_view typed,
                                              std::span<const std::string_view> known);
 

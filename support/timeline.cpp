@@ -12,7 +12,7 @@
 namespace orrery {
 namespace {
 
-/// Numbered from 1, with "rank 2" before "rank 10".
+/// Numbers the lanes from 1, with "rank 2" before "rank 10".
 std::map<std::string, int> lane_numbers(const Timeline& timeline) {
   std::map<std::string, int> numbers;
   for (const Span& span : timeline.spans) numbers[span.lane];

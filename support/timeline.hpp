@@ -20,10 +20,10 @@ struct Timeline {
   std::vector<Span> spans;
 };
 
-/// In order of time. Spans that overlap in a lane are moved to numbered lanes beside it.
+/// Sorts the spans by time, and moves those that overlap in a lane to numbered lanes beside it.
 Timeline without_overlaps(Timeline timeline);
 
-/// Paje if the name ends in .paje or .trace, and otherwise the JSON that Perfetto opens.
+/// Writes Paje if the name ends in .paje or .trace, and otherwise the JSON that Perfetto opens.
 void write_timeline(const std::filesystem::path& path, const Timeline& timeline);
 
 }  // namespace orrery
