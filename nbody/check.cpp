@@ -15,13 +15,13 @@ constexpr long most_samples = 64;
 
 double length(const Vec4<double>& vector) { return std::sqrt(squared_length(vector)); }
 
-/// `error` over `scale`, where no error passes any scale and NaN passes none.
+/// `error` over `scale`. No error gives 0 whatever the scale, and NaN gives infinity.
 double relative(double error, double scale) {
   if (std::isnan(error) || std::isnan(scale)) return std::numeric_limits<double>::infinity();
   return error <= 0 ? 0 : error / scale;
 }
 
-/// Positions are known to within `blur` times their size, and what that explains is no error.
+/// Positions are known only to within `blur` times their size; the error due to that is discounted.
 template <class Position, class Real>
 double worst_sample(std::span<const Vec4<Position>> targets,
                     std::span<const Vec4<Position>> sources,
@@ -33,7 +33,7 @@ double worst_sample(std::span<const Vec4<Position>> targets,
     const long i = sample * (count - 1) / std::max(1L, samples - 1);
     const Vec4<double> target = widened(targets[i]);
     const double from_origin = length(target);
-    // In two levels, or this sum's own rounding would outweigh that of a double-precision kernel.
+    // Sum in two levels, or this sum's rounding would outweigh that of a double-precision kernel.
     constexpr long terms_in_part = 1024;
     Vec4<double> sum{};
     Vec4<double> part{};

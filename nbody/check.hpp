@@ -8,16 +8,16 @@
 
 namespace orrery::nbody {
 
-/// All bodies as the last leapfrog step of a run left them, in ordinary memory.
+/// All bodies as the last leapfrog step of a run left them, in host memory.
 template <class Real>
 struct FinishedRun {
   std::span<const Vec4<Real>> positions{};
   std::span<const Vec4<Real>> velocities{};
-  /// Those that the last step used, and so computed before its drift.
+  /// The accelerations that the last step used, which were computed before its drift.
   std::span<const Vec4<Real>> accelerations{};
   std::span<const Vec4<Real>> initial_velocities{};
   double softening = 0;
-  /// Of the last step; 0 if the bodies have not moved since the accelerations were computed.
+  /// The last step's drift time; 0 if no body has moved since the accelerations were computed.
   double drift = 0;
   long steps = 1;
 };
@@ -34,7 +34,7 @@ template <class Real>
 double sampled_force_error(std::span<const Vec4<Real>> targets, std::span<const Vec4<Real>> sources,
                            std::span<const Vec4<Real>> accelerations, double softening);
 
-/// The most that rounding explains of such an error.
+/// The largest such error that rounding can explain.
 template <class Real>
 double force_tolerance(long source_count);
 

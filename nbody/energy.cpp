@@ -17,7 +17,7 @@ std::vector<double> body_energies(std::span<const Vec4<Real>> all_positions, lon
     const Vec4<double> body = widened(all_positions[self]);
     double depth = 0;
     long taken = 0;
-    // Counting on from the body itself leaves it out, and gives each body another sample.
+    // Starting just after the body leaves it out, and gives each body a different sample.
     for (long ahead = 1; ahead < total; ahead += stride, ++taken) {
       const long other = self + ahead < total ? self + ahead : self + ahead - total;
       const Vec4<double> source = widened(all_positions[other]);

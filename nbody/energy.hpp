@@ -7,10 +7,10 @@
 
 namespace orrery::nbody {
 
-/// For the bodies from `first` on, one for each velocity: the kinetic energy plus half the
-/// potential energy, in double precision. The bits of each do not depend on the range asked for.
-/// The cost is velocities times positions; a `source_stride` above 1 divides it, by estimating the
-/// potential from every so-manyth body. sums.hpp adds the result up.
+/// The energy of each body from `first` on, one for each velocity: kinetic plus half the potential,
+/// in double precision. Each is bitwise independent of the range asked for. The cost is velocities
+/// times positions; a `source_stride` of n divides it by n, by estimating the potential from every
+/// nth body. sums.hpp adds the result up.
 template <class Real>
 std::vector<double> body_energies(std::span<const Vec4<Real>> all_positions, long first,
                                   std::span<const Vec4<Real>> velocities, double softening,

@@ -10,7 +10,7 @@ namespace {
 
 using std::numbers::pi;
 
-/// One body's own sequence of numbers from 0 up to 1.
+/// One body's own sequence of random numbers in [0, 1).
 class Draws {
  public:
   Draws(std::uint64_t seed, long body) : seed_(static_cast<long>(seed)), body_(body) {}

@@ -6,7 +6,8 @@
 
 namespace orrery::nbody {
 
-/// Both have a total mass near 1 and an energy near -1/4, and start in virial equilibrium.
+/// Both distributions have a total mass near 1 and an energy near -1/4, and start in virial
+/// equilibrium.
 enum class Distribution : std::uint8_t { plummer, uniform };
 
 struct InitialConditions {
@@ -15,8 +16,8 @@ struct InitialConditions {
   std::uint64_t seed = 1;
 };
 
-/// The bodies from `first` up to but without `end`. Each depends only on the conditions and its
-/// own index, so any rank can make any range. Masses differ, from 0.5 to 1.5 over the count.
+/// The bodies in [first, end). Each depends only on the conditions and its own index, so any rank
+/// can generate any range. Masses vary from 0.5 / count to 1.5 / count.
 template <class Real>
 Bodies<Real> initial_bodies(const InitialConditions& conditions, long first, long end);
 

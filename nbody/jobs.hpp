@@ -34,7 +34,7 @@ struct ForceJob {
 
 /// Velocities gain `kick` times the accelerations, then positions gain `drift` times the
 /// velocities. Both are the time step in a leapfrog step; the half steps at the ends of a run
-/// bring velocities level with positions. `moved` may be `positions`.
+/// synchronise velocities with positions. `moved` may be `positions`.
 template <class Real>
 struct LeapfrogJob {
   const Vec4<Real>* positions = nullptr;

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int digit_bits = 32;
 constexpr std::int64_t digit_mask = (std::int64_t{1} << digit_bits) - 1;
-/// The least double is 2 to this power.
+/// The smallest positive double is 2 to this power.
 constexpr int least_exponent = -1074;
 
 }  // namespace
@@ -51,7 +51,7 @@ ExactSum& ExactSum::operator+=(const ExactSum& other) {
   return *this;
 }
 
-/// Leaves the one form in which only the highest digit can be negative.
+/// Normalises the digits to the unique form in which only the highest can be negative.
 void ExactSum::carry() {
   for (std::size_t i = 0; i + 1 < digits_.size(); ++i) {
     digits_[i + 1] += digits_[i] >> digit_bits;

@@ -6,10 +6,10 @@
 
 namespace orrery::nbody {
 
-/// From left to right; the error grows with the count.
+/// Adds from left to right; the error grows with the count.
 double naive_sum(std::span<const double> terms);
 
-/// By halves; the error grows with the logarithm of the count.
+/// Adds pairwise; the error grows with the logarithm of the count.
 double tree_sum(std::span<const double> terms);
 
 /// A sum without rounding, and so the same bits however the terms are ordered or split over ranks.
@@ -21,7 +21,7 @@ class ExactSum {
 
   ExactSum& operator+=(const ExactSum& other);
 
-  /// Adding these element by element, as MPI_SUM on MPI_INT64_T does, adds up to 2^31 sums.
+  /// Adding these element by element, as MPI_SUM on MPI_INT64_T does, can combine up to 2^31 sums.
   std::span<std::int64_t> digits() { return digits_; }
 
   /// Within one unit in the last place of the exact sum.
@@ -30,7 +30,7 @@ class ExactSum {
  private:
   void carry();
 
-  /// Base 2^32, least first, over the whole range of double.
+  /// Digits in base 2^32, least significant first, covering the whole range of double.
   std::array<std::int64_t, 68> digits_{};
 };
 

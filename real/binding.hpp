@@ -6,12 +6,12 @@
 
 namespace orrery::real {
 
-/// From the kernel's notation, such as 0-15,64-79.
+/// Parses Linux's notation for CPU lists, such as 0-15,64-79.
 std::vector<int> cpus_in_list(std::string_view list);
 
-/// One rank's share of a node's `cpus`. `near` has, for each rank of the node, the CPUs beside its
-/// GPUs. Ranks with the same ones divide those, if each then gets `wanted_cpus` or as many as it
-/// would otherwise. If not, all ranks divide all CPUs.
+/// One rank's share of a node's `cpus`. `near` has, for each rank of the node, the CPUs local to
+/// its GPUs. Ranks with the same local CPUs divide those, provided that each then gets
+/// `wanted_cpus`, or as many as in an even split. Otherwise all ranks divide all CPUs evenly.
 std::vector<int> cpus_of_rank(long rank, const std::vector<int>& cpus,
                               const std::vector<std::set<int>>& near, long wanted_cpus);
 

@@ -7,7 +7,7 @@ class Clock {
  public:
   virtual ~Clock() = default;
 
-  /// Since an arbitrary start, which differs between nodes.
+  /// The time since an arbitrary start, which differs between nodes.
   virtual double seconds() const = 0;
 
   /// For a polling loop that found nothing to do: lets other processes, or simulated time, go on.

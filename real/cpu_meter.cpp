@@ -60,7 +60,7 @@ CpuUse CpuMeter::use() const {
   }
   cpu_set_t allowed;
   checked(::sched_getaffinity(0, sizeof allowed, &allowed), "read the core binding");
-  // The counts are whole ticks, so each may be off by one, which is never held against others.
+  // The counts are whole ticks and may be off by one, so never blame other jobs for that tick.
   const double share_a_tick = 1 / static_cast<double>(::sysconf(_SC_CLK_TCK)) / wall.count();
   for (const auto& [cpu, now] : ticks()) {
     const auto before = start_ticks_.find(cpu);

@@ -9,21 +9,21 @@
 
 namespace orrery::real {
 
-/// What one process got of its cores over a stretch of time. Plain data, so that MPI can carry it.
+/// One process's use of its cores over a period. It is plain data, so that MPI can send it.
 struct CpuUse {
   /// Equal for processes that may run on the same cores of one machine.
   std::size_t core_set = 0;
-  /// Of those, how many were working on average, at the least.
+  /// A lower bound on how many of those cores were busy, on average.
   double busy_cores = 0;
   /// The process's own processor time over the wall time.
   double used_cores = 0;
-  /// Of the thread that waited longest for a core. Negative where the kernel does not say.
+  /// The largest share of the time that a thread waited for a core; negative if it is unknown.
   double waiting_share = -1;
-  /// Of the core that a hypervisor kept longest for other machines, at the least.
+  /// A lower bound on the largest share of any core's time that a hypervisor took for other guests.
   double stolen_share = 0;
 };
 
-/// Reads the kernel's accounts of this process, from the moment that it is made.
+/// Reads Linux's CPU accounting for this process, counting from the meter's construction.
 class CpuMeter {
  public:
   CpuUse use() const;
@@ -49,8 +49,8 @@ class CpuMeter {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-/// The largest share of the time that a thread of the job waited while its cores worked for
-/// something else. Threads that only wait for each other have lost nothing.
+/// The largest share of the time that a thread of the job waited while its cores ran something
+/// else. Time that the job's threads wait only for each other does not count.
 std::optional<double> lost_cpu_share(std::span<const CpuUse> processes);
 
 }  // namespace orrery::real

@@ -13,7 +13,7 @@
 
 namespace orrery::real {
 
-/// A run computed something wrong. It must end as an error, never as a row.
+/// A run computed a wrong result. It must end as an error, never as a row of the run table.
 class WrongAnswer : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -22,10 +22,10 @@ class WrongAnswer : public std::runtime_error {
 /// `host` is pinned, and is what MPI may be given when it cannot read a GPU's memory.
 enum class Memory : std::uint8_t { device, host };
 
-/// Work in one queue runs in order, and the queues overlap. Kernels go to `compute`.
+/// Like GPU streams: work in a queue runs in order, and queues overlap. Kernels go to `compute`.
 enum class Queue : std::uint8_t { compute, transfer };
 
-/// All the work that had been put in a queue when the mark was made. The default is no work.
+/// Like a GPU event: reached once the work queued before it is done. The default marks no work.
 struct Mark {
   Queue queue = Queue::compute;
   long serial = 0;
@@ -47,7 +47,7 @@ class Device {
   /// True for a CPU, whose "device" memory any MPI can send with no staging.
   virtual bool shares_host_memory() const = 0;
 
-  /// False when simulated: then nothing is loaded into buffers and no answer is checked.
+  /// False for a simulated device: nothing is then loaded into buffers and no answer is checked.
   virtual bool computes() const { return true; }
 
   /// False for a real GPU, whose memory only a GPU-aware MPI can be given.
@@ -57,19 +57,19 @@ class Device {
   virtual std::byte* allocate(Memory memory, long bytes) = 0;
   virtual void release(Memory memory, std::byte* data) noexcept = 0;
 
-  /// `between_devices` is within this device, or to or from another one of this process.
+  /// `between_devices` copies within this device, or to or from another device of this process.
   virtual void copy(std::byte* to, const std::byte* from, long bytes,
                     scenarios::Direction direction, Queue queue) = 0;
 
-  /// Independent calls of the functions of the run that it was opened for: one after another on a
-  /// GPU, in blocks over the threads of a CPU. One without work is a kernel that does nothing.
+  /// Launches independent calls of the run's functions: one after another on a GPU, or split in
+  /// blocks over a CPU's threads. A call without work launches an empty kernel.
   virtual void launch(std::span<const Launch> launches) = 0;
 
   virtual Mark mark(Queue queue) = 0;
   virtual bool reached(Mark mark) = 0;
   virtual void wait(Mark mark) = 0;
 
-  /// Holds back what is put in `queue` from now on until `mark`, of this device, is reached.
+  /// Makes work added to `queue` from now on wait for `mark`, which must be this device's.
   virtual void order_after(Queue queue, Mark mark) = 0;
 
   virtual void synchronize(Queue queue) = 0;
@@ -98,14 +98,14 @@ class Buffer {
   std::unique_ptr<std::byte, Release> data_;
 };
 
-/// Puts a value into a device's memory, and waits.
+/// Copies a value into a device's memory, and waits.
 inline void store(Device& device, std::byte* to, std::span<const std::byte> value) {
   device.copy(to, value.data(), static_cast<long>(value.size()), scenarios::Direction::to_device,
               Queue::compute);
   device.synchronize(Queue::compute);
 }
 
-/// The reverse.
+/// Copies a value out of a device's memory, and waits.
 inline std::vector<std::byte> fetch(Device& device, const Operand& from) {
   std::vector<std::byte> value(from.bytes);
   device.copy(value.data(), from.data, from.bytes, scenarios::Direction::to_host, Queue::compute);

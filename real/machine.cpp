@@ -30,7 +30,7 @@ Devices open_devices(const scenarios::Run& run, long rank_on_node) {
   for (long offset = 0; offset < run.workers_per_rank(); ++offset) {
     devices.push_back(machine.open_gpu(run, first_gpu(run, rank_on_node) + offset));
   }
-  // The first reading starts a library, for which the GPUs must not idle after their warm-up.
+  // The first reading starts a library. Do it now, so that the GPUs do not idle after warming up.
   counted_gpu_joules(run, rank_on_node);
   return devices;
 }

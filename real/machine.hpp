@@ -34,7 +34,7 @@ class Machine {
     return {};
   }
 
-  /// The GPU's energy counter; nothing if it has none.
+  /// The GPU's energy counter, or nullopt if it has none.
   virtual std::optional<double> gpu_joules(long /*index*/) const { return std::nullopt; }
 
   virtual std::unique_ptr<Device> open_cpu(const scenarios::Run& run, long threads) = 0;
@@ -50,12 +50,12 @@ using Devices = std::vector<std::unique_ptr<Device>>;
 /// The ranks of a node take its GPUs in blocks, and consecutive ranks share one if there are fewer.
 long first_gpu(const scenarios::Run& run, long rank_on_node);
 
-/// What the rank with this number on its node drives: its GPUs, or one CPU device with a thread
-/// for each of its workers. Throws InputError if the node has too few GPUs.
+/// Opens what this rank of the node drives: its GPUs, or one CPU device with a thread for each of
+/// its workers. Throws InputError if the node has too few GPUs.
 Devices open_devices(const scenarios::Run& run, long rank_on_node);
 
-/// The sum of the energy counters of that rank's GPUs, of which a shared one counts for its first
-/// rank alone. NaN where there is none, which carries through differences and sums over ranks.
+/// The sum of the energy counters of that rank's GPUs. A shared GPU counts only for its first rank.
+/// A missing counter gives NaN, which propagates through differences and sums over ranks.
 double counted_gpu_joules(const scenarios::Run& run, long rank_on_node);
 
 }  // namespace orrery::real

@@ -19,8 +19,7 @@ inline long warm_up_steps(const scenarios::Steps& steps) {
   return steps.warm_up > 0 ? steps.warm_up : steps.count;
 }
 
-/// One of each kind of step in either pass, which between them touch every handle that the run
-/// does.
+/// One step for each signature in either pass. Together they touch every handle that the run does.
 inline std::vector<long> distinct_steps(const scenarios::Form& form) {
   const scenarios::Steps steps = form.steps();
   std::set<std::vector<long>> seen;

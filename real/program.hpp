@@ -22,8 +22,8 @@ using Measure = std::function<std::optional<Result>(const Request&)>;
 /// nodes, ranks_per_node and head, and outside MPI the same device and workers_per_node.
 int run_program(int argc, char** argv, const Measure& measure);
 
-/// Prints why the program fails, for `orrery` to read, and returns the exit code. For a failure
-/// that cannot wait until the stack has unwound, since other ranks are waiting.
+/// Prints why the program fails, for `orrery` to read, and returns the exit code. Use it for a
+/// failure that cannot wait until the stack has unwound, because other ranks are waiting.
 int report_failure(const std::exception& error);
 
 /// Fills the result's hardware, and adds the device's library to its libraries.

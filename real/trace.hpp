@@ -20,7 +20,7 @@ class Trace {
 
   const std::vector<scenarios::MeasuredSpan>& spans() const { return spans_; }
 
-  /// Calls `work`, as a span of that activity.
+  /// Calls `work`, and records it as a span of that activity.
   template <class Work>
   void span(const char* activity, Work&& work) {
     const bool kept = recording_ && spans_.size() < max_spans;

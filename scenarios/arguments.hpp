@@ -8,7 +8,7 @@
 
 namespace orrery::scenarios {
 
-/// What an argument means to the parts that compare runs.
+/// What an argument means to the code that compares runs.
 enum class Role : std::uint8_t {
   /// Runs that differ in it are of different kinds.
   option,
@@ -21,7 +21,7 @@ enum class Role : std::uint8_t {
   width
 };
 
-/// One of an application's columns. Applications that share a name share the object.
+/// One of an application's run table columns. Applications that share a name share the object.
 struct Argument {
   enum class Type : std::uint8_t { count, real, choice };
 
@@ -32,7 +32,7 @@ struct Argument {
   double highest = 0;
   Role role = Role::option;
   bool required = false;
-  /// Weak scaling grows it with the job, as NAME_per_node or NAME_per_worker.
+  /// Whether weak scaling can grow it with the job, as NAME_per_node or NAME_per_worker.
   bool grows = false;
   std::span<const std::string_view> choices{};
 };
@@ -59,7 +59,7 @@ class Values {
   bool operator==(const Values&) const = default;
 
  private:
-  /// By name, so that equal runs compare equal.
+  /// Sorted by name, so that equal runs compare equal.
   std::vector<std::pair<const Argument*, double>> values_;
 };
 

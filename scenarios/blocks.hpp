@@ -4,7 +4,7 @@
 
 namespace orrery::scenarios {
 
-/// The items from `first` up to but without `end`.
+/// The half-open range [first, end).
 struct Range {
   long first = 0;
   long end = 0;

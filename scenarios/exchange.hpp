@@ -9,7 +9,7 @@
 
 namespace orrery::scenarios {
 
-/// The messages that a GPU buffer travels in. Chunk i is block_of(i, chunks, bytes).
+/// The number of messages that a GPU buffer is sent in. Chunk i is block_of(i, chunks, bytes).
 inline long transfer_chunks(const Run& run, long bytes) {
   constexpr long least_chunk_bytes = 512L << 10;
   constexpr long most_chunks = 8;
@@ -17,7 +17,7 @@ inline long transfer_chunks(const Run& run, long bytes) {
   return std::clamp(bytes / least_chunk_bytes, 1L, most_chunks);
 }
 
-/// The messages that a buffer travels in under MPP.
+/// Under MPP, a buffer is sent in messages of at most this size.
 inline constexpr long fragment_bytes = 16L << 20;
 inline long fragments(long bytes) {
   return std::max(1L, (bytes + fragment_bytes - 1) / fragment_bytes);

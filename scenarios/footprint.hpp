@@ -6,8 +6,8 @@
 #include "scenarios/forms/call.hpp"
 #include "support/random.hpp"
 
-// The keys under which StarPU's performance model holds the times of tasks. The real program learns
-// those times; an emulation writes them in advance.
+// StarPU's performance model stores task times under this name and a footprint. The real program
+// learns those times; an emulation writes them in advance.
 
 namespace orrery::scenarios {
 

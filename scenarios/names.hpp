@@ -57,8 +57,8 @@ constexpr Named<Enum> choice_argument(std::string_view name, Role role = Role::o
   return {{.name = name, .type = Argument::Type::choice, .role = role, .choices = names<Enum>}};
 }
 
-/// The position of `typed` among `known`, whatever its case and separators. Throws InputError
-/// with a suggestion; `what` names the column or flag.
+/// The position of `typed` in `known`, ignoring case and separators. Throws InputError with a
+/// suggestion; `what` names the column or flag.
 std::size_t index_of_name(std::string_view what, std::string_view typed,
                           std::span<const std::string_view> known);
 

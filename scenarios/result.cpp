@@ -48,7 +48,7 @@ class Fields {
 
   long count(const std::string& key) const { return static_cast<long>(number(key)); }
 
-  /// Between commas.
+  /// Parses a comma-separated list.
   template <class Number>
   std::vector<Number> list(const std::string& key) const {
     std::vector<Number> numbers;

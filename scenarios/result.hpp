@@ -9,7 +9,7 @@
 #include "scenarios/exchange.hpp"
 #include "scenarios/run.hpp"
 
-// What `orrery` and the programs that it launches say to each other.
+// The protocol between `orrery` and the programs that it launches.
 
 namespace orrery::scenarios {
 
@@ -19,16 +19,16 @@ struct Request {
   /// Graphs of other shapes that run at the same time, as with Task Bench's -and. MPI only.
   std::vector<Run> companions{};
   bool trace = false;
-  /// Ranks that the launcher left on the same cores divide them among themselves.
+  /// Whether ranks that the launcher left on the same cores divide those cores among themselves.
   bool bind = true;
 };
 
 /// Throws InputError for a setting that only the models have.
 void refuse_model_only(const Run& run);
 
-/// The words of a command line: KEY=VALUE..., with --and between requests, --with before each
-/// companion, and --trace or --no-bind in a request that wants them. Application files travel in
-/// them too, since other nodes may not see the files.
+/// Converts requests to and from a command line: KEY=VALUE..., with --and between requests, --with
+/// before each companion, and --trace or --no-bind in a request that wants them. The text of
+/// application files is included, since other nodes may not see the files.
 std::vector<std::string> to_arguments(const std::vector<Request>& requests);
 std::vector<Request> from_arguments(const std::vector<std::string>& arguments);
 
@@ -54,13 +54,13 @@ struct Result {
   std::string hardware{};
   std::string libraries{};
   std::vector<MeasuredSpan> spans{};
-  /// The timed tasks of each rank's workers in turn, or under MPP of each device. None for a probe.
+  /// The timed tasks of each worker, rank by rank, or under MPP of each device. Empty for a probe.
   std::vector<long> worker_tasks{};
   /// The share of the time for which other jobs kept one of the run's threads from a core.
   std::optional<double> lost_cpu_share{};
   /// A rank's mean time in each phase of a described application.
   std::vector<double> phase_seconds{};
-  /// That its GPUs used over the timed steps, by their own counters. NaN if any has none.
+  /// The energy that the GPUs used in the timed steps, by their own counters. NaN if any lacks one.
   double gpu_joules = NAN;
 };
 
@@ -70,7 +70,7 @@ std::string to_lines(const Result& result);
 /// The line by which a program says why it is about to fail.
 std::string failure_line(std::string_view message, bool bad_input);
 
-/// Picks those lines out of a launcher's output, as it arrives in pieces.
+/// Picks the result and failure lines out of a launcher's output, as it arrives in pieces.
 class ResultReader {
  public:
   struct Failure {
@@ -81,7 +81,7 @@ class ResultReader {
   /// The results that this piece completes, in the order of the requests.
   std::vector<Result> read(std::string_view piece);
 
-  /// The first that was reported.
+  /// The first failure that was reported.
   const std::optional<Failure>& failure() const { return failure_; }
 
  private:

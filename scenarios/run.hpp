@@ -37,7 +37,7 @@ enum class Offload : std::uint8_t { local, remote };
 
 class Application;
 
-/// What a run means that names no workload.
+/// The workload of a run that names none.
 const Application* default_application();
 
 /// What is run, where and how: the columns of the run table that make one run differ from another.
@@ -54,7 +54,7 @@ struct Run {
   long nodes = 1;
   long ranks_per_node = 1;
   long workers_per_node = 1;
-  /// 0 until `completed`: then the application's default. A probe repeats this many times.
+  /// 0 until `completed` sets the application's default. A probe repeats this many times.
   long steps = 0;
 
   Values arguments{};
@@ -68,7 +68,7 @@ struct Run {
   HeadNode head = HeadNode::shared;
   Mapping mapping = Mapping::even;
   Offload offload = Offload::local;
-  /// Of a described application's ranks. All 0 for the default.
+  /// The grid of a described application's ranks. All 0 means the default grid.
   Triple grid{};
 
   template <class Value>
@@ -87,21 +87,21 @@ struct Run {
     if (grid[0] == 0) return nodes * ranks_per_node;
     return grid[0] * std::max(grid[1], 1L) * std::max(grid[2], 1L);
   }
-  /// With the one that MPP's head may have to itself.
+  /// Includes the extra node that MPP's head may have to itself.
   long all_nodes() const { return nodes + (head == HeadNode::own ? 1 : 0); }
   bool is_probe() const;
-  /// By an application file.
+  /// Whether the workload comes from an application file.
   bool is_described() const;
-  /// Whether it is of a kind that is asked about on ever more nodes.
+  /// Whether it makes sense to predict the run on more and more nodes.
   bool scales() const;
   bool on_gpu() const { return device == DeviceKind::gpu; }
 
-  /// The cores or GPUs that one rank drives; 1 where ranks share.
+  /// The cores or GPUs that one rank drives; 1 if several ranks share one.
   long workers_per_rank() const {
     return workers_per_node > ranks_per_node ? workers_per_node / ranks_per_node : 1;
   }
 
-  /// With the default grid for them.
+  /// This run on `count` nodes. A change of node count resets the grid to its default.
   Run on_nodes(long count) const {
     Run moved = *this;
     if (count != nodes) moved.grid = {};

@@ -30,7 +30,7 @@ ForceJob<Real> narrowed(ForceJob<Real> job, Part targets, Part sources, Vec4<Rea
   return job;
 }
 
-/// Each pair within `part` once: those within either half, then those between the halves.
+/// Computes each pair within `part` once: those within either half, then those between the halves.
 template <class Real>
 void add_pulls_within(const ForceJob<Real>& job, Part part) {
   constexpr long too_few_to_halve = 128;
@@ -43,7 +43,7 @@ void add_pulls_within(const ForceJob<Real>& job, Part part) {
   add_pulls(narrowed(job, part.piece(0, 2), part.piece(1, 2), job.accelerations));
 }
 
-// In the symmetric jobs, each member keeps one piece of the targets and takes another piece of the
+// In the symmetric jobs, each thread keeps one piece of the targets and takes another piece of the
 // sources in each round. So no two write to one place, and the order of every sum is fixed.
 
 template <class Real>
@@ -70,7 +70,7 @@ std::vector<Vec4<Real>> share_within_block(const ForceJob<Real>& job, ThreadTeam
       const long other = (member + round) % members;
       Part targets = all.piece(member, members);
       Part sources = all.piece(other, members);
-      // Half way round, two members face each other and split their pairs.
+      // Half way round, two threads have each other's pieces, and split the pairs between them.
       if (2 * round == members && member < other) targets = targets.piece(0, 2);
       if (2 * round == members && member > other) sources = sources.piece(1, 2);
       add_pulls(narrowed(job, targets, sources, reactions.data()));

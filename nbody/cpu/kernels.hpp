@@ -10,9 +10,9 @@ namespace orrery::nbody {
 class ThreadTeam;
 
 /// Runs jobs with the widest SIMD instructions of this processor, and returns when they are done.
-/// With one thread it is free to make, starts no thread, keeps no state and needs little stack,
-/// so it suits a simulated process or another runtime's worker. With more, it takes one job at a
-/// time.
+/// With one thread it costs nothing to construct, starts no thread, keeps no state and needs little
+/// stack, so it suits a simulated process or another runtime's worker. With more threads, it takes
+/// one job at a time.
 class CpuKernels {
  public:
   explicit CpuKernels(long threads = 1);

@@ -27,7 +27,7 @@ template <class Real>
 constexpr bool refines_estimate =
     std::is_same_v<Real, float> && HWY_ARCH_X86 != 0 && HWY_TARGET <= HWY_SSSE3;
 
-/// What sums of `inverse_cube` still have to be multiplied by.
+/// The constant factor that `inverse_cube` leaves out, to be applied to the sums afterwards.
 template <class Real>
 constexpr Real left_out_factor = refines_estimate<Real> ? 1.5 : 1;
 
@@ -47,7 +47,7 @@ HWY_INLINE Vector<Real> inverse_cube(Vector<Real> dx, Vector<Real> dy, Vector<Re
   }
 }
 
-/// Bodies with one array a component, as vectors load them.
+/// Bodies as a structure of arrays, for vector loads.
 template <class Real, long capacity>
 struct Columns {
   HWY_ALIGN Real x[capacity];
@@ -62,8 +62,8 @@ struct Columns {
   }
 };
 
-/// Two vectors of targets stay in registers while the sources go by, so a target's sum does not
-/// depend on which others are computed with it.
+/// Two vectors of targets stay in registers while the loop runs over the sources, so a target's sum
+/// does not depend on which other targets are computed with it.
 template <class Real>
 void pull_one_way(const ForceJob<Real>& job, long first_source, long end_source) {
   const Tag<Real> tag;
@@ -108,11 +108,11 @@ void pull_one_way(const ForceJob<Real>& job, long first_source, long end_source)
   }
 }
 
-/// With their reactions, these many sources take under half of a first-level cache.
+/// This many sources, with their reactions, take under half of an L1 cache.
 template <class Real>
 constexpr long tile_sources = 2048 / sizeof(Real);
 
-/// Each target passes over vectors of sources, whose reactions collect in the cache.
+/// Each target loops over vectors of sources, whose reactions accumulate in the cache.
 template <class Real>
 void pull_both_ways(const ForceJob<Real>& job, long first_source, long end_source) {
   const Tag<Real> tag;
@@ -123,8 +123,8 @@ void pull_both_ways(const ForceJob<Real>& job, long first_source, long end_sourc
   Columns<Real, tile_sources<Real>> sources;
   Columns<Real, tile_sources<Real>> reactions;
   HWY_ALIGN Real masses[tile_sources<Real>];
-  // Kept from a first pass to a second: in one pass the chain of dependent instructions is longer
-  // than a processor looks ahead.
+  // Computed in one pass and used in a second. In a single pass, the dependency chain would be
+  // longer than the processor's out-of-order window.
   HWY_ALIGN Real weights[tile_sources<Real>];
   for (long j = 0; j < padded; ++j) {
     const Vec4<Real>& source = job.sources[first_source + std::min(j, count - 1)];

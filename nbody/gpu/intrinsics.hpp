@@ -11,7 +11,7 @@ namespace orrery::nbody {
 
 inline constexpr int warp_lanes = 32;
 
-/// The second launch bound, for this many blocks on a multiprocessor. CUDA counts blocks.
+/// The second argument of __launch_bounds__, for this many blocks per SM. CUDA counts blocks.
 constexpr int occupancy_bound(int blocks, int /*warps_a_block*/) { return blocks; }
 
 // rsqrtf() would spend instructions on subnormal numbers, which softening rules out.
@@ -39,7 +39,7 @@ __device__ inline int uniform(int value) { return from_lane(value, 0); }
 
 #else
 
-// Later compilers deprecate the macro. HIP gives 32 lanes to every family after gfx9.
+// Clang 19 deprecates the wavefront size macro. HIP gives 32 lanes to every family after gfx9.
 #if __clang_major__ < 19
 inline constexpr int warp_lanes = __AMDGCN_WAVEFRONT_SIZE;
 #elif defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX8__) && !defined(__GFX9__)

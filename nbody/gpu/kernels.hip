@@ -57,7 +57,7 @@ struct ChosenShape {
   long resident_blocks;
 };
 
-/// The shape that `wishes` names, which is struck from them, or else the first that fits the GPU.
+/// Picks the shape that `wishes` names and removes that wish, or else the first that fits the GPU.
 template <class Real>
 ChosenShape choose_shape(bool symmetric, std::set<std::string>& wishes) {
   std::vector<CompiledShape> shapes = compiled_shapes<Real>(symmetric);
@@ -151,7 +151,7 @@ void GpuKernels::run(const ForceJob<Real>& job) {
   auto softening_squared = static_cast<Real>(job.softening * job.softening);
   Schedule schedule = schedule_for(job, chosen.shape.held, state_->lanes, chosen.resident_blocks);
   auto* slots = static_cast<Vec4<Real>*>(state_->slots.get());
-  // The symmetric kernel takes the first three.
+  // The symmetric kernel takes only the first three arguments.
   void* arguments[] = {&job_argument, &softening_squared, &schedule, &slots};
   check_hip(hipLaunchKernel(chosen.shape.kernel, dim3(static_cast<unsigned>(schedule.blocks())),
                             dim3(chosen.shape.threads), arguments, 0, state_->stream),

@@ -5,7 +5,7 @@
 
 #include "nbody/jobs.hpp"
 
-// Defined where ORRERY_WITH_HIP is. This header needs no GPU compiler.
+// Available only with ORRERY_WITH_HIP. This header needs no GPU compiler.
 
 namespace orrery::nbody {
 

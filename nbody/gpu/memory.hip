@@ -57,7 +57,7 @@ double median_gpu_seconds(int repetitions, const std::function<void()>& queue) {
   return seconds.at(seconds.size() / 2);
 }
 
-// A destructor cannot report, and the next call to the runtime will.
+// A destructor cannot report an error, but the next call to the runtime will.
 void GpuFree::operator()(void* memory) const { static_cast<void>(hipFree(memory)); }
 
 void* allocate_on_gpu(std::size_t bytes) {

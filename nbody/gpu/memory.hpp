@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-// The little of the GPU runtime that programs without a GPU compiler need. All of it concerns the
-// current GPU and its default stream.
+// The few GPU runtime calls that code built without a GPU compiler needs. They all use the current
+// GPU and its default stream.
 
 namespace orrery::nbody {
 
@@ -25,7 +25,7 @@ struct GpuFree {
 };
 void* allocate_on_gpu(std::size_t bytes);
 
-/// Between any two kinds of memory, after the queued work.
+/// Copies between any two kinds of memory, after the queued work.
 void copy_with_gpu(void* to, const void* from, std::size_t bytes);
 
 template <class T>

@@ -97,8 +97,8 @@ __global__ void __launch_bounds__(most_tile_targets)
   const long last = (schedule.row_start(row + 1) - 1) / schedule.share;
   if (first == last) return;
   Vec4<Real> sum = slots[schedule.slot(first, row) * blockDim.x + threadIdx.x];
-  // The other blocks begin in this row, so it is in their first slots. With few targets there are
-  // many, and loading them one by one would take longer than the forces did.
+  // The other blocks begin in this row, so their sums are in their first slots. With few targets
+  // there are many such blocks, and loading one at a time would take longer than the forces did.
   constexpr int in_flight = 256 / sizeof(Vec4<Real>);
   for (long block = first + 1; block <= last; block += in_flight) {
     Vec4<Real> parts[in_flight];

@@ -71,8 +71,8 @@ inline void check_hip(hipError_t status, const char* action) {
   throw std::runtime_error(std::string("cannot ") + action + ": " + hipGetErrorString(status));
 }
 
-/// The same for `<<<>>>`, which returns nothing. CUDA, and HIP from 7 on, keep the last error until
-/// it is read, so one that MPI or StarPU met and handled must not be taken for the launch's.
+/// Like check_hip, for a `<<<>>>` launch, which returns nothing. CUDA, and HIP from 7 on, keep the
+/// last error until it is read, so one that MPI or StarPU already handled must be cleared first.
 template <class Launch>
 void check_launch(const char* action, Launch launch) {
   static_cast<void>(hipGetLastError());

@@ -16,9 +16,9 @@ namespace orrery::nbody {
 struct Schedule {
   long rows;
   long first_row_steps;
-  /// How many steps each row is shorter than the one before: pairs within a block form a triangle.
+  /// Each row has this many steps fewer than the one before: pairs within a block form a triangle.
   long shrink;
-  /// The steps of one block; the last gets what is left.
+  /// The number of steps per thread block; the last block gets what is left.
   long share;
 
   static constexpr long divided_up(long count, long parts) { return (count + parts - 1) / parts; }
@@ -56,7 +56,7 @@ struct Schedule {
   }
 };
 
-/// For a job with at least one pair, on a GPU that holds `resident_blocks` at once.
+/// The job must have at least one pair. `resident_blocks` thread blocks fit on the GPU at once.
 template <class Real>
 Schedule schedule_for(const ForceJob<Real>& job, int held, int lanes, long resident_blocks) {
   const long tile = static_cast<long>(held) * lanes;
@@ -65,9 +65,9 @@ Schedule schedule_for(const ForceJob<Real>& job, int held, int lanes, long resid
 
   const long row_steps = Schedule::divided_up(job.source_count, lanes) * lanes;
   const long shrink = job.within_one_block() ? tile : 0;
-  // A GPU favours its older blocks, so the others end up running alone. This kernel needs no slots,
-  // so it can shorten that tail with several full rounds of smaller shares. The tail shrinks as one
-  // over the rounds and their cost grows with them, so the best number is a square root.
+  // A GPU favours its older blocks, so the others end up running alone. The symmetric kernel needs
+  // no slots, so it can shorten that tail with several full waves of smaller shares. The tail
+  // shrinks as 1/rounds while the overhead grows with rounds, so the best number is a square root.
   constexpr double share_for_one_round = 2048;
   const long share = Schedule::over(resident_blocks, rows, row_steps, shrink).share;
   const long rounds = std::max(1L, std::lround(std::sqrt(share / share_for_one_round)));

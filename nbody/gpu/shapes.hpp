@@ -10,7 +10,7 @@
 namespace orrery::nbody {
 
 struct CompiledShape {
-  /// Targets in each lane.
+  /// The number of targets that each lane keeps in registers.
   int held;
   int threads;
   const void* kernel;
@@ -44,7 +44,7 @@ std::string shape_choice(bool symmetric, const CompiledShape& shape) {
          (sizeof(Real) == sizeof(float) ? "_single=" : "_double=") + shape.name();
 }
 
-/// How many such blocks the current GPU holds at once; 0 if one is too large for it.
+/// How many such blocks can be resident on the current GPU at once; 0 if one is too large for it.
 long resident_blocks(const CompiledShape& shape);
 
 }  // namespace orrery::nbody

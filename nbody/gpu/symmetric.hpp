@@ -7,7 +7,7 @@
 
 namespace orrery::nbody {
 
-/// What a lighter or massless body counts as, so that it can be divided by.
+/// Lighter or massless bodies are given this mass, so that the kernel can divide by it.
 template <class Real>
 inline constexpr Real least_mass = sizeof(Real) == sizeof(float) ? 1e-18 : 1e-100;
 
@@ -36,13 +36,13 @@ __device__ Vec4<Real> add_pairs(const Vec4<Real>* targets, const Vec4<Real> sour
   return reaction;
 }
 
-/// Adds to the accelerations and reactions. A warp takes sources in groups of one a lane. In turn t
-/// lane l meets source (l + t) mod lanes, whose reaction it got from its neighbour and hands on.
+/// Adds to the accelerations and reactions. A warp takes sources in groups, one per lane. In turn
+/// t, lane l handles source (l + t) mod lanes, whose reaction is passed on from lane to lane.
 template <class Real, class S>
 __global__ void __launch_bounds__(S::threads, occupancy_bound(S::resident, S::warps))
     symmetric_forces(const ForceJob<Real> job, const Real softening_squared,
                      const Schedule schedule) {
-  // Twice over, so that the turns need no modulo.
+  // The sources are stored twice over, so that the turns need no modulo.
   __shared__ Vec4<Real> staged[S::warps][2 * warp_lanes];
   const int warp = uniform(threadIdx.x / warp_lanes);
   const int lane = threadIdx.x % warp_lanes;
@@ -51,7 +51,7 @@ __global__ void __launch_bounds__(S::threads, occupancy_bound(S::resident, S::wa
   Vec4<Real>* const reactions = job.reactions ? job.reactions : job.accelerations;
 
   for_each_row<S>(schedule, warp, [&](long row, int first, int end, bool) {
-    // Places past the end of targets or sources hold twins of the last body that exert no force.
+    // Targets and sources are padded past their ends with massless copies of the last body.
     Vec4<Real> targets[S::held];
     Vec4<Real> sums[S::held];
 #pragma unroll
@@ -90,7 +90,8 @@ __global__ void __launch_bounds__(S::threads, occupancy_bound(S::resident, S::wa
 #pragma unroll 1
         for (int t = first_turn; t < end_turn; ++t) reaction = turn(t, reaction);
       }
-      // Within one block a row starts with its own tile, whose pairs it meets from both sides.
+      // Within one block of bodies, a row starts with its own tile. Those pairs are computed from
+      // both sides, so they get no reactions.
       const int source = first_source + (lane + end_turn) % warp_lanes;
       if (group >= schedule.shrink && source < source_count) {
         const Real mass = staged[warp][lane + end_turn].mass;

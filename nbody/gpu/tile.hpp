@@ -45,7 +45,7 @@ __device__ Vec4<Real> load_target(const Vec4<Real>* body) {
   return {components[0], components[1], components[2], components[3]};
 }
 
-/// hipcc would pass a plain assignment between memories through scratch memory.
+/// Copies by components: hipcc would route a plain assignment between memories through scratch.
 template <class Real>
 __device__ Vec4<Real> copy_of(const Vec4<Real>& body) {
   return {body.x, body.y, body.z, body.mass};

@@ -12,7 +12,7 @@ template <class Real>
 std::string fastest_shape(bool symmetric) {
   // Enough to fill a large GPU for milliseconds.
   constexpr long count = 100'000;
-  // A later shape must win by more than noise, or two passes would disagree.
+  // A later shape must win by more than noise, or two tuning runs would disagree.
   constexpr double clear_win = 0.98;
 
   const GpuArray<Vec4<Real>> bodies(initial_bodies<Real>({.count = count}).positions);

@@ -2,7 +2,7 @@
 
 #include "nbody/jobs.hpp"
 
-// Defined where ORRERY_WITH_OPENMP_TARGET is. This header needs no OpenMP compiler.
+// Available only with ORRERY_WITH_OPENMP_TARGET. This header needs no OpenMP compiler.
 
 namespace orrery::nbody {
 

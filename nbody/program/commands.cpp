@@ -32,7 +32,7 @@ std::string file_for_step(std::string pattern, long step) {
   return pattern;
 }
 
-/// So that a long run does not find out at its end.
+/// Checked up front, so that a long run does not fail only at its end.
 void require_writable(const fs::path& file) {
   fs::path existing = fs::absolute(file);
   while (!fs::exists(existing)) existing = existing.parent_path();
@@ -76,7 +76,7 @@ void run_from_snapshot(const RunRequest& request) {
   Snapshot now = read_snapshot(request.snapshot);
   const double saved_softening = now.softening;
   for (const auto& [key, text] : request.settings) apply_setting(now, key, text);
-  // Softening is part of the potential, so the old energy is no longer the one to keep.
+  // Softening is part of the potential, so the old initial energy is no longer the conserved one.
   if (now.softening != saved_softening) now.initial_energy.reset();
   const long last_step = now.step + request.steps;
   if (!request.out.empty()) require_writable(file_for_step(request.out, last_step));

@@ -9,7 +9,7 @@
 
 namespace orrery::nbody {
 
-/// For apply_setting.
+/// Keys and values for apply_setting.
 using Settings = std::map<std::string, std::string>;
 
 void write_new_snapshot(const InitialConditions& conditions, const Settings& settings,
@@ -19,9 +19,9 @@ struct RunRequest {
   std::string snapshot;
   Settings settings;
   long steps = 0;
-  /// 0 reports only at the start and the end.
+  /// The number of steps between reports; 0 reports only at the start and the end.
   long every = 0;
-  /// Empty saves nothing.
+  /// The snapshot to write; if empty, nothing is saved.
   std::string out;
   std::string device = "auto";
   std::string forces = "one_sided";

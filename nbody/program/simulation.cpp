@@ -123,7 +123,7 @@ class SimulationOn final : public Simulation {
                                           drift});
   }
 
-  /// Without the bodies.
+  /// The state without the bodies, which are on the device.
   Snapshot state_;
   long count_;
   bool symmetric_;

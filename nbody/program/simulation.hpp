@@ -13,8 +13,8 @@ struct SimulationOptions {
   long threads = 1;
 };
 
-/// Bodies on one device, advanced by kick-drift-kick leapfrog. Every step ends with velocities
-/// level with positions, so stopping for a snapshot changes no bit of what follows.
+/// Bodies on one device, advanced by kick-drift-kick leapfrog. Every step ends with velocities and
+/// positions synchronised, so stopping for a snapshot changes no bit of what follows.
 class Simulation {
  public:
   virtual ~Simulation() = default;

@@ -120,7 +120,7 @@ class SnapshotReader {
   }
 
   void read_body(const std::vector<std::string>& cells) {
-    // A comment needs its space, or a row that starts with a spreadsheet's #VALUE! would vanish.
+    // A comment needs a space after #, or a row starting with a spreadsheet's #VALUE! would vanish.
     if (cells.empty() || cells[0] == "#" || cells[0].starts_with("# ")) return;
     if (cells.size() > cells_in_row_ || cells.size() <= std::ranges::max(places_)) {
       throw InputError(fmt::format("{} cells where the header has {}: give one number a column",
@@ -147,7 +147,7 @@ class SnapshotReader {
   Snapshot snapshot_;
   std::optional<long> declared_bodies_;
   char separator_ = ',';
-  /// 0 until the header.
+  /// 0 until the header has been read.
   std::size_t cells_in_row_ = 0;
   std::array<std::size_t, columns.size()> places_{};
 };

@@ -13,14 +13,14 @@ inline constexpr long snapshot_format = 1;
 inline constexpr long most_snapshot_bodies = 10'000'000;
 inline constexpr std::size_t most_snapshot_bytes = std::size_t{2} << 30;
 
-/// All that a run needs to go on. Velocities are level with positions.
+/// All that a run needs to resume. Velocities and positions are for the same time.
 struct Snapshot {
   bool single_precision = false;
   double softening = 0.05;
   double time_step = 0.01;
   long step = 0;
   double time = 0;
-  /// What drift is measured from; the first run sets it.
+  /// The reference for the energy drift; the first run sets it.
   std::optional<double> initial_energy{};
   Bodies<double> bodies{};
 

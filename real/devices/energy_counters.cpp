@@ -10,8 +10,8 @@
 namespace orrery::real {
 namespace {
 
-/// A maker's management library, whose functions all return 0 for success. It is never unloaded,
-/// since it may have started threads.
+/// A GPU vendor's management library, whose functions all return 0 for success. It is never
+/// unloaded, since it may have started threads.
 class ManagementLibrary {
  public:
   explicit ManagementLibrary(std::initializer_list<const char*> files) {

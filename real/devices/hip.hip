@@ -36,7 +36,7 @@ __global__ void do_nothing() {}
 
 class Stream {
  public:
-  /// A stream of its own on the current GPU, or the caller's.
+  /// Creates a stream on the current GPU, unless the caller lends one.
   explicit Stream(std::optional<hipStream_t> borrowed) : handle_(borrowed.value_or(nullptr)) {
     if (!borrowed) {
       check_hip(hipStreamCreateWithFlags(&handle_, hipStreamNonBlocking), "make a stream");
@@ -56,7 +56,8 @@ class Stream {
     return serial_;
   }
 
-  /// Events are reused in turn, so an old mark may stand for a later one: safe, if slower.
+  /// Events are reused cyclically, so waiting for an old mark may wait for a later one. That is
+  /// safe, if slower.
   hipEvent_t event(long serial) const { return events_[serial % events_.size()].get(); }
 
  private:
@@ -68,7 +69,7 @@ class Stream {
 
 class HipDevice : public Device {
  public:
-  /// `index` is the current GPU.
+  /// `index` must be the current GPU.
   HipDevice(const scenarios::Run& run, int index, std::optional<hipStream_t> compute)
       : index_(index), compute_(compute), transfer_(std::nullopt) {
     kernels_ =
@@ -152,7 +153,7 @@ class HipDevice : public Device {
   }
 
  private:
-  /// The current GPU belongs to the calling thread, which may drive several.
+  /// The current GPU is a per-thread setting, and one thread may drive several GPUs.
   void select() const { check_hip(hipSetDevice(index_), "select the GPU"); }
 
   Stream& stream(Queue queue) {
@@ -178,7 +179,7 @@ long hip_device_count() {
 
 std::unique_ptr<Device> make_hip_device(const scenarios::Run& run, long index) {
   check_hip(hipSetDevice(static_cast<int>(index)), "select the GPU");
-  // Where LLVM's OpenMP runtime is linked in, it has made every wait sleep, at 100 us or more each.
+  // LLVM's OpenMP runtime, if linked in, has set waits to sleep, which costs 100 us or more each.
   check_hip(hipSetDeviceFlags(hipDeviceScheduleAuto), "choose how to wait for the GPU");
   join_hip_peers(index);
   return std::make_unique<HipDevice>(run, static_cast<int>(index), std::nullopt);
@@ -187,7 +188,7 @@ std::unique_ptr<Device> make_hip_device(const scenarios::Run& run, long index) {
 std::unique_ptr<Device> make_hip_device_on(const scenarios::Run& run, void* stream) {
   int index = 0;
   check_hip(hipGetDevice(&index), "find the current GPU");
-  // StarPU does this for its CUDA workers, but not for its HIP ones.
+  // StarPU enables peer access for its CUDA workers, but not for its HIP ones.
   join_hip_peers(index);
   return std::make_unique<HipDevice>(run, index, static_cast<hipStream_t>(stream));
 }

@@ -4,7 +4,7 @@
 
 #include "real/device.hpp"
 
-// Defined where ORRERY_WITH_HIP is. The same source builds with hipcc and with nvcc.
+// Available only with ORRERY_WITH_HIP. The same source builds with hipcc and with nvcc.
 
 namespace orrery::real {
 

@@ -18,7 +18,7 @@ void enable_peer_access(int index, int peer) {
   check_hip(hipSetDevice(index), "select the GPU");
   const hipError_t status = hipDeviceEnablePeerAccess(peer, 0);
   if (status != hipErrorPeerAccessAlreadyEnabled) return check_hip(status, "enable peer access");
-  // It would stay the last error, which another library might take for its own.
+  // Clear the error, or another library might later read it and take it for its own.
   static_cast<void>(hipGetLastError());
 }
 

@@ -18,7 +18,7 @@ namespace {
 using scenarios::DeviceKind;
 using scenarios::Direction;
 
-/// Asked of a device, since only it knows what it was compiled for.
+/// This asks a device, since only the device code knows what it was compiled for.
 bool offloads_to_gpus() {
   static const bool answer = [] {
     bool gpu = false;

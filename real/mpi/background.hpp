@@ -5,17 +5,17 @@
 
 namespace orrery::real::mpi {
 
-/// Communication that goes on, one part after another, while its rank does other things. It has no
-/// thread: like MPI itself, it advances when the rank looks after it.
+/// A queue of communication that runs, one part after another, while the rank does other work. It
+/// has no thread: like MPI itself, it progresses only when the rank polls it.
 class Background {
  public:
   struct Part {
     std::function<void()> start;
-    /// Whether it has ended. It does not block.
+    /// Makes progress without blocking, and returns whether the part has ended.
     std::function<bool()> advance;
   };
 
-  /// The part must outlive its turn.
+  /// The part must stay alive until it has ended.
   void add(const Part& part) {
     parts_.push_back(&part);
     if (parts_.size() == 1) part.start();

@@ -8,7 +8,7 @@
 
 namespace orrery::real::mpi {
 
-/// A rank's buffers, each made when its place is first asked for.
+/// A rank's buffers, each allocated when its Place is first asked for.
 class Buffers {
  public:
   Buffers(const scenarios::Form& form, const Devices& devices);
@@ -20,7 +20,7 @@ class Buffers {
   Operand at(scenarios::Place place);
 
  private:
-  /// Many small buffers out of few allocations, which are slow on a GPU.
+  /// Carves many small buffers out of a few allocations, since allocating is slow on a GPU.
   class Arena {
    public:
     Arena(Device& device, Memory memory) : device_(&device), memory_(memory) {}

@@ -109,7 +109,7 @@ void Collective::call_library(MPI_Request* request) {
   }
 }
 
-// A program cannot see what its library sends.
+// The library's own algorithms count as nothing, since a program cannot see what they send.
 Counts Collective::counts() const { return planned_ ? planned_->counts() : Counts{}; }
 
 }  // namespace orrery::real::mpi

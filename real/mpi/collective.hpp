@@ -15,7 +15,7 @@ class Collective {
 
   void run();
 
-  /// The same without blocking: `advance` says whether it has ended.
+  /// The nonblocking form of run(): `advance` returns whether it has ended.
   void start();
   bool advance();
 
@@ -27,7 +27,7 @@ class Collective {
   void stage_input();
   void deliver_result();
 
-  /// With a request, it is the nonblocking call.
+  /// Makes the nonblocking call if `request` is not null, and otherwise the blocking one.
   void call_library(MPI_Request* request);
 
   scenarios::CollectiveKind kind_;
@@ -36,14 +36,14 @@ class Collective {
   long member_ = rank_in(members_);
   long member_count_ = size_of(members_);
   Device* device_;
-  /// What MPI is given, and on a GPU that is staged the buffers behind them.
+  /// The buffers that MPI is given and, if those are staging buffers, the GPU buffers behind them.
   std::byte* input_ = nullptr;
   std::byte* result_ = nullptr;
   std::byte* device_input_ = nullptr;
   std::byte* device_result_ = nullptr;
   /// In bytes.
   scenarios::Range result_range_;
-  /// Of reduce_scatter, in floats.
+  /// The receive counts of reduce_scatter, in floats.
   std::vector<int> block_counts_;
   std::optional<PlannedCollective> planned_;
   Requests requests_;

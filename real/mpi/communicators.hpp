@@ -9,12 +9,12 @@
 
 namespace orrery::real::mpi {
 
-/// Those of one run, each made when it is first asked for. All ranks of the job must ask for theirs
-/// in the same order.
+/// The communicators of one run, each created on first use. All ranks of the job must ask for
+/// theirs in the same order.
 class Communicators {
  public:
-  /// Without members it is of all ranks. The background has its own, so that its messages and calls
-  /// are never taken for the rank's.
+  /// Empty `members` means all ranks. Background communication gets separate communicators, so that
+  /// its messages and calls never match the foreground's.
   MPI_Comm of(std::span<const long> members, bool in_background) {
     if (members.empty() && !in_background) return MPI_COMM_WORLD;
     const int rank = rank_in(MPI_COMM_WORLD);

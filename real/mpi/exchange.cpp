@@ -54,8 +54,8 @@ void Exchange::make_persistent_requests() {
   }
 }
 
-// A message's turn is its distance round the ranks, then its place among the messages of that
-// distance. Both ends agree on it and all take turns in order, so none waits in a cycle.
+// Messages are ordered by the cyclic distance between their ranks, then by their position among
+// those of that distance. Both ends agree on this order and follow it, so there is no deadlock.
 void Exchange::plan_turns() {
   const int rank = rank_in(MPI_COMM_WORLD);
   const int ranks = size_of(MPI_COMM_WORLD);

@@ -8,20 +8,20 @@
 
 namespace orrery::real::mpi {
 
-/// Messages that travel together, again and again, by the run's mode and transfer. Two ranks must
-/// list the parcels between them in the same order, and run their exchanges in the same order.
+/// Sends and receives that are run together repeatedly, by the run's `mode` and `transfer`. Two
+/// ranks must list the parcels between them, and run their exchanges, in the same order.
 class Exchange {
  public:
   Exchange(const scenarios::Run& run, const std::vector<Parcel>& sends,
            const std::vector<Parcel>& receives, bool in_background = false);
 
-  /// What is sent must be complete. In blocking mode nothing happens until `finish`.
+  /// The data to send must be ready. In blocking mode nothing happens until `finish`.
   void start();
 
-  /// Afterwards every mirror has what was received, and what was sent may change.
+  /// Afterwards every mirror has the received data, and the send buffers may be changed.
   void finish();
 
-  /// Finishes if that needs no waiting for a message. Not in blocking mode.
+  /// Finishes only if all messages have completed. Not for blocking mode.
   bool try_to_finish();
 
   /// Adds the messages that this rank sends in one exchange.
@@ -41,8 +41,8 @@ class Exchange {
   void deliver_as_received();
 
   scenarios::Mode mode_;
-  /// MPI keeps the order of messages between two ranks, so one serves the rank and one its
-  /// background.
+  /// MPI keeps messages between two ranks in order, so two tags are enough: one for the foreground
+  /// and one for the background.
   int tag_;
   /// One for each chunk.
   std::vector<Parcel> sends_;

@@ -18,8 +18,8 @@ namespace orrery::real::mpi {
 namespace {
 
 #ifdef MPIX_GPU_SUPPORT_CUDA
-/// MPICH has MPIX_Query_cuda_support too, but before version 4 that asserts in a build without
-/// GPUs.
+/// MPICH has MPIX_Query_cuda_support too, but before version 4 it fails an assertion in a build
+/// without GPUs.
 bool mpich_supports(int kind) {
   int supported = 0;
   check(MPIX_GPU_query_support(kind, &supported));

@@ -47,7 +47,7 @@ class Interpreter {
  private:
   Place home_of(Handle handle) const { return {handle, program_->worker(handle)}; }
 
-  /// As far as memory allows; a later step is looked up, or planned, when it comes.
+  /// Plans as many steps as memory allows. A later step is looked up, or planned, when it comes.
   void plan_ahead() {
     constexpr long most_entries = 1L << 26;
     constexpr long most_steps = 4'000'000;
@@ -65,12 +65,12 @@ class Interpreter {
     }
   }
 
-  /// Valid until the next call.
+  /// The plan is valid until the next call.
   StepPlan& plan_of(long step) {
     if (step < std::ssize(plan_of_step_)) return *plan_of_step_[step];
     if (const auto found = plans_.find(program_->signature(step)); found != plans_.end())
       return *found->second;
-    // The last one's parts end with it.
+    // The previous plan owns its background parts, so they must end before it is replaced.
     state_.background.finish();
     passing_plan_ = std::make_unique<StepPlan>(run_, *program_, step, state_);
     return *passing_plan_;
@@ -96,7 +96,7 @@ class Interpreter {
     check(MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_LONG, MPI_MAX, MPI_COMM_WORLD));
     constexpr long exchanges = 512;
     if (bytes < 0 || bytes > 1024) return 0;
-    // A probe's steps can go on for ever.
+    // A probe can run any number of steps.
     return run_.is_probe() ? exchanges * steps_.period : std::min(exchanges, steps_.count);
   }
 

@@ -50,7 +50,7 @@ int thread_level(const std::vector<std::string>& arguments) try {
   }
   return MPI_THREAD_SINGLE;
 } catch (const InputError&) {
-  return MPI_THREAD_SINGLE;  // The harness reads the arguments again, and reports it.
+  return MPI_THREAD_SINGLE;  // The harness parses them again, and reports the error.
 }
 
 }  // namespace

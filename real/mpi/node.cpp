@@ -11,7 +11,7 @@
 namespace orrery::real::mpi {
 namespace {
 
-/// The first rank with this host name on this kernel.
+/// The first rank that has the same host name and the same running Linux kernel as this one.
 int first_rank_of_host() {
   std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
   int length = 0;

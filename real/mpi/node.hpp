@@ -4,7 +4,7 @@
 
 namespace orrery::real::mpi {
 
-/// The ranks of this node, in their order. Every rank of the job must make one at the same time.
+/// The ranks of this node, in order. Constructing one is collective over the whole job.
 class NodeCommunicator {
  public:
   NodeCommunicator();

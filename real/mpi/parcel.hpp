@@ -7,35 +7,35 @@
 
 namespace orrery::real::mpi {
 
-/// A part of a parcel that also lives somewhere MPI is not given, such as on a GPU.
+/// A copy of part of a parcel, in memory that MPI is not given, such as a GPU's.
 struct Mirror {
-  /// Makes the copies, in its transfer queue.
+  /// The device that makes the copies, in its transfer queue.
   Device* device = nullptr;
   /// Holds the parcel's bytes from `part.first` on.
   std::byte* data = nullptr;
   scenarios::Range part{};
-  /// From the mirror to the wire before a send; from the wire to the mirror after a receive.
+  /// The direction of the copy: to the parcel's `wire` before a send, and from it after a receive.
   scenarios::Direction direction = scenarios::Direction::to_host;
 };
 
 /// A buffer to send to some ranks, or to receive from one.
 struct Parcel {
-  /// What MPI is given.
+  /// The buffer that MPI is given.
   std::byte* wire = nullptr;
   long bytes = 0;
   std::vector<int> peers{};
   std::vector<Mirror> mirrors{};
-  /// One for each mirror, while the wire is being filled.
+  /// While `wire` is being filled, the mark of each mirror's copy.
   std::vector<Mark> filled{};
 
-  /// Those bytes of it, as a parcel of their own.
+  /// That range of the bytes, as a parcel of its own.
   Parcel part(scenarios::Range range) const;
 
-  /// Starts the copies from the mirrors to the wire, and waits for them.
+  /// These start the copies from the mirrors to `wire`, and wait for them.
   void start_filling();
   void wait_until_filled();
 
-  /// Starts the copies from the wire to the mirrors, and waits for them.
+  /// These start the copies from `wire` to the mirrors, and wait for them.
   void start_delivery() const;
   void wait_until_delivered() const;
 };
@@ -44,14 +44,14 @@ struct Parcel {
 /// `direct` where the MPI library says that it cannot read them.
 bool is_staged(const scenarios::Run& run, const Device& device);
 
-/// A device buffer that can be a parcel, with pinned memory behind it if it is staged.
+/// A device buffer that can be sent or received, with a pinned staging buffer if the run needs one.
 class Mailbox {
  public:
   Mailbox(const scenarios::Run& run, Device& device, long bytes);
 
   std::byte* data() const { return data_.data(); }
 
-  /// Its first `bytes`.
+  /// Parcels of the buffer's first `bytes`.
   Parcel to(int peer, long bytes) const;
   Parcel from(int peer, long bytes) const;
 

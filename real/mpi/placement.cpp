@@ -18,7 +18,7 @@ namespace {
 struct Place {
   int rank_on_node = 0;
   int ranks_on_node = 1;
-  /// As the launcher left them, and whether it left every rank of the node the same.
+  /// The CPUs that the launcher allowed, and whether it allowed all ranks of the node the same.
   cpu_set_t allowed{};
   bool shared = false;
 };
@@ -35,7 +35,8 @@ Place find_place() {
   return place;
 }
 
-/// For each rank of the node. A rank whose CPU computes beside its GPUs needs all of its share.
+/// The CPUs local to each rank's GPUs. Left empty if the CPUs compute too, since a rank then needs
+/// its full share of them.
 std::vector<std::set<int>> cpus_near_ranks(const scenarios::Run& run) {
   std::vector<std::set<int>> near(run.ranks_per_node);
   if (!run.on_gpu() || run.cpu_share > 0) return near;
@@ -52,7 +53,7 @@ std::vector<std::set<int>> cpus_near_ranks(const scenarios::Run& run) {
 
 void take_place_on_node(const Request& request) {
   static const Place place = find_place();
-  // Before any binding of its own, and in this order so that a block is close together.
+  // Read once, before any binding here. In this order, a block of CPUs is physically close.
   static const std::vector<int> cpus = [] {
     std::vector<int> numbers;
     for (const Cpu& cpu : usable_cpus()) numbers.push_back(cpu.number);
@@ -73,7 +74,7 @@ void take_place_on_node(const Request& request) {
   cpu_set_t own = place.allowed;
   const long cores_needed = run.ranks_per_node * (run.on_gpu() ? 1 : run.workers_per_rank());
   if (request.bind && place.shared && std::ssize(cpus) >= cores_needed) {
-    // Beside its workers a rank may have a thread that submits and one that communicates.
+    // Besides its workers, a rank may have one thread that submits and one that communicates.
     const long wanted_cpus = run.workers_per_rank() + 2;
     CPU_ZERO(&own);
     for (const int cpu :

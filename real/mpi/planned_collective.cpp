@@ -93,7 +93,7 @@ bool PlannedCollective::advance() {
   return true;
 }
 
-// An all-to-all's blocks are kept by their distance, as shifts.hpp says.
+// An all-to-all's blocks are stored by distance to the peer, as shifts.hpp describes.
 void PlannedCollective::load() {
   const long own_offset = member_ * part_bytes_;
   if (kind_ == CollectiveKind::alltoall) {
@@ -114,7 +114,7 @@ void PlannedCollective::unload() {
   }
 }
 
-// What arrives waits in the scratch space, since its place may still be being sent.
+// Receives go to the scratch space, since their final place may still be in use by a send.
 void PlannedCollective::post(const Turn& turn) {
   std::vector<MPI_Request>& requests = requests_.handles;
   requests.assign(turn.receives.size() + turn.sends.size(), MPI_REQUEST_NULL);

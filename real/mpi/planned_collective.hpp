@@ -8,17 +8,18 @@
 
 namespace orrery::real::mpi {
 
-/// One of Orrery's own algorithms, done with point-to-point messages under any MPI. The buffers are
-/// laid out as MPI's call has them, and reduce_scatter leaves its block in its place in the vector.
+/// Runs one of Orrery's own collective algorithms with point-to-point messages, under any MPI. The
+/// buffers are laid out as for MPI's call, but reduce_scatter leaves its block at that block's
+/// position in the vector.
 class PlannedCollective {
  public:
-  /// Without `has_contents` only the messages are sent.
+  /// Without `has_contents` the messages are sent, but no data is copied or reduced.
   PlannedCollective(const scenarios::CollectiveCall& call, MPI_Comm members, std::byte* input,
                     std::byte* result, bool has_contents);
 
   void run();
 
-  /// The same without blocking: `advance` says whether it has ended.
+  /// The nonblocking form of run(): `advance` returns whether it has ended.
   void start();
   bool advance();
 
@@ -30,7 +31,7 @@ class PlannedCollective {
     std::vector<scenarios::Delivery> receives;
   };
 
-  /// Calls `visit` with each unbroken part of the piece.
+  /// Calls `visit` with each contiguous part of the piece.
   template <class Visit>
   void for_each_part(const scenarios::Piece& piece, Visit visit) const;
 
@@ -54,7 +55,7 @@ class PlannedCollective {
   std::vector<Turn> turns_;
   std::size_t turns_done_ = 0;
   scenarios::Counts counts_;
-  /// For what cannot be sent from its place, or received into it.
+  /// For pieces that cannot be sent or received in place.
   std::vector<std::byte> scratch_;
   Requests requests_;
 };

@@ -124,7 +124,7 @@ class StepPlan::Builder {
   void operator()(EndOfRound /*unused*/) {}
 
   void operator()(BeginPhase begin) {
-    // It joins the span before it, so that a trace has no spans of nothing.
+    // The action joins the previous span, so that a trace has no empty spans.
     add(plan_.phases_.empty() ? "wait" : plan_.phases_.back().activity,
         [timing = &plan_.state_.timing, begin] { timing->enter_phase(begin.phase); });
   }
@@ -188,12 +188,12 @@ class StepPlan::Builder {
   Buffers& buffers_ = plan_.state_.buffers;
   Background* background_ = &plan_.state_.background;
   bool in_background_ = false;
-  /// By device: those that further calls may join.
+  /// By device: the batch that further calls may join.
   std::map<long, std::vector<Launch>*> open_batches_;
   std::vector<Parcel> sends_;
   std::vector<Parcel> receives_;
   Handle last_sent_ = 0;
-  // Not yet waited for.
+  // Work that has been started and not yet waited for.
   std::vector<Exchange*> started_;
   std::set<Device*> copying_;
   std::set<Device*> computing_;

@@ -30,16 +30,16 @@ class StepPlan {
   StepPlan(const StepPlan&) = delete;
   StepPlan& operator=(const StepPlan&) = delete;
 
-  /// Takes the calls of another such step, or of another pass's program.
+  /// Replaces the kernel calls with those of another step of this signature, or of another pass.
   void update_calls(const scenarios::Program& program, long step);
 
-  /// Does it all, and adds it to the counts.
+  /// Runs the step, and adds it to the result's counts.
   void run(long step);
 
-  /// A measure of its memory.
+  /// A measure of the plan's memory use.
   long entries() const { return entries_; }
 
-  /// -1 without messages.
+  /// Returns -1 if the step has no messages.
   long longest_message_bytes() const { return longest_message_bytes_; }
 
  private:
@@ -61,7 +61,7 @@ class StepPlan {
   std::deque<Background::Part> background_parts_;
   std::deque<std::vector<Launch>> batches_;
   std::vector<std::vector<Operand>> operand_lists_;
-  /// Where each of the program's calls is, in its order.
+  /// The batch and position of each of the program's calls, in program order.
   std::vector<std::pair<std::vector<Launch>*, std::size_t>> calls_;
 
   scenarios::Counts counts_;

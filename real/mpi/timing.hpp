@@ -23,7 +23,7 @@ class Timing {
     std::ranges::fill(result.worker_tasks, 0);
     std::optional<CpuMeter> meter;
     if (!this_machine().simulated()) {
-      // The wait for a rank that is still setting up is no part of what is metered.
+      // Keep the wait for ranks that are still setting up out of the metered period.
       check(MPI_Barrier(MPI_COMM_WORLD));
       meter.emplace();
     }
@@ -52,7 +52,7 @@ class Timing {
     untimed_seconds_ += clock_.seconds() - start_seconds;
   }
 
-  /// The time since the last call belongs to that one's phase.
+  /// Starts a phase. The time since the previous call is charged to the previous phase.
   void enter_phase(int phase) {
     const double now_seconds = clock_.seconds();
     if (phase_) result.phase_seconds[*phase_] += now_seconds - phase_start_seconds_;

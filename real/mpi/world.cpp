@@ -35,7 +35,7 @@ Items concatenated(const Items& own, MPI_Comm communicator, int root) {
 }
 
 [[noreturn]] void end_job(int exit_code) {
-  // MPICH's launcher drops the output that it has not passed on when it hears of an abort.
+  // On an abort, MPICH's launcher drops any output that it has not yet forwarded.
   if (!this_machine().simulated()) std::this_thread::sleep_for(std::chrono::milliseconds(300));
   MPI_Abort(MPI_COMM_WORLD, exit_code);
   std::_Exit(exit_code);
@@ -93,7 +93,7 @@ Communicator::~Communicator() {
 }
 
 Requests::~Requests() {
-  // After a failure some may be active, and the job is about to end anyway.
+  // After a failure some requests may be active, and the job is about to end anyway.
   if (std::uncaught_exceptions() > 0) return;
   for (MPI_Request& request : handles) {
     if (request != MPI_REQUEST_NULL && MPI_Request_free(&request) != MPI_SUCCESS) end_job(1);
@@ -126,7 +126,7 @@ std::string library_version() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
   int length = 0;
   check(MPI_Get_library_version(text.data(), &length));
-  // Open MPI goes on after a comma, MPICH on further lines.
+  // Cut off the details, which Open MPI puts after a comma and MPICH on further lines.
   std::string version = text.data();
   version = version.substr(0, version.find_first_of(",\n"));
   std::erase(version, ':');

@@ -39,7 +39,7 @@ class Requests {
 /// A communicator that is freed with the object.
 class Communicator {
  public:
-  /// Every rank of the job makes one. Those of one `colour` are together, in the order of `place`.
+  /// Collective over the whole job, like MPI_Comm_split with `colour` and with `place` as the key.
   Communicator(int colour, int place);
   ~Communicator();
   Communicator(const Communicator&) = delete;
@@ -51,7 +51,8 @@ class Communicator {
   MPI_Comm handle_ = MPI_COMM_WORLD;
 };
 
-/// run_program between MPI's start and end. A failure on one rank is reported and ends them all.
+/// Calls run_program between MPI_Init and MPI_Finalize. A failure on one rank is reported, and
+/// aborts them all.
 int run_mpi_program(int argc, char** argv, int thread_level, const Measure& measure);
 
 /// Throws InputError unless the job has this many ranks.
@@ -60,15 +61,15 @@ void require_ranks(long ranks);
 /// Such as "Open MPI v4.1.4".
 std::string library_version();
 
-/// Makes each rank's result into the job's, on `root`: the longest times, the phases' means, the
-/// sums of the counts and joules, and all spans and workers. Other fields stay the root's own.
-/// Returns nothing on the other ranks.
+/// Combines the ranks' results on `root`: the longest times, the phases' means, the sums of the
+/// counts and joules, and all spans and workers. Other fields stay the root's own. Returns nullopt
+/// on the other ranks.
 std::optional<Result> combined(Result own, MPI_Comm communicator, int root = 0);
 
 /// The job's lost_cpu_share, on `root`.
 std::optional<double> combined(const CpuUse& own, MPI_Comm communicator, int root = 0);
 
-/// Every rank's bytes in the order of the ranks, on rank 0; none on the others.
+/// Gathers every rank's bytes on rank 0, in rank order. The other ranks get none.
 std::vector<std::byte> gathered(const std::vector<std::byte>& own);
 
 }  // namespace orrery::real::mpi

@@ -12,7 +12,8 @@ class Offsets {
  public:
   explicit Offsets(const scenarios::Form& form) : form_(&form) {}
 
-  /// Without gaps, so that they are one array. They must not be held apart already.
+  /// Reserves room for the handles without gaps, so that they form one array. They must not already
+  /// have been reserved separately.
   void hold(scenarios::Range handles) {
     constexpr long alignment_bytes = 256;
     if (handles.size() == 0 || offsets_.contains(handles.first)) return;
@@ -28,7 +29,7 @@ class Offsets {
 
   long bytes() const { return bytes_; }
 
-  /// In the allocation that starts at `base`.
+  /// The handles' buffer within the allocation that starts at `base`.
   Operand operand(std::byte* base, scenarios::Range handles) const {
     const scenarios::Range own{offsets_.at(handles.first).first, offsets_.at(handles.end - 1).end};
     return {own.size() > 0 ? base + own.first : nullptr, own.size(), handles.first};

@@ -16,7 +16,7 @@ namespace orrery::recorder {
 namespace {
 
 constexpr std::size_t most_frames = 16;
-/// Arrays on the stack can move a frame without end, and memory must not grow with them.
+/// Variable-length arrays can put a frame at ever new addresses, so the cache must be bounded.
 constexpr std::size_t most_known_frames = 4096;
 constexpr std::size_t most_stacks_a_frame = 64;
 
@@ -26,7 +26,7 @@ struct Frame {
   const Word* stack;
 };
 
-/// Those that called the wrapper, the innermost first.
+/// The frames that called the wrapper, the innermost first.
 std::vector<Frame> frames_above(const void* wrapper) {
   std::pair<const void*, std::vector<Frame>> walk(wrapper, {});
   _Unwind_Backtrace(
@@ -47,7 +47,7 @@ std::string readable(const char* symbol) {
   return name.substr(0, name.find('(', 1));
 }
 
-/// An address as it is in every run of the program.
+/// A code address as a file and an offset, which are the same in every run of the program.
 struct Place {
   /// Empty for the program itself.
   std::string_view file;
@@ -82,7 +82,7 @@ std::uint64_t hash_of(const char* function, const std::vector<Frame>& frames) {
   return hash;
 }
 
-/// The innermost function that is no binding of MPI's. The search for its name is slow.
+/// The name of the innermost function outside MPI's language bindings. The look-up is slow.
 std::string caller_in(const std::vector<Frame>& frames) {
   for (const Frame& frame : frames) {
     const auto [file, offset] = place_of(frame.return_address - 1);

@@ -10,12 +10,12 @@ namespace orrery::recorder {
 /// Numbers the places from which the program calls MPI, by their call stacks.
 class CallSites {
  public:
-  /// Of the call that this thread is in now. `frame` is the stack frame of its wrapper.
+  /// The site of the call that this thread is in now. `frame` is the stack frame of its wrapper.
   std::int32_t current(const char* function, const void* frame, recording::RankWriter& writer);
 
  private:
-  /// Unwinding takes microseconds. A stack is known again in nanoseconds if its return addresses
-  /// still lie where they lay.
+  /// Unwinding takes microseconds. A known stack is recognised in nanoseconds, by checking that its
+  /// return addresses are still in the same stack slots.
   struct KnownStack {
     const char* function;
     std::vector<std::pair<const Word*, Word>> return_addresses;

@@ -5,7 +5,7 @@
 namespace orrery::recorder {
 namespace {
 
-/// One call, whose last own argument is its communicator. `fill` gives its sizes.
+/// Records a collective whose blocking form ends with its communicator. `fill` sets its sizes.
 template <class Fill>
 void collective(Invocation& call, Operation operation, std::size_t communicator_position,
                 bool has_root, const Fill& fill) {
@@ -30,8 +30,8 @@ void on_barrier(Invocation& call) {
   collective(call, Operation::barrier, 0, false, [](Transfer&) {});
 }
 
-/// Its size is a count and a type, at that position. They are ignored at the root of a gather or
-/// scatter in place, whose own part stays where it is.
+/// Handles a collective whose size is one count and datatype, at `count_position`. With
+/// MPI_IN_PLACE the root of a gather or scatter ignores them, since its own part does not move.
 template <Operation operation, std::size_t count_position, std::size_t communicator_position>
 void of_one_count(Invocation& call) {
   collective(call, operation, communicator_position, has_root(operation), [&](Transfer& transfer) {
@@ -44,7 +44,7 @@ void of_one_count(Invocation& call) {
   });
 }
 
-/// It has a count for each member.
+/// Handles a collective that has a count for each member.
 template <Operation operation, std::size_t counts_position, std::size_t type_position,
           std::size_t communicator_position>
 void of_many_counts(Invocation& call) {
@@ -83,7 +83,7 @@ void exchange_among(Invocation& call) {
   });
 }
 
-/// The members agree on a number for the new communicator, which is about an allreduce. With
+/// Recorded as an allreduce, which is about the cost of agreeing on the new communicator's id. With
 /// `among_members` the parent's other ranks take no part.
 template <std::size_t new_position, bool among_members = false>
 void make_communicator(Invocation& call) {
@@ -100,7 +100,7 @@ void make_communicator(Invocation& call) {
   call.add({.operation = Operation::allreduce, .communicator = all.index, .bytes = sizeof(int)});
 }
 
-/// The copy cannot be asked about yet, so it becomes known when it is first used.
+/// MPI_Comm_idup's copy cannot be queried yet, so it is registered when it is first used.
 void start_copying_communicator(Invocation& call) {
   collective(call, Operation::barrier, 0, false,
              [&](Transfer&) { call.arguments[1] = call.arguments[2]; });

@@ -11,7 +11,7 @@ using recording::Tally;
 /// Never destroyed, since a program may call MPI from its own destructors.
 std::atomic<Recorder*> active = nullptr;
 
-/// MPI calls itself, and Fortran's bindings call C's.
+/// Keeps nested calls from being recorded: MPI calls itself, and the Fortran bindings call C's.
 thread_local bool is_inside = false;
 
 int call_real(Function& function, const Arguments& arguments) {
@@ -127,7 +127,7 @@ void Invocation::start(Transfer transfer, std::size_t position) {
   } else if (manner() == Manner::nonblocking) {
     recorder.requests.emplace(handle(), start_request(transfer));
   } else {
-    // A persistent collective takes hints first.
+    // A persistent collective has an MPI_Info argument before its request.
     if (is_collective(transfer.call.operation)) ++position;
     recorder.persistent.insert_or_assign(handle(), std::move(transfer));
   }
@@ -165,7 +165,7 @@ void Invocation::finish() {
                    nanoseconds);
 }
 
-// The file is whole before MPI_Finalize, in which the launcher may already end other ranks.
+// Complete the file before MPI_Finalize, during which the launcher may already end other ranks.
 void finalise(Invocation& call) {
   active = nullptr;
   call.recorder.write_tallies();

@@ -7,24 +7,24 @@
 
 namespace orrery::recorder {
 
-/// How a function's name begins or ends: MPI_Send, MPI_Isend or MPI_Send_init.
+/// The flavour of an MPI function, as in MPI_Send, MPI_Isend, MPI_Send_init and MPI_Test.
 enum class Manner : std::uint8_t { blocking, nonblocking, persistent, polling };
 
 class Invocation;
 
-/// One exported name.
+/// One MPI symbol that the recorder exports.
 struct Function {
   const char* symbol;
-  /// Without the P of the profiling interface.
+  /// The name without the P of the profiling interface.
   const char* name;
   void (*handler)(Invocation&);
   Manner manner;
-  /// Its counts have 64 bits.
+  /// Whether its counts have 64 bits.
   bool is_large;
   std::atomic<void*> real = nullptr;
 };
 
-/// One call of the program, as its handler sees it.
+/// One MPI call by the program, as its handler sees it.
 class Invocation {
  public:
   Invocation(Recorder& own_recorder, Function& function, const Arguments& given, const void* frame);
@@ -41,21 +41,22 @@ class Invocation {
   std::int64_t count_of(Word word) const;
   std::int64_t count_in(Word array, long index) const;
 
-  /// Of a count and a datatype, which MPI may ignore if the count is 0.
+  /// The size of `count` elements. If that is 0 the datatype is not read, as MPI may ignore it.
   static std::int64_t size_bytes(std::int64_t count, Word datatype) {
     return count == 0 ? 0 : count * bytes_of(datatype);
   }
 
-  /// Gives MPI room for that many statuses where the program ignores them.
+  /// If the program passed MPI_STATUS_IGNORE at `position`, substitutes room for `count` statuses.
   void need_statuses(std::size_t position, long count = 1);
 
-  /// For the message about a run that is killed in this call.
+  /// Notes the peer and tag, for the error message if the run is killed in this call.
   void waits_for(const Call& call);
 
-  /// Makes the real call. False if that fails, and nothing is to be recorded.
+  /// Makes the real call. Returns false if it fails, in which case nothing should be recorded.
   bool forward();
 
-  /// In the function's manner. Its own arguments end before `position`, where a request follows.
+  /// Records the transfer as blocking, nonblocking or persistent, according to manner(). `position`
+  /// is just past the arguments of the blocking form, where a request follows.
   void start(Transfer transfer, std::size_t position);
   Request start_request(const Transfer& transfer);
   void end_request(const Request& request, Word status);
@@ -63,15 +64,15 @@ class Invocation {
 
   void set_outcome(Stopwatch::Outcome outcome) { outcome_ = outcome; }
 
-  /// After the handler.
+  /// Call this after the handler.
   void finish();
 
   Recorder& recorder;
   const Abi& abi = recorder.abi;
   Arguments arguments;
-  /// MPI's return code, once it was called.
+  /// MPI's return code, once the real function has been called.
   std::optional<int> result;
-  /// An exception is then the program's own, from its error handler.
+  /// True during the real call. An exception then comes from the program's own error handler.
   bool is_forwarding = false;
 
  private:
@@ -85,7 +86,7 @@ class Invocation {
 /// Runs the function's handler while a recording is going on, and otherwise only the real function.
 int intercept(Function& function, const Arguments& arguments, const void* frame);
 
-/// The handlers of MPI_Init, which has none to run, and of MPI_Finalize.
+/// The handlers of MPI_Init (null, since it is treated specially) and of MPI_Finalize.
 inline constexpr void (*initialise)(Invocation&) = nullptr;
 void finalise(Invocation& call);
 
@@ -99,12 +100,12 @@ void finalise(Invocation& call);
                      __builtin_frame_address(0));                                               \
   }
 
-/// Fortran's bindings call the profiling names, so those are taken over too.
+/// The Fortran bindings call the PMPI_ names, so those are intercepted too.
 #define ORRERY_WRAP(name, handler, manner)                               \
   ORRERY_EXPORT_SYMBOL(MPI_##name, "MPI_" #name, handler, manner, false) \
   ORRERY_EXPORT_SYMBOL(PMPI_##name, "MPI_" #name, handler, manner, false)
 
-/// For a function that has a twin with large counts since MPI 4.
+/// For a function that also has a large-count (_c) version since MPI 4.
 #define ORRERY_WRAP_BOTH(name, handler, manner)                             \
   ORRERY_WRAP(name, handler, manner)                                        \
   ORRERY_EXPORT_SYMBOL(MPI_##name##_c, "MPI_" #name, handler, manner, true) \

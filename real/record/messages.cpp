@@ -5,7 +5,7 @@
 namespace orrery::recorder {
 namespace {
 
-/// Nothing if it goes to no process, or to one of another job.
+/// Returns nullopt if the peer is MPI_PROC_NULL, or a process of another job.
 std::optional<Transfer> message_of(Invocation& call, Operation operation, Word peer, Word tag,
                                    Word handle) {
   if (int_of(peer) == call.abi.no_process || call.abi.handle(handle) == call.abi.no_communicator)

@@ -54,7 +54,7 @@ class Query {
       throw std::runtime_error(std::string(name_) + " failed");
   }
 
-  /// For a function whose last argument is its answer.
+  /// Calls a function whose last argument is an output, and returns that.
   template <class Answer = int, class... Values>
   Answer answer(Values... values) const {
     Answer given{};
@@ -109,7 +109,7 @@ Envelope Abi::envelope_in(Word status) const {
 // Both families have kept these values through all their releases of MPI 3 and 4.
 std::optional<Abi> abi_in_use() {
   if (real_function("ompi_mpi_comm_world") != nullptr) {
-    // Its handles are addresses, which the program may have moved; those of Fortran are fixed.
+    // Open MPI's C handles are addresses, which the program may relocate; Fortran's are fixed.
     const auto from_fortran = reinterpret_cast<Word (*)(int)>(real_function("PMPI_Comm_f2c"));
     return Abi{.library = "openmpi",
                .handle_bytes = 8,
@@ -188,7 +188,7 @@ std::vector<int> neighbours_in(Word communicator, const Abi& abi) {
     int sources = 0;
     int targets = 0;
     Query("PMPI_Dist_graph_neighbors_count").answer(communicator, &sources, &targets);
-    // MPI may refuse a null pointer, even for no numbers.
+    // MPI may refuse a null pointer even for an empty array, so each gets an extra element.
     std::vector<int> unused(sources + targets + 1);
     neighbours.resize(targets + 1);
     const Query list("PMPI_Dist_graph_neighbors");

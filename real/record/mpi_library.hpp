@@ -7,14 +7,14 @@
 #include <vector>
 
 // The recorder includes no mpi.h. Every argument of an MPI function is an integer or a pointer, so
-// one library serves both families of MPI, and learns at MPI_Init which one the program has.
+// one library serves both the Open MPI and the MPICH ABI, and detects which at MPI_Init.
 
 namespace orrery::recorder {
 
-/// An argument, as it lies in its register or its slot on the stack.
+/// An argument, as the raw contents of its register or stack slot.
 using Word = std::uintptr_t;
 
-/// As many as MPI's longest function has. Those past a function's own hold whatever lay there.
+/// Room for the longest MPI argument list. Words past a function's own arguments are garbage.
 using Arguments = std::array<Word, 14>;
 
 inline int int_of(Word word) { return static_cast<int>(word); }
@@ -24,7 +24,7 @@ Value* pointer_of(Word word) {
   return reinterpret_cast<Value*>(word);
 }
 
-/// The program's own MPI function of that name, behind the recorder's. Null if it has none.
+/// The function of that name in the program's MPI, not the recorder's wrapper; null if absent.
 void* real_function(const char* name);
 
 int call_function(void* function, const Arguments& arguments);
@@ -36,7 +36,7 @@ struct Envelope {
 
 /// Where the binary interfaces of Open MPI and of MPICH's family differ.
 struct Abi {
-  /// As in the run table.
+  /// The library's name in the run table.
   const char* library;
   std::size_t handle_bytes;
   std::size_t status_bytes;
@@ -56,10 +56,10 @@ struct Abi {
   Envelope envelope_in(Word status) const;
 };
 
-/// Once MPI is initialised. Nothing for a library of neither family.
+/// Call this once MPI is initialised. Returns nullopt for a library of neither family.
 std::optional<Abi> abi_in_use();
 
-/// What the recorder asks MPI. Each throws if MPI returns an error.
+/// The recorder's own queries to MPI. Each throws if MPI returns an error.
 std::string library_version();
 int rank_in(Word communicator);
 int size_of(Word communicator);
@@ -67,10 +67,10 @@ std::int64_t bytes_of(Word datatype);
 bool is_intercommunicator(Word communicator);
 bool was_cancelled(Word status);
 
-/// As ranks of the world; negative for a process of another job.
+/// The members as ranks of MPI_COMM_WORLD; negative for a process of another job.
 std::vector<int> members_of(Word communicator, const Abi& abi, bool remote);
 
-/// Those that a neighbourhood collective sends to, in its order.
+/// The ranks that a neighbourhood collective sends to, in its order.
 std::vector<int> neighbours_in(Word communicator, const Abi& abi);
 
 }  // namespace orrery::recorder

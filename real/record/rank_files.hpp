@@ -18,7 +18,7 @@ class RankFiles {
 
   void append(std::string_view bytes);
 
-  /// Says that the rank ended as it should.
+  /// Closes the files, and thereby marks that the rank ended normally.
   void close();
 
   recording::Activity& activity() { return *activity_; }
@@ -26,7 +26,7 @@ class RankFiles {
  private:
   std::string activity_path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> calls_;
-  /// Stands in on a file system that cannot map a file.
+  /// Used instead of the mapping on a file system that cannot map files.
   recording::Activity unmapped_{};
   recording::Activity* activity_ = &unmapped_;
 };

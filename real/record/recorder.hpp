@@ -17,13 +17,13 @@ using recording::Operation;
 
 struct Communicator {
   std::int32_t index = 0;
-  /// The ranks of the world that its own ranks stand for.
+  /// The rank in MPI_COMM_WORLD of each of its ranks.
   std::vector<int> peers{};
   bool is_inter = false;
-  /// It reaches into another job, so nothing on it can be recorded.
+  /// Whether it includes processes of another job, so that nothing on it can be recorded.
   bool is_foreign = false;
 
-  /// None for a wildcard, and for no process.
+  /// Returns `none` for a wildcard, and for MPI_PROC_NULL.
   std::int32_t world_rank(int rank) const {
     return rank >= 0 && rank < std::ssize(peers) ? peers[rank] : none;
   }
@@ -41,7 +41,7 @@ struct Request {
   Call call;
   std::shared_ptr<const Communicator> communicator;
   bool may_be_cancelled = false;
-  /// It shares a request with the one before it, as the halves of MPI_Isendrecv do.
+  /// Whether it shares an MPI request with the previous one, as the halves of MPI_Isendrecv do.
   bool ends_with_previous = false;
 };
 
@@ -50,11 +50,11 @@ class Recorder {
  public:
   Recorder(const std::string& folder, const std::string& run, const Abi& mpi_abi);
 
-  /// Makes one that it has not seen known.
+  /// Looks the communicator up, and registers it if it is new.
   const std::shared_ptr<const Communicator>& communicator(Word handle);
   void forget_communicator(Word handle) { communicators_.erase(abi.handle(handle)); }
 
-  /// The lowest that is free.
+  /// Takes the lowest free number.
   std::int32_t take_request_number();
   void free_request_number(std::int32_t number) { free_numbers_.push(number); }
 
@@ -62,14 +62,14 @@ class Recorder {
   void write_tallies();
 
   const Abi abi;
-  /// For all else here. No thread holds it inside MPI.
+  /// Guards all other members. No thread holds it while inside MPI.
   std::mutex mutex;
   long threads_inside = 0;
   RankFiles files;
   recording::RankWriter writer;
   CallSites sites;
   Stopwatch stopwatch;
-  /// By handle. A library may give all the sends that ended at once the same one.
+  /// By handle. A library may return one handle for all sends that completed immediately.
   std::multimap<Word, Request> requests;
   std::map<Word, Transfer> persistent;
   /// By the handles that MPI_Mprobe gave.

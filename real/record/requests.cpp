@@ -5,7 +5,7 @@
 namespace orrery::recorder {
 namespace {
 
-/// The handles of a call that waits or tests, copied before MPI clears those that end.
+/// The request handles of a wait or test, copied before MPI clears those that complete.
 class Handles {
  public:
   Handles(Invocation& call, int count, Word array) : call_(call) {
@@ -33,7 +33,7 @@ class Handles {
   std::multimap<Word, Request>& requests_ = call_.recorder.requests;
 };
 
-/// A test has its flag where a wait has its status. Returns the statuses, if anything ended.
+/// A test has its flag where a wait has its status. Returns the statuses, if any request completed.
 std::optional<Word> forward_with_statuses(Invocation& call, std::size_t position, int count) {
   const bool polls = call.manner() == Manner::polling;
   const std::size_t status_position = position + (polls ? 1 : 0);
@@ -75,7 +75,7 @@ void end_some(Invocation& call) {
     handles.end(pointer_of<int>(indices)[index], call.arguments[4], index);
 }
 
-/// It ends no request, so the wait or test that follows is what is recorded.
+/// MPI_Request_get_status frees no request, so the wait or test that follows is recorded instead.
 void get_status(Invocation& call) {
   if (call.forward()) call.set_outcome(Stopwatch::Outcome::empty_poll);
 }

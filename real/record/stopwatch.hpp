@@ -6,21 +6,21 @@
 
 namespace orrery::recorder {
 
-/// Splits a rank's time into computing and MPI, by the wall's clock and the thread's. Only the
-/// reader of all ranks' files can tell which of them to believe.
+/// Splits a rank's time into computing and MPI, by both the wall clock and the thread's CPU clock.
+/// Only the reader of all ranks' files can tell which clock to trust.
 class Stopwatch {
  public:
   enum class Outcome : std::uint8_t { done, empty_poll, unmodelled };
 
   Stopwatch();
 
-  /// At the start of a call.
+  /// Call this at the start of an MPI call.
   void enter(bool polls);
 
-  /// At its end. Returns the nanoseconds that it took, with a loop of polls that led up to it.
+  /// Call this at its end. Returns the call's nanoseconds, plus any spinning since the last poll.
   std::int64_t leave(Outcome outcome);
 
-  /// From the last time that it was taken to the start of the present call.
+  /// Returns the times from the previous take() to the start of the current call.
   recording::Interval take();
 
  private:
@@ -30,7 +30,8 @@ class Stopwatch {
     pthread_t thread{};
   };
 
-  /// Since the last reading, which it replaces. `wall_first` keeps the slow clock inside MPI.
+  /// Takes a reading, and returns the time since the last. `wall_first` orders the two clocks so
+  /// that reading the slow CPU clock counts as time in MPI.
   Reading lap(bool wall_first);
 
   Reading last_;

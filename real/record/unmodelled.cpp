@@ -1,6 +1,6 @@
 #include "real/record/invocation.hpp"
 
-// Calls that communicate in ways that a replay lacks. They are counted, and their time is kept.
+// Handles calls that a replay does not model. They are counted, and their time is kept.
 
 namespace orrery::recorder {
 namespace {

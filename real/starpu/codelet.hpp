@@ -7,8 +7,8 @@ namespace orrery::real::starpu {
 
 class Session;
 
-/// What the one codelet gets with each task. Its buffers are the task's accesses, then the parts
-/// that it gathers, and scratch space to line those up in if there are several.
+/// The arguments that the single codelet gets with each task. The task's buffers are its accesses,
+/// then the parts that it gathers, then scratch space to concatenate those in if there are several.
 struct TaskArguments {
   Session* session = nullptr;
   Call call;

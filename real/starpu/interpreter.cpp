@@ -12,7 +12,7 @@ namespace {
 
 using namespace scenarios;
 
-/// Calls `use` with the data's address in ordinary memory, unless that is only simulated.
+/// Calls `use` with the data's address in host memory, unless the machine is simulated.
 template <class Use>
 void on_host(const Data& data, starpu_data_access_mode mode, Use&& use) {
   check(starpu_data_acquire(data.handle(), mode), "starpu_data_acquire");
@@ -38,7 +38,7 @@ class Interpreter {
     load(Purpose::warm_up);
     insert_steps(*flow_for(Purpose::warm_up), warm_up_steps(steps));
     Session::wait();
-    // What the warm-up received of the initial values must travel again.
+    // Initial values that were received and cached during the warm-up must be sent again.
     if (!contents_.initialised().empty()) starpu_mpi_cache_flush_all_data(MPI_COMM_WORLD);
     load(Purpose::measure);
     std::ranges::fill(received_step_, 0);
@@ -51,7 +51,7 @@ class Interpreter {
     return session_.request().run.workload->task_flow(instance_of(session_.request(), purpose));
   }
 
-  /// Under implicit insertion all of the step's tasks, and otherwise this rank's.
+  /// Visits all of the step's tasks under implicit insertion, and otherwise only this rank's.
   template <class Visit>
   void walk(const TaskFlow& flow, long step, Visit visit) {
     const bool all = session_.inserts_everything();
@@ -72,7 +72,7 @@ class Interpreter {
     return data_[handle];
   }
 
-  /// Each worker has its own, so one handle serves all tasks.
+  /// StarPU gives each worker its own scratch buffer, so one handle serves all tasks.
   const Data& scratch(long bytes) {
     const auto [entry, is_new] = scratch_.try_emplace(bytes, bytes);
     if (is_new) describe_data(entry->second, descriptions_.emplace_back(Operand{nullptr, bytes}));
@@ -88,7 +88,7 @@ class Interpreter {
     for (const Export& sent : exports_) data(sent.handle);
   }
 
-  /// Leaves each value on the worker that is to have it, as the other runtimes do.
+  /// Places each initial value on the worker that the flow assigns it to, as the other runtimes do.
   void load(Purpose pass) {
     for (const Handle handle : contents_.initialised()) {
       if (flow_->owner(handle) != rank_) continue;
@@ -145,13 +145,13 @@ class Interpreter {
   void receive_inputs(long step) {
     for (const auto& [handle, mode] : task_.accesses) {
       if (mode != Access::read || flow_->owner(handle) == rank_) continue;
-      // Counted from 1, since the list starts as zeros.
+      // Steps are stored plus 1, since the list starts as zeros.
       if (std::exchange(received_step_[handle], step + 1) != step + 1)
         session_.receive(data(handle));
     }
   }
 
-  /// Each rank starts with its neighbour, so that no rank is sent to by all at once.
+  /// Each rank sends to its neighbour first, so that no rank receives from all others at once.
   void exchange_parts(Range parts) {
     const long ranks = session_.request().run.ranks();
     std::vector<Handle> own;
@@ -182,12 +182,12 @@ class Interpreter {
   int rank_ = session_.rank();
   std::unique_ptr<TaskFlow> flow_;
   std::deque<Operand> descriptions_;
-  /// By handle; only those that this rank meets are registered.
+  /// By handle. Only the handles that this rank uses are registered.
   std::vector<Data> data_;
   std::map<long, Data> scratch_;
   std::vector<long> received_step_;
 
-  // Of the step or the task in hand.
+  // Work space for the current step or task.
   std::vector<long> indices_;
   std::vector<Export> exports_;
   std::vector<starpu_data_descr> part_buffers_;

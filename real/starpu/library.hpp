@@ -11,7 +11,7 @@
 
 namespace orrery::real::starpu {
 
-/// Of the library that is loaded, which need not be the one that was compiled against.
+/// The version of the loaded library, which need not be the one that was compiled against.
 Version linked_version();
 
 /// StarPU returns a negated errno.
@@ -27,7 +27,7 @@ class Data {
   /// A worker's scratch space.
   explicit Data(long bytes);
 
-  /// Owned by one rank, and known to the others by its tag.
+  /// Data that one rank owns, and that the others know by its tag.
   Data(long bytes, int owner, starpu_mpi_tag_t tag);
 
   starpu_data_handle_t handle() const { return handle_.get(); }

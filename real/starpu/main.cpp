@@ -20,7 +20,7 @@ void set_variable(const char* name, const std::string& value, bool overrule_user
   checked(setenv(name, value.c_str(), overrule_user ? 1 : 0), std::string("setting ") + name);
 }
 
-/// What StarPU takes only from its environment.
+/// Sets the options that StarPU takes only from the environment.
 void prepare_environment(const std::filesystem::path& sampling, bool bind) {
   set_variable("STARPU_HOME", sampling, true);
   set_variable("STARPU_PERF_MODEL_DIR", sampling, true);
@@ -54,13 +54,13 @@ int measure_bus(const std::filesystem::path& sampling) try {
   prepare_environment(sampling, false);
   if (starpu_init(nullptr) != 0) return 1;
   starpu_shutdown();
-  std::_Exit(0);  // OpenMP would clean up a context that is gone.
+  std::_Exit(0);  // At a normal exit, OpenMP would clean up a context that is gone.
 } catch (const std::exception& error) {
   return report_failure(error);
 }
 
-/// StarPU resets the GPUs after it has measured the bus, which would take OpenMP's context and
-/// kernels with it. So then a child does the measuring.
+/// StarPU resets the GPUs after it has measured the bus, which would destroy OpenMP's context and
+/// kernels. So with OpenMP a child process does the measuring.
 void measure_bus_in_child(const TemporaryFolder& sampling) {
   output_of(run_process({{running_program(), std::string(bus_flag), sampling.path()}}),
             "measuring StarPU's bus");
@@ -72,13 +72,13 @@ std::optional<Result> measure(const Request& request, const TemporaryFolder& sam
     throw InputError("this program runs runtime=starpu only; `orrery measure` picks the right one");
   }
   mpi::require_ranks(run.ranks());
-  // Beside its workers a rank has a thread that inserts and one that communicates.
+  // Besides its workers, a rank has one thread that inserts tasks and one that communicates.
   static const long cores = this_machine().cores();
   const bool crowded = cores < run.ranks_per_node * (run.workers_per_rank() + 2);
   mpi::take_place_on_node(request);
   prepare_environment(sampling.path(), request.bind && !crowded);
 
-  // The bus is measured once a launch, but one request's times are no guide to the next one's.
+  // The bus is measured once per launch, but task times must not carry over between requests.
   std::filesystem::remove_all(sampling.path() / "codelets");
 
   const scenarios::Instance instance = instance_of(request);
@@ -108,7 +108,7 @@ int main(int argc, char** argv) {
   if (argc == 3 && argv[1] == real::starpu::bus_flag) return real::starpu::measure_bus(argv[2]);
   std::unique_ptr<TemporaryFolder> sampling;
   return real::mpi::run_mpi_program(argc, argv, MPI_THREAD_SERIALIZED, [&](const auto& request) {
-    // Held here meanwhile, so that a failure removes it before the job is aborted.
+    // A local owns the folder meanwhile, so that a failure removes it before the job is aborted.
     std::unique_ptr<TemporaryFolder> folder = std::move(sampling);
     if (!folder) {
       folder = std::make_unique<TemporaryFolder>();

@@ -78,7 +78,7 @@ void Session::on_each_worker(const std::function<void(std::unique_ptr<Device>&)>
                                 &guarded, worker_kind(request_.run));
 }
 
-// Its performance model keeps a history of times for each footprint.
+// The codelet's performance model keeps a history of times for each footprint.
 void Session::make_codelet() {
   model_.type = STARPU_HISTORY_BASED;
   model_.symbol = scenarios::task_model;
@@ -116,7 +116,7 @@ void Session::insert(int owner, const scenarios::Task& task, long gathered_parts
         "starpu_mpi_task_insert");
 }
 
-// StarPU-MPI's cache tells what it is about to transfer.
+// StarPU-MPI's cache reveals which buffers the insertion is about to transfer.
 void Session::note_implicit_transfers(int owner, std::span<const starpu_data_descr> buffers) {
   for (const auto& [handle, mode] : buffers) {
     const int holder = mode == STARPU_R ? starpu_mpi_data_get_rank(handle) : owner;

@@ -41,9 +41,9 @@ class Session {
     }
   }
 
-  /// Under implicit insertion every rank calls it for every task, and StarPU sends what `owner`
-  /// needs. Under explicit insertion only the owner does, after send() and receive().
-  /// The buffers are as TaskArguments lists them.
+  /// Under implicit insertion every rank calls this for every task, and StarPU sends what `owner`
+  /// needs. Under explicit insertion only the owner calls it, after send() and receive(). The
+  /// buffers are in the order that TaskArguments describes.
   void insert(int owner, const scenarios::Task& task, long gathered_parts,
               std::span<starpu_data_descr> buffers);
 
@@ -57,11 +57,11 @@ class Session {
   void time(const std::function<void()>& insert_steps);
 
   scenarios::Result result;
-  /// Over the timed steps.
+  /// The process's use of its cores during the timed steps.
   CpuUse cpu_use;
 
-  /// For a simulation, which must charge for them: told of each task that is inserted, with its
-  /// inputs and whether this rank runs it, and of each send and receive.
+  /// Hooks by which a simulation charges for overheads. They are called for each inserted task,
+  /// with its inputs and whether this rank runs it, and for each send and receive.
   std::function<void(long inputs, bool own)> on_insertion;
   std::function<void()> on_request;
 

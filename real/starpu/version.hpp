@@ -18,8 +18,8 @@ struct Version {
   auto operator<=>(const Version&) const = default;
 };
 
-/// StarPU measures no bus to a HIP device. Before 1.4.8 it then predicts NaN for every transfer, so
-/// that the first worker wins every task, and it gives peer copies the wrong GPU numbers.
+/// StarPU does not measure the bus to a HIP device. Before 1.4.8 it then predicts NaN for every
+/// transfer, so the first worker wins every task, and it gives peer copies the wrong GPU numbers.
 inline void require_sound_hip_scheduling(Version version, long gpus_a_rank) {
   if (gpus_a_rank == 1 || version >= Version{1, 4, 8}) return;
   throw InputError(fmt::format(

@@ -17,7 +17,8 @@ void choose_workers(starpu_conf& settings, const scenarios::Run& run);
 
 void set_function(starpu_codelet& codelet, starpu_cpu_func_t function, const scenarios::Run& run);
 
-/// On a worker's own thread: the device that runs its codelets, in its stream.
+/// Call this on a worker's own thread. It opens the device that runs that worker's codelets, in the
+/// worker's stream.
 std::unique_ptr<Device> open_worker_device(const scenarios::Run& run);
 
 }  // namespace orrery::real::starpu

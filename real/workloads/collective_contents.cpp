@@ -14,7 +14,7 @@ namespace {
 
 using namespace scenarios;
 
-/// Rank r's input is handle 2r, and its result the next. Each rank checks its own.
+/// Rank r's input is handle 2r, and its result is handle 2r + 1. Each rank checks its own result.
 class CollectiveContents final : public Contents {
  public:
   explicit CollectiveContents(const Run& run) : run_(run) {}
@@ -53,7 +53,7 @@ class CollectiveContents final : public Contents {
   }
 
  private:
-  /// Small enough that floats add them exactly, in any order.
+  /// The values are small enough that floats add them exactly, in any order.
   static long own_value(long rank, Purpose pass) {
     return 1 + static_cast<long>(hashed({rank}) % 13) + (pass == Purpose::warm_up ? 16 : 0);
   }

@@ -11,22 +11,22 @@ namespace orrery::real {
 
 using Bytes = std::vector<std::byte>;
 
-/// What a form's handles hold at the start, and must hold at the end. A runtime loads them, warms
-/// up, loads them again, times the steps, and has one process check the results. This base is for
-/// a form that writes each handle before it reads it, and whose kernels do their own checking.
+/// The initial values of a form's handles, and the check of their final ones. A runtime loads them,
+/// warms up, loads them again, times the steps, and has one process check the results. This base
+/// suits a form that writes each handle before reading it, and whose kernels check themselves.
 class Contents {
  public:
   virtual ~Contents() = default;
 
   virtual std::vector<scenarios::Handle> initialised() const { return {}; }
 
-  /// Other values for the warm-up keep what that leaves in a buffer from passing for a result.
-  /// Never asked on a simulated machine.
+  /// The warm-up may get different values, so that what it leaves in a buffer cannot pass for a
+  /// result. Never called on a simulated machine.
   virtual Bytes initial(scenarios::Handle /*handle*/, scenarios::Purpose /*pass*/) const {
     return {};
   }
 
-  /// In the order in which `take` gets them.
+  /// The handles to check, in the order in which `take` gets them.
   virtual std::vector<scenarios::Handle> results() const { return {}; }
   virtual void take(scenarios::Handle /*handle*/, Bytes&& /*value*/) {}
 
@@ -38,10 +38,10 @@ class Contents {
   virtual std::optional<double> check() { return std::nullopt; }
 };
 
-/// The instance's run must outlive them.
+/// The instance's run must outlive the Contents.
 using MakeContents = std::unique_ptr<Contents>(const scenarios::Instance&);
 
-/// From the table in contents_table.cpp.
+/// Looks the workload up in the table in contents_table.cpp.
 MakeContents contents_of;
 
 }  // namespace orrery::real

@@ -12,28 +12,28 @@ class Kernels {
  public:
   virtual ~Kernels() = default;
 
-  /// In the device's compute queue. On a CPU, several threads call it at once unless the
-  /// application's main kernel is threaded.
+  /// Runs the call in the device's compute queue. On a CPU, several threads call this at once
+  /// unless the application's main kernel is threaded.
   virtual void run(const Launch& launch) = 0;
 
   /// Throws WrongAnswer if a finished call went wrong, where `run` could not tell.
   virtual void check() {}
 };
 
-/// What kernels are opened on. It outlives them.
+/// The device that kernels are opened on, which outlives them.
 struct KernelContext {
   Device& device;
-  /// Of a CPU.
+  /// The number of threads, on a CPU.
   long threads = 1;
   /// The compute queue's hipStream_t, with its GPU selected.
   void* stream = nullptr;
-  /// Of an OpenMP device.
+  /// The device number, under OpenMP.
   int number = 0;
 };
 
 using OpenKernels = std::unique_ptr<Kernels>(const KernelContext&);
 
-/// In a kernel table, for all described applications. None can have this name.
+/// In a kernel table, this name matches all described applications. None can really have it.
 inline constexpr std::string_view any_described = "*";
 
 /// A row of a kernel table.
@@ -48,11 +48,11 @@ std::span<const KernelEntry> cpu_table();
 std::span<const KernelEntry> hip_table();
 std::span<const KernelEntry> openmp_table();
 
-/// For an application that is not built in.
+/// Registers the kernels of an application that is not built in.
 void add_cpu_kernels(KernelEntry entry);
 
-/// Null for an application that computes nothing. Throws InputError if the table, which is for
-/// `where`, lacks one that does.
+/// Returns null for an application without kernels. Throws InputError if it has kernels that the
+/// table lacks; `where` names the table's devices in that message.
 std::unique_ptr<Kernels> open_kernels(std::span<const KernelEntry> table, std::string_view where,
                                       const scenarios::Run& run, const KernelContext& context);
 

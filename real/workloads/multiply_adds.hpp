@@ -2,9 +2,9 @@
 
 #include <array>
 
-// Arithmetic for a CPU that reads no memory. Its sources are compiled with -ffp-contract=fast.
+// CPU arithmetic that reads no memory. Sources that include it are built with -ffp-contract=fast.
 
-// Task Bench's kernels are defined on 256-bit vectors with fused multiply-add, where there are any.
+// Task Bench's kernels use 256-bit vectors and fused multiply-add, where the CPU has them.
 #ifdef __x86_64__
 #define ORRERY_VECTOR_CLONES __attribute__((target_clones("fma", "default")))
 #else
@@ -23,8 +23,8 @@ void keep(Value& value) {
 
 inline constexpr long multiply_adds_an_iteration = 64;
 
-/// They are independent. From -1/2 they creep towards 0 and stay normal. It takes its instructions
-/// from the function that calls it.
+/// The values are independent. From -1/2 they creep towards 0 and never become subnormal. The
+/// function is inlined, so that it is compiled for its caller's instruction set.
 [[gnu::always_inline]] inline void multiply_and_add(long iterations) {
   std::array<Four, multiply_adds_an_iteration / 4> values;
   values.fill(Four{} - 0.5);

@@ -14,20 +14,21 @@
 
 namespace orrery::scenarios {
 
-/// The sizes by which a run is like another, so that it may share that one's residual.
+/// The sizes by which runs are compared, so that a run can borrow a similar one's residual.
 struct Sizes {
   long first = 0;
   long second = 0;
-  /// Of a step. Without a width, this sets runs on one or two workers a little apart.
+  /// The tasks in a step. For an application without a width, the default sets runs on one or two
+  /// workers slightly apart from the rest.
   long tasks = 4;
   double imbalance = 0;
 };
 
 /// The least memory that a run needs.
 struct Footprint {
-  /// Of its busiest worker.
+  /// The memory of the busiest worker.
   double worker_bytes = 0;
-  /// What a rank's cores share, and each of its GPUs has a copy of.
+  /// Data that a rank's cores share, and that each of its GPUs has a copy of.
   double rank_bytes = 0;
 };
 
@@ -35,14 +36,14 @@ struct OneWayMessage {
   long bytes = 0;
 };
 
-/// The one thing that each step of a run does, if it does only one. A fit finds from such runs the
-/// sizes at which costs change their form.
+/// The single operation in each step of a run, if there is only one. From such runs, a fit finds
+/// the sizes at which a cost changes regime.
 using Isolated = std::variant<std::monostate, OneWayMessage, Work>;
 
-/// All the phases and groups of one name, whose time a run table may have.
+/// All the phases and groups that share a name. A run table may have a column for their time.
 struct PhaseName {
   std::string name;
-  /// The phases that have it, and those together with the ones inside groups that have it.
+  /// Indices of the phases with this name. `all` adds the phases inside groups with this name.
   std::vector<int> own{};
   std::vector<int> all{};
 };
@@ -51,20 +52,20 @@ struct PhaseName {
 class Application {
  public:
   struct Traits {
-    /// In the `workload` column.
+    /// The name in the `workload` column.
     std::string_view name;
     std::vector<const Argument*> arguments{};
     long default_steps = 1;
-    /// It times one cost of the machine, under MPI alone.
+    /// Whether it is a microbenchmark of one cost of the machine, which runs only under MPI.
     bool probe = false;
-    /// A probe of one blocking call, which scales as a whole run does.
+    /// Whether it is a probe of one blocking collective, which scales like a whole run.
     bool is_collective = false;
     bool sends_messages = true;
-    /// Under MPI it takes `cpu_share`.
+    /// Whether it accepts `cpu_share` under MPI.
     bool shares_with_cpu = false;
-    /// The default first.
+    /// The default comes first.
     std::array<Variant, 2> mpi_variants{Variant::point_to_point, Variant::bulk_synchronous};
-    /// Only a described application has any: the name of each phase that is no group.
+    /// The name of each phase that is not a group. Empty unless it comes from an application file.
     std::vector<std::string> phases{};
     std::vector<PhaseName> phase_names{};
   };
@@ -74,43 +75,43 @@ class Application {
 
   const Traits& traits() const { return traits_; }
 
-  /// The first is the one that takes most of the time.
+  /// The first kernel is the one that takes most of the time.
   virtual std::vector<Kernel> kernels(const Run& /*run*/) const { return {}; }
 
-  /// For StarPU and MPP. Every built-in application but a probe has one.
+  /// The form for StarPU and MPP. Every built-in application except the probes has one.
   virtual std::unique_ptr<TaskFlow> task_flow(const Instance& instance) const;
 
-  /// For MPI. By default it is the flow, with each owner computing its own tasks.
+  /// The form for MPI. By default it is derived from the task flow by the owner-computes rule.
   virtual std::unique_ptr<Program> program(const Instance& instance) const;
 
-  /// Of a described application, which its program follows from. The run must outlive them.
+  /// A described application's phases, from which its program derives. The run must outlive them.
   virtual std::unique_ptr<Phases> phases(const Run& /*run*/) const { return nullptr; }
 
   /// Fills the defaults that depend on other columns, and refuses what makes no sense.
   virtual void complete(Run& /*run*/) const {}
 
-  /// Speedups compare it over the time. In units of the main kernel, it also bounds a measurement's
-  /// timeout.
+  /// The run's total work; speed-ups compare work per second. It is in units of the main kernel,
+  /// and also bounds a measurement's timeout.
   virtual double work(const Run& run) const { return static_cast<double>(run.steps); }
 
-  /// The busiest worker's part of that, if it were shared out as well as it can be.
+  /// The busiest worker's part of work(), under the best possible load balance.
   virtual double busiest_share(const Run& run, long workers) const {
     return work(run) / static_cast<double>(workers);
   }
 
-  /// Nothing if it is unknown.
+  /// Returns nullopt if it is unknown.
   virtual std::optional<Footprint> footprint(const Run& /*run*/) const { return std::nullopt; }
 
-  /// Where a library may choose an algorithm that sends less than the modelled one: the bytes that
-  /// all nodes but one must send, or receive, in a step.
+  /// A lower bound on the bytes that each node but one must send, or receive, in a step. It is
+  /// given where a library may choose an algorithm that sends less than the modelled one.
   virtual std::optional<double> least_node_bytes(const Run& /*run*/) const { return std::nullopt; }
 
-  /// By default from the arguments' roles.
+  /// By default the sizes follow from the arguments' roles.
   virtual Sizes sizes(const Run& run) const;
 
   virtual Isolated isolated(const Run& /*run*/) const { return {}; }
 
-  /// Other ways to run it, under the same variant, that commonly pay.
+  /// Other settings for the run, under the same variant, that are often faster.
   virtual std::vector<Run> alternatives(const Run& /*run*/) const { return {}; }
 
  private:
@@ -119,22 +120,24 @@ class Application {
 
 std::span<const Application* const> all_applications();
 
-/// For one that is not built in. It must come before any run is read, and outlive all runs.
+/// Registers an application that is not built in. Call it before any run is read. The application
+/// must outlive all runs.
 void add_application(const Application* application);
 
 /// Counts the changes to all_applications(), for tables that are derived from it.
 long applications_version();
 
-/// Replaces the described applications among them, which the caller keeps alive. `implied` is what
-/// runs mean that name no workload, or null. No other thread may be reading runs.
+/// Replaces the registered described applications. The caller keeps them alive. `implied` is the
+/// workload of runs that name none, or null. No other thread may be reading runs.
 void set_described_applications(const std::vector<const Application*>& described,
                                 const Application* implied);
 const Application* implied_application();
 
-/// Whatever its case and separators. Throws InputError with a suggestion.
+/// Looks a name up, ignoring case and separators. Throws InputError with a suggestion.
 const Application* application_named(std::string_view typed);
 
-/// Of all applications, one for each name. Described ones have sizes of their own under one name.
+/// The arguments of all applications, one for each name. Described applications may each have their
+/// own size under the same name.
 std::vector<const Argument*> all_arguments();
 
 }  // namespace orrery::scenarios

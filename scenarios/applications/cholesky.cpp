@@ -10,7 +10,7 @@ namespace {
 
 using namespace arguments;
 
-/// As square as it can be, with no more columns than rows.
+/// The grid of a 2D block-cyclic distribution: as square as possible, with columns <= rows.
 struct Grid {
   explicit Grid(long places) : columns(static_cast<long>(std::sqrt(static_cast<double>(places)))) {
     while (places % columns != 0) --columns;
@@ -23,8 +23,8 @@ struct Grid {
   long rows;
 };
 
-/// Right-looking. Each column of tiles takes three steps: its diagonal tile, the tiles below that,
-/// and the update of all to their right.
+/// The right-looking algorithm. Each column of tiles takes three steps: its diagonal tile, the
+/// tiles below that, and the update of the trailing matrix.
 class CholeskyFlow final : public TaskFlow {
  public:
   explicit CholeskyFlow(const Instance& instance)
@@ -58,7 +58,7 @@ class CholeskyFlow final : public TaskFlow {
       update(task, TileFunction::trsm, panel + 1 + index, panel);
       return read(task, panel, panel);
     }
-    // Column by column. Counted from the last tile, the columns have 1, 2, 3... tiles.
+    // Tasks go column by column. Counted from the last tile, the columns have 1, 2, 3... tiles.
     const long from_last = size(step) - 1 - index;
     const auto further =
         static_cast<long>((std::sqrt(8.0 * static_cast<double>(from_last) + 1) - 1) / 2);
@@ -70,7 +70,7 @@ class CholeskyFlow final : public TaskFlow {
   }
 
   void update(Task& task, std::uint8_t function, long row, long column) const {
-    // Each of the tile's elements takes this many flops, for each of its columns.
+    // By function: the flops per element of the tile, divided by the tile size.
     constexpr std::array flops{2.0, 1.0, 1.0, 1.0 / 3};
     task.accesses.push_back({tile_at(row, column, tiles_), Access::update});
     task.call.function = function;
@@ -78,7 +78,7 @@ class CholeskyFlow final : public TaskFlow {
     task.call.add({.kernel = function,
                    .units = flops.at(function) * static_cast<double>(tile_size_),
                    .items = tile_size_ * tile_size_});
-    // The critical path runs along the diagonal, so a column is the more urgent the further left.
+    // The critical path runs along the diagonal, so columns further left are more urgent.
     task.priority = static_cast<int>(4 * (tiles_ - 1 - column) + function);
   }
 
@@ -89,7 +89,7 @@ class CholeskyFlow final : public TaskFlow {
   long tiles_;
   long tile_size_;
   Grid owners_;
-  /// Of each owner, over its own tiles.
+  /// Distributes each owner's tiles over its workers.
   Grid workers_;
 };
 
@@ -97,8 +97,8 @@ class Cholesky final : public Application {
  public:
   Cholesky() : Application({.name = "cholesky", .arguments = {&tiles, &tile_size}}) {}
 
-  // Double precision is taken to reach 40% of the platform's speed. The triangular kernels work
-  // column after column, so a GPU fills only with far larger tiles.
+  // Double precision is assumed to reach 40% of the platform's speed. The triangular kernels work
+  // column by column, so they need far larger tiles to saturate a GPU.
   std::vector<Kernel> kernels(const Run& /*run*/) const override {
     const auto kernel = [](const char* name, double filling_gpu_elements) {
       return Kernel{.name = name,

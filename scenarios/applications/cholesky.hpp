@@ -25,8 +25,8 @@ namespace applications {
 const Application* cholesky();
 }  // namespace applications
 
-/// Its functions, which are also its kernels. The one scalar is the tile size, and tiles are stored
-/// by columns. The first operand, C, is updated from the others, A and B.
+/// The Cholesky functions, which are also its kernels. The only scalar is the tile size, and tiles
+/// are column-major. The first operand, C, is updated from the others, A and B.
 struct TileFunction {
   enum : std::uint8_t {
     /// C -= A B^T
@@ -40,7 +40,7 @@ struct TileFunction {
   };
 };
 
-/// Only those on and below the diagonal are used.
+/// Only tiles on and below the diagonal are used.
 inline Handle tile_at(long row, long column, long tiles) { return row * tiles + column; }
 
 }  // namespace orrery::scenarios

@@ -30,7 +30,7 @@ class CollectiveProgram final : public ProbeProgram {
       for (long member = 0; member < run_.ranks(); ++member)
         members_[member % groups].push_back(member);
     }
-    // Without it one call would overlap the next, which the benchmarks also keep them from.
+    // This barrier keeps one call from overlapping the next, as the usual benchmarks do.
     if (real_) sink(Collective{.timed = false});
     sink(Collective{.kind = kind_,
                     .bytes = run_[arguments::bytes],
@@ -93,7 +93,7 @@ class CollectiveProbe final : public Application {
                 most_vector_bytes / std::max(run[arguments::bytes], 1L),
             "a rank would hold more than the limit of 16 TiB; use fewer bytes");
     const Algorithm algorithm = run[arguments::algorithm];
-    // NCCL_ALGO holds for a whole job, and NCCL chooses for itself where it has no such algorithm.
+    // NCCL_ALGO applies to a whole job; NCCL chooses for itself where it lacks that algorithm.
     if (run[arguments::library] != Library::nccl ||
         (algorithm != Algorithm::ring && algorithm != Algorithm::tree)) {
       require_algorithm(kind_, algorithm);

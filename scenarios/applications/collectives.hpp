@@ -19,7 +19,7 @@ namespace applications {
 const Application* collective(CollectiveKind kind);
 }  // namespace applications
 
-/// Nothing for another workload.
+/// Returns nullopt if the run's workload is not a collective.
 std::optional<CollectiveKind> collective_of(const Run& run);
 
 }  // namespace orrery::scenarios

@@ -7,7 +7,7 @@
 
 namespace orrery::scenarios {
 
-/// One operation over and over, on buffers that every rank has for itself.
+/// Repeats one operation, on buffers that are private to each rank.
 class ProbeProgram : public Program {
  public:
   ProbeProgram(const Instance& instance, std::vector<long> buffer_bytes)

@@ -8,7 +8,7 @@
 namespace orrery::scenarios {
 namespace {
 
-/// A buffer to send from, and one to receive into.
+/// A probe with one send buffer and one receive buffer on each rank.
 class MessageProgram : public ProbeProgram {
  public:
   explicit MessageProgram(const Instance& instance)
@@ -25,7 +25,7 @@ class MessageProgram : public ProbeProgram {
   }
 };
 
-/// A step is one way. Only round trips can be timed, so a measurement takes twice the steps.
+/// A step is a one-way trip. Only round trips can be timed, so a measurement takes twice the steps.
 class PingPong final : public MessageProgram {
  public:
   explicit PingPong(const Instance& instance)
@@ -46,8 +46,8 @@ class PingPong final : public MessageProgram {
   bool real_;
 };
 
-/// A step is a window. As in osu_bw, its messages share one buffer, and an empty reply ends it.
-/// Each rank of the first half sends to one of the second.
+/// A step is a window of messages. As in osu_bw, they share one buffer, and an empty reply ends the
+/// window. Each rank in the first half sends to one in the second half.
 class Stream : public MessageProgram {
  public:
   explicit Stream(const Instance& instance, bool both_ways = false)

@@ -36,7 +36,7 @@ Tree tree_of(Algorithm algorithm, long members) {
   }
 }
 
-/// Up a tree, down it, or both.
+/// Reduces up a tree, broadcasts down it, or does both.
 Plan along_a_tree(const CollectiveCall& call) {
   const Tree shape = tree_of(call.algorithm, call.nodes.members());
   const long segments = call.algorithm == ring || call.algorithm == tree ? segments_of(call) : 1;
@@ -64,7 +64,7 @@ Plan reduce_scatter_plan(Algorithm algorithm, const Blocks& blocks) {
            }}};
 }
 
-/// For all but `two_level`.
+/// Handles every algorithm except `two_level`.
 Plan plan_on_one_level(const CollectiveCall& call) {
   const Algorithm algorithm = call.algorithm;
   const long members = call.nodes.members();
@@ -175,7 +175,7 @@ Range result_range(CollectiveKind kind, long size, long members, long member) {
   return {0, has_none ? 0 : vector_size(kind, size, members)};
 }
 
-// MPICH's thresholds.
+// The thresholds are MPICH's.
 Algorithm algorithm_between_nodes(const CollectiveCall& call) {
   const long bytes = call.size * call.element_bytes;
   const bool is_long = vector_size(call.kind, bytes, call.nodes.members()) >= 512L << 10;

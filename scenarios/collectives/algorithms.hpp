@@ -7,33 +7,33 @@
 
 namespace orrery::scenarios {
 
-/// What the pipelined algorithms cut a vector into.
+/// The size of the segments that the pipelined algorithms cut a vector into.
 inline constexpr long segment_bytes = 128L << 10;
 
 struct CollectiveCall {
   CollectiveKind kind;
   Algorithm algorithm;
   NodesOfMembers nodes;
-  /// In elements, and otherwise as the run table's `bytes`.
+  /// Like the run table's `bytes`, but counted in elements.
   long size = 0;
   long element_bytes = 1;
 };
 
-/// Those that the collective has, without `automatic`.
+/// The algorithms available for the collective, without `automatic`.
 std::span<const Algorithm> algorithms_for(CollectiveKind kind);
 
-/// Throws an InputError that lists the collective's algorithms.
+/// If the collective lacks the algorithm, throws an InputError that lists those it has.
 void require_algorithm(CollectiveKind kind, Algorithm algorithm);
 
-/// At the end every member has the result in its vector. For `reduce` only the root has, and for
-/// `reduce_scatter` each in its own block.
+/// After the plan, every member has the result in its vector. For `reduce` only the root has it,
+/// and for `reduce_scatter` each member has its own block of it.
 Plan plan_of(const CollectiveCall& call);
 
-/// What a member brings, and where in its vector it ends with a result.
+/// The size of a member's input, and the range of its vector that ends up with the result.
 long input_size(CollectiveKind kind, long size, long members, long member);
 Range result_range(CollectiveKind kind, long size, long members, long member);
 
-/// What the leaders of `two_level` do between them.
+/// The algorithm that the node leaders of `two_level` use among themselves.
 Algorithm algorithm_between_nodes(const CollectiveCall& call);
 
 }  // namespace orrery::scenarios

@@ -7,7 +7,7 @@ namespace orrery::scenarios {
 
 enum class AllgatherAlgorithm : std::uint8_t { doubling, ring, direct };
 
-/// What an MPI library is taken to choose. `bytes` is the parts of all ranks together.
+/// The algorithm that an MPI library is assumed to choose. `bytes` is the total over all ranks.
 inline AllgatherAlgorithm allgather_algorithm(Mode mode, long ranks, long bytes) {
   constexpr long short_part_bytes = 2048;
   if (bytes < short_part_bytes * ranks) return AllgatherAlgorithm::doubling;

@@ -8,10 +8,11 @@
 namespace orrery::scenarios {
 namespace {
 
-/// The power of two of members that take part, at the corners of a hypercube.
+/// Places the largest power of two of the members at the corners of a hypercube. Each spare member
+/// is paired with one of those.
 class Cube {
  public:
-  /// Which of a pair takes part for both.
+  /// Which member of a pair takes part on behalf of both.
   enum class Keeps : std::uint8_t { odd, even, lower_half };
 
   Cube(long members, Keeps keeps)
@@ -21,10 +22,10 @@ class Cube {
 
   long dimensions() const { return std::countr_zero<unsigned long>(corners_); }
 
-  /// The first of the members that a corner stands for, if pairs are neighbours.
+  /// The first of the members that a corner represents, if paired members are neighbours.
   long first_member(long corner) const { return corner + std::min(corner, pairs_); }
 
-  /// One round in which each pair's spare member and the one that it hands over to do `messages`.
+  /// One round in which each spare member and its partner at a corner exchange `messages`.
   template <class Messages>
   Phase between_pairs(const Messages& messages) const {
     return {std::min(pairs_, 1L), [*this, messages](long, long, Range, const Deliver& deliver) {
@@ -47,7 +48,7 @@ class Cube {
     });
   }
 
-  /// `piece(corner, dimension)` is what a corner sends across; without one it sends nothing.
+  /// One round per dimension. A corner sends `piece(corner, dimension)`, unless that is nullopt.
   template <class PieceOf>
   Phase across(bool ascending, bool combines, const PieceOf& piece) const {
     return {.rounds = dimensions(),
@@ -80,7 +81,7 @@ class Cube {
   Keeps keeps_;
 };
 
-/// What a corner is left with after halving the vector along the dimensions up to this one.
+/// The piece that a corner keeps after halving the vector in dimensions 0 to `last_dimension`.
 Piece half_kept(long length, long corner, long last_dimension) {
   Range range{0, length};
   for (long dimension = 0; dimension <= last_dimension; ++dimension) {
@@ -90,7 +91,7 @@ Piece half_kept(long length, long corner, long last_dimension) {
   return {range};
 }
 
-/// A pair shares the work of combining its two vectors.
+/// Each spare member and its partner first share the work of combining their two vectors.
 Plan reduce_scatter_unordered(const Cube& cube, long length) {
   const Piece lower{{0, length / 2}};
   const Piece upper{{length / 2, length}};

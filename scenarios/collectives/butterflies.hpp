@@ -13,10 +13,11 @@ Plan allreduce_by_rabenseifner(long members, long length);
 Plan reduce_by_rabenseifner(long members, long length);
 Plan reduce_scatter_by_halving(const Blocks& blocks);
 
-/// Bruck's algorithm, unless the members are a power of two.
+/// Falls back to Bruck's algorithm unless the number of members is a power of two.
 Phase allgather_by_doubling(const Blocks& blocks);
 
-/// A broadcast's allgather. Those without a partner get its blocks from their neighbours.
+/// The allgather stage of a broadcast. Members that have no partner in a round get the missing
+/// blocks from their neighbours.
 Plan spread_by_doubling(const Blocks& blocks);
 
 }  // namespace orrery::scenarios

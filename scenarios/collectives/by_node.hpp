@@ -4,11 +4,11 @@
 
 #include "scenarios/collectives/trees.hpp"
 
-// Phases that know which members share a node.
+// Phases of collectives that take into account which members share a node.
 
 namespace orrery::scenarios {
 
-/// Members of one node follow each other, and the first of them is its leader.
+/// Groups members by node. A node's members are consecutive, and the first is its leader.
 class NodesOfMembers {
  public:
   /// `leaders` ascend from 0.
@@ -29,13 +29,13 @@ class NodesOfMembers {
   long most_members_ = 0;
 };
 
-/// A phase for as many members as there are nodes, done by their leaders.
+/// Runs `phase`, which has one member per node, on the nodes' leaders.
 Phase among_leaders(const Phase& phase, const NodesOfMembers& nodes);
 
-/// A phase along a tree, for as many members as the fullest node has, done on every node.
+/// Runs `phase` inside every node. It must follow a tree, and be sized for the fullest node.
 Phase on_every_node(const Phase& phase, const NodesOfMembers& nodes);
 
-/// Each member's part of the vector to its leader, along a binomial tree.
+/// Gathers each member's part of the vector at its leader, along a binomial tree.
 Phase gather_on_every_node(const NodesOfMembers& nodes, long part);
 
 /// NCCL's allreduce: half of the vector goes up and down each of two binary trees of nodes, with a

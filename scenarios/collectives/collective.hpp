@@ -16,7 +16,7 @@ enum class CollectiveKind : std::uint8_t {
   alltoall
 };
 
-/// Whose rules choose the algorithm.
+/// The library whose rules choose the algorithm.
 enum class Library : std::uint8_t { openmpi, mpich, nccl };
 
 /// See docs/collectives.md.
@@ -56,10 +56,10 @@ inline bool combines(CollectiveKind kind) {
   return kind == reduce || kind == allreduce || kind == reduce_scatter;
 }
 
-/// Of what the real programs work on: floats if they are added, and otherwise bytes.
+/// The element size in the real programs: a float for reductions, and otherwise a byte.
 inline long element_bytes_of(CollectiveKind kind) { return combines(kind) ? sizeof(float) : 1; }
 
-/// The vector that a collective works on, from `size` as the run table's `bytes` has it.
+/// The size of the whole vector that a collective works on. `size` is like the run table's `bytes`.
 inline long vector_size(CollectiveKind kind, long size, long members) {
   const bool is_a_part = kind == CollectiveKind::allgather || kind == CollectiveKind::alltoall;
   return is_a_part ? size * members : size;

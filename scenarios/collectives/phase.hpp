@@ -8,14 +8,14 @@
 
 // An algorithm is a list of phases, each a pure function from a round to its messages. Members are
 // numbered from 0, which is the root. Each has a vector of the same length, and a message goes from
-// some places of its sender's to the same places of its receiver's.
+// some positions in the sender's vector to the same positions in the receiver's.
 
 namespace orrery::scenarios {
 
-/// Places in a vector. Those past its end wrap round to the start.
+/// Positions in a vector. Those past its end wrap round to the start.
 struct Piece {
   Range range{};
-  /// If not 0, only every other run of this many is meant, starting with the first.
+  /// If not 0, the piece alternately takes and skips this many positions of the range.
   long run = 0;
 
   long size() const {
@@ -28,7 +28,7 @@ struct Delivery {
   long from = 0;
   long to = 0;
   Piece piece{};
-  /// It is combined with what the receiver has, and does not replace that.
+  /// Whether the receiver reduces the piece into its own data instead of overwriting that.
   bool combines = false;
 };
 
@@ -39,31 +39,31 @@ struct Phase {
   enum Order : std::uint8_t {
     /// Each round is different.
     distinct,
-    /// The rounds differ only in whom they send to, so that a few can stand for all.
+    /// The rounds differ only in their partners, so that simulating a few is enough.
     alike,
-    /// The same, and every round has the same partners.
+    /// Like `alike`, but every round has the same partners.
     ring,
-    /// Alike, and all are posted together.
+    /// Like `alike`, but all rounds are posted together.
     at_once
   };
 
-  /// How what one node does follows from what another does.
+  /// How one node's messages map to another's: not at all, by a cyclic shift, or by XOR.
   enum Symmetry : std::uint8_t { none, shift, exchange };
 
   long rounds = 0;
-  /// Those of a round, for one segment. A symmetric phase gives only what `senders` send.
+  /// Lists the messages of one round and segment. A symmetric phase lists only those of `senders`.
   std::function<void(long round, long segment, Range senders, const Deliver&)> deliveries;
   Order order = distinct;
   Symmetry symmetry = none;
-  /// Each follows the one before through the rounds, one round behind it.
+  /// Segments are pipelined: each goes through the rounds one round behind the one before.
   long segments = 1;
   /// The size of the blocks that are packed into a message one by one; 0 if none are.
   long packed_block = 0;
 
-  /// The times that a member waits, if nothing is folded.
+  /// How many times a member waits, if nothing is folded.
   long turns() const { return rounds == 0 ? 0 : order == at_once ? 1 : rounds + segments - 1; }
 
-  /// All that goes on in one of those.
+  /// Lists all the messages in one of those turns.
   void deliveries_in_turn(long turn, Range senders, const Deliver& deliver) const {
     const Range active = order == at_once
                              ? Range{0, rounds}
@@ -75,20 +75,20 @@ struct Phase {
 
 using Plan = std::vector<Phase>;
 
-/// A vector in one block for each member.
+/// A vector split into one block for each member.
 class Blocks {
  public:
-  /// The first ones are longer by one, if it does not divide.
+  /// If the length does not divide evenly, the first blocks are longer by one.
   Blocks(long length, long count) : length_(length), count_(count) {}
 
-  /// `starts` has one for each block.
+  /// `starts` gives the first position of each block.
   Blocks(long length, std::vector<long> starts)
       : length_(length), count_(std::ssize(starts)), starts_(std::move(starts)) {}
 
   long count() const { return count_; }
   long length() const { return length_; }
 
-  /// That many from `first` on, which may be any number: it is taken round the end.
+  /// The piece of `blocks` blocks that starts at block `first`, taken modulo count().
   Piece from(long first, long blocks = 1) const {
     first = (first % count_ + count_) % count_;
     return {{start(first), start(first + blocks)}};

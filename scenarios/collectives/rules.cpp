@@ -25,7 +25,7 @@ class RuleReader {
     return rules_;
   }
 
-  /// Errors of `visit` get the entry's line, if they have none.
+  /// Visits each entry. An error from `visit` gets the entry's line, if it has none.
   template <class Visit>
   void for_each(const toml::node& table, std::string_view what, Visit visit) const {
     if (!table.is_table()) {
@@ -79,7 +79,7 @@ const Rules& shipped_rules() {
   return rules;
 }
 
-/// Of the row with the most ranks that applies, the rule with the most bytes that does.
+/// Picks the row with the highest from_ranks that applies, then its highest such from_bytes.
 const Rule* rule_for(const Rules& rules, Library library, CollectiveKind kind, long ranks,
                      long bytes) {
   const Rule* best = nullptr;

@@ -8,13 +8,14 @@
 
 namespace orrery::scenarios {
 
-/// From these counts on, until another rule of the library's collective takes over.
+/// Chooses an algorithm from these ranks and bytes upwards, until another rule for the same library
+/// and collective takes over.
 struct Rule {
   Library library;
   CollectiveKind kind;
   long from_ranks = 1;
   long from_bytes = 0;
-  /// `automatic` leaves it to the rules that Orrery ships.
+  /// `automatic` defers to the rules that Orrery ships.
   Algorithm algorithm = Algorithm::automatic;
   bool fitted = false;
 
@@ -25,14 +26,14 @@ struct Rule {
   }
 };
 
-/// They replace the shipped rules of each collective that they are for.
+/// These replace the shipped rules of each collective that they cover.
 using Rules = std::vector<Rule>;
 
 /// Both throw InputError.
 Rules read_rules(const std::filesystem::path& path);
 Rules parse_rules(std::string_view toml, const std::string& file_name);
 
-/// `rules` for their collectives, and `earlier` for the others.
+/// Returns `rules`, plus those of `earlier` for the collectives that `rules` does not cover.
 Rules replaced(Rules earlier, const Rules& rules);
 
 /// Fills a call's algorithm if it is automatic. Returns the rule that chose, if one did.

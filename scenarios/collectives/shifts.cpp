@@ -67,7 +67,7 @@ Phase alltoall_directly(long members, long part, Phase::Order order) {
   });
 }
 
-// A block travels each power of two that its distance has.
+// A block makes one hop for each set bit of its distance.
 Phase alltoall_by_bruck(long members, long part) {
   Phase phase = shifting(members, Phase::distinct, [=](long round, long /*from*/) {
     const long distance = 1L << round;

@@ -2,7 +2,7 @@
 
 #include "scenarios/collectives/phase.hpp"
 
-// Phases in which every member sends the same distance round a circle.
+// Phases in which, in each round, every member sends to the one at the same cyclic distance.
 
 namespace orrery::scenarios {
 

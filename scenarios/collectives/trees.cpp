@@ -41,7 +41,7 @@ Tree doubling_tree(long members) {
           }};
 }
 
-// A member's depth is the number of its digits that are not zero.
+// A member's depth is the number of its non-zero digits in base `radix`.
 Tree with_children_together(const Tree& tree, long radix) {
   return {tree.levels, [=](long depth, const Tree::Edge& edge) {
             const Tree::Edge if_at_depth = [&](long parent, long child) {
@@ -64,7 +64,7 @@ Tree binary_tree(long members) {
           }};
 }
 
-// A member's height is that of its lowest set bit.
+// A member's height in the tree is the position of its lowest set bit.
 Tree in_order_tree(long members, bool second) {
   const long levels = doublings_to(members);
   const auto placed = [=](long member) {

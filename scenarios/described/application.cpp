@@ -13,7 +13,7 @@
 namespace orrery::scenarios {
 namespace {
 
-/// Simulating takes time and memory for each.
+/// Simulating takes time and memory for each rank.
 constexpr long max_ranks = 1L << 22;
 
 void list_phases(const std::vector<Description::Phase>& phases, std::vector<std::string> around,
@@ -36,7 +36,7 @@ void list_phases(const std::vector<Description::Phase>& phases, std::vector<std:
   }
 }
 
-/// What the traits point to. It is a base so that it is there before they are.
+/// Owns the data that the traits point to. It is a base class so that it is constructed first.
 struct Parts {
   explicit Parts(std::unique_ptr<Description> read) : description(std::move(read)) {
     for (const Description::Size& size : description->sizes) {
@@ -84,7 +84,8 @@ class FileApplication final : Parts, public DescribedApplication {
     summary_of(run);
   }
 
-  // Lesser kernels often work on surfaces, which grow with the ranks while the problem stays.
+  // Counts only the largest kernel. Lesser ones often work on surfaces, whose total grows with the
+  // ranks even for a fixed problem.
   double work(const Run& run) const override {
     const std::vector<double>& flops = summary_of(run)->flops;
     const double most = flops.empty() ? 0 : std::ranges::max(flops);
@@ -99,7 +100,7 @@ class FileApplication final : Parts, public DescribedApplication {
                      static_cast<double>(run.workers_per_rank())};
   }
 
-  // What a run suffers from follows from each rank's share, and not from the whole problem.
+  // The effects on a run depend on each rank's share of the work, not on the whole problem.
   Sizes sizes(const Run& run) const override {
     const double share = work(run) / static_cast<double>(run.ranks() * run.steps);
     return {.first = std::lround(std::min(share, 1e18))};
@@ -112,7 +113,7 @@ class FileApplication final : Parts, public DescribedApplication {
     std::vector<Kernel> kernels{};
     std::set<long> everys{};
     std::vector<StepClass> classes{};
-    /// Of a rank in each kernel, over all steps, with a byte counted as a flop.
+    /// A rank's mean flops in each kernel, over all steps, with a byte counted as a flop.
     std::vector<double> flops{};
   };
 
@@ -208,7 +209,7 @@ class FileApplication final : Parts, public DescribedApplication {
     return known;
   }
 
-  /// For the description's variables and the summaries, since a fit simulates on several threads.
+  /// Guards the description's variables and the summaries: a fit simulates on several threads.
   mutable std::mutex mutex_;
   mutable std::map<std::vector<double>, std::shared_ptr<const Summary>> summaries_;
 };

@@ -14,13 +14,13 @@
 namespace orrery::scenarios {
 
 inline constexpr long application_format = 1;
-/// In hexadecimal it must fit into one word of a command line.
+/// The file's text, in hexadecimal, must fit into one command-line argument.
 inline constexpr std::size_t max_application_bytes = std::size_t{60} << 10;
 /// Whole numbers up to this are exact in a formula.
 inline constexpr double max_size = 9e15;
 inline constexpr long max_phases = 200;
 inline constexpr long max_phase_nesting = 8;
-/// Phases and groups that a step passes, with all their repeats.
+/// The most phases and groups that one step may execute, counting all their repeats.
 inline constexpr long max_visits = 100'000;
 inline constexpr std::size_t max_different_everys = 8;
 
@@ -34,7 +34,7 @@ struct Description {
     bool is_whole = true;
   };
 
-  /// What computing phases of one name share.
+  /// What the computing phases with the same name share.
   struct Kernel {
     std::string name;
     std::optional<Formula> flops_per_unit{};
@@ -81,12 +81,12 @@ struct Description {
   struct Phase {
     std::string name{};
     std::size_t line = 0;
-    /// Among those that are no groups, in the order of the file.
+    /// The position among the phases that are not groups, in the order of the file.
     int index = 0;
     std::variant<Computing, Halo, Shift, Collective, Group> kind = Group{};
     std::optional<Formula> repeat{};
     std::optional<Formula> every{};
-    /// Of equal length; they advance together.
+    /// The loops have equal lengths, and advance together.
     std::vector<Loop> loops{};
     bool overlap = false;
   };
@@ -98,18 +98,18 @@ struct Description {
   std::string name;
   int axes = 1;
   std::array<bool, max_axes> periodic{};
-  /// Of the default grid's sides.
+  /// Whether the default grid has its longest side last.
   bool longest_last = false;
   bool is_double_precision = false;
   std::optional<Formula> memory;
-  /// What a run must meet for the description to hold, each with its text.
+  /// Conditions that a run must meet for the description to be valid, each with its text.
   std::vector<std::pair<Formula, std::string>> requirements;
   std::vector<Size> sizes;
   std::vector<Kernel> kernels;
   std::vector<Phase> phases;
-  /// The last phase that overlaps.
+  /// The index of the last phase that has `overlap`.
   std::optional<int> last_overlap;
-  /// Some formula reads `step`.
+  /// Whether any formula reads `step`.
   bool varies_by_step = false;
   Formulas formulas;
 };

@@ -18,14 +18,14 @@ constexpr double max_vector_bytes = 0x1p44;
 constexpr double max_memory_bytes = 0x1p50;
 constexpr double max_units = 1e24;
 constexpr double max_launches = 1e9;
-/// Of formulas that differ between ranks, in one step. They take about two seconds.
+/// The most evaluations of rank-dependent formulas in one step. They take about two seconds.
 constexpr double max_evaluations = 3e7;
 
-/// Of a unit that the file says nothing about. Only the fit can say better.
+/// The guess for a unit of work that the file says nothing about. Only the fit can improve it.
 constexpr double assumed_flops_a_unit = 100;
 
-/// What memory is taken to add to a kernel without bytes_per_unit, as a share of its flops' time:
-/// much if the file thinks its memory worth stating and gives no flops, and otherwise little.
+/// The time that memory traffic is assumed to add to a kernel without bytes_per_unit, relative to
+/// the time of its flops: large if the file states `memory` but no flops, and otherwise small.
 constexpr double unknown_memory_ratio = 0.5;
 constexpr double slight_memory_ratio = 0.02;
 
@@ -54,7 +54,7 @@ PhasedStep Expansion::step(long step) {
   visits_ = 0;
   evaluations_ = 0;
   known_activities_.clear();
-  // The step before may have ended with one.
+  // The previous step may have ended with a phase still in the background.
   in_background_ = description_.last_overlap;
   waiter_ = nullptr;
   for (const auto& [condition, text] : description_.requirements) {
@@ -99,7 +99,7 @@ void Expansion::add(const Phase& phase) {
 }
 
 void Expansion::add_repeats(const Phase& phase) {
-  // Ranks may differ in how often they compute, which their work then shows.
+  // Ranks may repeat a computing phase different numbers of times, which multiplies their work.
   const bool counts_as_work = phase.repeat && formulas_[*phase.repeat].reads_rank() &&
                               std::holds_alternative<Description::Computing>(phase.kind);
   const auto repeats =

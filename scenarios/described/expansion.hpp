@@ -8,18 +8,18 @@
 
 namespace orrery::scenarios {
 
-/// Works out a description's quantities for one run. It uses the description's variables, so only
-/// one may be in use at a time. A bad value gets an InputError with its line, run and rank.
+/// Evaluates a description's formulas for one run. It uses the description's variables, so only one
+/// Expansion may be in use at a time. A bad value throws an InputError with its line, run and rank.
 class Expansion {
  public:
   Expansion(Description& description, const Run& run, const Grid& grid);
 
-  /// From here on, values are only of these ranks, in this order.
+  /// From now on, evaluates only for these ranks, in this order.
   void keep_to(std::vector<long> ranks) { ranks_ = std::move(ranks); }
 
   PhasedStep step(long step);
 
-  /// Those that the steps so far have met.
+  /// The values of `every` met in the steps expanded so far.
   const std::set<long>& everys() const { return everys_; }
 
   std::vector<Kernel> kernels();
@@ -28,7 +28,7 @@ class Expansion {
   using Formula = Description::Formula;
   using Phase = Description::Phase;
 
-  /// What a quantity may be.
+  /// The values allowed for a quantity.
   struct Range {
     double lowest = 0;
     double highest = 0;
@@ -53,18 +53,18 @@ class Expansion {
   Formulas& formulas_ = description_.formulas;
   const Run& run_;
   Grid grid_;
-  /// Empty for all.
+  /// Empty means all ranks.
   std::vector<long> ranks_;
   std::set<long> everys_;
 
-  // Of the step that is being expanded.
+  // The state of the step that is being expanded.
   long step_number_ = 0;
   PhasedStep step_;
   long visits_ = 0;
   double evaluations_ = 0;
   std::vector<double> loop_values_;
   std::map<std::pair<int, std::vector<double>>, int> known_activities_;
-  /// The phase that is in the background, and the one at whose end it is waited for.
+  /// The phase that is running in the background, and the phase after which ranks wait for it.
   std::optional<int> in_background_;
   const Phase* waiter_ = nullptr;
 };

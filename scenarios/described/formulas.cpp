@@ -22,7 +22,7 @@ constexpr std::size_t max_names = 200;
 constexpr std::string_view name_letters =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
 
-/// An undefined argument must not be lost in a comparison.
+/// A min or max that propagates NaN, which a plain comparison would lose.
 template <bool largest>
 double extreme(const double* first, int count) {
   const std::span values(first, count);
@@ -33,7 +33,7 @@ double extreme(const double* first, int count) {
 
 std::shared_ptr<mu::Parser> new_parser() {
   auto parser = std::make_shared<mu::Parser>();
-  // It reorders divisions, after which a whole number may fall just below itself.
+  // The optimiser reorders divisions, so a result that should be whole may fall just short.
   parser->EnableOptimizer(false);
   parser->ClearConst();
   parser->ClearFun();
@@ -43,7 +43,7 @@ std::shared_ptr<mu::Parser> new_parser() {
   parser->DefineFun("floor", +[](double value) { return std::floor(value); });
   parser->DefineFun("sqrt", +[](double value) { return std::sqrt(value); });
   parser->DefineFun("log2", +[](double value) { return std::log2(value); });
-  // With the divisor's sign, so that mod(x - 1, px) is a place in the grid.
+  // The result has the divisor's sign, so that mod(x - 1, px) is a coordinate in the grid.
   parser->DefineFun("mod", +[](double a, double b) { return a - b * std::floor(a / b); });
   return parser;
 }

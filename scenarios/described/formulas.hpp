@@ -17,19 +17,19 @@ namespace orrery::scenarios {
 
 inline constexpr std::size_t max_formula_length = 1000;
 
-/// The names that every formula may use, in the order of their positions.
+/// The built-in variables that every formula may use. Each value is also the variable's index.
 enum class Given : std::uint8_t { ranks, nodes, ranks_per_node, px, py, pz, rank, x, y, z, step };
 
 /// The formulas of one application file, and the variables that they read. One thread at a time may
 /// use them.
 class Formulas {
  public:
-  /// Positions among the variables and among the formulas.
+  /// Indices into the variables and into the formulas.
   using Variable = std::size_t;
   using Id = std::size_t;
 
   struct Formula {
-    /// What it gives, such as "work", and where it stands.
+    /// The TOML key, such as "work", and its line in the file.
     std::string key;
     std::size_t line = 0;
     std::string text{};
@@ -37,8 +37,8 @@ class Formulas {
     /// Null for a plain number.
     std::shared_ptr<mu::Parser> parser{};
     std::vector<std::string> names{};
-    /// Set by `resolve`: the lets that it needs, each after those that it needs in turn, and all
-    /// other variables that any of them reads.
+    /// Set by `resolve`: the [let] variables that the formula needs, in dependency order, and all
+    /// other variables that it or they read.
     std::vector<Variable> lets{};
     std::set<Variable> inputs{};
 
@@ -58,7 +58,7 @@ class Formulas {
   Id add(const std::string& key, std::size_t line, double number);
   Id add(const std::string& key, std::size_t line, const std::string& text);
 
-  /// Once all are added: refuses unknown names and circles.
+  /// Call this once all formulas are added. It refuses unknown names and circular definitions.
   void resolve();
 
   const Formula& operator[](Id id) const { return formulas_[id]; }
@@ -68,10 +68,11 @@ class Formulas {
   double& value(Variable variable) { return values_[variable]; }
   double& value(Given given) { return values_[static_cast<Variable>(given)]; }
 
-  /// With the variables as they are. It may be infinite or undefined.
+  /// Uses the variables' current values. The result may be infinite or NaN.
   double evaluate(Id id);
 
-  /// Of the last evaluation: the first of the formula's lets that was not finite, or else itself.
+  /// The first of the formula's lets that was not finite in the last evaluation, or else the
+  /// formula itself.
   const Formula& first_not_finite(Id id) const;
 
  private:
@@ -79,7 +80,7 @@ class Formulas {
 
   std::string file_name_;
   std::vector<std::string> names_;
-  /// The parsers point into it.
+  /// A deque, because the parsers keep pointers into it.
   std::deque<double> values_;
   std::map<Variable, Id> lets_;
   std::vector<Formula> formulas_;

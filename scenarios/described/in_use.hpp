@@ -13,20 +13,20 @@ namespace orrery::scenarios {
 
 const std::vector<Described>& applications_in_use();
 
-/// Each replaces the one of its name. If there is one, runs that name no workload mean it. Whoever
-/// still has runs of a replaced one must keep that alive.
+/// Each replaces the application of the same name. If exactly one is given, runs that name no
+/// workload get it. A caller that still has runs of a replaced application must keep it alive.
 void use_applications(const std::vector<Described>& applications);
 
 void forget_applications();
 
-/// The one in use that has this text, whose runs then stay valid, or else a new one.
+/// Returns the application in use with this text, so that its runs stay valid, or parses a new one.
 Described application_with_text(std::string_view text, const std::string& file_name);
 Described read_application(const std::filesystem::path& path);
 
-/// One that is in use, as a word that any launcher passes on unchanged.
+/// Encodes an application in use as a command-line argument that any launcher passes on unchanged.
 std::string application_word(const Application* application);
 
-/// Puts that application in use. False for any other word.
+/// Decodes such an argument and puts its application in use. Returns false for any other argument.
 bool use_application_in(std::string_view word);
 
 }  // namespace orrery::scenarios

@@ -22,7 +22,7 @@ using Phase = Description::Phase;
 constexpr auto file_keys = name_list("format", "name", "axes", "periodic", "longest_last", "memory",
                                      "precision", "requires", "sizes", "let", "phase");
 
-/// The first five each make a phase of their kind.
+/// The first five keys each decide a phase's kind.
 constexpr auto phase_keys =
     name_list("work", "halo", "shift", "collective", "phase", "name", "repeat", "for", "every",
               "overlap", "launches", "flops_per_unit", "bytes_per_unit", "seconds_per_unit",
@@ -53,7 +53,7 @@ class Keys {
   std::vector<Entry> entries_;
 };
 
-/// A size becomes a column of tables, and a key of scenarios.
+/// A size becomes a run table column and a scenario key, so its name must not clash with those.
 bool is_taken_by_tables(const std::string& name) {
   std::vector<std::string_view> taken{"format", "origin",      "seconds",     "title",
                                       "sweep",  "repetitions", "application", "timed"};
@@ -70,7 +70,7 @@ class Reader {
   explicit Reader(Description& description) : description_(description) {}
 
   void read(const toml::table& document) {
-    // Before the keys, which a newer format may have more of.
+    // The format is checked first, since a newer one may have keys that are unknown here.
     if (const toml::node* format = document.get("format"))
       read_format({"format", format, format->source().begin.line});
     Keys keys(document, file_keys, file_);
@@ -135,7 +135,7 @@ class Reader {
     });
   }
 
-  /// It becomes part of columns and of parameters' names.
+  /// Reads a name, which becomes part of the names of columns and parameters.
   std::string label_of(const Entry& entry) const {
     constexpr std::size_t longest = 40;
     std::string name(trimmed(entry.value->value_or(std::string())));
@@ -167,7 +167,7 @@ class Reader {
     return entry.value->value_or(false);
   }
 
-  /// With one axis, the brackets may be left out.
+  /// Reads a list with one value per axis. With one axis, the brackets may be left out.
   std::vector<Entry> one_an_axis(const Entry& entry) const {
     std::vector<Entry> items = items_of(entry);
     require_at(entry.line, std::ssize(items) == description_.axes,
@@ -192,7 +192,7 @@ class Reader {
       description_.periodic.at(axis) = flag_of(items[axis]);
   }
 
-  /// Those of a table whose keys are the user's own.
+  /// The entries of a table whose keys the user chooses.
   std::vector<Entry> named_entries(const Entry& entry) const {
     require_at(entry.line, entry.value->is_table(), "{} must be a table of names and values; {}",
                entry.key,
@@ -236,7 +236,7 @@ class Reader {
                          whole ? static_cast<double>(whole->get()) : entry.value->value_or(0.0));
   }
 
-  /// One that stands inside the loops that are open now.
+  /// Adds a formula, and records the loops that enclose it.
   Formula quantity(const Entry& entry) {
     const Formula formula = add_formula(entry);
     scopes_[formula] = open_loops_;

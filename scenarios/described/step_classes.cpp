@@ -10,7 +10,7 @@ namespace orrery::scenarios {
 namespace {
 
 constexpr std::size_t most_classes = 128;
-/// Phases that are looked at, over all steps. They take about half a second.
+/// The most phases that are examined, over all steps. They take about half a second.
 constexpr long most_visits = 500'000;
 constexpr long least_samples = 64;
 
@@ -20,7 +20,7 @@ long common_multiple(long a, long b, long limit) {
   return a == 0 || factor > (limit - 1) / b ? 0 : factor * b;
 }
 
-/// The first step that the same of `everys` divide, after step 0 if there is one.
+/// The first step divisible by the same `everys` as `step`. It is step 0 only if no other fits.
 long class_of(long step, const std::set<long>& everys, long steps) {
   long multiple = steps > 1 ? 1 : 0;
   for (const long every : everys) {
@@ -64,7 +64,7 @@ struct Sample {
   std::vector<double> totals;
 };
 
-/// Each class gets the member whose totals are closest to its mean.
+/// Groups similar samples. The one whose totals are closest to its class's mean represents it.
 std::vector<StepClass> merged(const std::vector<Sample>& samples, double log_width) {
   std::map<std::vector<long>, std::vector<const Sample*>> groups;
   for (const Sample& sample : samples) {
@@ -93,7 +93,7 @@ std::vector<StepClass> merged(const std::vector<Sample>& samples, double log_wid
   return classes;
 }
 
-/// Up to about `most` steps that stand for all, with each rare phase in its true share.
+/// Up to about `most` steps, weighted to represent all, with each rare phase at its true share.
 std::vector<StepClass> sampled_steps(const std::set<long>& everys, long steps, long most) {
   std::vector<StepClass> samples;
   if (steps <= most) {
@@ -106,7 +106,7 @@ std::vector<StepClass> sampled_steps(const std::set<long>& everys, long steps, l
     const long draws = std::min(multiples, most / std::ssize(classes) + 1);
     std::vector<long> drawn;
     for (long draw = 0; draw < draws; ++draw) {
-      // At random within each stratum, or a formula with a period could be met in one phase only.
+      // Draw at random within each stratum: even spacing could alias with a periodic formula.
       const auto within = static_cast<long>(hashed({first, draw}) % multiples);
       const long step = (draw * multiples + within) / draws * first;
       if (class_of(step, everys, steps) == first) drawn.push_back(step);
@@ -156,7 +156,7 @@ std::vector<StepClass> classes_by_value(Expansion& expansion, long ranks, long s
   for (const StepClass& sample : sampled_steps(expansion.everys(), steps, most))
     samples.push_back({sample, totals_of(expansion.step(sample.step))});
   expansion.keep_to({});
-  // At the widest, steps differ only in which phases they have.
+  // At this width, classes differ only in which phases they have.
   constexpr double widest = 200;
   for (int doublings = 0;; ++doublings) {
     const double log_width = std::ldexp(0.01, doublings);

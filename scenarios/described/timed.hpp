@@ -4,8 +4,8 @@
 
 namespace orrery::scenarios {
 
-/// What the seconds of a described application's run hold. Ranks that share cores can still time
-/// their computing, while the whole run's time means nothing there.
+/// What the `seconds` of a described application's run cover. Ranks that share cores can still time
+/// their computing, although the whole run's time is then meaningless.
 enum class Timed : std::uint8_t { all, computing };
 
 template <>

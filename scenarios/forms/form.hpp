@@ -12,15 +12,15 @@ namespace orrery::scenarios {
 
 enum class Purpose : std::uint8_t { model, warm_up, measure };
 
-/// What an application makes a form from. The runs must outlive that form.
+/// What an application makes a Program or TaskFlow from. The runs must outlive that form.
 struct Instance {
   const Run& run;
   Purpose purpose = Purpose::model;
   Layout layout{run};
-  /// Folding may ask for fewer than the run has, and for only some rounds.
+  /// Folding (simulating a few steps in place of all) may ask for fewer steps, and fewer rounds.
   long steps = run.steps;
   std::optional<long> rounds{};
-  /// Other runs of the same application, to go on at the same time.
+  /// Other runs of the same application that execute at the same time.
   std::span<const Run> companions{};
 };
 
@@ -36,10 +36,11 @@ class Form {
   virtual long bytes(Handle handle) const = 0;
   virtual long owner(Handle handle) const = 0;
 
-  /// Which of its owner's workers has it, where the runtime does not choose.
+  /// Which of the owner's workers has the handle, where the runtime does not choose.
   virtual long worker(Handle /*handle*/) const { return 0; }
 
-  /// Equal for steps that differ at most in their tasks' work. By default from steps().
+  /// A key that is equal for steps that differ at most in their tasks' work. By default it is
+  /// derived from steps().
   virtual std::vector<long> signature(long step) const;
 };
 

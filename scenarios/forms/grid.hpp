@@ -12,21 +12,21 @@ inline constexpr int max_axes = 3;
 /// One number for each of x, y and z.
 using Triple = std::array<long, max_axes>;
 
-/// Ranks in a box. x varies fastest from rank to rank.
+/// A Cartesian grid of ranks, in which x varies fastest.
 struct Grid {
   Triple sides{1, 1, 1};
   std::array<bool, max_axes> periodic{};
 
   long ranks() const { return sides[0] * sides[1] * sides[2]; }
 
-  /// From one rank to the next along the axis.
+  /// The difference in rank between neighbours along the axis.
   long stride(int axis) const { return axis == 0 ? 1 : sides[axis - 1] * stride(axis - 1); }
 
   Triple place_of(long rank) const {
     return {rank % sides[0], rank / sides[0] % sides[1], rank / sides[0] / sides[1]};
   }
 
-  /// Nothing past an edge that is not periodic.
+  /// The rank at `place` + `offset`, or nullopt past an edge that is not periodic.
   std::optional<long> rank_at(const Triple& place, const Triple& offset) const {
     long rank = 0;
     for (int axis = max_axes - 1; axis >= 0; --axis) {
@@ -41,11 +41,11 @@ struct Grid {
   }
 };
 
-/// As the MPI standard asks of MPI_Dims_create: as close to each other as can be, and the longest
-/// first.
+/// The sides that the MPI standard asks of MPI_Dims_create: as close to each other as possible, and
+/// the longest first.
 Triple balanced_sides(long ranks, int axes);
 
-/// Such as 8x4x2, with 0 for the axes that it leaves out. Throws InputError.
+/// Parses text such as 8x4x2. Axes that it leaves out get 0. Throws InputError.
 Triple parse_sides(std::string_view text);
 std::string sides_text(const Triple& sides);
 

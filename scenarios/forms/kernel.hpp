@@ -15,62 +15,62 @@ struct ByDevice {
   double on(DeviceKind kind) const { return kind == DeviceKind::gpu ? gpu : cpu; }
 };
 
-/// A kind of computing whose costs are fitted. The numbers here are only the priors.
+/// A compute kernel whose costs are fitted. The numbers here are only the priors.
 struct Kernel {
-  /// How its time follows from its work. See docs/models/simulation.md.
+  /// How the kernel's time depends on its work. See docs/models/simulation.md.
   enum class Law : std::uint8_t {
-    /// It takes no time.
+    /// The kernel takes no time.
     none,
-    /// A unit is a stated time, for which it holds no core.
+    /// A unit is a fixed time, during which the kernel occupies no core.
     clock,
-    /// In proportion to its units.
+    /// The time is proportional to the units.
     linear,
-    /// The same, but never less than a floor.
+    /// Like `linear`, but with a minimum time.
     floored,
-    /// Each of its items takes the units, and a device needs enough items to be full.
+    /// The units are per item, and a device needs enough items to be saturated.
     parallel,
-    /// A unit takes its flops at the device's speed, and its bytes from the cache or the shared
-    /// memory. Each launch has a floor.
+    /// A unit costs its flops at the device's speed, and its bytes at that of the cache or the
+    /// shared memory. Each launch has a minimum time.
     roofline
   };
 
-  /// The figure of a device by which its time moves to another device.
+  /// Which of a device's peak rates scales the kernel's time from one device to another.
   enum class Bound : std::uint8_t { fp32, fp64, memory };
 
-  /// Another kernel, and its time for a unit over this one's.
+  /// A similar kernel. `ratio` is its time per unit divided by this kernel's.
   struct Relative {
     std::string name;
     double ratio = 1;
     Bound bound = Bound::fp32;
   };
 
-  /// With `unit` and `item`, this names its parameters.
+  /// The names of the kernel's parameters are built from this, `unit` and `item`.
   std::string name;
   Law law = Law::floored;
   std::string_view unit = "flop";
   Bound bound = Bound::fp32;
-  /// The flops, or under Bound::memory the bytes, without which no program can do a unit.
+  /// The fewest flops (or bytes, under Bound::memory) in which any program can do a unit.
   double least_a_unit = 0;
   /// A unit takes this many flops at the platform's stated speed, plus this time.
   ByDevice flops_a_unit{1, 1};
   ByDevice seconds_a_unit{};
-  /// Under the roofline law. Without bytes, memory is taken to add `memory_ratio` times the flops'
-  /// time.
+  /// Both are for the roofline law. If no bytes are given, memory traffic is assumed to add
+  /// `memory_ratio` times the time of the flops.
   double bytes_a_unit = 0;
   double memory_ratio = 0;
-  /// Nobody has said what a unit is.
+  /// Whether the application gives neither flops nor bytes for a unit.
   bool unit_is_unknown = false;
 
   std::string_view item = "item";
-  /// What the parameters that count items give as their unit.
+  /// The unit shown for parameters that count items.
   std::string_view items_are = "items";
   ByDevice filling_items{4, 1024};
   ByDevice seconds_an_item{2e-9, 0.1e-9};
 
   /// On a CPU, all of a rank's cores share one call.
   bool threaded = false;
-  /// If it was not measured, the first of these that was gives its prior. Empty stands for itself
-  /// under another api.
+  /// If this kernel was not measured, the first measured one in this list gives its prior. An empty
+  /// list means this same kernel under another api.
   std::vector<Relative> relatives{};
 };
 

@@ -7,13 +7,13 @@
 
 namespace orrery::scenarios {
 
-/// Items dealt to owners in blocks.
+/// A block distribution of items over owners.
 class Partition {
  public:
-  /// Evenly.
+  /// Splits the items evenly.
   Partition(long items, long owners) : items_(items), owners_(owners) {}
 
-  /// In proportion to the owners' speeds.
+  /// Splits the items in proportion to the owners' speeds.
   Partition(long items, const std::vector<double>& speeds);
 
   Range block(long owner) const {
@@ -33,11 +33,11 @@ class Partition {
   std::vector<long> ends_;
 };
 
-/// Who can hold data and run tasks. An owner is a rank, or under MPP one device.
+/// The owners of data and tasks, and their workers. An owner is a rank, or under MPP one device.
 struct Layout {
   Layout(long owner_count, long workers) : owners(owner_count), workers_an_owner(workers) {}
 
-  /// As the real programs have it.
+  /// The layout that the real programs use.
   explicit Layout(const Run& run);
 
   long workers() const { return owners * workers_an_owner; }
@@ -47,9 +47,9 @@ struct Layout {
 
   long owners;
   long workers_an_owner;
-  /// Of a worker on each node, under mapping=by_speed.
+  /// The speed of one worker on each node, under mapping=by_speed.
   std::vector<double> node_speeds;
-  /// For each node, whether it computes on its cores. If empty, all do as the run's device says.
+  /// For each node, whether it computes on its CPU cores. If empty, all use the run's device.
   std::vector<bool> nodes_on_cores;
 };
 

@@ -8,7 +8,7 @@
 
 namespace orrery::scenarios {
 
-/// The 26 neighbours' offsets on three axes, or those of fewer.
+/// The offsets of a rank's neighbours, diagonals included: 26 on three axes, 8 on two, 2 on one.
 inline std::vector<Triple> offsets_around(int axes) {
   std::vector<Triple> offsets;
   for (long number = 0; number < 27; ++number) {

@@ -41,7 +41,7 @@ class OwnerComputes final : public Program {
   }
 
  private:
-  /// The inputs that are not yet where they are read.
+  /// Lists the inputs that are not yet on the worker that reads them.
   void list_missing(long step, long rank) const {
     missing_.clear();
     std::size_t tidy_at = 1024;
@@ -55,7 +55,7 @@ class OwnerComputes final : public Program {
         missing_.push_back({handle, reader});
         if (own) reads_copy_[position] = true;
       }
-      // Many tasks may read the same inputs.
+      // Many tasks may read the same inputs, so duplicates are removed as the list grows.
       if (missing_.size() < tidy_at) continue;
       sort_distinct(missing_);
       tidy_at = 2 * missing_.size() + 1024;
@@ -92,7 +92,7 @@ class OwnerComputes final : public Program {
     sink(Wait::messages);
   }
 
-  /// A GPU keeps its data; cores share out the step's tasks in blocks.
+  /// A GPU runs the tasks whose outputs it has; CPU cores share the step's tasks in blocks.
   void compute(long step, const Sink& sink) const {
     const long count = std::ssize(indices_);
     for (long position = 0; position < count; ++position) {

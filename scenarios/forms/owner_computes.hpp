@@ -6,8 +6,8 @@
 
 namespace orrery::scenarios {
 
-/// A flow as an MPI program. In each step a rank exchanges what the step's tasks read, waits for
-/// all of it, and runs the tasks whose outputs it owns. The flow must not gather.
+/// Turns a task flow into an MPI program. In each step a rank exchanges the tasks' inputs, waits
+/// for them all, and runs the tasks whose outputs it owns. The flow must not use gathered().
 std::unique_ptr<Program> owner_computes(std::unique_ptr<TaskFlow> flow, const Run& run);
 
 }  // namespace orrery::scenarios

@@ -10,21 +10,22 @@
 namespace orrery::scenarios {
 namespace {
 
-/// MPI moves messages only while it is called, so a CPU's computing is cut into this many parts
-/// when they wait in the background.
+/// MPI makes progress only inside MPI calls, so computing on a CPU is cut into this many slices in
+/// a step that has background communication.
 constexpr long overlapped_slices = 16;
 
-/// Without `memory`, the stand-in works on this much, which is more than a core's cache.
+/// The synthetic kernel's working set if the file gives no `memory`. It exceeds a core's cache.
 constexpr double assumed_working_set_bytes = 64 << 20;
 
-/// A handle is its buffer's size and one of these slots, so phases that need the same share it.
+/// A handle encodes its buffer's size and one of these slots, so phases that need the same size and
+/// slot share a buffer.
 struct Slots {
   static constexpr long working_set = 0;
   static constexpr long input = 1;
   static constexpr long result = 2;
-  /// One to send from and one to receive into, for each of up to 26 neighbours.
+  /// A send buffer and a receive buffer for each of up to 26 neighbours start here.
   static constexpr long first_message = 3;
-  /// The background has them all again.
+  /// Background communication has a second set of slots, at this offset.
   static constexpr long background = 64;
   static constexpr long all = 2 * background;
 };
@@ -49,7 +50,7 @@ class PhaseProgram final : public Program {
 
   void operations(long step, long rank, const Sink& sink) const override {
     if (step != held_step_) step_ = phases_->step(held_step_ = step);
-    // With blocking calls nothing can go on beside the rank.
+    // Blocking calls cannot overlap with the rank's other work.
     const bool may_overlap = run_.mode != Mode::blocking;
     const bool has_background =
         may_overlap && std::ranges::any_of(step_.activities, &Activity::overlaps);
@@ -69,7 +70,7 @@ class PhaseProgram final : public Program {
       sink(Background::wait);
       unfinished = nullptr;
     }
-    // A real program waits once it has left its loop.
+    // Only a model needs this last wait: a real program waits after its step loop.
     if (is_real_ || unfinished == nullptr || step + 1 < count_) return;
     sink(BeginPhase{unfinished->phase});
     sink(Background::wait);
@@ -90,7 +91,7 @@ class PhaseProgram final : public Program {
     return {bytes * Slots::all + slot + (visit.in_background ? Slots::background : 0)};
   }
 
-  /// The largest of the run's, so that one buffer serves every step.
+  /// The rank's largest working set in the run, per device, so that one buffer serves every step.
   long working_set_bytes(long rank, long devices) const {
     if (working_set_rank_ != rank) {
       working_set_rank_ = rank;

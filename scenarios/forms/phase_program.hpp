@@ -7,16 +7,16 @@
 
 namespace orrery::scenarios {
 
-/// The scalars of a phase's Call, for the kernel that stands in for the user's. It goes round its
-/// one operand, from where it stopped last.
+/// The scalars of a phase's Call, for the synthetic kernel that replaces the user's. That kernel
+/// sweeps cyclically over its one operand, resuming where it last stopped.
 struct StandInCall {
   double flops = 0;
-  /// That it reads and writes.
+  /// The bytes to read and write.
   double bytes = 0;
   long launches = 1;
 };
 
-/// Each rank's part of the phases.
+/// Derives each rank's operations from the phases.
 std::unique_ptr<Program> program_of(std::unique_ptr<Phases> phases, const Instance& instance);
 
 }  // namespace orrery::scenarios

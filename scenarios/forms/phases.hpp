@@ -9,8 +9,8 @@
 #include "scenarios/forms/call.hpp"
 #include "scenarios/forms/grid.hpp"
 
-// The form of a program whose ranks all go through the same phases. It says what all ranks do at
-// once, so its size need not grow with theirs.
+// Phases describe a program whose ranks all go through the same sequence of phases. They say what
+// all ranks do at once, so their size need not grow with the number of ranks.
 
 namespace orrery::scenarios {
 
@@ -33,7 +33,7 @@ class RankValues {
 };
 
 struct Computing {
-  /// Its position among the application's kernels.
+  /// An index into the application's kernels.
   std::uint8_t kernel = 0;
   RankValues units;
   RankValues launches;
@@ -42,14 +42,14 @@ struct Computing {
 /// Each rank sends to the one at this offset, and receives from the opposite one.
 struct Neighbour {
   Triple offset{};
-  /// By the sender.
+  /// The message size, indexed by the sending rank.
   RankValues bytes;
 };
 
 struct Exchanging {
-  /// A rank ends one before it starts the next.
+  /// A rank completes each stage before it starts the next.
   std::vector<std::vector<Neighbour>> stages;
-  /// Otherwise a message without bytes is left out.
+  /// Whether messages of 0 bytes are sent. By default they are skipped.
   bool sends_empty = false;
 
   /// Whom the rank at `place` sends to, if anyone.
@@ -63,7 +63,7 @@ struct Exchanging {
 struct Collecting {
   CollectiveKind kind = CollectiveKind::barrier;
   long bytes = 0;
-  /// Each line of the grid along it makes a call of its own.
+  /// If set, each line of ranks along this axis is a communicator with its own call.
   std::optional<int> axis{};
   Algorithm algorithm = Algorithm::automatic;
 
@@ -72,28 +72,29 @@ struct Collecting {
   auto operator<=>(const Collecting&) const = default;
 };
 
-/// One phase with its quantities worked out.
+/// One phase with its formulas evaluated.
 struct Activity {
-  /// Its position among the application's phases.
+  /// An index into the application's phases.
   int phase = 0;
   std::variant<Computing, Exchanging, Collecting> what;
-  /// It goes on in the background.
+  /// Whether it runs in the background, overlapping what follows.
   bool overlaps = false;
 };
 
 struct PhasedStep {
   struct Turn {
     int activity = 0;
-    /// After it, ranks wait for the background, and that time belongs to this phase.
+    /// If set, ranks wait for background communication after this turn, and that time is charged to
+    /// the phase with this index.
     std::optional<int> awaited_phase{};
   };
 
   std::vector<Activity> activities;
   std::vector<Turn> turns;
-  /// That a rank works on; 0 if that is unknown.
+  /// Each rank's working set; 0 if unknown.
   RankValues memory_bytes;
 
-  /// What one of `devices` that share a rank's computing has to do.
+  /// The work of one device, when `devices` of them share a rank's computing.
   Work work_of(const Computing& computing, long rank, long devices) const;
 
   /// How many turns each activity has.
@@ -102,7 +103,7 @@ struct PhasedStep {
   bool varies_by_rank() const;
 };
 
-/// One step that stands for others like it.
+/// One step that represents `count` similar steps.
 struct StepClass {
   long step = 0;
   double count = 1;
@@ -117,13 +118,13 @@ class Phases {
   /// Throws InputError for a value that makes no sense.
   virtual PhasedStep step(long step) const = 0;
 
-  /// Their counts add up to the run's steps.
+  /// The classes' counts add up to the run's steps.
   virtual std::vector<StepClass> step_classes() const = 0;
 
-  /// The steps after which all repeats, or 0 if it does not within the run.
+  /// The number of steps after which everything repeats, or 0 if it does not within the run.
   virtual long period() const = 0;
 
-  /// Equal for equal steps.
+  /// A key that is equal for equal steps.
   virtual std::vector<long> signature(long step) const = 0;
 };
 

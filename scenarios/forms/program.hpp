@@ -17,11 +17,11 @@ struct Place {
   long worker = 0;
 };
 
-/// Where a message's bytes are, which decides what staging them costs.
+/// Where a message's data is, which decides the cost of staging it through host memory.
 enum class Residence : std::uint8_t {
   /// In host memory already, or only needed there.
   host,
-  /// On GPUs that the rank's other messages use as well, so that the copies follow each other.
+  /// On GPUs that the rank's other messages use as well, so the copies are serialised.
   same_devices,
   /// On one GPU, while other messages are on others.
   own_device,
@@ -29,25 +29,25 @@ enum class Residence : std::uint8_t {
   split
 };
 
-/// Consecutive ones are launched together.
+/// A kernel launch. Consecutive ones are launched together.
 struct Compute {
-  /// Among the rank's. A threaded kernel on a CPU takes them all.
+  /// An index among the rank's workers. A threaded kernel on a CPU uses them all.
   long worker = 0;
   const Call* call = nullptr;
   std::span<const Access> operands{};
-  /// On the rank's cores, beside its GPUs.
+  /// Whether it runs on the rank's CPU cores, alongside its GPUs.
   bool on_helping_cpu = false;
-  /// The rank waits for this launch itself, and not only for a later one.
+  /// Whether the rank waits for this launch itself, and not only for a later one.
   bool awaited = true;
-  /// It reads what a Copy brought to its worker.
+  /// Whether it depends on a Copy to its worker.
   bool reads_copy = false;
-  /// What must travel if the device is on another node.
+  /// The bytes to transfer if the device is on another node.
   long bytes_in = 0;
   long bytes_out = 0;
 };
 
 struct Copy {
-  /// The worker whose time it takes. Without one it is the rank's own.
+  /// The worker that the copy occupies. If unset, it occupies the rank itself.
   std::optional<long> worker{};
   Direction direction = Direction::between_devices;
   long bytes = 0;
@@ -55,12 +55,12 @@ struct Copy {
   Place from{};
 };
 
-/// Messages between two ranks match in their order.
+/// Messages between two ranks are matched in the order of posting.
 struct Send {
   long peer = 0;
   long bytes = 0;
   Place from{};
-  /// `host` right after a send of the same handle shares that one's staging.
+  /// With `host` right after a send of the same handle, it reuses that send's staged copy.
   Residence residence = Residence::same_devices;
   /// An acknowledgement, which is not counted, and costs only its latency.
   bool control = false;
@@ -69,30 +69,30 @@ struct Send {
 struct Receive {
   long peer = 0;
   long bytes = 0;
-  /// Each gets a copy.
+  /// Each of these places gets a copy.
   std::span<const Place> to{};
   Residence residence = Residence::same_devices;
 };
 
-/// For all that the rank has started of that kind. `messages` includes copies and a CPU's kernels.
+/// Waits for all that the rank has started of one kind. `messages` includes copies and CPU kernels.
 enum class Wait : std::uint8_t { messages, devices };
 
 /// A blocking call, which every member makes with the same values.
 struct Collective {
   CollectiveKind kind = CollectiveKind::barrier;
-  /// As in the run table.
+  /// The same meaning as the run table's `bytes` column.
   long bytes = 0;
   Library library = Library::openmpi;
   Algorithm algorithm = Algorithm::automatic;
-  /// Their ranks, with the root first. Empty for all ranks in order.
+  /// The members' ranks, with the root first. Empty means all ranks in order.
   std::span<const long> members{};
   Place from{};
   Place to{};
-  /// A real program leaves out the time of one that only lines the ranks up.
+  /// False for a call that only synchronises the ranks; a real program leaves its time out.
   bool timed = true;
 };
 
-/// The two calls of all ranks that the built-in programs make, whose algorithms are fixed.
+/// A barrier or allgather over all ranks, as the built-in programs call it. Its algorithm is fixed.
 struct WorldCall {
   enum Kind : std::uint8_t { barrier, allgather };
 
@@ -109,18 +109,18 @@ struct BeginPhase {
   int phase = 0;
 };
 
-/// The messages and collectives between `begin` and `end` go on in their order, behind earlier such
-/// ones, while the rank does what follows. It may `wait` for them in a later step.
+/// Messages and collectives between `begin` and `end` run in order, after earlier background ones,
+/// while the rank continues. The rank may `wait` for them in a later step.
 enum class Background : std::uint8_t { begin, end, wait };
 
 using RankOperation = std::variant<Compute, Copy, Send, Receive, Wait, Collective, WorldCall,
                                    EndOfRound, BeginPhase, Background>;
 
-/// What an operation points to lasts only for the call.
+/// Receives a rank's operations. What an operation points to is valid only during the call.
 using Sink = std::function<void(const RankOperation&)>;
 
 /// What each rank of an MPI program does. A rank ends each step by waiting for all that it started,
-/// but for the background.
+/// except background communication.
 class Program : public Form {
  public:
   virtual void operations(long step, long rank, const Sink& sink) const = 0;

@@ -4,53 +4,55 @@
 
 namespace orrery::scenarios {
 
-/// Parts of a step that differ only in who sends to whom, so that a few can stand for all.
+/// Parts of a step that differ only in who sends to whom, so that simulating a few is enough.
 struct Rounds {
   long count = 0;
-  /// Each follows the one before, as round a ring. Otherwise they overlap.
+  /// Whether each round depends on the one before, as in a ring. Otherwise they overlap.
   bool sequential = false;
 };
 
-/// How a form's steps repeat: all that folding needs to know of it, beside their size.
+/// How a form's steps repeat. With their size, this is all that folding (simulating a few steps in
+/// place of all) needs to know.
 struct Steps {
   long count = 0;
-  /// Steps after which the dependencies repeat; the handles do after twice as many at most. With 0
-  /// nothing repeats, and nothing is folded. Any other form has Instance::steps steps.
+  /// The number of steps after which the dependencies repeat; the handles repeat after at most
+  /// twice as many. With 0 nothing repeats or is folded. Otherwise `count` follows Instance::steps.
   long period = 0;
-  /// Steps at the start, and at the end, that are narrower than the rest.
+  /// The numbers of steps at the start, and at the end, that have fewer tasks than the rest.
   long ramp_up = 0;
   long ramp_down = 0;
-  /// Where each step keeps all ranks together, this many show all there is. Otherwise 0.
+  /// If every step synchronises all ranks, the number of steps that it is enough to simulate.
+  /// Otherwise 0.
   long settled_after = 0;
   Rounds rounds{};
-  /// Tasks' work changes from step to step.
+  /// Whether the tasks' work changes from step to step.
   bool random = false;
-  /// No task reads another's output.
+  /// Whether no task reads another's output.
   bool independent = false;
-  /// All owners do alike but for a shift of their peers, so a few nodes can stand for all. A
-  /// flow's steps must all gather.
+  /// Whether all owners do the same, with their peers shifted, so that simulating a few nodes is
+  /// enough. In a TaskFlow, every step must then have gathered() handles.
   bool like_owners = false;
   /// How far Task::turn advances from one step to the next.
   long turns = 0;
-  /// The part of their time that is the run's.
+  /// The run's time divided by the time of these steps.
   double share = 1;
-  /// How many of them a real program runs before it starts its clock; 0 for all.
+  /// How many steps a real program runs before it starts its clock; 0 means all.
   long warm_up = 0;
 };
 
-/// How far away the partner is in one of `rounds` rounds that stand for `all`: spread evenly over
-/// 1 to `all`.
+/// The distance to the partner in `round`, when `rounds` sampled rounds represent `all`. The
+/// distances are spread evenly over 1 to `all`.
 inline long sampled_distance(long round, long rounds, long all) {
   return 1 + (2 * round + 1) * all / (2 * rounds);
 }
 
-/// Whom `member` of `members` sends to in a round. Few rounds of plain shifts would pile all
-/// traffic on a few upper links, so then the distances also turn from member to member.
+/// The member that `member` sends to in a round. A few sampled rounds of plain shifts would pile
+/// all traffic on a few upper links, so the distance then also varies from member to member.
 inline long sampled_partner(long member, long round, long rounds, long members) {
   if (rounds == members - 1) return (member + round + 1) % members;
   long stride = static_cast<long>(0.618 * static_cast<double>(members)) | 1;
   while (std::gcd(stride, members) != 1) ++stride;
-  // Now and then that is the member itself, which at least overloads nobody.
+  // Occasionally the result is the member itself, which at least overloads nobody.
   return (member * stride + sampled_distance(round, rounds, members - 1)) % members;
 }
 

@@ -9,7 +9,7 @@
 namespace orrery::scenarios {
 
 struct Access {
-  /// `update` reads and writes. Nothing outlasts a task in `scratch`.
+  /// `update` reads and writes. The contents of `scratch` do not outlast the task.
   enum Mode : std::uint8_t { read, write, update, scratch };
 
   Handle handle;
@@ -20,19 +20,20 @@ struct Access {
 
 struct Task {
   Call call;
-  /// The function's operands. The first is written, and its owner runs the task and owns all else
-  /// that is written.
+  /// The function's operands. The first is the output. Its owner runs the task, and must own
+  /// everything else that the task writes.
   std::vector<Access> accesses;
-  /// Of the tasks that are ready, a scheduler that takes priorities starts the highest. From 0.
+  /// A scheduler with priorities starts the ready task with the highest. The lowest is 0.
   int priority = 0;
-  /// For a runtime that deals tasks to its devices in turn. Without one it stays with its owner.
+  /// The task's position for a runtime that assigns tasks to devices round-robin. If unset, the
+  /// task stays with its owner.
   std::optional<long> turn;
 
   long inputs() const { return std::ranges::count(accesses, Access::read, &Access::mode); }
   Handle output() const { return accesses.front().handle; }
 };
 
-/// Data that a task of another owner reads.
+/// A handle that a task of another owner, `reader`, reads.
 struct Export {
   Handle handle;
   long reader;
@@ -44,10 +45,10 @@ struct Export {
 /// and messages. The tasks of one step do not depend on each other.
 class TaskFlow : public Form {
  public:
-  /// The number of the step's tasks.
+  /// The number of tasks in the step.
   virtual long size(long step) const = 0;
 
-  /// Replaces `task` with one of them.
+  /// Overwrites `task` with the step's task at `index`.
   void describe(long step, long index, Task& task) const {
     task.call.step = step;
     task.call.work_count = 0;
@@ -57,12 +58,12 @@ class TaskFlow : public Form {
     fill(step, index, task);
   }
 
-  /// Handles that every task of the step reads as one array, its last operand. Such tasks access
-  /// nothing else of other owners, and the flow's rounds are those of this exchange.
+  /// Handles that every task of the step reads as one array, its last operand, as after an
+  /// allgather. Such tasks access no other remote data, and Steps::rounds describes this exchange.
   virtual Range gathered(long /*step*/) const { return {}; }
 
-  // Both replace the list with an ascending one. By default they walk the whole step, once for all
-  // owners; a flow that may be very wide should know better.
+  // Both overwrite the list, in ascending order. By default they scan the whole step, once for all
+  // owners; a flow that may be very wide should override them.
 
   virtual void tasks_of(long step, long owner, std::vector<long>& indices) const;
   virtual void exports(long step, long owner, std::vector<Export>& list) const;
@@ -73,7 +74,7 @@ class TaskFlow : public Form {
     std::vector<Export> exports;
   };
 
-  /// `task` has no accesses and no work yet.
+  /// On entry, `task` has no accesses and no work.
   virtual void fill(long step, long index, Task& task) const = 0;
 
   const Share& share_of(long step, long owner) const;

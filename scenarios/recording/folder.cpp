@@ -29,7 +29,7 @@ std::string last_activity(const fs::path& file) {
                      activity.tag == none ? "" : fmt::format(", tag {}", activity.tag));
 }
 
-/// Score-P's folder, with one anchor file in it.
+/// Finds the single OTF2 anchor file in a folder such as Score-P writes.
 std::optional<fs::path> anchor_in(const fs::path& folder) {
   std::vector<fs::path> anchors;
   std::error_code unreadable;

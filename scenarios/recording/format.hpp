@@ -15,12 +15,12 @@ inline constexpr std::string_view magic = "orrery calls ";
 inline constexpr std::size_t max_block_bytes = std::size_t{16} << 20;
 inline constexpr long max_recorded_ranks = 65'536;
 
-/// Where `orrery record` tells the recorder to write, and what marks that run's files.
+/// Environment variables by which `orrery record` gives the recorder its folder and the run's id.
 inline constexpr const char* folder_variable = "ORRERY_RECORD_FOLDER";
 inline constexpr const char* run_variable = "ORRERY_RECORD_RUN";
 
 inline constexpr const char* manifest_name = "recording.json";
-/// Left by a process that could not be recorded, with the reason.
+/// A process that could not be recorded writes the reason to this file.
 inline constexpr const char* refusal_name = "not-recorded.txt";
 inline std::string calls_name(long rank) { return "rank-" + std::to_string(rank) + ".calls"; }
 inline std::string activity_name(long rank) { return "rank-" + std::to_string(rank) + ".running"; }
@@ -29,13 +29,13 @@ enum class Record : std::uint8_t { header, site, communicator, call, tally };
 
 enum class Operation : std::uint8_t {
   send,
-  /// It ends only once its receive is posted, or never waits for that.
+  /// A synchronous send completes only once its receive is posted; a buffered one never waits.
   synchronous_send,
   buffered_send,
   receive,
   probe,
   wait,
-  /// Ends a request whose message never went.
+  /// Completes a request whose message was never transferred.
   cancelled,
   finalize,
   barrier,
@@ -55,22 +55,22 @@ enum class Operation : std::uint8_t {
 constexpr bool is_send(Operation operation) { return operation <= Operation::buffered_send; }
 constexpr bool is_collective(Operation operation) { return operation >= Operation::barrier; }
 
-/// For a peer, tag or request.
+/// Marks an absent peer, tag or request.
 inline constexpr std::int32_t none = -1;
 
 /// One MPI call, or a part of one that does several things.
 struct Call {
   Operation operation = Operation::finalize;
-  /// It belongs to the same MPI call as the one before.
+  /// Whether it belongs to the same MPI call as the previous Call.
   bool continues = false;
   std::int32_t site = 0;
   std::int32_t communicator = 0;
-  /// A rank of the world: the other end, or the root. A wildcard is resolved by its wait.
+  /// The other end or the root, as a rank of MPI_COMM_WORLD. A wildcard is resolved by its wait.
   std::int32_t peer = none;
   std::int32_t tag = none;
-  /// None for a blocking call. Numbers are used again, so that loops repeat exactly.
+  /// `none` for a blocking call. Numbers are reused, so that loop iterations record identically.
   std::int32_t request = none;
-  /// A collective's are as in the run table. For gather and scatter they are the member's own.
+  /// For a collective, like the run table's `bytes`; for gather and scatter, the member's part.
   std::int64_t bytes = 0;
 };
 
@@ -80,10 +80,10 @@ struct Share {
   std::int64_t bytes = 0;
 };
 
-/// From the start of one recorded call to that of the next.
+/// The time from the start of one recorded call to the start of the next.
 struct Interval {
   std::int64_t in_mpi_nanoseconds = 0;
-  /// Outside MPI, by two clocks.
+  /// The time outside MPI, by the wall clock and by the thread's CPU clock.
   std::int64_t wall_nanoseconds = 0;
   std::int64_t thread_nanoseconds = 0;
 };
@@ -92,16 +92,16 @@ struct Header {
   std::string run{};
   long rank = 0;
   long ranks = 1;
-  /// As in the run table, and in the library's own words.
+  /// The MPI library as the run table names it, and its own version string.
   std::string library{};
   std::string version{};
   /// Equal for ranks that may share processors.
   std::string machine{};
-  /// Those that it may run on. Empty if that is unknown.
+  /// The CPUs that the rank may run on. Empty if unknown.
   std::vector<long> cpus{};
 };
 
-/// A place in the program, by its whole call stack.
+/// A call site, identified by its whole call stack.
 struct Site {
   std::uint64_t hash = 0;
   std::string function{};
@@ -118,7 +118,7 @@ struct Tally {
   std::int64_t nanoseconds = 0;
 };
 
-/// The whole of a file that is mapped into a rank, so that it outlives a kill.
+/// A rank's latest MPI call. It is kept in a memory-mapped file, so that it survives a kill.
 struct Activity {
   std::array<char, 48> function;
   std::int32_t is_inside;

@@ -98,7 +98,7 @@ class Linker {
   std::unordered_map<Envelope, Channel, EnvelopeHash> channels_;
   /// By communicator: each meeting, and the member that was linked to it first.
   std::unordered_map<std::int32_t, std::vector<std::pair<std::int32_t, std::int32_t>>> meetings_;
-  /// By communicator: the rank's place in it, and its calls so far.
+  /// By communicator: the rank's position in it, and its number of collective calls so far.
   std::unordered_map<std::int32_t, std::pair<std::size_t, std::size_t>> seats_;
 };
 
@@ -132,7 +132,7 @@ class Sequencer {
     return awaited_by(events(rank)[stages_[rank] / 2], stages_[rank] / 2);
   }
 
-  /// A rank that must go on before this one's event can end, or none.
+  /// A rank that must advance before this rank's current event can end, or `none`.
   long blocker_of(std::int32_t rank) {
     const std::int32_t position = awaited(rank);
     const std::int32_t link = position == none ? none : matching_.links[rank][position];
@@ -199,7 +199,7 @@ class Sequencer {
   std::deque<std::int32_t> runnable_;
   std::vector<std::int32_t> stages_ = std::vector<std::int32_t>(recording_.ranks.size());
   std::vector<std::vector<std::int32_t>> waiters_{recording_.ranks.size()};
-  /// By meeting: how many of its first members are known to be there.
+  /// By meeting: how many members, counted from the first, are known to have arrived.
   std::vector<std::size_t> arrived_ = std::vector<std::size_t>(matching_.meetings.size());
 };
 

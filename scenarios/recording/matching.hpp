@@ -9,32 +9,33 @@ struct MatchedMessage {
   std::int32_t send = none;
   std::int32_t to_rank = none;
   std::int32_t receive = none;
-  /// Its sender cannot go on before the receive is posted.
+  /// Whether it uses rendezvous: the send cannot complete before the receive is posted.
   bool has_handshake = false;
 };
 
-/// One collective call of all its members.
+/// One collective operation: the matching calls of all members of the communicator.
 struct Meeting {
   std::int32_t communicator = 0;
-  /// By member; none for one that never makes the call.
+  /// Each member's event; `none` for a member that never makes the call.
   std::vector<std::int32_t> events{};
 };
 
-/// Each event has two stages: it starts, and then it ends, which may have to wait for others.
+/// One rank's advance through its events. Each event has two stages: it starts, and then it ends,
+/// which may have to wait for other ranks.
 struct Turn {
   std::int32_t rank = 0;
-  /// The stages that the rank has passed afterwards.
+  /// The total number of stages that the rank has passed after this turn.
   std::int32_t stages = 0;
 };
 
-/// Which calls belong together, and an order in which all can be done. It holds on any platform.
+/// Which calls match, and an order in which all can complete. That order is valid on any platform.
 struct Matching {
   std::vector<MatchedMessage> messages;
   std::vector<Meeting> meetings;
-  /// By rank and event: its message or meeting.
+  /// By rank and event: the index of the event's message or meeting.
   std::vector<std::vector<std::int32_t>> links;
   std::vector<Turn> turns;
-  /// Long messages that the program relies on MPI to buffer.
+  /// The number of long messages that the program relies on MPI to buffer.
   long buffered_messages = 0;
   long unreceived_messages = 0;
 };
@@ -45,7 +46,7 @@ inline std::int32_t awaited_by(const Event& event, std::int32_t position) {
   return event.request == none ? position : none;
 }
 
-/// Messages of more than `eager_bytes` have a handshake, unless the program would then deadlock.
+/// Messages of more than `eager_bytes` use rendezvous, unless the program would then deadlock.
 /// Throws InputError with the ranks and calls that are stuck, or that disagree.
 Matching match(const Recording& recording, double eager_bytes);
 

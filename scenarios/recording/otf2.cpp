@@ -104,7 +104,7 @@ Definitions read_definitions(OTF2_Reader* reader) {
   return definitions;
 }
 
-/// What the library's callbacks for one rank's events go to.
+/// The target of the OTF2 library's callbacks for one rank's events.
 class Events {
  public:
   Events(const Definitions& definitions, long rank)
@@ -147,7 +147,7 @@ class Events {
             .bytes = static_cast<std::int64_t>(bytes)};
   }
 
-  /// Nothing for one that only frees or allocates.
+  /// Returns nullopt for a collective that only frees or allocates.
   std::optional<Call> collective(OTF2_CollectiveOp kind, OTF2_CommRef reference, std::uint32_t root,
                                  std::uint64_t sent, std::uint64_t received) const {
     const Communicator& communicator = known(reference);
@@ -155,7 +155,7 @@ class Events {
     const auto over = [&](std::uint64_t bytes, std::uint64_t copies) {
       return definitions_.is_by_score_p ? bytes / copies : bytes;
     };
-    // In place, a member's own copy is left out.
+    // With MPI_IN_PLACE, the count leaves out the member's own copy.
     const std::uint64_t to_each = over(sent, sent % members == 0 ? members : members - 1);
     const auto call = [&](Operation operation, std::uint64_t bytes, bool has_root = false) {
       return Call{.operation = operation,
@@ -224,7 +224,7 @@ class Events {
   std::exception_ptr failure;
 };
 
-/// The library's callback for `action`, which no exception leaves.
+/// Wraps `action` as an OTF2 callback, from which no exception may escape.
 template <auto action>
 constexpr auto callback = [](OTF2_LocationRef, OTF2_TimeStamp tick, std::uint64_t, void* data,
                              OTF2_AttributeList*, auto... values) {
@@ -298,7 +298,7 @@ std::string converted_rank(OTF2_Reader* reader, const Definitions& definitions, 
   OTF2_EvtReader* file = OTF2_Reader_GetEvtReader(reader, location);
   require(file != nullptr, "the events of rank {} are missing or damaged", rank);
   std::uint64_t count = 0;
-  // They map the rank's own numbers to the trace's.
+  // Local definitions map the rank's own ids to the trace's global ones.
   if (OTF2_DefReader* local =
           has_local_definitions ? OTF2_Reader_GetDefReader(reader, location) : nullptr) {
     check(OTF2_Reader_ReadAllLocalDefinitions(reader, local, &count));
@@ -320,7 +320,7 @@ std::string converted_rank(OTF2_Reader* reader, const Definitions& definitions, 
 }
 
 std::string converted(const std::filesystem::path& anchor) {
-  // The library would print its own view of each fault.
+  // Without this, the library would print its own message for each error.
   OTF2_Error_RegisterCallback([](void*, const char*, std::uint64_t, const char*,
                                  OTF2_ErrorCode code, const char*, va_list) { return code; },
                               nullptr);

@@ -26,7 +26,7 @@ class TracedRank {
   void end(std::int64_t time, std::uint64_t request, Operation how,
            const std::optional<Call>& started = {});
 
-  /// The whole file.
+  /// Returns the contents of the rank's whole file.
   std::string finish();
 
  private:
@@ -39,7 +39,7 @@ class TracedRank {
   std::vector<TimedCall> calls_;
   /// The open regions outside MPI, each with the hash of the stack up to it.
   std::vector<std::pair<const std::string*, std::uint64_t>> regions_;
-  /// The outermost MPI region, and how many are open from it on.
+  /// The outermost open MPI region, and the depth of nesting from there on.
   std::string function_;
   long depth_in_mpi_ = 0;
   std::size_t calls_before_function_ = 0;
@@ -48,7 +48,7 @@ class TracedRank {
   Interval pending_;
   bool has_finalized_ = false;
   std::unordered_map<std::uint64_t, std::int32_t> sites_;
-  /// The position of the call that started each.
+  /// For each open request, the position of the call that started it.
   std::unordered_map<std::uint64_t, std::int32_t> requests_;
   std::optional<std::int32_t> send_of_sendrecv_;
   std::map<std::pair<Tally::Kind, std::string>, Tally> tallies_;

@@ -108,7 +108,7 @@ std::string RankReader::text() {
   require_sound(length <= records_.size(), "a text has no end");
   std::string typed(records_.substr(0, length));
   records_.remove_prefix(length);
-  // It is printed, and goes into comments of other files.
+  // The text is printed, and goes into comments of other files, so keep it to printable ASCII.
   std::ranges::replace_if(typed, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
   return typed;
 }

@@ -27,7 +27,7 @@ class RankReader {
 
   const Header& header() const { return header_; }
 
-  /// Nothing once the file ends between two blocks.
+  /// Returns nullopt once the file ends cleanly, between two blocks.
   std::optional<Entry> next();
 
   void require_sound(bool holds, std::string_view fault) const;
@@ -47,7 +47,7 @@ class RankReader {
   std::string name_;
   Header header_;
   std::string block_;
-  /// What is left of the block.
+  /// The unread records and times of the current block.
   std::string_view records_;
   std::string_view times_;
   std::int32_t sites_ = 0;

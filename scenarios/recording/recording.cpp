@@ -16,7 +16,7 @@ namespace {
 
 constexpr double seconds_a_nanosecond = 1e-9;
 
-/// Ranks share cores if some set of processors has more ranks confined to it than it has members.
+/// Ranks share cores if some set of CPUs has more ranks confined to it than it has CPUs.
 Clock clock_for(const std::vector<Header>& headers) {
   std::map<std::string, std::map<std::set<long>, long>> by_machine;
   for (const Header& header : headers) {
@@ -37,7 +37,7 @@ Clock clock_for(const std::vector<Header>& headers) {
   return Clock::wall;
 }
 
-/// Joins the ranks' own numbers for sites and communicators into the recording's.
+/// Merges the ranks' files, mapping their own numbers for sites and communicators to global ones.
 class Assembly {
  public:
   Assembly(Recording& recording, Events events) : recording_(recording), events_(events) {}
@@ -142,7 +142,7 @@ class Assembly {
     }
   }
 
-  /// Of the rank that is being read.
+  /// The state of the rank that is being read.
   struct Own {
     std::vector<std::int32_t> sites;
     std::vector<std::int32_t> communicators;

@@ -12,11 +12,11 @@
 
 namespace orrery::recording {
 
-/// Over all ranks, with each request of an MPI_Waitall as one. They take about 1 GB.
+/// The limit over all ranks, counting each request of an MPI_Waitall. That many take about 1 GB.
 inline constexpr long max_events = 16'000'000;
 
-/// Of any collective but a gather, scatter or exchange. A scan is taken to cost what an allreduce
-/// does.
+/// Valid for any collective except a gather, scatter or exchange. A scan is assumed to cost the
+/// same as an allreduce.
 inline scenarios::CollectiveKind kind_of(Operation operation) {
   using scenarios::CollectiveKind;
   static_assert(static_cast<int>(Operation::alltoall) - static_cast<int>(Operation::barrier) ==
@@ -26,14 +26,14 @@ inline scenarios::CollectiveKind kind_of(Operation operation) {
                                      static_cast<int>(Operation::barrier));
 }
 
-/// Which clock timed the computing: the thread's where ranks shared cores.
+/// The clock that timed the computing. The thread's CPU clock is used where ranks shared cores.
 enum class Clock : std::uint8_t { wall, thread };
 
-/// A call with all that later ones told about it. Sites and communicators are the recording's. A
-/// wait's `request` is the position of the event that it ends, and a receive that never got a
-/// message is `cancelled`.
+/// A call, completed with what later calls revealed about it. Sites and communicators have the
+/// recording's numbers. A wait's `request` is the position of the event that it completes, and a
+/// receive that never got a message is `cancelled`.
 struct Event : Call {
-  /// Both since the start of the event before.
+  /// Both times run from the start of the previous event.
   float computing_seconds = 0;
   float in_mpi_seconds = 0;
   std::uint32_t first_share = 0;
@@ -54,15 +54,15 @@ struct Counted {
   double seconds = 0;
 };
 
-/// Over all ranks.
+/// Totals over all ranks.
 struct Totals {
   long calls = 0;
-  /// Of point-to-point calls.
+  /// Point-to-point messages only.
   long messages = 0;
   double message_bytes = 0;
   long collective_calls = 0;
   double computing_seconds = 0;
-  /// Of the longest rank, from MPI_Init to MPI_Finalize.
+  /// The longest time of any rank, from MPI_Init to MPI_Finalize.
   double wall_seconds = 0;
   /// By Tally::Kind, and then by function.
   std::array<std::map<std::string, Counted>, 3> counted{};
@@ -81,7 +81,7 @@ struct Recording {
   scenarios::Library library = scenarios::Library::openmpi;
   std::string version{};
   Clock clock = Clock::wall;
-  /// Those that its ranks ran on.
+  /// The number of machines that the ranks ran on.
   long machines = 1;
   std::vector<Site> sites{};
   std::vector<std::vector<long>> communicators{};
@@ -97,15 +97,15 @@ struct Recording {
   std::vector<std::string> warnings() const;
 };
 
-/// Without its events a recording takes the same memory however long it ran.
+/// With `drop`, a recording takes the same memory however long the program ran.
 enum class Events : std::uint8_t { keep, drop };
 
-/// A folder that `orrery record` wrote, or an OTF2 trace. Throws InputError with the cause.
+/// Reads a folder that `orrery record` wrote, or an OTF2 trace. Throws InputError with the cause.
 Recording read_recording(const std::filesystem::path& path, Events events = Events::keep);
 
 /// Where the ranks' files come from.
 struct RankFiles {
-  /// Null if that rank has none.
+  /// Returns null if that rank has no file.
   std::function<std::unique_ptr<std::istream>(long rank)> open;
   /// What a rank that never ended did last, in words; empty if that is unknown.
   std::function<std::string(long rank)> last_activity = [](long) { return ""; };
@@ -114,13 +114,13 @@ struct RankFiles {
 Recording read_ranks(const std::string& name, const Manifest& manifest, const RankFiles& files,
                      Events events = Events::keep);
 
-/// From the files' contents, by rank.
+/// Builds a recording from the contents of the ranks' files.
 Recording parse_ranks(const std::string& name, std::span<const std::string> contents);
 
 std::string manifest_text(const Manifest& manifest);
 Manifest parse_manifest(std::string_view text, const std::string& file_name);
 
-/// The first few, and how many more there are.
+/// Lists the first few items, and says how many more there are.
 std::string first_of(const std::vector<std::string>& items);
 
 }  // namespace orrery::recording

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t block_bytes = std::size_t{32} << 10;
 
-/// Seven bits a byte, the lowest first, of the number plus one, so that `none` is short.
+/// Writes the number plus one (so that `none` is short) as a varint: 7 bits a byte, lowest first.
 void append_number(std::string& bytes, std::int64_t number) {
   std::uint64_t rest = static_cast<std::uint64_t>(number) + 1;
   for (; rest >= 0x80; rest >>= 7) bytes += static_cast<char>(rest | 0x80);

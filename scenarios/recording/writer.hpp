@@ -14,12 +14,12 @@ class RankWriter {
 
   RankWriter(const Header& header, Sink sink);
 
-  /// Both return the number by which calls name it. Every member adds a communicator in the order
-  /// of creation, which tells those of the same members apart.
+  /// Both return the number by which calls refer to the new entry. Every member must add
+  /// communicators in order of creation, which tells apart those with the same members.
   std::int32_t add_site(const Site& site);
   std::int32_t add_communicator(std::span<const int> members);
 
-  /// The last must be a `finalize`.
+  /// The last call must be a `finalize`.
   void add_call(const Call& call, const Interval& before, std::span<const Share> shares = {});
   void add_tally(const Tally& tally);
 
@@ -30,7 +30,7 @@ class RankWriter {
   void put(std::string_view text);
 
   Sink sink_;
-  /// Apart, because a loop repeats its calls exactly and its times never.
+  /// Kept apart to compress well: a loop repeats its calls exactly, but never its times.
   std::string records_;
   std::string times_;
   std::int32_t sites_ = 0;
@@ -40,7 +40,7 @@ class RankWriter {
 /// What a file starts with.
 std::string first_line();
 
-/// Compressed, behind its two sizes.
+/// Compresses a block, and prefixes its plain and compressed sizes.
 std::string packed_block(std::string_view plain);
 
 }  // namespace orrery::recording

@@ -18,7 +18,7 @@
 namespace orrery::scenarios {
 namespace {
 
-/// Each writer replaces the file, so a lock counts only if it is on the file that has the name now.
+/// Each writer replaces the file, so retry until the locked file is the one that `path` names.
 Descriptor locked(const std::filesystem::path& path) {
   std::error_code shown_by_open;
   std::filesystem::create_directories(path.parent_path(), shown_by_open);
@@ -39,7 +39,7 @@ Descriptor locked(const std::filesystem::path& path) {
 std::vector<std::string> all_columns() {
   std::vector<std::string> columns{"format", "origin"};
   columns.insert(columns.end(), run_columns().begin(), run_columns().end());
-  // They are added on the right, by the first row that needs them.
+  // Later columns are added on the right, by the first row that needs them.
   std::erase_if(columns, is_later_run_column);
   columns.emplace_back("seconds");
   columns.insert(columns.end(), note_columns().begin(), note_columns().end());
@@ -53,7 +53,7 @@ std::vector<std::string> needed_columns(std::span<const Measurement> measurement
     for (const std::string& setting : to_settings(measurement.run)) {
       needed.push_back(setting.substr(0, setting.find('=')));
     }
-    // Even at their defaults, since the application file may be edited.
+    // Sizes are written even at their defaults, since the application file may be edited.
     for (const Argument* argument : measurement.run.workload->traits().arguments) {
       if (measurement.run.is_described() && argument->role == Role::size)
         needed.emplace_back(argument->name);

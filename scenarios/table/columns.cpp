@@ -16,13 +16,14 @@
 namespace orrery::scenarios {
 namespace {
 
-/// The runs that a column means something for.
+/// The runs that a column applies to.
 struct Scope {
   std::string wording;
   std::function<bool(const Run&)> includes;
 };
 
-/// Such as "workloads nbody and force_kernel".
+/// The scope of the workloads that meet a condition, worded like "workloads nbody and
+/// force_kernel".
 template <class Condition>
 Scope of_workloads(Condition holds) {
   std::vector<const Application*> included;
@@ -51,7 +52,7 @@ Scope sharing_with_cpu() {
           [=](const Run& run) { return workloads.includes(run) && exchanges_from_gpus(run); }};
 }
 
-/// Those of the first release, in its order. Any other comes after them.
+/// The columns of the first release, in its order. Any other column comes after them.
 constexpr auto first_columns = name_list(
     "machine", "program", "workload", "runtime", "variant", "device", "api", "nodes",
     "ranks_per_node", "workers_per_node", "steps", "bodies", "targets", "precision", "forces",

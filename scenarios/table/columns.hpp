@@ -12,8 +12,8 @@ namespace orrery::scenarios {
 /// The names of Run's columns and of all applications' arguments, in the order of tables.
 std::span<const std::string_view> run_columns();
 
-/// The last of those, which came after the first release. A stored table may use such a name for a
-/// column of its own, so a table's cell counts only in a row that the column applies to.
+/// The last of run_columns(), which the first release lacked. A stored table may use such a name
+/// for a column of its own, so a cell is read only in a row that the column applies to.
 std::span<const std::string_view> later_run_columns();
 bool is_later_run_column(std::string_view name);
 
@@ -23,16 +23,16 @@ std::span<const std::string_view> note_columns();
 /// Columns that `predict` and `validate` add.
 std::span<const std::string_view> answer_columns();
 
-/// More that `predict` adds. A user's table may have columns of its own by these names, so they
-/// count only beside predicted_gpu_joules, and give way by taking a prefix.
+/// More columns that `predict` adds. A user's table may use these names for its own, so they are
+/// recognised only alongside predicted_gpu_joules, and take a prefix where they would clash.
 std::span<const std::string_view> later_answer_columns();
 inline constexpr std::string_view renamed_prefix = "orrery_";
 
-/// With a phase's name after them: its measured time, and its predicted one.
+/// Followed by a phase's name, these name the columns of its measured and its predicted time.
 inline constexpr std::string_view phase_prefix = "seconds_";
 inline constexpr std::string_view predicted_phase_prefix = "predicted_seconds_";
 
-/// Whether it is one of a described application's sizes.
+/// Whether the column is one of a described application's sizes.
 bool is_size_column(std::string_view name);
 
 bool is_run_column(std::string_view name);

@@ -7,7 +7,7 @@
 
 namespace orrery::scenarios {
 
-/// Calls `on_record` with the first line and the fields of each record, until it returns false.
+/// Calls `on_record` with each record's first line number and its fields, until it returns false.
 /// Throws InputError at a quote that is never closed.
 void read_csv(std::string_view text, char separator, const std::string& file_name,
               const std::function<bool(std::size_t, std::span<const std::string>)>& on_record);

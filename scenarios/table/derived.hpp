@@ -6,7 +6,7 @@
 
 namespace orrery::scenarios {
 
-/// What `make` gives, kept until the applications change. Each lambda has a value of its own.
+/// Caches the result of `make` until the applications change. Each lambda has its own cache.
 template <class Make>
 const auto& derived_from_applications(Make make) {
   static std::invoke_result_t<Make> value = make();

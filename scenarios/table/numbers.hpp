@@ -16,7 +16,7 @@ double parse_real(std::string_view what, std::string_view text, bool decimal_com
 /// Throws InputError if a file of this `kind` states a format that this release cannot read.
 void check_format(std::string_view kind, std::string_view stated, long newest);
 
-/// Whether the mark in this number could as well set off thousands, as in 1,234 or 12.500.
+/// Whether `mark` could be a thousands separator in this number, as in 1,234 or 12.500.
 bool could_be_thousands(std::string_view text, char mark);
 
 }  // namespace orrery::scenarios

@@ -23,7 +23,7 @@ using Fields = std::span<const std::string>;
 constexpr std::size_t max_columns = 256;
 constexpr std::size_t max_title_lines = 100;
 
-/// Measured and predicted, for all described applications.
+/// The columns of measured and predicted phase times, for all described applications.
 const std::set<std::string>& phase_columns() {
   return derived_from_applications([] {
     std::set<std::string> columns;
@@ -37,7 +37,7 @@ const std::set<std::string>& phase_columns() {
   });
 }
 
-/// Run columns come first, so that a position here is also one among them.
+/// Run columns come first, so that they have the same positions here as in run_columns().
 const std::vector<std::string_view>& known_columns() {
   return derived_from_applications([] {
     std::vector<std::string_view> list(run_columns().begin(), run_columns().end());
@@ -49,14 +49,14 @@ const std::vector<std::string_view>& known_columns() {
   });
 }
 
-/// The position among known_columns(), or their count.
+/// The position in known_columns(), or its size if the column is unknown.
 std::size_t position_of(std::string_view typed) {
   const auto& known = known_columns();
   if (typed.size() > 64) return known.size();
   return std::ranges::find(known, bare_name(typed), bare_name) - known.begin();
 }
 
-/// The header is the first record that names two columns; it also gives the separator away.
+/// The header is the first record that names two known columns. It also reveals the separator.
 void find_header(std::string_view text, RunTable& table) {
   std::size_t most_known = 0;
   for (const char separator : {',', ';', '\t', '|'}) {
@@ -84,8 +84,8 @@ void find_header(std::string_view text, RunTable& table) {
                    "workload,nodes,steps,bodies,seconds");
 }
 
-/// A note is never refused, and 0 stands for one that is no number. A share has no thousands, so a
-/// comma in it is a decimal one.
+/// Parses a share. A note is never refused, so text that is not a number gives 0. A share has no
+/// thousands, so a comma in it is a decimal mark.
 double share_in(std::string_view note) {
   std::string text(note);
   std::ranges::replace(text, ',', '.');
@@ -154,7 +154,7 @@ class RowReader {
   /// Ignoring a misspelt column would silently give its default to every row.
   void note_unknown(const std::string& name) {
     std::vector<std::string_view> guarded = known_columns();
-    // Tables that were stored before these came may have similar names of their own.
+    // Tables older than these columns may have similar names of their own.
     for (const char* later : {"worker_balance", "lost_cpu_share", "gpu_joules"})
       std::erase(guarded, later);
     std::erase_if(guarded, [](std::string_view known) {
@@ -177,7 +177,7 @@ class RowReader {
   Row row_of(std::size_t line, Fields fields) {
     Row row{.run = {}, .line = line};
     if (implied_application() != nullptr) row.run.workload = implied_application();
-    // The format first: what a newer one means by the other cells is unknown.
+    // Check the format first, since a newer one may give the other cells other meanings.
     for (std::size_t i = 0; i < fields.size(); ++i) {
       if (table_.columns[i] == "format") check_format("run table", fields[i], run_table_format);
     }
@@ -263,7 +263,7 @@ class RowReader {
     }
   }
 
-  /// A stored table may have a column of its own by that name, so none is refused.
+  /// A stored table may have its own column named gpu_joules, so a bad cell only gives a warning.
   std::optional<double> joules_of(std::size_t line, std::string_view text) {
     try {
       const double joules = parse_real("gpu_joules", text, table_.decimal_comma);
@@ -296,7 +296,7 @@ class RowReader {
   std::set<std::string> ignored_somewhere_;
 };
 
-/// Settled by the first time that can be read only one way.
+/// The first value of `seconds` that can be read only one way decides.
 bool times_have_decimal_commas(std::string_view text, const RunTable& table) {
   std::size_t column = max_columns;
   bool commas = false;

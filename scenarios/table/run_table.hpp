@@ -20,7 +20,7 @@ inline constexpr std::size_t max_table_rows = 2'000'000;
 /// A measurement with a larger lost_cpu_share was disturbed by other jobs.
 inline constexpr double tolerated_lost_cpu_share = 0.1;
 
-/// What a prediction says beside its median.
+/// The parts of a prediction other than its median.
 struct Answered {
   std::optional<double> low_seconds{};
   std::optional<double> high_seconds{};
@@ -36,12 +36,12 @@ struct Row {
   std::optional<double> seconds{};
   std::optional<double> predicted_seconds{};
   std::optional<double> gpu_joules{};
-  /// Only in a row that `predict` answered.
+  /// Set only in a row that `predict` answered.
   std::shared_ptr<const Answered> answered{};
-  /// A rank's mean time, by the names of its application's phases.
+  /// A rank's mean time in each of the application's phases, by name.
   std::map<std::string, double> phase_seconds{};
   std::size_t line = 0;
-  /// As typed, one for each of the table's columns. Only with Cells::keep.
+  /// The cells as typed, one for each of the table's columns. Filled only with Cells::keep.
   std::vector<std::string> cells{};
 };
 
@@ -69,12 +69,12 @@ RunTable parse_run_table(std::string_view text, const std::string& file_name,
 struct Measurement {
   Run run;
   double seconds = 0;
-  /// By the names in note_columns(), and those of phases' columns.
+  /// Keyed by the names in note_columns(), and by those of the phases' columns.
   std::map<std::string, std::string> notes{};
 };
 
-/// Adds rows to a table, making it if need be, and keeping its own columns, order and separator.
-/// The file is locked and replaced in one step, so jobs can share it and a kill tears no row.
+/// Adds rows to a table, creating it if need be, and keeping its own columns, order and separator.
+/// The file is locked and replaced atomically, so jobs can share it and a kill truncates no row.
 void append_measurements(const std::filesystem::path& path,
                          std::span<const Measurement> measurements);
 

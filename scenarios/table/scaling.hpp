@@ -11,10 +11,11 @@ namespace orrery::scenarios {
 /// The cores or GPUs that a run occupies.
 long workers_in_use(const Run& run);
 
-/// Pairs of bodies, or tasks at full width, over all steps.
+/// The run's work over all steps, such as pairs of bodies, or tasks at full width.
 double work_of(const Run& run);
 
-/// Equal for runs that differ only in their layout, and, unless `same_size`, in bodies or width.
+/// A key that is equal for runs that differ only in their layout and, unless `same_size`, in the
+/// sizes that weak scaling grows, such as bodies or width.
 std::string series_of(const Run& run, bool same_size);
 
 /// For each run, the position of the one that its speed-up is relative to: the one with the fewest
@@ -22,9 +23,9 @@ std::string series_of(const Run& run, bool same_size);
 std::vector<std::size_t> scaling_references(std::span<const Run> runs);
 
 struct Scaling {
-  /// Work a second, relative to the reference's.
+  /// Work per second, relative to the reference run.
   double speedup;
-  /// The same for each worker.
+  /// Work per second and per worker, relative to the reference run.
   double efficiency;
 };
 

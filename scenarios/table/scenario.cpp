@@ -58,7 +58,7 @@ Scenario parse_scenario(std::string_view text, const std::string& file_name,
     at_line(file_name, format.source().begin.line,
             [&] { check_format("scenario", text_of(format, "format"), scenario_format); });
   };
-  // Before the keys, which a newer format may have more of.
+  // The format is checked first, since a newer one may have keys that are unknown here.
   if (const toml::node* format = document.get("format")) read_format(*format);
   std::vector<std::string_view> keys{"format", "title", "repetitions", "sweep", "application"};
   keys.insert(keys.end(), sweep_keys().begin(), sweep_keys().end());

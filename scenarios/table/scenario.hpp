@@ -19,11 +19,11 @@ struct Scenario {
   std::string title;
   /// How often `measure` repeats each run, unless told otherwise.
   long repetitions = 3;
-  /// One row for each point, with cells; the last axis in the file varies fastest.
+  /// One row for each point, with Row::cells filled. The last axis in the file varies fastest.
   RunTable runs;
 };
 
-/// What its `application` key names, which must be put in use before the scenario is read.
+/// The file that the scenario's `application` key names. Put it in use before reading the scenario.
 std::optional<std::filesystem::path> application_file_of(const std::filesystem::path& scenario);
 
 /// Each of `settings` (KEY=VALUE, or KEY=A,B,C for an axis) replaces what the file says.

@@ -41,7 +41,7 @@ std::string column_of(const std::string& key) {
 void check_values(const Axis& axis) {
   try {
     if (axis.values.empty()) throw InputError(axis.key + " is an empty list; give it a value");
-    // What a size may be depends on the point's workload.
+    // A size's valid values depend on the point's workload, so they are checked later.
     if (!is_run_column(column_of(axis.key)) || is_size_column(column_of(axis.key))) return;
     Run scratch;
     for (const std::string& value : axis.values) set_column(scratch, column_of(axis.key), value);
@@ -56,7 +56,7 @@ Axis axis_of(const std::string& setting) {
   return {key, listed_values(setting, is_numeric_column(column_of(key))), "--set " + setting};
 }
 
-/// `moved` holds the keys that were set from outside, which win over what no longer fits them.
+/// Drops the options that conflict with `moved`, the keys that the user's settings overrode.
 void drop_options_left_behind(Run& run, Point& point, const std::set<std::string>& moved) {
   const auto drop = [&](const std::string& column, const std::string& instead = "") {
     if (moved.contains(column) || !point.contains(column)) return;
@@ -202,7 +202,7 @@ RunTable with_settings(RunTable table, const std::vector<std::string>& settings)
   for (const Row& row : table.rows) {
     Sweep& sweep = sweeps.emplace_back(Sweep{.axes = {}, .line = row.line});
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
-      // A time that was measured belongs to the run as it was.
+      // Measurements belong to the unchanged run, so they are dropped.
       const std::string& column = table.columns[i];
       if (column == "seconds" || column == "gpu_joules" ||
           (row.run.is_described() && column.starts_with(phase_prefix)))

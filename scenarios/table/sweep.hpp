@@ -26,7 +26,7 @@ struct Sweep {
 /// Column names and the keys for weak scaling.
 std::span<const std::string_view> sweep_keys();
 
-/// What a key sets, as a bare name: equal for bodies and bodies_per_node.
+/// The bare name of the column that a key sets: the same for bodies and bodies_per_node.
 std::string target_of_key(std::string_view typed_key);
 
 /// Throws InputError if two of the user's KEY=VALUE settings set the same thing.
@@ -35,11 +35,11 @@ void refuse_repeated(const std::vector<std::string>& settings);
 /// The values of KEY=A,B,C. Throws InputError for what looks like thousands marks in a number.
 std::vector<std::string> listed_values(const std::string& setting, bool is_numeric);
 
-/// Replaces the axis of the same key, or of the same size, or else adds it.
+/// Replaces the axis that sets the same column, or else adds this one.
 void set_axis(Sweep& sweep, Axis axis);
 
 /// The table of all points, with cells. Each of `settings` (KEY=VALUE, or KEY=A,B,C) replaces an
-/// axis; a point that they move to another runtime or device drops the options left behind.
+/// axis. If they change a point's runtime or device, options that no longer apply are dropped.
 RunTable expanded(std::vector<Sweep> sweeps, const std::vector<std::string>& settings,
                   const std::string& file_name);
 

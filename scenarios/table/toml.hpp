@@ -19,11 +19,11 @@ struct Entry {
   std::size_t line;
 };
 
-/// In the order of the file, which toml++ does not keep, and with each key as `keys` spells it.
+/// The table's entries in file order, which toml++ does not keep, with keys spelt as in `keys`.
 std::vector<Entry> entries_of(const toml::table& table, std::span<const std::string_view> keys,
                               const std::string& file_name);
 
-/// A number or a string as it would stand in a cell. Anything else is an InputError.
+/// A number or a string as the text of a table cell. Anything else throws InputError.
 std::string text_of(const toml::node& node, const std::string& key);
 
 }  // namespace orrery::scenarios

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-// Persistent collectives are in MPI 4, and an extension in Open MPI 4. Without them the
-// non-blocking collective stands in.
+// Persistent collectives are in MPI 4, and an extension in Open MPI 4. Without them the nonblocking
+// collective is used instead.
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 #define ORRERY_ALLGATHERV_INIT MPI_Allgatherv_init
 #elif defined(OMPI_HAVE_MPI_EXT_PCOLLREQ)
@@ -20,7 +20,7 @@ using scenarios::Mode;
 
 namespace {
 
-/// Blocks that lie together go to the devices in one copy, however many ranks there are.
+/// Merges adjacent blocks, so that they go to the devices in one copy however many ranks there are.
 void append_or_extend(std::vector<Parcel>& parcels, Parcel added) {
   const auto continues = [&](const Mirror& first, const Mirror& second) {
     return first.device == second.device && first.part.end == parcels.back().bytes &&

@@ -11,7 +11,7 @@ namespace orrery::real::mpi {
 /// Every rank's block to every other, in place: one collective for each chunk.
 class Allgather {
  public:
-  /// `blocks` has a parcel for each rank, all within one array on the wire.
+  /// `blocks` has a parcel for each rank, and their `wire` buffers all lie within one array.
   Allgather(const scenarios::Run& run, const std::vector<Parcel>& blocks);
 
   void run();

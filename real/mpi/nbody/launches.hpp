@@ -18,8 +18,8 @@ struct ForceLaunch {
   long source_count = 0;
   std::byte* accelerations = nullptr;
   bool accumulate = false;
-  /// Symmetric forces compute each pair once. Then either the sources are the targets themselves,
-  /// or they are other bodies and the pull on them replaces `reactions`.
+  /// Symmetric forces compute each pair once. Either the sources are then the targets themselves,
+  /// or they are other bodies and the pull on them overwrites `reactions`.
   scenarios::Forces forces = scenarios::Forces::one_sided;
   std::byte* reactions = nullptr;
 };

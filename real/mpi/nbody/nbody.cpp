@@ -85,8 +85,8 @@ class Nbody {
                                run_[scenarios::arguments::bodies]);
   }
 
-  /// For the rank at `distance`. Half way round an even ring two ranks hold each other's blocks,
-  /// and each takes half of the higher rank's.
+  /// The pairs of the rank at `distance`. Half way round an even ring, two ranks have each other's
+  /// blocks, and each takes half of the higher rank's block.
   Pairs pairs(long distance, long round) const {
     if (allgather_) return {block(0), {0, run_[scenarios::arguments::bodies]}};
     Pairs all{block(distance), block(distance - round)};
@@ -119,7 +119,7 @@ class Nbody {
     if (symmetric_ && !passes_.empty()) plan_returns();
   }
 
-  /// Each worker's reactions travel on their own, and are added where they arrive.
+  /// Each worker's reactions go in a separate message, and the receiver adds them up.
   void plan_returns() {
     const long size = scenarios::body_bytes(run_);
     const long largest_block =
@@ -141,7 +141,7 @@ class Nbody {
     }
   }
 
-  /// Computes on the block in hand while it is passed on, if it has further to go.
+  /// Computes on the current block while forwarding it to the next rank, except in the last round.
   void ring_round(long round) {
     Exchange* pass = round < std::ssize(passes_) ? &passes_[round] : nullptr;
     const bool returns = symmetric_ && round > 0;
@@ -189,7 +189,7 @@ class Nbody {
             .accumulate = accumulate};
   }
 
-  /// All threads of a CPU share its task. One that helps the GPUs is not among the run's workers.
+  /// A CPU's task counts for each of its threads. A CPU that helps GPUs is not a worker of the run.
   void count_task(const Worker& worker) const {
     ++timing_.result.counts.tasks;
     if (worker.bodies.size() == 0) return;
@@ -234,12 +234,12 @@ class Nbody {
   Team team_;
   TeamArray positions_;
   std::optional<Allgather> allgather_;
-  /// One for each round but the last.
+  /// The exchanges that forward blocks: one for each round but the last.
   std::vector<Exchange> passes_;
-  /// One for each worker of this rank, and of the rank that returns them.
+  /// Reactions to send and reactions received: one buffer for each worker of the sending rank.
   std::vector<Mailbox> reactions_;
   std::vector<TeamArray> returned_;
-  /// One for each round but the first.
+  /// The exchanges that return reactions: one for each round but the first.
   std::vector<Exchange> returns_;
 };
 
@@ -249,7 +249,7 @@ bool is_written_by_hand(const Run& run) { return run.workload == scenarios::appl
 
 void measure_by_hand(const Request& request, const Devices& devices, Timing& timing) {
   const Run& run = request.run;
-  // Refused before any work if they could not be gathered for the check.
+  // Refuse, before any work, a run with too many bodies to gather for the final check.
   if (devices.front()->computes())
     to_count(run[scenarios::arguments::bodies] * scenarios::body_bytes(run));
   Nbody nbody(run, devices, timing);

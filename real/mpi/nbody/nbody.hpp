@@ -2,8 +2,8 @@
 
 #include "real/mpi/timing.hpp"
 
-// The N-body as one would write it for MPI by hand. It shares no communication with the Program
-// that the model lowers, so its counts and its emulation are an independent check of that.
+// Whether the run is the N-body, which is written directly in MPI. It shares no communication code
+// with the Program that the model uses, so its counts and its emulation check that independently.
 
 namespace orrery::real::mpi {
 

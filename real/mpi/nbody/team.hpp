@@ -8,14 +8,14 @@
 
 namespace orrery::real::mpi {
 
-/// A device and the bodies that it moves.
+/// A device and the bodies that it integrates.
 struct Worker {
   Device* device;
   scenarios::Range bodies;
   Buffer velocities;
   Buffer accelerations;
 
-  /// A CPU's launch returns when it is done, so it comes after all that can overlap with it.
+  /// A launch on a CPU blocks, so it is issued after everything that can overlap with it.
   bool is_cpu() const { return device->shares_host_memory(); }
 };
 
@@ -44,13 +44,13 @@ class TeamArray {
 
   std::byte* at(const Worker& worker, long body) const;
 
-  /// Gives each worker the bodies that the others have moved, and waits.
+  /// Copies each worker's updated bodies to the other workers, and waits.
   void share_within_team() const;
 
-  /// The team's own bodies, after share_within_team.
+  /// A parcel of the team's own bodies. It may be sent only after share_within_team.
   Parcel own_to(int peer, scenarios::Range bodies) const;
 
-  /// Bodies that were received earlier, and are still on the wire.
+  /// A parcel of bodies that were received earlier, and are still in MPI's buffer.
   Parcel received_to(int peer, scenarios::Range bodies) const;
 
   Parcel from(int peer, scenarios::Range bodies) const;
@@ -58,9 +58,9 @@ class TeamArray {
  private:
   const Team& team_;
   long body_bytes_;
-  /// One for each worker, and one more in pinned memory unless a worker's serves as the wire.
+  /// One copy for each worker, and one more in pinned memory unless MPI is given a worker's copy.
   std::vector<Buffer> copies_;
-  /// The worker whose copy is the wire, if any.
+  /// The worker whose copy MPI is given, if any.
   const Worker* wire_worker_ = nullptr;
   std::byte* wire_ = nullptr;
 };

@@ -49,7 +49,7 @@ class Memories {
   std::vector<Buffer> scratch_;
 };
 
-/// One device's thread through one pass. It follows every task, to know where each value is.
+/// Drives one device through one pass. It follows every task, to know where each value is.
 class Driver {
  public:
   Driver(Offload& devices, const Memories& memories, std::unique_ptr<TaskFlow> flow, long device)
@@ -106,7 +106,7 @@ class Driver {
   const Memories& memories_;
   std::unique_ptr<TaskFlow> flow_;
   long device_;
-  /// By handle: the device that last wrote it, or -1, and whether this one has copied that value.
+  /// By handle: the last device to write it, or -1, and whether this device has copied that value.
   std::vector<long> writers_;
   std::vector<bool> fetched_;
   Task task_;

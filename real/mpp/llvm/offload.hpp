@@ -26,10 +26,10 @@ class Offload {
 
   using Step = std::function<void(long step, long device)>;
 
-  /// A thread a device takes the steps. In lockstep all wait for each other after each one.
+  /// Runs the steps with one thread per device. With `lockstep`, a barrier follows each step.
   void run_steps(long steps, bool lockstep, const Step& step);
 
-  /// The same, timed.
+  /// Like run_steps, but timed.
   scenarios::Result time_steps(long steps, bool lockstep, const Step& step);
 
  private:
@@ -40,7 +40,7 @@ class Offload {
   long devices_a_node_ = 0;
   Devices devices_;
   std::vector<Trace> traces_;
-  /// Each is written by its device's thread alone.
+  /// Each element is written only by its device's thread.
   std::vector<long> device_tasks_;
   std::atomic<long> messages_ = 0;
   std::atomic<long> message_bytes_ = 0;

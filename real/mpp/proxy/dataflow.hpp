@@ -11,7 +11,7 @@ namespace orrery::real::mpp {
 /// Starts each event as soon as its data allows, as OpenMP's depend clauses would.
 class Dataflow {
  public:
-  /// The events that last wrote and have since read one buffer.
+  /// The event that last wrote one buffer, and the events that have read it since.
   class Datum {
     friend class Dataflow;
     std::shared_ptr<Signal> writer_;
@@ -21,7 +21,7 @@ class Dataflow {
   Dataflow(Executor& executor, long most_unfinished)
       : executor_(executor), most_unfinished_(most_unfinished) {}
 
-  /// Ends once the event is submitted, which waits only if too many are unfinished.
+  /// Completes once the event is submitted. That waits only if too many events are unfinished.
   Event submit(std::span<Datum* const> reads, std::span<Datum* const> writes, Event event);
 
   Event finish() { return until_at_most(0); }

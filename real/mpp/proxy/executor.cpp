@@ -7,7 +7,7 @@
 namespace orrery::real::mpp {
 namespace {
 
-/// Suspends, and gives the sleeper to whoever will wake it.
+/// Suspends the coroutine, and passes its handle to `action`, which arranges to wake it.
 template <class Action>
 struct Sleep : std::suspend_always {
   explicit Sleep(Action given) : action(given) {}

@@ -24,10 +24,10 @@ class Executor {
   /// the others and is thrown here; the executor cannot be used after that.
   void run(Event event);
 
-  /// Starts an event beside the current one.
+  /// Starts an event that runs concurrently with the current one.
   void spawn(Event event);
 
-  /// Ends when the device has done what `issue` put in the queue.
+  /// Completes when the device has done the work that `issue` put in the queue.
   Event on_device(Device& device, Queue queue, std::function<void()> issue);
 
   /// Lets messages be served before going on.
@@ -40,7 +40,7 @@ class Executor {
     std::size_t unfinished = 0;
   };
 
-  /// Takes the request over, and wakes the waiter when none of its requests is left.
+  /// Takes ownership of the request, and wakes the waiter once all its requests have completed.
   void watch(MPI_Request request, Waiter& waiter);
 
  private:

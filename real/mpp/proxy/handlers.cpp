@@ -132,7 +132,7 @@ class HandlerPools final : public Handlers {
   const Clock& clock_;
   std::mutex finished_mutex_;
   std::vector<DeviceJob*> finished_;
-  /// Last, so that the threads end before what they use.
+  /// Declared last, so that the threads end before the members that they use are destroyed.
   std::list<Handler> handlers_;
 };
 

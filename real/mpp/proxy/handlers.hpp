@@ -21,7 +21,7 @@ struct DeviceJob {
   std::exception_ptr failure{};
 };
 
-/// Who calls the devices on behalf of the polling thread, which is the only caller of this class.
+/// Makes device calls on behalf of the polling thread, which is the only caller of this class.
 class Handlers {
  public:
   virtual ~Handlers() = default;
@@ -32,10 +32,10 @@ class Handlers {
   virtual void collect(std::vector<DeviceJob*>& finished) = 0;
 };
 
-/// A pool for launches and a pool for data, each with a thread a device.
+/// One thread pool for launches and one for copies, each with a thread per device.
 std::unique_ptr<Handlers> make_handler_pools(const Clock& clock);
 
-/// The polling thread itself. Devices that work in the caller, as CPUs do, then take turns.
+/// Makes the calls on the polling thread itself, so devices whose calls block (CPUs) take turns.
 std::unique_ptr<Handlers> make_inline_handlers();
 
 }  // namespace orrery::real::mpp

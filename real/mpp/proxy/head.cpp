@@ -163,7 +163,7 @@ Event Head::copy(Remote to, Remote from, long bytes) {
 
 Event Head::launch(long device, real::Call launched, std::vector<Operand> operands) {
   const double sent_seconds = idle_since_seconds_.empty() ? 0 : clock_.seconds();
-  // The work that it does not have stays behind.
+  // The unused entries of all_work are not sent.
   const std::size_t call_bytes = offsetof(real::Call, all_work) + launched.work().size_bytes();
   const std::size_t operand_count = operands.size();
   std::vector<std::byte*> addresses;

@@ -15,8 +15,8 @@ struct Remote {
   std::byte* address = nullptr;
 };
 
-/// The head's side of every event. Each ends when the proxies have done the work, and a proxy's
-/// error is thrown from Executor::run.
+/// The head rank's side of every event. An event completes when the proxies have done the work, and
+/// a proxy's error is thrown from Executor::run.
 class Head {
  public:
   /// Every event in progress holds a tag, and MPI promises only 32,768 of them.
@@ -45,7 +45,7 @@ class Head {
   /// The sum of all GPUs' energy counters, as counted_gpu_joules gives it.
   Event count_energy(double& joules);
 
-  /// The result counts what happens between these two.
+  /// The result covers what happens between these two calls.
   void start_timing(bool trace);
   void stop_timing();
   scenarios::Result& result() { return result_; }
@@ -61,7 +61,7 @@ class Head {
   const Clock& clock_;
   long proxies_;
   long per_proxy_;
-  /// By tag, from first_event_tag.
+  /// Indexed by tag, counting from first_event_tag.
   std::vector<Call*> calls_;
   std::vector<int> free_tags_;
   long replies_due_ = 0;

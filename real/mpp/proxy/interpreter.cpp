@@ -175,7 +175,7 @@ class Interpreter {
   std::unique_ptr<TaskFlow> flow_;
   std::unique_ptr<Contents> contents_;
   std::vector<DeviceMemory> devices_;
-  /// How often each handle has been written.
+  /// How many times each handle has been written.
   std::vector<long> versions_;
   Dataflow events_;
   Task task_;

@@ -27,7 +27,7 @@ class Messages {
                          &requests_.emplace_back()));
   }
 
-  /// One message a value, as MPP sends an event's arguments.
+  /// Sends one message per value, as MPP does with an event's arguments.
   template <class... Value>
   void send([[maybe_unused]] int rank, Value&... values) {
     static_assert((std::is_trivially_copyable_v<Value> && ...));

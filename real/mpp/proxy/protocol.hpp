@@ -7,8 +7,8 @@
 #include "real/launch.hpp"
 #include "scenarios/exchange.hpp"
 
-// What the head and its proxies say to each other. An event is a notice, then one message for each
-// argument under the event's own tag, then one reply. The counts are those of LLVM's plugin.
+// The protocol between the head and its proxies. An event is a notice, then one message for each
+// argument under the event's own tag, then one reply. The message counts match LLVM's plugin.
 
 namespace orrery::real::mpp {
 
@@ -16,7 +16,7 @@ inline constexpr int notice_tag = 0;
 inline constexpr int reply_tag = 1;
 inline constexpr int first_event_tag = 2;
 
-/// With the arguments that follow the notice.
+/// Each comment lists the arguments that follow the notice.
 enum class EventKind : std::uint8_t {
   describe,           ///< none
   allocate,           ///< bytes, memory
@@ -35,7 +35,7 @@ enum class EventKind : std::uint8_t {
 struct Notice {
   EventKind kind = EventKind::exit;
   int tag = 0;
-  /// Among the proxy's own.
+  /// An index among the proxy's own devices.
   int device = 0;
 };
 
@@ -45,12 +45,12 @@ struct Reply {
   int tag = 0;
   Outcome outcome = Outcome::done;
   std::byte* address = nullptr;
-  /// A description, a number of joules or an error, ended by a null. What follows the null does not
-  /// travel.
+  /// A description, a number of joules or an error. It is null-terminated, and the bytes after the
+  /// null are not sent.
   std::array<char, 1000> text{};
 };
 
-/// What a launch says of an operand beside its address.
+/// What a launch sends about an operand besides its address.
 struct Extent {
   long bytes;
   Handle handle;

@@ -5,8 +5,8 @@
 
 namespace orrery::real::mpp {
 
-/// Opens this node's devices, one a worker, and does what the head asks until it says to exit.
-/// Every error goes to the head.
+/// Opens this node's devices, one per worker, and serves the head's requests until told to exit.
+/// Every error is sent to the head.
 void serve_head(Executor& executor, const scenarios::Run& run, int head_rank);
 
 }  // namespace orrery::real::mpp

@@ -28,7 +28,7 @@ Event lead(Head& head, const Request& request) {
   co_await head.dismiss();
 }
 
-/// A row must not claim more nodes than it had.
+/// A measurement must not claim more nodes than it really ran on.
 void require_a_node_each(bool is_head) {
   const mpi::NodeCommunicator node;
   int proxies = is_head ? 0 : 1;

@@ -59,7 +59,7 @@ class CholeskyContents final : public Contents {
   }
 
   std::optional<double> check() override {
-    // The ratio of LAPACK's own tests, and their limit. The norm of A x is about the order.
+    // The ratio and limit are those of LAPACK's tests. The norm of A x is about the matrix order.
     constexpr double limit = 30;
     const double unit =
         std::pow(static_cast<double>(order_), 2) * std::numeric_limits<double>::epsilon();

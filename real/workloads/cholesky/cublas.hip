@@ -68,7 +68,7 @@ class CublasKernels final : public Kernels {
   }
 
  private:
-  /// Reading the info would stall the queue, and a failure shows in the residual.
+  /// `info` is not read: that would stall the stream, and a failure shows in the residual.
   void factorise(double* tile, int n) {
     if (work_elements_ < 0) {
       check_status(cusolverDnDpotrf_bufferSize(solver_.get(), CUBLAS_FILL_MODE_LOWER, n, tile, n,
@@ -84,7 +84,7 @@ class CublasKernels final : public Kernels {
 
   Device& device_;
   Buffer info_;
-  /// For the run's one tile size.
+  /// The work space is sized once, since a run has only one tile size.
   int work_elements_ = -1;
   Buffer work_;
   std::unique_ptr<cublasContext, Destroy> blas_;

@@ -6,8 +6,8 @@
 
 namespace orrery::real {
 
-/// Of the seeded matrix that is factorised. It is symmetric, and its diagonal dominates, so it is
-/// positive definite.
+/// An element of the seeded matrix that is factorised. The matrix is symmetric and diagonally
+/// dominant, so it is positive definite.
 inline double matrix_element(long row, long column, long order) {
   const double random =
       hashed_fraction({std::max(row, column) * order + std::min(row, column)}) - 0.5;

@@ -57,7 +57,7 @@ class RocblasKernels final : public Kernels {
                                           n, &one, tile(1), n, tile(0), n),
                             "rocblas_dtrsm");
       default:
-        // Reading the info would stall the queue, and a failure shows in the residual.
+        // `info` is not read: that would stall the stream, and a failure shows in the residual.
         return check_status(rocsolver_dpotrf(blas_.get(), rocblas_fill_lower, n, tile(0), n,
                                              reinterpret_cast<rocblas_int*>(info_.data())),
                             "rocsolver_dpotrf");

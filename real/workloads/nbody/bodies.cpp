@@ -30,7 +30,7 @@ std::span<const nbody::Vec4<Real>> typed(std::span<const std::byte> bytes) {
           bytes.size() / sizeof(nbody::Vec4<Real>)};
 }
 
-/// Making bodies takes longer than a GPU's step, and a run needs them several times.
+/// Cached: generating bodies takes longer than a GPU's step, and a run needs them several times.
 template <class Real>
 const nbody::Bodies<Real>& all_initial_bodies(const Run& run) {
   thread_local nbody::Bodies<Real> latest;

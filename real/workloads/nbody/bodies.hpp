@@ -15,19 +15,19 @@ namespace orrery::real {
 inline constexpr double softening_length = 0.05;
 inline constexpr double time_step = 0.01;
 
-/// Some consecutive bodies in ordinary memory, scenarios::body_bytes() each in every array.
+/// Consecutive bodies in host memory. Each takes scenarios::body_bytes() in every array.
 struct HostBodies {
   std::vector<std::byte> positions{};
   std::vector<std::byte> velocities{};
-  /// Those of the last step; empty at the start.
+  /// The accelerations of the last step; empty at the start.
   std::vector<std::byte> accelerations{};
 };
 
-/// These of the run's seeded bodies, the same on every rank. Not for a simulated machine.
+/// A range of the run's seeded bodies, identical on every rank. Not for a simulated machine.
 HostBodies initial_bodies(const scenarios::Run& run, scenarios::Range range);
 
-/// Their energies at the start, with the same bits whatever the range. The potential of more than
-/// 2,048 bodies is estimated from a sample. Not for a simulated machine.
+/// Those bodies' initial energies, bitwise independent of the range. With more than 2,048 bodies
+/// the potential is estimated from a sample. Not for a simulated machine.
 std::vector<double> initial_energies(const scenarios::Run& run, scenarios::Range range);
 
 /// Puts initial bodies into a device's memory and waits. Does nothing if

@@ -94,7 +94,7 @@ class ForceProbeContents final : public Contents {
     return list;
   }
 
-  /// With the targets among its bodies.
+  /// The run, with `bodies` raised to include the targets.
   Run problem_;
   const Run& run_;
 };

@@ -9,7 +9,7 @@
 
 namespace orrery::real {
 
-/// The N-body's functions as the typed jobs that each of nbody/'s sets of kernels takes.
+/// Translates the N-body's calls into the typed jobs that each kernel set in nbody/ takes.
 template <class Set>
 class BodyKernels : public Kernels {
  public:

@@ -8,7 +8,7 @@ __global__ void __launch_bounds__(sweep_block_threads) run_sweep(const Sweep swe
   const long thread = static_cast<long>(blockIdx.x) * sweep_block_threads + threadIdx.x;
   const long threads = static_cast<long>(gridDim.x) * sweep_block_threads;
   sweep.add(thread, threads);
-  // This never holds, which the compiler cannot know.
+  // This is never true, but the compiler cannot know, so it keeps the work.
   if (sweep.multiply(thread, threads) > 0) sweep.numbers[0] = 0;
 }
 

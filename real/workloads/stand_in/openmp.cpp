@@ -9,7 +9,7 @@ void run_sweep(Sweep sweep, int device_number, int blocks, int block_threads) {
     thread_limit(block_threads) map(to : sweep)
   for (long thread = 0; thread < threads; ++thread) {
     sweep.add(thread, threads);
-    // This never holds, which the compiler cannot know.
+    // This is never true, but the compiler cannot know, so it keeps the work.
     if (sweep.multiply(thread, threads) > 0) sweep.numbers[0] = 0;
   }
 }

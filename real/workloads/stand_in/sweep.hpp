@@ -7,8 +7,8 @@
 #include "real/workloads/kernels.hpp"
 #include "scenarios/forms/phase_program.hpp"
 
-// What stands in for a phase of the user's program: a kernel that adds 1 to so many numbers of its
-// working set, and then does so many multiply-adds.
+// The synthetic kernel that replaces a phase of the user's program. It adds 1 to a given count of
+// numbers in its working set, and then does a given count of multiply-adds.
 
 #if defined(__HIPCC__) || defined(__CUDACC__)
 #define ORRERY_IN_KERNEL __device__
@@ -22,7 +22,7 @@ namespace orrery::real {
 struct Sweep {
   double* numbers = nullptr;
   long size = 0;
-  /// It goes round to the start when it reaches the end.
+  /// The range of numbers to add to. It wraps round to the start when it reaches the end.
   long first = 0;
   long count = 0;
   long multiply_adds = 0;
@@ -36,8 +36,8 @@ struct Sweep {
     }
   }
 
-  /// One GPU thread's part of the multiply-adds, in single precision as a platform's gpu_speed is.
-  /// From -1/2 the values creep towards 0 and stay normal. It returns less than 0.
+  /// One GPU thread's part of the multiply-adds, in single precision like a platform's gpu_speed.
+  /// From -1/2 the values creep towards 0 and never become subnormal. The result is negative.
   ORRERY_IN_KERNEL float multiply(long thread, long threads) const {
     constexpr long chains = 8;
     const long turns = (multiply_adds / chains + threads - 1 - thread) / threads;
@@ -53,7 +53,7 @@ struct Sweep {
   }
 };
 
-/// Cuts calls into their launches, each of which goes on where the last one stopped.
+/// Splits calls into their launches. Each resumes in the working set where the last one stopped.
 class StandInKernels : public Kernels {
  public:
   void run(const Launch& launch) final {
@@ -83,7 +83,7 @@ class StandInKernels : public Kernels {
 
 inline constexpr int sweep_block_threads = 256;
 
-/// Enough to fill any GPU, and fewer for little work.
+/// Enough thread blocks to fill any GPU, or fewer if there is little work.
 inline int blocks_for(const Sweep& sweep) {
   constexpr long most_blocks = 2048;
   const long threads = std::max(sweep.count, sweep.multiply_adds / 64);

@@ -5,7 +5,7 @@
 
 namespace orrery::real {
 
-/// A device's tasks cannot throw, so they leave the first wrong input in its memory.
+/// Tasks on a device cannot throw, so they record the first wrong input in device memory.
 class GraphKernelsOnDevice : public Kernels {
  public:
   explicit GraphKernelsOnDevice(Device& device)

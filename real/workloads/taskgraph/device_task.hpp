@@ -17,10 +17,10 @@ namespace orrery::real {
 
 inline constexpr int block_threads = 256;
 
-/// The independent values of compute_bound; compute_bound2 has half as many.
+/// The number of independent values in compute_bound; compute_bound2 has half as many.
 inline constexpr long most_values = 64;
 
-/// Inputs travel as kernel arguments, which needs no copy; a task with more takes several launches.
+/// Inputs are passed as kernel arguments, to avoid a copy. A task with more takes several launches.
 inline constexpr int most_inputs = 32;
 
 struct DeviceTask {
@@ -102,7 +102,7 @@ ORRERY_ON_DEVICE void do_work(const DeviceTask& task, long thread, long threads,
   for (long index = thread; index < task.stamps; index += threads) task.output[index] = task.own;
 }
 
-/// Calls `launch` with each DeviceTask that the task takes, and its blocks of threads.
+/// Calls `launch` with each DeviceTask that the task needs, and its number of thread blocks.
 template <class Start>
 void for_each_launch(const GraphTask& task, bool on_gpu, Start launch) {
   constexpr long most_blocks = 1024;

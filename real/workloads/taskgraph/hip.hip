@@ -10,8 +10,8 @@ __global__ void __launch_bounds__(block_threads) run_task(const DeviceTask task,
   const long threads = static_cast<long>(gridDim.x) * block_threads;
   check_inputs(task, thread, threads, fault,
                [](int* happened) { return atomicExch(happened, 1) == 0; });
-  // Lanes that checked an input would otherwise stay apart from the rest, and the warp would run
-  // the kernel twice.
+  // Without this, lanes that checked an input would stay diverged from the rest, and the warp would
+  // run the kernel twice.
   __syncthreads();
   if (task.output != nullptr) do_work<1>(task, thread, threads, fault);
 }

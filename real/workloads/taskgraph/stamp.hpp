@@ -2,7 +2,7 @@
 
 #include <string>
 
-// Shared by the tasks of every kind of device, so it holds nothing that a GPU compiler rejects.
+// Tasks on every kind of device share this header, so it has nothing that a GPU compiler rejects.
 
 namespace orrery::real {
 
@@ -25,7 +25,7 @@ struct TaskFault {
   double sink;
 };
 
-/// Where the memory kernel starts: it goes round the samples from step to step.
+/// The sample at which the memory kernel starts. It cycles through the samples from step to step.
 constexpr long first_sample(long step, long iterations, long samples) {
   return step % samples * (iterations % samples) % samples;
 }

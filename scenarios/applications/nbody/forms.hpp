@@ -8,7 +8,7 @@
 
 namespace orrery::scenarios {
 
-/// The forces, and the integration.
+/// The force kernel, then the integration kernel.
 std::vector<Kernel> body_kernels(const Run& run);
 
 /// `both_sides` is for symmetric forces between two blocks, which also act on the sources.
@@ -22,7 +22,7 @@ inline Work integration_work(long bodies, bool extra_launch) {
   return {.kernel = 1, .extra_launch = extra_launch, .units = static_cast<double>(bodies)};
 }
 
-/// With their operands.
+/// The N-body's functions. Each comment lists the operands in order.
 struct BodyFunction {
   enum : int {
     /// Targets, sources, accelerations, and reactions if there are any.
@@ -40,13 +40,13 @@ struct BodyScalars {
   Precision precision = Precision::fp32;
   long targets = 0;
   long sources = 0;
-  /// Of the targets, within their operand.
+  /// The position of the first target within the targets' operand.
   long first_target = 0;
   Forces forces = Forces::one_sided;
   bool accumulate = false;
 };
 
-/// The handles of the N-body's flow: four arrays, each in one block a worker.
+/// The handles of the N-body's flow: four arrays, each split into one block per worker.
 struct BodyHandles {
   long blocks;
 
@@ -63,7 +63,8 @@ struct ForceProbeHandles {
   static Handle of(long rank, Array array) { return rank * count + array; }
 };
 
-/// The probe's targets are its first sources, but for symmetric forces between two blocks.
+/// The probe's targets are its first sources. For symmetric forces between two blocks, they come
+/// after the sources instead.
 inline long first_probed_target(const Run& run) {
   const long sources = run[arguments::bodies];
   return is_symmetric(run) && run[arguments::targets] != sources ? sources : 0;
@@ -73,12 +74,13 @@ inline long probed_bodies(const Run& run) {
   return std::max(run[arguments::bodies], first_probed_target(run) + run[arguments::targets]);
 }
 
-/// Every step waits for every rank, so these few show all there is.
+/// Every step waits for every rank, so it is enough to simulate this many.
 inline constexpr long settling_body_steps = 6;
 
 std::unique_ptr<TaskFlow> body_flow(const Instance& instance);
 
-/// For the models alone, so it has no data: real/mpi/nbody/ is what runs, and checks it.
+/// Only the models use this program, so it has no data. The code that really runs is in
+/// real/mpi/nbody/, and serves as a check on it.
 std::unique_ptr<Program> body_program(const Instance& instance);
 
 }  // namespace orrery::scenarios

@@ -9,7 +9,7 @@ std::string force_name(Precision precision, Forces forces) {
   return fmt::format("forces.{}.{}", name_of(precision), name_of(forces));
 }
 
-/// Relative to single precision and one side.
+/// The time per pair, relative to one-sided forces in single precision.
 double pair_time(Precision precision, Forces forces) {
   return (precision == Precision::fp64 ? 2.5 : 1) * (forces == Forces::symmetric ? 0.67 : 1);
 }

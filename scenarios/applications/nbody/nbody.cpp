@@ -48,8 +48,8 @@ class Nbody final : public Application {
     const double all_bytes =
         static_cast<double>(run[bodies]) * static_cast<double>(body_bytes(run));
     const auto ranks = static_cast<double>(run.ranks());
-    // Velocities and accelerations are divided. Of the positions, a ring holds its own block and
-    // two visiting ones, and every other variant holds all.
+    // Velocities and accelerations are distributed. In a ring, a rank stores the positions of its
+    // own block and two visiting ones; in every other variant it stores all.
     return Footprint{2 * all_bytes / (ranks * static_cast<double>(run.workers_per_rank())),
                      all_bytes * (run.variant == Variant::ring ? std::min(3 / ranks, 1.0) : 1)};
   }

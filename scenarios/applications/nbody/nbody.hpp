@@ -38,7 +38,7 @@ const Application* nbody();
 const Application* force_kernel();
 }  // namespace applications
 
-/// Position and mass. A velocity, an acceleration and a reaction are the same size.
+/// The bytes of a position with its mass. A velocity, acceleration or reaction is the same size.
 inline long body_bytes(Precision precision) { return precision == Precision::fp64 ? 32 : 16; }
 inline long body_bytes(const Run& run) { return body_bytes(run[arguments::precision]); }
 
@@ -49,7 +49,8 @@ inline long cpu_targets(const Run& run, long bodies_of_rank) {
   return std::lround(run.cpu_share * static_cast<double>(bodies_of_rank));
 }
 
-/// Blocks that visit each rank after its own, one a round. Symmetric forces go half way round.
+/// The number of other ranks' blocks that visit a rank, one per round. With symmetric forces, a
+/// block goes only half way round the ring.
 inline long ring_rounds(const Run& run) {
   return is_symmetric(run) ? run.ranks() / 2 : run.ranks() - 1;
 }

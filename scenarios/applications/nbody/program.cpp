@@ -42,7 +42,7 @@ class BodyProgram final : public Program {
   struct Round {
     long number = 0;
     long sources = 0;
-    /// The integration follows.
+    /// Whether the integration follows this round.
     bool last = false;
     /// Half way round an even ring, two ranks hold each other's blocks and split the pairs.
     bool halved = false;
@@ -54,7 +54,7 @@ class BodyProgram final : public Program {
   long bodies_of(long rank) const { return blocks_.block(rank).size(); }
   long bytes_of(long rank) const { return bodies_of(rank) * body_bytes_; }
 
-  /// A rank's cores are one device.
+  /// Whether the rank computes on its CPU cores, which together count as one device.
   bool on_cores(long rank) const {
     return nodes_on_cores_.empty() ? !run_.on_gpu() : nodes_on_cores_[rank / run_.ranks_per_node];
   }
@@ -64,7 +64,7 @@ class BodyProgram final : public Program {
     return has_helper(rank) ? cpu_targets(run_, bodies_of(rank)) : 0;
   }
 
-  /// Each device needs the positions that the others moved.
+  /// Each of a rank's devices needs the positions that its other devices updated.
   void share_within_team(long rank, const Sink& sink) const {
     const long helper_bytes = helper_bodies(rank) * body_bytes_;
     const long part_bytes = (bytes_of(rank) - helper_bytes) / devices_of(rank);
@@ -105,7 +105,7 @@ class BodyProgram final : public Program {
     sink(launch);
   }
 
-  /// Computes on the block in hand while it is passed on, if it has further to go.
+  /// Computes on the current block while forwarding it to the next rank, except in the last round.
   void ring_round(long rank, long number, const Sink& sink) const {
     const bool last = number == rounds_;
     const Round round{number, bodies_of(neighbour(rank, -number)), last,
@@ -124,7 +124,7 @@ class BodyProgram final : public Program {
     sink(EndOfRound{});
   }
 
-  /// Reactions travel further with each round, so the rounds that are simulated are spread out.
+  /// Reactions travel further with each round, so the simulated rounds sample distances evenly.
   void return_reactions(long rank, const Round& round, const Sink& sink) const {
     const long all = ring_rounds(run_);
     const long distance = round.last ? all : sampled_distance(round.number - 1, rounds_, all);

@@ -12,7 +12,7 @@ namespace {
 struct Group {
   std::vector<TaskGraph> graphs;
   Partition owners;
-  /// Of its first graph.
+  /// The scalars of the group's first graph.
   GraphScalars scalars;
 
   long count() const { return std::ssize(graphs); }
@@ -42,7 +42,7 @@ class GraphFlow final : public TaskFlow {
     const TaskGraph& graph = groups_.front().graphs.front();
     const Pattern pattern = graph.run()[arguments::pattern];
     const long ramp_down = pattern == Pattern::dom ? graph.width() : 0;
-    // Enough to open the graph's connections.
+    // Enough steps to open all the connections that the graph uses.
     const long warm_up =
         std::min({graph.steps(), 1 + graph.period() + graph.transient_steps(), 32L});
     Steps all{.period = graph.period(),
@@ -58,7 +58,7 @@ class GraphFlow final : public TaskFlow {
     return all;
   }
 
-  /// Two outputs a point, and after all those each point's scratch space.
+  /// Two outputs for each point come first, and then each point's scratch space.
   long handles() const override { return 3 * points_; }
 
   long bytes(Handle handle) const override {
@@ -71,7 +71,7 @@ class GraphFlow final : public TaskFlow {
     return at.group.owners.owner(at.point);
   }
 
-  /// An owner's workers take its points of all graphs in blocks.
+  /// An owner's points of all graphs are split over its workers in blocks.
   long worker(Handle handle) const override {
     const Location at = locate(handle);
     const long holder = at.group.owners.owner(at.point);
@@ -174,7 +174,7 @@ class GraphFlow final : public TaskFlow {
     GraphScalars scalars = group->scalars_of(index / live.size());
     scalars.point = live.first + index % live.size();
     scalars.iterations = graph.iterations(step, scalars.point);
-    // Enough for the memory kernel to touch all its pages.
+    // The warm-up needs only enough iterations for the memory kernel to touch all its pages.
     if (warms_up_)
       scalars.iterations = std::min(scalars.iterations, std::max(scalars.samples, 16L));
 
@@ -205,7 +205,7 @@ class GraphFlow final : public TaskFlow {
   long workers_;
   bool warms_up_;
   std::vector<Group> groups_;
-  /// Of all graphs.
+  /// The total over all graphs.
   long points_ = 0;
   mutable std::vector<long> neighbours_;
 };

@@ -12,7 +12,7 @@ namespace orrery::scenarios {
 struct GraphScalars {
   long graph;
   long point;
-  /// The points of all the graphs before this one.
+  /// The total number of points in all earlier graphs.
   long points_before;
   GraphKernel kernel;
   long iterations;

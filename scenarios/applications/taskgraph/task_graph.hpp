@@ -29,16 +29,16 @@ class TaskGraph {
   /// Replaces `points` with those of step + 1 that read this task: ascending, each once.
   void consumers(long step, long point, std::vector<long>& points) const;
 
-  /// Steps after which the dependencies repeat.
+  /// The number of steps after which the dependencies repeat.
   long period() const;
 
-  /// Steps in which the live points are still changing, at the start and the end together.
+  /// The number of steps in which live_points() changes, at the start and the end together.
   long transient_steps() const;
 
-  /// Of this task's kernel: they differ between tasks under load_imbalance.
+  /// The iterations of this task's kernel. They differ between tasks under load_imbalance.
   long iterations(long step, long point) const;
 
-  /// As Task Bench counts them.
+  /// Flops and bytes, counted as Task Bench does.
   long flops(long step, long point) const;
   long memory_bytes() const;
 
@@ -47,7 +47,7 @@ class TaskGraph {
 
   Run run_;
   long index_;
-  // Read for every task, so they are looked up once.
+  // Every task needs these arguments, so they are looked up once.
   long width_ = run_[arguments::width];
   Pattern pattern_ = run_[arguments::pattern];
   long radix_ = run_[arguments::radix];

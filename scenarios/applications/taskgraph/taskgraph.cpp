@@ -36,7 +36,7 @@ Kernel kernel_for(GraphKernel choice) {
       own.relatives = {{"compute_bound", 2, own.bound}};
       break;
     default:
-      // A GPU runs the loop in few of its threads, and takes about this long over it.
+      // A GPU runs the loop in few threads, so an iteration costs as much as about 4e6 flops.
       own.flops_a_unit = {128, 4e6};
       own.bound = Kernel::Bound::fp64;
       own.least_a_unit = own.flops_a_unit.cpu;
@@ -75,7 +75,7 @@ class Taskgraph final : public Application {
     return static_cast<double>(run.steps) * static_cast<double>(run[width] * run[graphs]);
   }
 
-  /// Whole tasks.
+  /// Tasks cannot be split, so the share is rounded up.
   double busiest_share(const Run& run, long workers) const override {
     const long points = (run[width] + workers - 1) / workers;
     return static_cast<double>(points * run[graphs]) * static_cast<double>(run.steps);

@@ -50,12 +50,12 @@ inline constexpr Named<long> graphs{
     {.name = "graphs", .default_value = 1, .lowest = 1, .highest = 1 << 10}};
 inline constexpr auto pattern = choice_argument<Pattern>("pattern");
 inline constexpr Named<long> radix{{.name = "radix", .default_value = 3, .highest = 1 << 20}};
-/// 0 until the run is completed: then 3 where the pattern has a period.
+/// 0 until the run is completed, which sets it to 3 if the pattern has a period.
 inline constexpr Named<long> period{{.name = "period", .highest = 1 << 20}};
 inline constexpr Named<double> fraction{
     {.name = "fraction", .type = Argument::Type::real, .default_value = 0.25, .highest = 1}};
 inline constexpr auto kernel = choice_argument<GraphKernel>("kernel");
-/// Microseconds for the sleep kernel.
+/// The sleep kernel takes this as microseconds.
 inline constexpr Named<long> iterations{
     {.name = "iterations", .highest = 1L << 40, .role = Role::size}};
 inline constexpr Named<double> imbalance{
