@@ -22,8 +22,8 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "Measures an N-body and task graphs under MPI, StarPU and MPP, fits cost
-models, and predicts other node counts with SimGrid.")
+    "Records or measures a job on a few nodes, fits cost models, and predicts
+its time, energy and cost on other node counts and machines with SimGrid.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # No library says that `measure` also needs the launcher.
 if(ORRERY_WITH_MPI AND MPI_C_LIBRARIES MATCHES "mpich")

@@ -17,7 +17,7 @@ endif()
 if(ORRERY_WITH_HIP)
   if(ORRERY_GPU_BACKEND STREQUAL "nvidia")
     # At this level ptxas keeps the source's order, in which neighbouring instructions share
-    # operands. Its own order is slower; see docs/nbody.md.
+    # operands. Its own order is slower; see docs/how-it-works/nbody.md.
     set_source_files_properties(gpu/symmetric.hip PROPERTIES COMPILE_OPTIONS -Xptxas=-O1)
   endif()
   orrery_library(orrery_nbody_gpu SOURCES gpu/tuning.cpp PUBLIC orrery_nbody PRIVATE orrery_support)

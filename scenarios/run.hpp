@@ -12,7 +12,8 @@
 
 namespace orrery::scenarios {
 
-// The spelling of each value is in names.hpp, and the meaning of each column in docs/run-table.md.
+// The spelling of each value is in names.hpp, and the meaning of each column in
+// docs/reference/run-table.md.
 
 enum class Origin : std::uint8_t { measured, predicted, emulated };
 enum class Runtime : std::uint8_t { mpi, starpu, mpp };

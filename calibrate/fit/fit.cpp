@@ -28,7 +28,7 @@ namespace {
 using scenarios::Api;
 
 /// Extrapolated predictions are more often too fast than too slow, so their non-computing time is
-/// raised by this much at one doubling. docs/models/fitting.md says how this was chosen.
+/// raised by this much at one doubling. docs/accuracy.md says how this was chosen.
 constexpr double usual_drift = 0.05;
 
 template <class Key>

@@ -15,7 +15,7 @@ namespace {
 
 // Runs of one kind share the model's errors, so together they count as a limited number of
 // independent runs. The largest get most of that weight, being closest to what will be predicted.
-// docs/models/fitting.md says how both constants were chosen.
+// docs/accuracy.md says how both constants were chosen.
 constexpr double independent_runs = 40;
 constexpr double node_exponent = 2;
 

@@ -69,9 +69,9 @@ void add_force_kernel(Log& log, const std::vector<KernelTime>& kernels,
             ? fmt::format("'{:.60}' is not a kernel of the program; import the file that ends in "
                           "kernel_stats.csv, or give --kernel-name",
                           first.name)
-            : fmt::format(
-                  "no kernel's name holds '{}'; give --kernel-name a part of one, such as '{:.60}'",
-                  kernel_name, first.name));
+            : fmt::format("no kernel's name contains '{}'; give --kernel-name a part of one, such "
+                          "as '{:.60}'",
+                          kernel_name, first.name));
   }
   for (const KernelTime& kernel : kernels) {
     if (kernel.name == chosen->name) {

@@ -281,7 +281,7 @@ bool follows_ranks(std::span<const Source> sources, const std::string& size) {
                        close_correlation * std::sqrt((count * xx - x * x) * (count * yy - y * y));
 }
 
-void add_doubts(Inference& inference, const Draft& draft, std::span<const Source> sources) {
+void add_warnings(Inference& inference, const Draft& draft, std::span<const Source> sources) {
   const SteppedRun& largest = draft.runs.front();
   std::vector<std::string>& warnings = inference.warnings;
   if (const double ratio = largest.ideal_seconds / largest.computing_seconds;
@@ -355,7 +355,7 @@ Inference infer_application(std::span<const Recording> recordings, const std::st
     require_reproduced(inference.runs);
     if (!mismatch.empty()) inference.warnings.push_back(mismatch);
     const std::string check = leave_largest_out(inference, draft, sources, name);
-    add_doubts(inference, draft, sources);
+    add_warnings(inference, draft, sources);
     inference.application = fmt::format(
         "# One step, inferred from recordings on {} ranks. The steps are {:.0f}% of the largest's "
         "computing;\n"

@@ -125,7 +125,7 @@ Page page_of(const Findings& findings) {
     page.sections.push_back({"Alternatives",
                              comparison_of(findings.alternatives, findings.time_ratio, false),
                              "A ratio is the time over the first alternative's. Its 90% interval "
-                             "leaves out the doubt that both share."});
+                             "leaves out the uncertainty that both share."});
   }
   page.sections.push_back(prediction_section(findings));
   if (!findings.held_out.empty()) {

@@ -6,7 +6,7 @@
 #include "support/timeline.hpp"
 
 // Lockstep times phases without scheduling each rank: all ranks enter an exchange or collective
-// together, once its slowest participant has arrived. See docs/models/applications.md.
+// together, once its slowest participant has arrived. See docs/how-it-works/applications.md.
 
 namespace orrery::model::lockstep {
 

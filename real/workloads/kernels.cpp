@@ -16,7 +16,7 @@ std::unique_ptr<Kernels> open_kernels(std::span<const KernelEntry> table, std::s
   if (entry != table.end()) return entry->open(context);
   require(run.workload->kernels(run).empty(),
           "this build has no kernels of {} for {}; choose another device or api, or build with the "
-          "library that docs/install.md names for them",
+          "library that docs/guides/install.md names for them",
           name, where);
   return nullptr;
 }

@@ -48,7 +48,7 @@ struct PhaseName {
   std::vector<int> all{};
 };
 
-/// A workload: all that the rest of Orrery knows about one. See docs/architecture.md.
+/// A workload: all that the rest of Orrery knows about one. See docs/how-it-works/architecture.md.
 class Application {
  public:
   struct Traits {

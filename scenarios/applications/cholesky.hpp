@@ -3,7 +3,8 @@
 #include "scenarios/forms/call.hpp"
 #include "scenarios/run.hpp"
 
-// The tiled Cholesky factorisation, A = L L^T, in double precision. See docs/cholesky.md.
+// The tiled Cholesky factorisation, A = L L^T, in double precision. See
+// docs/how-it-works/cholesky.md.
 
 namespace orrery::scenarios {
 

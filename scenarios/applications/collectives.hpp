@@ -4,7 +4,7 @@
 
 #include "scenarios/collectives/collective.hpp"
 
-// Probes that each time one call of a collective. See docs/collectives.md.
+// Probes that each time one call of a collective. See docs/reference/collectives.md.
 
 namespace orrery::scenarios {
 

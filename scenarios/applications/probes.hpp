@@ -2,7 +2,7 @@
 
 #include "scenarios/names.hpp"
 
-// Microbenchmarks that each time one cost of the machine. See docs/run-table.md.
+// Microbenchmarks that each time one cost of the machine. See docs/reference/run-table.md.
 
 namespace orrery::scenarios {
 

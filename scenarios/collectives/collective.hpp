@@ -19,7 +19,7 @@ enum class CollectiveKind : std::uint8_t {
 /// The library whose rules choose the algorithm.
 enum class Library : std::uint8_t { openmpi, mpich, nccl };
 
-/// See docs/collectives.md.
+/// See docs/reference/collectives.md.
 enum class Algorithm : std::uint8_t {
   automatic,
   linear,

@@ -7,7 +7,7 @@
 
 namespace orrery::scenarios {
 
-/// The user's own program, from an application file. See docs/applications.md.
+/// The user's own program, from an application file. See docs/reference/application-files.md.
 class DescribedApplication : public Application {
  public:
   using Application::Application;

@@ -9,7 +9,7 @@
 #include "scenarios/described/formulas.hpp"
 #include "scenarios/forms/grid.hpp"
 
-// An application file as it was read. The keys are in docs/applications.md.
+// An application file as it was read. The keys are in docs/reference/application-files.md.
 
 namespace orrery::scenarios {
 

@@ -17,7 +17,7 @@ struct ByDevice {
 
 /// A compute kernel whose costs are fitted. The numbers here are only the priors.
 struct Kernel {
-  /// How the kernel's time depends on its work. See docs/models/simulation.md.
+  /// How the kernel's time depends on its work. See docs/how-it-works/costs.md.
   enum class Law : std::uint8_t {
     /// The kernel takes no time.
     none,

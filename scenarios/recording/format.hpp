@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-// What a rank's file holds. docs/recording.md describes its bytes.
+// What a rank's file holds. docs/reference/recordings.md describes its bytes.
 
 namespace orrery::recording {
 

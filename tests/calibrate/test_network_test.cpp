@@ -1,4 +1,4 @@
-// Against the stored measurements of real MPI over real TCP: see docs/test-network.md.
+// Against the stored measurements of real MPI over real TCP: see docs/accuracy.md.
 
 #include "calibrate/fit/validate.hpp"
 #include "tests/described.hpp"

@@ -3,4 +3,6 @@ if(ORRERY_TESTS)
     SOURCES application_test.cpp compare_test.cpp devices_test.cpp questions_test.cpp report_test.cpp
     LINK nlohmann_json::nlohmann_json orrery_api)
   add_dependencies(cli_test orrery)
+  orrery_test(manual_test SOURCES manual_test.cpp LINK orrery_scenarios orrery_platforms)
+  add_dependencies(manual_test orrery)
 endif()

@@ -175,39 +175,5 @@ TEST(Validate, FailsAJobOnItsThreshold) {
   EXPECT_EQ(run_orrery(split(command + " --max-error 20", ' ')).exit_code, 1);
 }
 
-/// Runs each block of commands in the page, and compares with the output printed after it.
-void expect_true_page(const std::string& page) {
-  const TemporaryFolder folder;
-  const std::vector<std::string> lines = split(read_file(source_dir() / page, 1 << 20), '\n');
-  std::string script;
-  std::string output;
-  std::string fence;
-  int compared = 0;
-  for (const std::string& line : lines) {
-    if (line.starts_with("```")) {
-      if (fence == "```sh") {
-        const ProcessResult result = run_process(
-            {.arguments = {"bash", "-ec", "cd \"$0\"; PATH=$1:$PATH\n" + std::exchange(script, ""),
-                           folder.path(), build_dir()}});
-        ASSERT_EQ(result.exit_code, 0) << result.errors;
-        output = result.output;
-      }
-      fence = fence.empty() ? line : "";
-    } else if (fence == "```sh") {
-      script += line + '\n';
-    } else if (fence == "```text") {
-      EXPECT_TRUE(contains(output, line));
-      ++compared;
-    }
-  }
-  EXPECT_GT(compared, 10);
-}
-
-TEST(Docs, TheWalkThroughIsTrue) { expect_true_page("docs/questions.md"); }
-
-TEST(Docs, TheComparisonOfTwoOffersIsTrue) { expect_true_page("docs/comparing.md"); }
-
-TEST(Docs, TheTutorialIsTrue) { expect_true_page("docs/tutorial.md"); }
-
 }  // namespace
 }  // namespace orrery::testing

@@ -1,5 +1,5 @@
 // Speed and accuracy of the CPU force kernels beside a plain loop, on one thread. See
-// docs/nbody.md.
+// docs/speed.md.
 
 #include <algorithm>
 #include <ctime>

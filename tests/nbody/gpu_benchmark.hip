@@ -1,4 +1,4 @@
-// Speed and accuracy of the GPU force kernels beside a textbook kernel. See docs/nbody.md.
+// Speed and accuracy of the GPU force kernels beside a textbook kernel. See docs/speed.md.
 
 #include <algorithm>
 #include <cstdio>

@@ -2,5 +2,6 @@ orrery_test(package_test SOURCES install_test.cpp)
 if(ORRERY_TESTS)
   add_dependencies(package_test orrery orrery_api)
   target_compile_definitions(package_test PRIVATE ORRERY_CMAKE="${CMAKE_COMMAND}"
+    ORRERY_CPACK="${CMAKE_CPACK_COMMAND}"
     ORRERY_CXX="${CMAKE_CXX_COMPILER}" ORRERY_GENERATOR="${CMAKE_GENERATOR}")
 endif()

@@ -1,5 +1,6 @@
 #include "support/text.hpp"
 #include "tests/harness.hpp"
+#include "tests/tutorial.hpp"
 
 namespace orrery {
 namespace {
@@ -87,6 +88,17 @@ TEST_F(Installed, TheExampleOfTheApiGivesTheNumbersOfTheCommand) {
   const ProcessResult refused = run_process({.arguments = {example, model, "gup"}});
   EXPECT_EQ(refused.exit_code, 2);
   EXPECT_TRUE(contains(refused.errors, "did you mean 'gpu'?"));
+}
+
+TEST(DebianPackage, RecordsFitsAndReportsOnAProgramOutsideTheCheckout) {
+  if (!has_mpi_tools()) GTEST_SKIP() << "no mpicc or mpirun";
+  if (!fs::exists("/usr/bin/dpkg-shlibdeps")) GTEST_SKIP() << "no dpkg-dev";
+  const TemporaryFolder folder;
+  succeeded({ORRERY_CPACK, "--config", build_dir() / "CPackConfig.cmake", "-B", folder.path(), "-D",
+             "CPACK_DEBIAN_FILE_NAME=orrery.deb"});
+  succeeded({"dpkg-deb", "--extract", folder / "orrery.deb", folder / "root"});
+  expect_true_tutorial(folder / "root/usr/share/doc/orrery/docs/tutorials/recording.md",
+                       folder / "root/usr/bin");
 }
 
 }  // namespace

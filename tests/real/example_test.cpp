@@ -9,7 +9,7 @@ namespace {
 TEST(Example, StandsInTheArchitecturePageInUnderSixtyLines) {
   const std::string source = read_file(source_dir() / "docs/examples/shift.cpp", 1 << 20);
   EXPECT_LT(std::ranges::count(source, '\n'), 60);
-  EXPECT_TRUE(contains(read_file(source_dir() / "docs/architecture.md", 1 << 20), source));
+  EXPECT_TRUE(contains(read_file(source_dir() / "docs/guides/extending.md", 1 << 20), source));
 }
 
 TEST(Example, RunsUnderMpiAndTheProxy) {

@@ -1,4 +1,4 @@
-// What release 0.1.0 stored, took and answered must keep working. See docs/testing.md.
+// What release 0.1.0 stored, took and answered must keep working. See docs/guides/testing.md.
 
 #include <algorithm>
 #include <sstream>

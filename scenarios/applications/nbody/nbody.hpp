@@ -4,7 +4,7 @@
 
 #include "scenarios/names.hpp"
 
-// The direct N-body, and the probe of its force kernel. See docs/nbody.md.
+// The direct N-body, and the probe of its force kernel. See docs/how-it-works/nbody.md.
 
 namespace orrery::scenarios {
 
