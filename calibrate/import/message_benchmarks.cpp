@@ -67,6 +67,7 @@ struct BenchmarkTable {
   bool may_be_on_gpus = false;
   /// The offset from value_word to the maximum over the ranks, if the heading has that column.
   std::size_t words_to_maximum = 0;
+  bool has_rows = false;
 
   /// The line number, word count and message size of the last row read.
   std::size_t line = 0;
@@ -92,7 +93,7 @@ class BenchmarkReader {
   }
 
   void finish() {
-    if (table_ && table_->line == 0) log_.skip(table_->title_line, truncated);
+    if (table_ && !table_->has_rows) log_.skip(table_->title_line, truncated);
     table_.reset();
   }
 
@@ -207,6 +208,7 @@ class BenchmarkReader {
     const double bytes = has_sizes ? to_number(words.front()).value_or(0) : 0;
     if (!continues(number, bytes, words))
       return log_.skip(number, "a number after a benchmark's table does not continue it");
+    table.has_rows = true;
     const std::string_view typed = words.size() > value_word ? words[value_word] : "";
     const std::optional<double> value = to_number(typed);
     if (!value || decimals_of(typed) < table.decimals) return log_.skip(number, truncated);

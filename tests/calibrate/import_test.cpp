@@ -81,6 +81,11 @@ TEST(Import, CountsWhatItSkips) {
   }
 }
 
+TEST(Import, ATableThatIsCutInItsFirstRowIsOneSkippedResult) {
+  const Imported result = imported("# OSU MPI Latency Test v7.3\n8 1.", {{"nodes", "2"}});
+  EXPECT_TRUE(contains(warnings_of(result), ":2: skipped 1 result: the benchmark's table is"));
+}
+
 TEST(Import, NoCutOfALogGivesAWrongTime) {
   const std::string log = start + graph(1) + end + latency;
   const Imported whole = imported(log, {{"nodes", "2"}});

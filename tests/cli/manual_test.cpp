@@ -168,7 +168,8 @@ TEST(Manual, TheReferenceHasEveryColumnThatACommandPrints) {
            "validate --hold-out nodes>2 --each" + measured,
            "measure nbody-strong --dry-run --out " + out + ".csv",
            "import --nodes 2 --out " + out + ".csv " +
-               folder.write("osu.out", "# OSU MPI Latency Test v7.0\n# Size Latency (us)\n8 1.5\n"),
+               folder.write("osu.out",
+                            "# OSU MPI Latency Test v7.0\n# Size Latency (us)\n8 1.50\n"),
            "application show " + (source_dir() / "scenarios/described/starts/fft.toml").string(),
            "platform show mi210", "platform set mi210 cores=2 --out " + out + ".xml",
            "platform diff mi210 h100"}) {
