@@ -246,8 +246,8 @@ std::vector<Prediction> predict(const Model& model, const platforms::Platform& p
   platform.grown_to(static_cast<int>(most_nodes));  // Throws if the platform cannot grow.
   std::vector<Outcome> outcomes =
       simulate_all(model.costs, platform, asked, fidelity_for(model, fidelity));
-  const Model counted = with_messages_counted(model, asked);
-  Assessor assessor(counted, platform);
+  const Model with_counts = with_messages_counted(model, asked);
+  Assessor assessor(with_counts, platform);
   std::vector<Prediction> predictions;
   for (std::size_t i = 0; i < asked.size(); ++i) {
     Prediction& prediction =
