@@ -279,9 +279,12 @@ std::string utf8_text(std::string bytes, Findings& findings) {
     }
     bytes = converted.str();
   }
-  if (bytes.starts_with(byte_order_mark)) {
+  // A tool that does not know the mark may have saved the file with a second one.
+  std::string_view unmarked = bytes;
+  while (unmarked.starts_with(byte_order_mark)) unmarked.remove_prefix(byte_order_mark.size());
+  if (unmarked.size() < bytes.size()) {
     warn_of_spelling(findings, 1, "a byte-order mark");
-    bytes.erase(0, byte_order_mark.size());
+    bytes.erase(0, bytes.size() - unmarked.size());
   }
   const std::string valid = pugi::as_utf8(pugi::as_wide(bytes.c_str()));
   if (valid != bytes) {

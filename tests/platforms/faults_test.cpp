@@ -108,6 +108,10 @@ TEST_F(PlatformFile, WhatIsIgnoredIsNamedAndChangesNoAnswer) {
   }
 }
 
+TEST_F(PlatformFile, TwoByteOrderMarksAreBothRemoved) {
+  EXPECT_EQ(parsed("\xEF\xBB\xBF\xEF\xBB\xBF" + std::string(pair_xml)).xml(), pair_xml);
+}
+
 TEST_F(PlatformFile, AnOldVersionIsTheOnlyError) {
   const std::string message =
       refusal([] { parsed(edited(edited(pair_xml, "4.1", "3"), "speed", "power")); });
