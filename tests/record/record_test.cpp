@@ -1,8 +1,12 @@
+#include <fstream>
+#include <random>
 #include <set>
 
 #include <fmt/format.h>
 
 #include "scenarios/recording/matching.hpp"
+#include "scenarios/recording/reader.hpp"
+#include "scenarios/recording/writer.hpp"
 #include "support/cpus.hpp"
 #include "support/text.hpp"
 #include "tests/record/recorded.hpp"
@@ -268,18 +272,39 @@ TEST_F(Record, TheClockIsTheThreadsOnlyWhereRanksShareCores) {
   EXPECT_EQ(clock_on(std::to_string(cpus[0].number)), Clock::thread);
 }
 
+/// The size of a rank's file with seeded times in place of the measured ones. How well those
+/// compress depends on the machine's noise, which differs from one run to the next.
+long bytes_with_seeded_times(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  RankReader reader(file, path);
+  long bytes = 0;
+  RankWriter writer(reader.header(), [&](std::string_view text) { bytes += std::ssize(text); });
+  std::mt19937 random(1);
+  const auto nanoseconds = [&] { return static_cast<std::int64_t>(random() % 1000); };
+  while (const auto entry = reader.next()) {
+    if (const auto* site = std::get_if<Site>(&*entry)) writer.add_site(*site);
+    if (const auto* tally = std::get_if<Tally>(&*entry)) writer.add_tally(*tally);
+    if (const auto* members = std::get_if<Members>(&*entry))
+      writer.add_communicator(std::vector<int>(members->ranks.begin(), members->ranks.end()));
+    if (const auto* timed = std::get_if<TimedCall>(&*entry))
+      writer.add_call(timed->call, {nanoseconds(), nanoseconds(), nanoseconds()}, timed->shares);
+  }
+  writer.flush();
+  return bytes;
+}
+
 TEST_F(Record, LoopsTakeLittleMoreThanTheirTimes) {
-  const auto bytes_and_calls = [&](const char* steps) {
-    const long calls =
-        record(launcher(2) + Words{program("regular_program"), "multigrid", "16", steps})
-            .totals.calls;
-    return std::pair(2 * static_cast<long>(fs::file_size(fs::path(out_) / calls_name(0))), calls);
+  const auto calls_in = [&](const char* steps) {
+    return record(launcher(2) + Words{program("regular_program"), "multigrid", "16", steps})
+        .totals.calls;
   };
-  const auto [short_bytes, short_calls] = bytes_and_calls("200");
-  const auto [long_bytes, long_calls] = bytes_and_calls("2000");
-  EXPECT_LE(long_bytes, 10 * short_bytes);
+  const auto first_rank = [&] { return fs::path(out_) / calls_name(0); };
+  const long short_calls = calls_in("200");
+  const long short_bytes = bytes_with_seeded_times(first_rank());
+  const long long_calls = calls_in("2000");
+  EXPECT_LE(bytes_with_seeded_times(first_rank()), 10 * short_bytes);
   // Its three times take a call about six bytes before they are compressed.
-  EXPECT_LE(long_bytes, 7 * long_calls);
+  EXPECT_LE(2 * static_cast<long>(fs::file_size(first_rank())), 7 * long_calls);
   EXPECT_GT(long_calls, 9 * short_calls);
 }
 
