@@ -68,8 +68,8 @@ void add_section(pugi::xml_node body, const Section& section) {
 
 std::string html_of(const Page& page) {
   pugi::xml_document document;
-  const pugi::xml_node title = add(document, "title", page.title);
-  const pugi::xml_node body = add(document, "main");
+  const pugi::xml_node title = add(document.root(), "title", page.title);
+  const pugi::xml_node body = add(document.root(), "main");
   add(body, "h1", page.title);
   add_paragraphs(body, "alerts", page.alerts);
   add_paragraphs(body, "summary", page.summary);

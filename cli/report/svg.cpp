@@ -270,7 +270,7 @@ pugi::xml_node draw(pugi::xml_node parent, const Chart& chart, double width) {
 
 std::string svg_of(const Chart& chart) {
   pugi::xml_document document;
-  return markup_of(draw(document, chart, wide_pixels)) + '\n';
+  return markup_of(draw(document.root(), chart, wide_pixels)) + '\n';
 }
 
 }  // namespace orrery::cli::report

@@ -39,12 +39,13 @@ TEST(EditedModel, WhatWouldNotDoAsItSeemsIsNamed) {
 TEST(EditedModel, EveryParameterThatASimulationAsksForIsKnown) {
   const platforms::Platform platform = platforms::Platform::read("mi210");
   std::vector<scenarios::Run> runs;
+  const char* const under_the_plugin =
+      "taskgraph kernel=memory_bound scratch_bytes=64 iterations=1 runtime=mpp variant=llvm "
+      "pattern=stencil_1d";
   for (const char* where : {"device=cpu", "device=gpu", "device=gpu api=openmp"}) {
     for (const char* what :
          {"nbody bodies=999", "nbody bodies=999 runtime=starpu", "nbody bodies=999 runtime=mpp",
-          "taskgraph kernel=memory_bound scratch_bytes=64 iterations=1 runtime=mpp variant=llvm "
-          "pattern=stencil_1d",
-          "taskgraph variant=bulk_synchronous kernel=busy_wait iterations=9",
+          under_the_plugin, "taskgraph variant=bulk_synchronous kernel=busy_wait iterations=9",
           "cholesky tiles=3 tile_size=64", "alltoall bytes=64", "bcast bytes=64 library=mpich"})
       runs.push_back(run_of(fmt::format("workload={} nodes=2 {}", what, where)));
   }
