@@ -1,4 +1,5 @@
 #include "calibrate/fit/observations.hpp"
+#include "calibrate/fit/validate.hpp"
 #include "model/questions/predict.hpp"
 #include "tests/calibrate/synthetic_machine.hpp"
 #include "tests/harness.hpp"
@@ -59,6 +60,19 @@ TEST_F(MeteredGpu, FittedWattsFollowThePlatformToAnotherGpu) {
   const model::Consumption moved = answer(model, h100.with("gpu_model", "mi210"), 1e6).consumption;
   EXPECT_NEAR(moved.gpu_watts.value(), 510.0 * 300 / 700, 10);
   EXPECT_EQ(moved.basis, model::Basis::extrapolated);
+}
+
+TEST(Joules, UnseenSizesOfARealH200AreWithinTenPercent) {
+  const std::filesystem::path examples = source_dir() / "calibrate/examples";
+  const auto platform = platforms::Platform::read(examples / "h200/platform.xml");
+  const std::vector tables{scenarios::read_run_table(examples / "energy/h200.csv")};
+  const calibrate::Condition unseen(
+      "bodies=8000,40000,100000,150000,300000,600000,700000,1000000,2000000");
+  const calibrate::Accuracy accuracy = calibrate::accuracy_of(
+      calibrate::validate(calibrate::observations_of(tables, platform), platform, unseen)
+          .comparisons);
+  EXPECT_EQ(accuracy.runs, 9);
+  EXPECT_LT(accuracy.worst_energy_error.value(), 0.1);
 }
 
 TEST(Joules, ABadCellIsNamedAndTheRowStays) {
