@@ -99,8 +99,8 @@ bool is_missed(const Observation& observation) {
 }
 
 constexpr const char* unknown_cause =
-    "they have no setting in common, so the cause may be other jobs or a mechanism that the model "
-    "lacks; measure them again to find out";
+    "no single setting sets them apart, so the cause may be other jobs or a mechanism that the "
+    "model lacks; measure them again to find out";
 
 /// Names the column that best separates the missed runs from the rest. At least half of the runs
 /// with that value, or in that range, must be missed.
