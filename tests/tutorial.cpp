@@ -9,10 +9,7 @@ namespace orrery::testing {
 
 void expect_true_tutorial(const std::filesystem::path& page,
                           const std::filesystem::path& program_folder) {
-  // The tests may run as root, which Open MPI refuses by default.
-  const std::string preamble =
-      "cd \"$0\"; PATH=$1:$PATH\n"
-      "export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1\n";
+  const std::string preamble = "cd \"$0\"; PATH=$1:$PATH\n";
   const TemporaryFolder folder;
   std::string script;
   std::string output;
@@ -23,7 +20,10 @@ void expect_true_tutorial(const std::filesystem::path& page,
       if (fence == "```sh") {
         const ProcessResult result =
             run_process({.arguments = {"bash", "-ec", preamble + std::exchange(script, ""),
-                                       folder.path(), program_folder}});
+                                       folder.path(), program_folder},
+                         // The tests may run as root, which Open MPI refuses by default.
+                         .environment = {{"OMPI_ALLOW_RUN_AS_ROOT", "1"},
+                                         {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"}}});
         ASSERT_EQ(result.exit_code, 0) << result.errors;
         output = result.output;
       }
