@@ -13,6 +13,8 @@
 #include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/table/columns.hpp"
 #include "support/error.hpp"
+#include "support/require.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::calibrate {
 namespace {
@@ -180,7 +182,14 @@ class RunBuilder {
         return "the log does not say what the collective ran on; give --nodes and --ranks-per-node";
       run.nodes = asked_.nodes;
       run.ranks_per_node = asked_.ranks_per_node;
+    } else {
+      place_listed_ranks(run);
     }
+    if (sample.counts_one_share)
+      scenarios::set_column(
+          run, "bytes",
+          fmt::format("{:.0f}", static_cast<double>(run[scenarios::arguments::bytes]) *
+                                    static_cast<double>(run.ranks())));
     run.workers_per_node = run.ranks_per_node;
     if (sample.counts_whole_vector) {
       run.set(scenarios::arguments::bytes,
@@ -188,6 +197,21 @@ class RunBuilder {
                   vector_size(scenarios::collective_of(run).value(), 1, run.ranks()));
     }
     return "";
+  }
+
+  /// Containers may share a host's name, so the options say where the ranks that a log lists were.
+  void place_listed_ranks(Run& run) const {
+    const long ranks = run.ranks();
+    const long nodes = given("nodes")            ? asked_.nodes
+                       : given("ranks_per_node") ? ranks / asked_.ranks_per_node
+                                                 : run.nodes;
+    const long on_node = given("ranks_per_node") ? asked_.ranks_per_node : ranks / nodes;
+    require(nodes * on_node == ranks && nodes % run.nodes == 0,
+            "the log lists {} on {}, which --nodes or --ranks-per-node contradicts; leave that "
+            "option out",
+            counted(ranks, "rank"), counted(run.nodes, "host"));
+    run.nodes = nodes;
+    run.ranks_per_node = on_node;
   }
 
   static constexpr const char* uneven = "its ranks do not divide evenly over the nodes";

@@ -24,6 +24,8 @@ struct Sample {
   bool may_be_on_gpus = false;
   /// Its `bytes` are those of all ranks' parts together, even for allgather and alltoall.
   bool counts_whole_vector = false;
+  /// Its `bytes` are one rank's share of the vector.
+  bool counts_one_share = false;
 };
 
 class Log {

@@ -65,6 +65,7 @@ struct BenchmarkTable {
   Columns columns{};
   long ranks = 0;
   bool may_be_on_gpus = false;
+  bool counts_one_share = false;
   /// The offset from value_word to the maximum over the ranks, if the heading has that column.
   std::size_t words_to_maximum = 0;
   bool has_rows = false;
@@ -121,7 +122,13 @@ class BenchmarkReader {
       if (table_) table_->may_be_on_gpus = words[1] != "MPI";
     } else if (comment.starts_with("Benchmarking ") && words.size() > 1) {
       start_table(number, comment, std::string(words[1]), intel_benchmarks);
+      if (table_ && table_->benchmark.workload == "reduce_scatter") size_intels_vector(number);
       if (table_) place_intels_buffers(number);
+    } else if (comment.starts_with("Intel") && comment.find("Benchmark") != comment.npos) {
+      // Such as "Intel(R) MPI Benchmarks 2021.10", or "Benchmark Suite V3.2" before it had years.
+      const std::size_t version = comment.find_first_of("0123456789");
+      if (version != comment.npos)
+        intel_version_ = to_number(comment.substr(version, 4)).value_or(0);
     } else if (comment.starts_with("Calling sequence")) {
       intel_buffers_.clear();
     } else if (comment.find("IMB-") != comment.npos) {
@@ -132,6 +139,18 @@ class BenchmarkReader {
       read_heading(number, comment, words);
     } else if (!words.empty() && words[0] == "Size" && !has_title_) {
       is_untitled_ = true;
+    }
+  }
+
+  /// Since IMB 2019, the size of a Reduce_scatter is what each rank receives.
+  void size_intels_vector(std::size_t number) {
+    constexpr double first_version_with_shares = 2019;
+    if (intel_version_) {
+      table_->counts_one_share = *intel_version_ >= first_version_with_shares;
+    } else {
+      log_.skip(number,
+                "the sizes of Reduce_scatter depend on IMB's version; keep the log's first lines");
+      table_.reset();
     }
   }
 
@@ -221,6 +240,7 @@ class BenchmarkReader {
       return log_.skip(number, "it failed its validation");
     Sample sample{number, table.columns, *value / 1e6, table.ranks};
     sample.may_be_on_gpus = table.may_be_on_gpus && !table.columns.contains("device");
+    sample.counts_one_share = table.counts_one_share;
     if (has_sizes) sample.columns["bytes"] = words.front();
     if (unit == Unit::megabytes_a_second)
       sample.seconds = (workload == "two_way_stream" ? 2 : 1) * bytes / (*value * 1e6);
@@ -236,6 +256,7 @@ class BenchmarkReader {
   bool is_untitled_ = false;
   /// IMB's -mem_alloc_type, or "unsaid" for a build for GPUs that was not given one.
   std::string intel_buffers_;
+  std::optional<double> intel_version_;
 };
 
 }  // namespace

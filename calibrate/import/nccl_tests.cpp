@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "calibrate/import/log.hpp"
 #include "support/text.hpp"
@@ -20,20 +22,51 @@ class NcclReader {
   explicit NcclReader(Log& log) : log_(log) {}
 
   void read(std::size_t number, std::string_view line) {
+    // A row's first columns are printed before its size runs, so a debug message may split it.
+    const std::size_t message = debug_message_in(line);
+    const Words words = words_of(line.substr(0, message));
+    if (words.empty()) return;
     if (line.starts_with('#')) {
-      read_comment(words_of(line.substr(1)));
-    } else if (const Words words = words_of(line); !columns_.empty() && words.size() > 1 &&
-                                                   is_digits(words[0]) && is_digits(words[1])) {
-      read_row(number, words);
+      finish();
+      return read_comment(words_of(line.substr(1, message - 1)));
     }
+    const bool starts_row = words.size() > 1 && is_digits(words[0]) && is_digits(words[1]) &&
+                            (row_.empty() || (words.size() > 2 && !to_number(words[2])));
+    if (columns_.empty() || (!starts_row && (row_.empty() || !to_number(words[0])))) return;
+    if (starts_row) {
+      finish();
+      row_line_ = number;
+    }
+    row_ += fmt::format("{} ", fmt::join(words, " "));
+    if (message == std::string_view::npos) finish();
+  }
+
+  /// Reads the row that has been collected.
+  void finish() {
+    if (!row_.empty()) read_row(row_line_, words_of(std::exchange(row_, "")));
   }
 
  private:
+  /// Where a message such as "host:7:9 [0] NCCL INFO ..." starts. It follows a column directly, so
+  /// the longest of the hosts' names that fits says where.
+  std::size_t debug_message_in(std::string_view line) const {
+    const std::size_t level = std::min(line.find(" NCCL INFO"), line.find(" NCCL WARN"));
+    if (level == std::string_view::npos) return level;
+    const std::size_t colon = std::min(line.find(':'), level);
+    const std::size_t word = line.find_last_of(" \t", colon - 1) + 1;
+    const std::string_view glued = line.substr(word, colon - word);
+    for (std::size_t start = 0; start < glued.size(); ++start) {
+      if (ranks_on_host_.contains(std::string(glued.substr(start)))) return word + start;
+    }
+    return word + std::min(glued.find_first_not_of("-.0123456789"), glued.size());
+  }
+
   void read_comment(const Words& words) {
     const auto has = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
     if (words.size() < 3) return;
     if (words[0] == "Collective" && words[1] == "test") {
       program_ = words[2] == "starting:" && words.size() > 3 ? words[3] : "";
+      if (program_.ends_with("_mpi")) program_.resize(program_.rfind('_'));
     } else if (words[0] == "Rank" && has("Pid") && has("on") && words.back() != "on") {
       read_rank(words);
     } else if (has("algbw") && has("busbw")) {
@@ -81,8 +114,10 @@ class NcclReader {
                                               ? seconds_in(words, named - blank)
                                               : std::nullopt;
     if (!seconds) return log_.skip(number, "the benchmark's table is truncated");
-    if (columns_[named + 3] == "#wrong" && to_number(words[named + 3 - blank]).value_or(0) > 0)
-      return log_.skip(number, "it failed its validation");
+    for (std::size_t column = named; column < columns_.size(); ++column) {
+      if (columns_[column] == "#wrong" && to_number(words[column - blank]).value_or(0) > 0)
+        return log_.skip(number, "it failed its validation");
+    }
     if (is_split_) return log_.skip(number, "its ranks are several runs or groups at once");
 
     Sample sample{number,
@@ -101,6 +136,9 @@ class NcclReader {
 
   Log& log_;
   std::string program_;
+  /// The words of the row so far, and its first line.
+  std::string row_;
+  std::size_t row_line_ = 0;
   std::vector<std::string> columns_;
   std::map<std::string, long> ranks_on_host_;
   std::set<std::string> ranks_;
@@ -113,6 +151,7 @@ class NcclReader {
 void read_nccl_tests(Log& log) {
   NcclReader reader(log);
   log.for_each_line([&](std::size_t number, std::string_view line) { reader.read(number, line); });
+  reader.finish();
 }
 
 }  // namespace orrery::calibrate

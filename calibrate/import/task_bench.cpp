@@ -30,7 +30,7 @@ constexpr std::array<Field, 12> fields{{{"Time Steps:", "steps", true},
                                         {"Output Bytes:", "output_bytes"},
                                         {"Scratch Bytes:", "scratch_bytes"}}};
 
-const std::string truncated = "the Task Bench run is truncated";
+const std::string truncated_run = "the Task Bench run is truncated";
 
 class TaskBenchReader {
  public:
@@ -47,7 +47,7 @@ class TaskBenchReader {
       run_ = Sample{number, {{"workload", "taskgraph"}}};
       if (std::exchange(next_is_starpu_, false)) run_->columns["runtime"] = "starpu";
     } else if (!run_) {
-      if (line.starts_with(elapsed) && line.ends_with("seconds")) log_.skip(number, truncated);
+      if (line.starts_with(elapsed) && line.ends_with("seconds")) log_.skip(number, truncated_run);
     } else if (line.starts_with("Task Graph ") && line.ends_with(':')) {
       graphs_.emplace_back();
     } else if (line.starts_with(node_count)) {
@@ -64,7 +64,7 @@ class TaskBenchReader {
   }
 
   void finish() {
-    if (run_) log_.skip(run_->line, truncated);
+    if (run_) log_.skip(run_->line, truncated_run);
     run_.reset();
     graphs_.clear();
   }

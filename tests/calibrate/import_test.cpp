@@ -188,6 +188,76 @@ TEST(Import, ReadsNcclTests) {
   }
 }
 
+TEST(Import, IntelsReduceScatterCountsTheWholeVector) {
+  const std::string table =
+      "# Benchmarking Reduce_scatter\n# #processes = 8\n#----\n"
+      " #bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n 4096 1000 50.00 70.50 60.00\n";
+  const std::string run =
+      "workload=reduce_scatter nodes=2 ranks_per_node=4 workers_per_node=4 bytes=";
+  for (const auto& [banner, bytes] : std::map<std::string, std::string>{
+           {"#  Intel(R) MPI Benchmarks 2021.10, MPI-1 part\n", "32768"},
+           {"#  Intel(R) MPI Benchmarks 2019 Update 5, MPI-1 part\n", "32768"},
+           {"#  Intel (R) MPI Benchmarks 2018, MPI-1 part\n", "4096"},
+           {"#  Intel (R) MPI Benchmark Suite V3.2.4, MPI-1 part\n", "4096"}})
+    expect_row(banner + table, {{"nodes", "2"}}, run + bytes, 70.5e-6);
+  const Imported unknown = imported(table, {{"nodes", "2"}});
+  EXPECT_TRUE(unknown.measurements.empty());
+  EXPECT_TRUE(contains(warnings_of(unknown), "depend on IMB's version"));
+}
+
+/// The start of an allreduce's log, with a rank on each of these hosts.
+std::string nccl_heading(const std::vector<std::string>& hosts, const char* suffix = "") {
+  std::string text = fmt::format("# Collective test starting: all_reduce_perf{}\n", suffix);
+  for (std::size_t rank = 0; rank < hosts.size(); ++rank)
+    text += fmt::format("#  Rank {} Group 0 Pid 7 on {} device 0 [0x07] GPU\n", rank, hosts[rank]);
+  return text + "#  size count type redop root time algbw busbw #wrong time algbw busbw #wrong\n";
+}
+
+const std::string nccl_size = "2000000 500000 float sum -1";
+const std::string nccl_times = " 100 20.00 20.00 0 100 20.00 20.00 0\n";
+const std::string nccl_run = "workload=allreduce library=nccl device=gpu bytes=2000000 ";
+
+TEST(Import, JoinsAnNcclRowThatDebugMessagesSplit) {
+  for (const std::string host : {"gpu1", "9f3c", "10.0.0.1"}) {
+    const std::string message = host + ":7:9 [0] NCCL INFO Channel 00/0 : 0[0] -> 1[0]\n";
+    const std::string start_of_row = nccl_heading({host, "other"}) + nccl_size + message;
+    expect_row(start_of_row + message + nccl_times, {}, nccl_run + "nodes=2", 100e-6);
+    expect_row(start_of_row + " 100 20.00 20.00 0" + message + " 80 25.00 25.00 0\n", {},
+               nccl_run + "nodes=2", 100e-6);
+    const Imported cut = imported(
+        start_of_row + "4000000 1000000 float sum -1 200 20.00 20.00 0 200 20.00 20.00 0\n");
+    ASSERT_EQ(cut.measurements.size(), 1U);
+    EXPECT_DOUBLE_EQ(cut.measurements[0].seconds, 200e-6);
+    EXPECT_TRUE(contains(warnings_of(cut), "truncated"));
+  }
+}
+
+TEST(Import, SkipsAnNcclSizeWhoseInPlaceResultWasWrong) {
+  const Imported result =
+      imported(nccl_heading({"a", "b"}) + nccl_size + " 100 20.00 20.00 0 100 20.00 20.00 12\n");
+  EXPECT_TRUE(result.measurements.empty());
+  EXPECT_TRUE(contains(warnings_of(result), "failed its validation"));
+}
+
+TEST(Import, ReadsTheMpiBuildOfNcclTests) {
+  expect_row(nccl_heading({"a", "b"}, "_mpi") + nccl_size + nccl_times, {}, nccl_run + "nodes=2",
+             100e-6);
+}
+
+TEST(Import, OptionsPlaceNcclRanksWhoseHostsShareAName) {
+  const std::string pods = nccl_heading({"pod", "pod", "pod", "pod"}) + nccl_size + nccl_times;
+  using Options = std::map<std::string, std::string>;
+  for (const Options& options : {Options{{"nodes", "2"}}, Options{{"ranks_per_node", "2"}},
+                                 Options{{"nodes", "2"}, {"ranks_per_node", "2"}}})
+    expect_row(pods, options, nccl_run + "nodes=2 ranks_per_node=2 workers_per_node=2", 100e-6);
+  const std::string hosts = nccl_heading({"a", "a", "b", "b"}) + nccl_size + nccl_times;
+  for (const Options& options :
+       {Options{{"nodes", "1"}}, Options{{"nodes", "3"}}, Options{{"ranks_per_node", "8"}},
+        Options{{"nodes", "2"}, {"ranks_per_node", "4"}}})
+    EXPECT_TRUE(
+        contains(refusal([&] { imported(hosts, options); }), "the log lists 4 ranks on 2 hosts"));
+}
+
 TEST(Import, TakesTheLongestKernelOfAProfileUnlessToldOtherwise) {
   const Imported result = imported(profile, {{"bodies", "2^20"}, {"targets", "1024"}});
   ASSERT_EQ(result.measurements.size(), 1U);
