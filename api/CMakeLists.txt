@@ -2,6 +2,8 @@
 add_library(orrery_api SHARED predictor.cpp)
 add_library(Orrery::Orrery ALIAS orrery_api)
 orrery_configure(orrery_api)
+orrery_precompiled(orrery_api orrery_headers)
+orrery_optimise_lightly(orrery_api)
 target_include_directories(orrery_api INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_compile_features(orrery_api INTERFACE cxx_std_17)
 target_link_libraries(orrery_api PRIVATE orrery_model ${CMAKE_DL_LIBS})

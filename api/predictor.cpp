@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <iostream>
 #include <mutex>
 #include <stdexcept>
@@ -41,9 +42,9 @@ auto in_context(const std::vector<scenarios::Described>& applications, const Act
   }
 }
 
-scenarios::Run run_of(const Question& question) {
+scenarios::Run run_of(const Question& question, const scenarios::SharedValues& shared) {
   scenarios::Run run;
-  if (const auto* implied = scenarios::implied_application()) run.workload = implied;
+  if (const auto* implied = shared.workload()) run.workload = implied;
   // The valid sizes depend on the workload, so set that first.
   for (const bool is_workload : {true, false}) {
     for (const auto& [column, value] : question) {
@@ -51,7 +52,12 @@ scenarios::Run run_of(const Question& question) {
         scenarios::set_column(run, column, value);
     }
   }
-  return scenarios::completed(run);
+  const std::vector<std::string> taken = shared.fill(run, [&](std::string_view column) {
+    return std::ranges::any_of(question, [&](const auto& given) {
+      return bare_name(given.first) == bare_name(column) && !given.second.empty();
+    });
+  });
+  return scenarios::completed(run, taken);
 }
 
 platforms::Platform read_platform(const std::string& name) {
@@ -74,9 +80,10 @@ struct Predictor::State {
   template <class Action>
   auto ask(const std::vector<Question>& questions, const Action& action) const {
     return in_context(applications, [&] {
+      const scenarios::SharedValues shared = model->shared_values();
       std::vector<scenarios::Run> runs;
       for (const Question& question : questions)
-        model::check_question(*model, platform, runs.emplace_back(run_of(question)));
+        model::check_question(*model, platform, runs.emplace_back(run_of(question, shared)));
       // The caller may have made std::cout buffered, and forked children would inherit the buffer.
       std::cout.flush();
       return action(runs);

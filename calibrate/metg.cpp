@@ -5,6 +5,7 @@
 #include <map>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "scenarios/applications/taskgraph/task_graph.hpp"
 #include "scenarios/names.hpp"
@@ -122,7 +123,9 @@ std::vector<EfficiencyCurve> efficiency_curves(std::span<const Row> rows) {
       continue;
     const Origin origin =
         measured || row.origin == Origin::emulated ? row.origin : Origin::predicted;
-    const Answered answered = !measured && row.answered ? *row.answered : Answered{};
+    Answered answered = !measured && row.answered ? *row.answered : Answered{};
+    if (answered.alternative.empty())
+      answered.alternative = fmt::to_string(fmt::join(row.platform_settings, " "));
     Run series = run;
     series.steps = 0;
     series.set(arguments::iterations, 0);

@@ -20,6 +20,7 @@ add_executable(orrery
   record.cpp
   replay.cpp
   replay_question.cpp
+  row_platforms.cpp
   rules.cpp
   summaries.cpp
   validate.cpp
@@ -43,6 +44,7 @@ add_executable(orrery
   report/axis.cpp
   report/canvas.cpp
   report/figures.cpp
+  report/files.cpp
   report/html.cpp
   report/svg.cpp
   import.cpp
@@ -53,7 +55,10 @@ add_executable(orrery
   table.cpp
 )
 orrery_configure(orrery)
-target_compile_definitions(orrery PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
+orrery_precompiled(orrery orrery_headers)
+orrery_optimise_lightly(orrery)
+target_compile_definitions(orrery PRIVATE
+  ORRERY_VERSION="${PROJECT_VERSION}" ORRERY_PROGRAM_DIR="${ORRERY_PROGRAM_DIR}")
 target_link_libraries(orrery PRIVATE
   orrery_support
   orrery_fitting
@@ -75,5 +80,3 @@ target_link_libraries(orrery PRIVATE
 set_target_properties(orrery PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(orrery orrery-recorder)
 install(TARGETS orrery)
-set_source_files_properties(predict.cpp record.cpp PROPERTIES
-  COMPILE_DEFINITIONS ORRERY_PROGRAM_DIR="${ORRERY_PROGRAM_DIR}")

@@ -24,7 +24,7 @@ const std::vector<std::string> quantity_names{"time", "node-hours", "energy", "c
 /// Advice is a few rows, which their warnings must not bury.
 constexpr std::size_t most_warning_lines = 5;
 
-struct Options {
+struct AdviseFlags {
   QuestionOptions question;
   model::Constraints constraints;
   std::vector<std::string> minimised;
@@ -41,7 +41,7 @@ const Question& question_of(const model::Advice& advice, const std::vector<Answe
 }
 
 Table table_of(const std::vector<model::Advice>& list, const std::vector<Answers>& all,
-               const Options& options) {
+               const AdviseFlags& options) {
   const bool for_programs = options.format != "table";
   Table table{.columns = {}, .rows = std::vector<std::vector<Cell>>(list.size())};
   // `cells` gives the cells of a row that has a choice. Other rows are left blank.
@@ -98,7 +98,7 @@ Table table_of(const std::vector<model::Advice>& list, const std::vector<Answers
   return table;
 }
 
-model::Constraints constraints_of(const Options& options) {
+model::Constraints constraints_of(const AdviseFlags& options) {
   model::Constraints constraints = options.constraints;
   for (const std::string& typed : options.minimised) {
     const auto name = std::ranges::find(quantity_names, bare_name(typed), bare_name);
@@ -122,7 +122,7 @@ void require_quantities(const Answers& answers, const model::Constraints& constr
   }
 }
 
-void run(const Options& options) {
+void run(const AdviseFlags& options) {
   const model::Constraints constraints = constraints_of(options);
   std::vector<Question> questions = read_questions(options.question);
   const std::vector<scenarios::Run> runs =
@@ -178,7 +178,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_advise(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<AdviseFlags>();
   const Command command = orrery.subcommand("advise",
                                             "Find the runtime, options, node count and platform "
                                             "with the least time, node-hours, energy or cost");

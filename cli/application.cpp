@@ -9,6 +9,7 @@
 #include "model/questions/inventory.hpp"
 #include "scenarios/described/starts.hpp"
 #include "support/files.hpp"
+#include "support/outputs.hpp"
 #include "support/require.hpp"
 #include "support/text.hpp"
 #include "support/wording.hpp"
@@ -18,10 +19,11 @@ namespace {
 
 using namespace scenarios;
 
-struct Options {
+struct ApplicationFlags {
   std::string kind;
   std::string file;
   std::vector<std::string> settings;
+  bool force = false;
   std::string format;
 };
 
@@ -31,7 +33,7 @@ std::vector<std::string_view> start_kinds() {
   return kinds;
 }
 
-void write_start(const Options& options) {
+void write_start(const ApplicationFlags& options) {
   const std::map<std::string, std::string> short_names{{"cg", "conjugate_gradient"},
                                                        {"md", "molecular_dynamics"},
                                                        {"3dfft", "fft"},
@@ -40,8 +42,7 @@ void write_start(const Options& options) {
   const std::string& kind = meant == short_names.end() ? options.kind : meant->second;
   const Start& start = application_starts()[index_of_name("kind", kind, start_kinds())];
   if (options.file.empty()) return fmt::print("{}", start.text);
-  require(!std::filesystem::exists(options.file),
-          "{} exists already; remove it, or choose another name", options.file);
+  Outputs({}, options.force).claim(options.file, {"an application file"});
   write_file(options.file, start.text);
 }
 
@@ -73,7 +74,7 @@ Table table_of(const Run& run) {
   return table;
 }
 
-void show(const Options& options) {
+void show(const ApplicationFlags& options) {
   use_application_files({options.file});
   refuse_repeated(options.settings);
   const RunTable asked = expanded({{.axes = {}, .line = 1}}, options.settings, "--set");
@@ -99,13 +100,14 @@ void show(const Options& options) {
 void add_application(Command orrery) {
   const Command command = orrery.subcommand(
       "application", "Write and check an application file, which describes your own program");
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ApplicationFlags>();
 
   const Command start =
       command.subcommand("new", "Write a commented application file to start from");
   start.option("kind", options->kind, fmt::to_string(fmt::join(start_kinds(), ", "))).required();
   start.option("--out", options->file, "The file to write (default: standard output)")
       .shown_as("FILE");
+  start.force_flag(options->force);
   start.footer("Example: orrery application new stencil --out heat.toml");
   start.on_run([options] { write_start(*options); });
 

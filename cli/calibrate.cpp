@@ -1,3 +1,4 @@
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
@@ -10,6 +11,7 @@
 #include "cli/campaign_options.hpp"
 #include "cli/question.hpp"
 #include "cli/resource_options.hpp"
+#include "cli/row_platforms.hpp"
 #include "cli/selftest.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/summaries.hpp"
@@ -27,7 +29,9 @@ namespace fs = std::filesystem;
 using calibrate::Campaign;
 using scenarios::Runtime;
 
-struct Options {
+constexpr std::array table_names{"runs.csv", "held-out.csv"};
+
+struct CalibrateFlags {
   std::string out;
   std::string platform;
   ResourceOptions resources;
@@ -39,7 +43,8 @@ struct Options {
 };
 
 /// Leaves out the runtimes that cannot run on the device being calibrated, unless requested.
-calibrate::Resources resources_of(const Options& options, const calibrate::Launcher& launcher) {
+calibrate::Resources resources_of(const CalibrateFlags& options,
+                                  const calibrate::Launcher& launcher) {
   calibrate::Resources resources = options.resources.resources(launcher);
   const calibrate::Installation& installation = launcher.installation();
   resources.library = installation.facts().library();
@@ -77,13 +82,16 @@ void use_tuned_shapes(const calibrate::Launcher& launcher, const fs::path& file)
   checked(::setenv(scenarios::gpu_shapes_variable, shapes.c_str(), 1), "set the launch shapes");
 }
 
-void fit_and_compare(const Options& options, const platforms::Platform& platform) {
+/// Whether the model passed its validation.
+bool fit_and_compare(const CalibrateFlags& options, const platforms::Platform& platform) {
   const fs::path folder = options.out;
-  const auto observations = [&](const char* table) {
-    return calibrate::observations_of(read_tables({(folder / table).string()}), platform);
+  const auto tables = read_tables({folder / table_names[0], folder / table_names[1]});
+  const platforms::Platform measured = measured_platform(tables, platform);
+  const auto observations = [&](std::size_t table) {
+    return calibrate::observations_of(std::span(tables).subspan(table, 1), measured);
   };
-  model::Model model = calibrate::fit(observations("runs.csv"), platform);
-  const auto comparisons = calibrate::compare(model, observations("held-out.csv"));
+  model::Model model = calibrate::fit(observations(0), measured);
+  const auto comparisons = calibrate::compare(model, observations(1));
   const calibrate::Accuracy accuracy = accuracy_of(comparisons);
   model.validation = {accuracy.runs, accuracy.mean_error, accuracy.coverage};
   write_file(folder / "model.json", model_text(model));
@@ -94,15 +102,16 @@ void fit_and_compare(const Options& options, const platforms::Platform& platform
                model.validation->passed() ? "passed" : "FAILED");
   }
   print(comparison_table(comparisons), options.measuring.format);
-  if (!for_reading) return;
+  if (!for_reading) return model.validation->passed();
   fmt::print("\n");
   print(accuracy_table(comparisons), options.measuring.format);
-  if (!model.validation->passed()) return;
+  if (!model.validation->passed()) return false;
   fmt::print("\nNext: orrery predict --model {} SCENARIO\n",
              calibrate::shell_words({(folder / "model.json").string()}));
+  return true;
 }
 
-void run(const Options& options) {
+void run(const CalibrateFlags& options) {
   const MeasuringOptions& measuring = options.measuring;
   const fs::path folder = options.out;
   const calibrate::Launcher launcher(measuring.launcher);
@@ -113,6 +122,15 @@ void run(const Options& options) {
     platform = read_platform(options.platform.empty() ? (folder / "platform.xml").string()
                                                       : options.platform);
   }
+  Outputs outputs = measuring.outputs({options.platform});
+  outputs.claim(folder / "model.json", model::model_kind);
+  for (const char* table : table_names) outputs.claim(folder / table, scenarios::growing_table);
+  std::error_code missing;
+  const bool keeps_platform =
+      platform && (options.platform.empty() ||
+                   fs::equivalent(options.platform, folder / "platform.xml", missing));
+  if (!keeps_platform)
+    outputs.claim(folder / "platform.xml", {"a platform"}, platform ? platform->xml() : "");
   const auto campaign = [&](const std::vector<scenarios::Run>& runs, long repetitions,
                             const char* table) {
     for (const scenarios::Run& run : runs) {
@@ -129,6 +147,9 @@ void run(const Options& options) {
       require_selftest(launcher, resources, measuring.campaign.timeout_seconds);
     }
     if (options.tune) use_tuned_shapes(launcher, folder / "gpu-shapes.txt");
+    for (const char* table : table_names) {
+      if (measuring.force) scenarios::clear_unless_table(folder / table);
+    }
     pilots.run("pilot runs", calibrate::Repeat::as_planned);
     pilots.throw_if_failed();
   }
@@ -140,18 +161,23 @@ void run(const Options& options) {
 
   if (!platform)
     platform = platform_for(resources, speeds, launcher.installation().facts().gpu_name);
-  write_file(folder / "platform.xml", platform->xml());
+  if (!keeps_platform) write_file(folder / "platform.xml", platform->xml());
   fitted.run("measuring");
   held_out.run("runs to hold out", calibrate::Repeat::as_planned);
-  fit_and_compare(options, *platform);
+  const bool passed = fit_and_compare(options, *platform);
   fitted.throw_if_failed();
   held_out.throw_if_failed();
+  if (!passed) {
+    throw std::runtime_error(
+        fmt::format("{} was written, but failed its validation; do not trust it",
+                    (folder / "model.json").string()));
+  }
 }
 
 }  // namespace
 
 void add_calibrate(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<CalibrateFlags>();
   const Command command = orrery.subcommand(
       "calibrate", "Measure this machine or allocation, fit a model and validate it");
   command.option("--out", options->out, "The folder for the platform, the runs and the model")

@@ -111,7 +111,14 @@ void add_measuring_options(Command command, MeasuringOptions& options) {
   command
       .option("--sbatch", options.sbatch, "Write a Slurm script for this command, and run nothing")
       .shown_as("FILE");
+  command.force_flag(options.force);
   add_format_option(command, options.format);
+}
+
+Outputs MeasuringOptions::outputs(std::vector<std::string> inputs) const {
+  Outputs all(std::move(inputs), force);
+  if (!sbatch.empty()) all.claim(sbatch, calibrate::sbatch_kind);
+  return all;
 }
 
 void show_plan(const std::vector<const Campaign*>& campaigns, const MeasuringOptions& options) {

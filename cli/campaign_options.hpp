@@ -6,6 +6,7 @@
 
 #include "calibrate/campaign/campaign.hpp"
 #include "cli/command.hpp"
+#include "support/outputs.hpp"
 
 // What the commands that run real programs have in common.
 
@@ -19,10 +20,14 @@ struct MeasuringOptions {
   calibrate::CampaignOptions campaign;
   bool dry_run = false;
   std::string sbatch;
+  bool force = false;
   std::string format;
 
   /// Whether the command only plans, and so may ask for more nodes than are at hand.
   bool plans_only() const { return dry_run || !sbatch.empty(); }
+
+  /// The command's outputs, with its Slurm script claimed.
+  Outputs outputs(std::vector<std::string> inputs) const;
 };
 
 void add_measuring_options(Command command, MeasuringOptions& options);

@@ -61,6 +61,10 @@ Option Command::flag(const std::string& name, bool& value, const std::string& he
   return Option(app_->add_flag(name, value, help));
 }
 
+void Command::force_flag(bool& force) const {
+  flag("--force", force, "Replace a file even if it is an input, of another kind, or edited");
+}
+
 void Command::footer(const std::string& text) const { app_->footer(text); }
 
 void Command::on_run(std::function<void()> action) const { app_->callback(std::move(action)); }

@@ -40,6 +40,9 @@ class Command {
   Option option(const std::string& name, Value& value, const std::string& help) const;
   Option flag(const std::string& name, bool& value, const std::string& help) const;
 
+  /// Adds --force, for a command that writes files.
+  void force_flag(bool& force) const;
+
   /// Text below the options in --help, such as an example.
   void footer(const std::string& text) const;
 

@@ -6,12 +6,12 @@
 namespace orrery::cli {
 namespace {
 
-struct Options {
+struct CompareFlags {
   QuestionOptions question;
   std::string format;
 };
 
-void run(const Options& options) {
+void run(const CompareFlags& options) {
   const QuestionOptions& asked = options.question;
   const model::Model model = read_model(asked);
   std::vector<Alternative> alternatives = alternatives_of(asked.platform_files, asked.settings);
@@ -33,7 +33,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_compare(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<CompareFlags>();
   const Command command =
       orrery.subcommand("compare", "Compare platforms or settings by time, energy and cost");
   options->question.add_to(command);

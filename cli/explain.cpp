@@ -11,7 +11,7 @@
 namespace orrery::cli {
 namespace {
 
-struct Options {
+struct ExplainFlags {
   QuestionOptions question;
   std::string format;
 };
@@ -76,10 +76,10 @@ Table table_for_programs(const Question& question,
   return nested(echo(question.table), tables);
 }
 
-void run(const Options& options) {
+void run(const ExplainFlags& options) {
   if (!options.question.recording.empty())
     return explain_recording(options.question, options.format);
-  const std::vector<Question> questions = read_questions(options.question);
+  const std::vector<Question> questions = read_questions(options.question, Alternatives::apart);
   std::vector<std::vector<model::Explanation>> all;
   WarningTally warnings;
   for (const Question& question : questions) {
@@ -104,7 +104,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_explain(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ExplainFlags>();
   const Command command = orrery.subcommand(
       "explain",
       "Split a predicted time into its causes, and say what doubling each resource would gain");

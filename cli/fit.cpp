@@ -13,13 +13,14 @@
 namespace orrery::cli {
 namespace {
 
-struct Options {
+struct FitFlags {
   MeasurementOptions measurements;
   std::string model_file;
   std::string description;
   std::vector<std::string> hold_outs;
   bool medians = false;
   bool residuals = false;
+  bool force = false;
   std::string format;
 };
 
@@ -65,8 +66,8 @@ void print_phases(const model::Model& model) {
   }
 }
 
-void run(const Options& options) {
-  refuse_overwriting(options.model_file, options.measurements.files());
+void run(const FitFlags& options) {
+  Outputs(options.measurements.files(), options.force).claim(options.model_file, model::model_kind);
   auto [platform, observations, fit_options] = options.measurements.read();
   for (const std::string& text : options.hold_outs) {
     const calibrate::Condition hold_out(text);
@@ -94,7 +95,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_fit(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<FitFlags>();
   const Command command = orrery.subcommand("fit", "Fit a model to measured runs");
   options->measurements.add_to(command);
   command.option("--out", options->model_file, "The model to write; it includes the platform")
@@ -107,6 +108,7 @@ void add_fit(Command orrery) {
   command.flag("--medians", options->medians, "Keep only the median time of each run in the model");
   command.flag("--residuals", options->residuals,
                "Print each run's error against the fit, instead of the parameters");
+  command.force_flag(options->force);
   add_format_option(command, options->format);
   command.footer("Example: orrery fit runs.csv --platform cluster.xml --out model.json");
   command.on_run([options] { run(*options); });

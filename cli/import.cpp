@@ -17,11 +17,12 @@
 namespace orrery::cli {
 namespace {
 
-struct Options {
+struct ImportFlags {
   std::vector<std::string> logs;
   std::vector<std::string> settings;
   calibrate::ImportOptions import;
   std::string out;
+  bool force = false;
   std::string format;
 };
 
@@ -32,15 +33,12 @@ std::string key_of(const scenarios::Run& run, double seconds) {
 
 std::set<std::string> stored_results(const std::string& table) {
   std::set<std::string> keys;
-  if (std::error_code unseen;
-      !std::filesystem::is_regular_file(table, unseen) || std::filesystem::is_empty(table))
-    return keys;
-  for (const scenarios::Row& row : scenarios::read_run_table(table).rows)
+  for (const scenarios::Row& row : scenarios::read_growing_table(table).rows)
     keys.insert(key_of(row.run, row.seconds.value_or(0)));
   return keys;
 }
 
-void run_import(Options options) {
+void run_import(ImportFlags options) {
   auto& columns = options.import.columns;
   std::erase_if(columns, [](const auto& column) { return column.second.empty(); });
   for (const std::string& setting : options.settings) {
@@ -50,6 +48,7 @@ void run_import(Options options) {
       throw InputError(
           fmt::format("{} is set twice, to {} and {}; keep one", key, first->second, value));
   }
+  Outputs(options.logs, options.force).claim(options.out, scenarios::growing_table);
   std::vector<scenarios::Measurement> measurements;
   std::set<std::string> known = stored_results(options.out);
   Table table{{"log", "workload", "rows"}};
@@ -80,6 +79,7 @@ void run_import(Options options) {
         "no complete result was found; give the output of Task Bench, OSU, IMB or "
         "nccl-tests, the kernel_stats.csv of rocprofv3, or the kernel summary of nsys stats");
   }
+  if (options.force) scenarios::clear_unless_table(options.out);
   scenarios::append_measurements(options.out, measurements);
   print(table, options.format);
 }
@@ -87,7 +87,7 @@ void run_import(Options options) {
 }  // namespace
 
 void add_import(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ImportFlags>();
   const Command command =
       orrery.subcommand("import", "Add the results in benchmark logs and profiles to a run table");
   command
@@ -126,6 +126,7 @@ void add_import(Command orrery) {
       .shown_as("TEXT");
   command.option("--set", options->settings, "Set any other column of the run table")
       .shown_as("KEY=VALUE");
+  command.force_flag(options->force);
   add_format_option(command, options->format);
   command.footer(
       "Examples:\n  orrery import osu_latency.out osu_bw.out --nodes 2 --out runs.csv\n"

@@ -6,19 +6,19 @@
 
 #include "cli/subcommands.hpp"
 #include "cli/table.hpp"
-#include "support/files.hpp"
+#include "support/outputs.hpp"
 #include "support/progress.hpp"
-#include "support/require.hpp"
 
 namespace orrery::cli {
 namespace {
 
 using calibrate::StepAmounts;
 
-struct Options {
+struct InferFlags {
   std::vector<std::string> folders;
   std::string application_file;
   std::string runs_file;
+  bool force = false;
   std::string format;
 };
 
@@ -42,18 +42,16 @@ Table table_of(const calibrate::Inference& inference) {
   return table;
 }
 
-void run(const Options& options) {
+void run(const InferFlags& options) {
   namespace fs = std::filesystem;
-  require(fs::weakly_canonical(fs::absolute(options.application_file)) !=
-              fs::weakly_canonical(fs::absolute(options.runs_file)),
-          "--out and --runs name the same file; give two");
   std::vector<recording::Recording> recordings;
   for (const std::string& folder : options.folders)
     recordings.push_back(recording::read_recording(folder));
   const calibrate::Inference inference =
       calibrate::infer_application(recordings, fs::path(options.application_file).stem());
-  write_file(options.application_file, inference.application);
-  write_file(options.runs_file, inference.timings);
+  Outputs({}, options.force)
+      .write({{options.application_file, {"an application file"}, inference.application},
+              {options.runs_file, {"a table of timings"}, inference.timings}});
   if (options.format == "table")
     fmt::print(
         "Measured in the mean step: all ranks' messages and bytes, and the mean rank's computing. "
@@ -66,7 +64,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_infer(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<InferFlags>();
   const Command command = orrery.subcommand(
       "infer", "Write an application file and timings from recordings of several sizes");
   command
@@ -80,6 +78,7 @@ void add_infer(Command orrery) {
   command.option("--runs", options->runs_file, "The table of timings to write")
       .required()
       .shown_as("FILE");
+  command.force_flag(options->force);
   add_format_option(command, options->format);
   command.footer("Example: orrery infer run-8 run-16 run-27 --out heat.toml --runs timings.csv");
   command.on_run([options] { run(*options); });

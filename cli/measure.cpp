@@ -1,21 +1,24 @@
 #include <memory>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "calibrate/campaign/launch.hpp"
 #include "cli/application_options.hpp"
 #include "cli/campaign_options.hpp"
 #include "cli/subcommands.hpp"
+#include "platforms/platform.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/scenario.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
+#include "support/require.hpp"
 #include "support/timeline.hpp"
 
 namespace orrery::cli {
 namespace {
 
-struct Options {
+struct MeasureFlags {
   std::string scenario;
   std::string runs;
   std::string out;
@@ -26,7 +29,7 @@ struct Options {
   MeasuringOptions measuring;
 };
 
-scenarios::Scenario read_runs(const Options& options) {
+scenarios::Scenario read_runs(const MeasureFlags& options) {
   use_application_files(options.application_files, options.scenario);
   scenarios::refuse_repeated(options.settings);
   if (options.scenario.empty() && options.runs.empty() && !options.application_files.empty())
@@ -43,7 +46,9 @@ scenarios::Scenario read_runs(const Options& options) {
     throw InputError("--set changes a scenario; with --runs, edit the table instead");
   }
   // In a table, repeated rows are the repetitions.
-  scenarios::Scenario question{"", 1, scenarios::read_run_table(options.runs)};
+  scenarios::Scenario question{"", 1,
+                               scenarios::read_run_table(options.runs, scenarios::Cells::drop,
+                                                         {platforms::Platform::keys()})};
   for (scenarios::Row& row : question.runs.rows) {
     if (!row.seconds) continue;
     // These labels describe the earlier measurement, not the new one.
@@ -55,7 +60,7 @@ scenarios::Scenario read_runs(const Options& options) {
 
 /// Tracing adds overhead, so the traced run is an extra one and adds no row to the table.
 void write_trace(const calibrate::Launcher& launcher, const scenarios::Run& run,
-                 const Options& options) {
+                 const MeasureFlags& options) {
   const scenarios::Result result = calibrate::launch_one(
       launcher, {.run = run, .trace = true}, options.measuring.campaign.timeout_seconds);
   Timeline timeline{"measured: " + scenarios::describe(run), {}};
@@ -67,7 +72,11 @@ void write_trace(const calibrate::Launcher& launcher, const scenarios::Run& run,
   write_timeline(options.trace, without_overlaps(std::move(timeline)));
 }
 
-void measure(const Options& options) {
+void measure(const MeasureFlags& options) {
+  std::vector<std::string> inputs = options.application_files;
+  inputs.insert(inputs.end(), {options.scenario, options.runs});
+  Outputs outputs = options.measuring.outputs(inputs);
+  if (!options.trace.empty()) outputs.claim(options.trace, measured_timeline);
   const scenarios::Scenario question = read_runs(options);
   for (const std::string& warning : question.runs.warnings) warn(warning);
   const calibrate::Launcher launcher(options.measuring.launcher);
@@ -75,12 +84,16 @@ void measure(const Options& options) {
   for (const scenarios::Row& row : question.runs.rows) {
     at_line(question.runs.file_name, row.line, [&] {
       scenarios::refuse_model_only(row.run);
+      require(row.platform_settings.empty(),
+              "a real machine cannot be given {}; remove that setting of the platform",
+              fmt::join(row.platform_settings, " "));
       if (!options.measuring.plans_only()) launcher.check(row.run);
     });
     runs.push_back(row.run);
   }
   if (runs.empty()) throw InputError(question.runs.file_name + " has no runs; add a row");
 
+  outputs.claim(options.out, scenarios::growing_table);
   calibrate::Campaign campaign(launcher, runs, options.repetitions.value_or(question.repetitions),
                                options.out, options.measuring.campaign);
   const std::vector<calibrate::Point>& points = campaign.points();
@@ -91,6 +104,7 @@ void measure(const Options& options) {
   if (campaign.expected_seconds() == 0) {
     fmt::print(stderr, "{} has all these rows already; --again adds more\n", options.out);
   }
+  if (options.measuring.force) scenarios::clear_unless_table(options.out);
   campaign.run("measuring");
   print_points(points, options.measuring.format);
   campaign.throw_if_failed();
@@ -100,7 +114,7 @@ void measure(const Options& options) {
 }  // namespace
 
 void add_measure(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<MeasureFlags>();
   const Command command =
       orrery.subcommand("measure", "Run the real programs, and append a row for each repetition");
   command.option("scenario", options->scenario, "A scenario (TOML) with the runs to measure")

@@ -1,6 +1,8 @@
 #include "cli/measurements.hpp"
 
 #include "cli/application_options.hpp"
+#include "cli/row_platforms.hpp"
+#include "support/installed.hpp"
 #include "support/require.hpp"
 
 namespace orrery::cli {
@@ -32,7 +34,7 @@ void MeasurementOptions::add_to(Command command) {
 std::vector<std::string> MeasurementOptions::files() const {
   std::vector<std::string> all = run_files;
   all.insert(all.end(), application_files.begin(), application_files.end());
-  all.insert(all.end(), {platform_file, machine_file, rules_file});
+  all.insert(all.end(), {platform_file, file_or_shipped(machine_file, Shipped::model), rules_file});
   return all;
 }
 
@@ -49,9 +51,9 @@ Measurements MeasurementOptions::read() const {
   if (!platform_file.empty()) platform = read_platform(platform_file);
   if (!rules_file.empty()) options.rules = scenarios::read_rules(rules_file);
   use_application_files(application_files);
-  return {platform.value(),
-          calibrate::observations_of(read_tables(run_files), platform.value(), mix_machines),
-          options};
+  const std::vector<scenarios::RunTable> tables = read_tables(run_files);
+  const platforms::Platform measured = measured_platform(tables, platform.value());
+  return {measured, calibrate::observations_of(tables, measured, mix_machines), options};
 }
 
 }  // namespace orrery::cli

@@ -9,7 +9,7 @@
 namespace orrery::cli {
 namespace {
 
-struct Options {
+struct MetgFlags {
   std::vector<std::string> run_files;
   double threshold = 0.5;
   bool curve = false;
@@ -35,7 +35,7 @@ Table points_of(const calibrate::EfficiencyCurve& curve) {
   return table;
 }
 
-Table table_of(const calibrate::EfficiencyCurve& curve, const Options& options) {
+Table table_of(const calibrate::EfficiencyCurve& curve, const MetgFlags& options) {
   if (options.curve) return points_of(curve);
   const auto metg = metg_of(curve, options.threshold);
   const char* remark = !metg                  ? "never reaches the threshold; run more iterations"
@@ -48,7 +48,7 @@ Table table_of(const calibrate::EfficiencyCurve& curve, const Options& options) 
             cell_of(curve.basis()), curve.alternative}}};
 }
 
-void run(const Options& options) {
+void run(const MetgFlags& options) {
   std::vector<scenarios::Row> rows;
   for (const scenarios::RunTable& table : read_tables(options.run_files))
     rows.insert(rows.end(), table.rows.begin(), table.rows.end());
@@ -76,7 +76,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_metg(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<MetgFlags>();
   const Command command = orrery.subcommand("metg",
                                             "Find the minimum effective task granularity (METG): "
                                             "the shortest task that keeps half of peak throughput");

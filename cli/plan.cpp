@@ -10,6 +10,7 @@
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/csv.hpp"
 #include "support/files.hpp"
+#include "support/outputs.hpp"
 #include "support/progress.hpp"
 #include "support/require.hpp"
 #include "support/wording.hpp"
@@ -19,42 +20,55 @@ namespace {
 
 using scenarios::Run;
 
-struct Options {
+struct PlanFlags {
   QuestionOptions question;
   calibrate::PlanLimits limits;
   std::string out;
+  bool force = false;
   std::string format;
 };
 
+/// A plan without runs is only a header, and has no cell for a checksum.
+const FileKind plan_kind{"a plan", [](std::string_view text) {
+                           const std::string_view header = text.substr(0, text.find('\n') + 1);
+                           return header.ends_with(",source,seconds\n") &&
+                                  (has_checksum(text) || text == header);
+                         }};
+
 /// A row for each repetition, with an empty cell for its time.
-std::string run_table_of(const std::vector<Run>& runs, int repetitions) {
+std::string run_table_of(const std::vector<Run>& runs, int repetitions,
+                         const scenarios::SharedValues& shared) {
   std::vector<std::string> columns;
   for (const std::string_view column : scenarios::run_columns()) {
     const auto needs_it = [&](const Run& run) {
       const auto sets_it = [&](const std::string& setting) {
         return setting.substr(0, setting.find('=')) == column;
       };
-      return std::ranges::any_of(to_settings(run), sets_it) ||
+      // As a question, the plan would take a shared value for a default that it left out.
+      Run bare = run;
+      const auto taken = shared.fill(bare, [&](std::string_view other) { return other != column; });
+      return std::ranges::any_of(to_settings(run), sets_it) || !taken.empty() ||
              (run.is_described() && scenarios::is_size_column(column));
     };
     if (column == "nodes" || std::ranges::any_of(runs, needs_it)) columns.emplace_back(column);
   }
   std::vector<std::string> header = columns;
-  header.emplace_back("seconds");
+  header.insert(header.end(), {"source", "seconds"});
   std::string text = scenarios::csv_line(header);
   for (int repetition = 0; repetition < repetitions; ++repetition) {
     for (const Run& run : runs) {
       std::vector<std::string> cells;
       for (const std::string& column : columns) cells.push_back(column_text(run, column));
+      cells.emplace_back(has_checksum(text) ? "" : blank_checksum);
       cells.emplace_back();
       text += scenarios::csv_line(cells);
     }
   }
-  return text;
+  return runs.empty() ? text : sealed(text);
 }
 
-void run(const Options& options) {
-  refuse_overwriting(options.out, options.question.files());
+void run(const PlanFlags& options) {
+  Outputs(options.question.files(), options.force).claim(options.out, plan_kind);
   const Question question = read_question(options.question);
   const calibrate::PlanLimits& limits = options.limits;
   if (question.runs.size() > calibrate::max_planned_questions) {
@@ -71,7 +85,7 @@ void run(const Options& options) {
           plan.least_node_hours);
   std::vector<Run> runs;
   for (const calibrate::PlannedRun& planned : plan.runs) runs.push_back(planned.run);
-  write_file(options.out, run_table_of(runs, limits.repetitions));
+  write_file(options.out, run_table_of(runs, limits.repetitions, question.model.shared_values()));
   if (runs.empty()) {
     warn(
         fmt::format("no run within these limits would narrow the intervals, so {} has no rows; "
@@ -99,7 +113,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_plan(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<PlanFlags>();
   const Command command =
       orrery.subcommand("plan", "Propose the runs that would narrow a question's intervals most");
   options->question.add_to(command);
@@ -121,6 +135,7 @@ void add_plan(Command orrery) {
   command.option("--out", options->out, "The run table to write, for orrery measure --runs")
       .required()
       .shown_as("FILE");
+  command.force_flag(options->force);
   add_format_option(command, options->format);
   command.footer(
       "Example: orrery plan strong.toml --model model.json --max-nodes 4 --budget 2 --out "

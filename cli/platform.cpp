@@ -15,7 +15,9 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/installed.hpp"
+#include "support/outputs.hpp"
 #include "support/progress.hpp"
+#include "support/require.hpp"
 #include "support/text.hpp"
 
 namespace orrery::cli {
@@ -23,7 +25,7 @@ namespace {
 
 using platforms::Platform;
 
-struct Options {
+struct PlatformFlags {
   std::string file;
   std::string other_file;
   std::string out;
@@ -33,20 +35,19 @@ struct Options {
   std::string from;
   std::string to;
   bool fix = false;
+  bool force = false;
   bool draw = false;
 };
 
-/// Where a changed platform goes. An example that comes with Orrery is never overwritten.
-const std::string& destination(const Options& options) {
-  if (!options.out.empty()) return options.out;
-  if (file_or_shipped(options.file, Shipped::platform) == options.file) return options.file;
-  throw InputError(
-      fmt::format("{} comes with Orrery; give --out FILE for your copy", options.file));
-}
-
-void write(const Platform& platform, const std::string& file) {
-  if (file.empty()) return fmt::print("{}", platform.xml());
-  write_file(file, platform.xml());
+/// Writes to --out, or else edits the file in place.
+void write(const Platform& platform, const PlatformFlags& options) {
+  if (!options.out.empty()) {
+    return Outputs({options.file}, options.force)
+        .write({{options.out, {"a platform"}, platform.xml()}});
+  }
+  require(file_or_shipped(options.file, Shipped::platform) == options.file,
+          "{} comes with Orrery; give --out FILE for your copy", options.file);
+  write_file(options.file, platform.xml());
 }
 
 void print_differences(const Platform& first, const Platform& second, Table table,
@@ -59,7 +60,7 @@ void print_differences(const Platform& first, const Platform& second, Table tabl
 }
 
 void add_new(Command command) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<PlatformFlags>();
   const auto value = [&](const std::string& flag, const std::string& key, const std::string& shown,
                          const std::string& help) {
     return command.option(flag, options->values[key], help).shown_as(shown);
@@ -86,6 +87,7 @@ void add_new(Command command) {
       .shown_as("KEY=VALUE");
   command.option("--out", options->out, "The file to write (default: standard output)")
       .shown_as("FILE");
+  command.force_flag(options->force);
   command.footer(
       "Example:\n  orrery platform new --nodes 256 --cores 64 --gpus 4 --gpu-model mi210 \\\n"
       "    --topology fat-tree --bandwidth 200Gbps --latency 0.5us --out cluster.xml");
@@ -102,25 +104,23 @@ void add_new(Command command) {
     if (settings.contains("gpu_model")) settings.emplace("gpus", "1");
     const Platform platform = platforms::new_platform(settings);
     for (const std::string& warning : platform.warnings()) warn(warning);
-    if (std::error_code unseen; std::filesystem::is_regular_file(options->out, unseen))
-      warn(options->out + " exists already, and is replaced");
-    write(platform, options->out);
+    if (options->out.empty()) return fmt::print("{}", platform.xml());
+    write(platform, *options);
   });
 }
 
 void add_check(Command command) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<PlatformFlags>();
   command.option("file", options->file, "SimGrid XML, or a name such as mi210").required();
   command.flag("--fix", options->fix, "Rewrite the spellings that stock SimGrid would not accept");
   command.option("--out", options->out, "Write the rewritten platform here instead")
       .shown_as("FILE");
+  command.force_flag(options->force);
   command.on_run([options] {
     Platform platform = read_platform(options->file);
     if (!platform.is_connected()) platform.require_routes(std::ssize(platform.nodes()));
     check_in_simgrid(platform);
-    if (options->fix || !options->out.empty()) {
-      write(platform, destination(*options));
-    }
+    if (options->fix || !options->out.empty()) write(platform, *options);
     fmt::print("ok: {} node{}\n", platform.nodes().size(), platform.nodes().size() == 1 ? "" : "s");
   });
 }
@@ -135,7 +135,7 @@ long position_of(const Platform& platform, const std::string& host, long otherwi
 }
 
 void add_show(Command command) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<PlatformFlags>();
   command.option("file", options->file, "SimGrid XML, or a name such as mi210").required();
   command.option("--from", options->from, "Where the route starts (default: the first node)")
       .shown_as("HOST");
@@ -163,12 +163,13 @@ void add_show(Command command) {
 }
 
 void add_set(Command command) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<PlatformFlags>();
   command.option("file", options->file, "SimGrid XML, or a name such as mi210").required();
   command.option("settings", options->settings, "The changes, which are applied in order")
       .required()
       .shown_as("KEY=VALUE");
   command.option("--out", options->out, "Write here, and leave the file as it is").shown_as("FILE");
+  command.force_flag(options->force);
   add_format_option(command, options->format);
   command.footer(fmt::format(
       "Keys:\n  {}\nA number may be a factor, and ID.KEY changes one cluster, zone, host or link:\n"
@@ -183,13 +184,13 @@ void add_set(Command command) {
       after = after.with(key, value);
     }
     for (const std::string& warning : after.warnings()) warn(warning);
-    write(after, destination(*options));
+    write(after, *options);
     print_differences(before, after, {{"property", "before", "after"}}, options->format);
   });
 }
 
 void add_diff(Command command) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<PlatformFlags>();
   command.option("first", options->file, "SimGrid XML, or a name such as mi210").required();
   command.option("second", options->other_file, "SimGrid XML, or a name such as mi210").required();
   add_format_option(command, options->format);

@@ -9,22 +9,23 @@
 #include "model/emulate/export.hpp"
 #include "scenarios/applications/collectives.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
+#include "support/outputs.hpp"
 #include "support/progress.hpp"
 
 namespace orrery::cli {
 namespace {
 
-struct Options {
+struct ExportFlags {
   std::string model_file;
   std::string platform_file;
   std::optional<long> nodes;
   long ranks_per_node = 1;
   std::string library;
   std::string out;
+  bool force = false;
 };
 
-scenarios::Library library_of(const Options& options, const model::Model& model) {
+scenarios::Library library_of(const ExportFlags& options, const model::Model& model) {
   using scenarios::Library;
   if (!options.library.empty()) return scenarios::value_named<Library>("library", options.library);
   const bool saw_mpich =
@@ -34,7 +35,7 @@ scenarios::Library library_of(const Options& options, const model::Model& model)
   return saw_mpich ? Library::mpich : Library::openmpi;
 }
 
-void run(const Options& options) {
+void run(const ExportFlags& options) {
   constexpr long most_ranks_per_node = 1024;
   const model::Model model = read_model(options.model_file);
   const platforms::Platform platform =
@@ -51,9 +52,12 @@ void run(const Options& options) {
   if (platform.other_jobs().traffic > 0 || platform.nodes().front().cards > 1)
     warn("SMPI knows neither traffic nor cards, so the export leaves them out");
   const std::filesystem::path folder = options.out;
-  write_file(folder / "platform.xml", setup.platform_xml);
-  write_file(folder / "hosts", setup.hosts);
-  write_file(folder / "options", fmt::format("{}\n", fmt::join(setup.options, "\n")));
+  Outputs({options.model_file, options.platform_file}, options.force)
+      .write({{folder / "platform.xml", {"a platform"}, setup.platform_xml},
+              {folder / "hosts", {"a host file"}, setup.hosts},
+              {folder / "options",
+               {"a list of options"},
+               fmt::format("{}\n", fmt::join(setup.options, "\n"))}});
   fmt::print(
       "Wrote platform.xml, hosts and options to {}. Build with smpicc, and run there:\n"
       "  smpirun -platform platform.xml -hostfile hosts -np {} $(cat options) PROGRAM\n",
@@ -63,7 +67,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_platform_export(Command command) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ExportFlags>();
   command.option("--model", options->model_file, "A model that fit or calibrate wrote")
       .required()
       .shown_as("FILE");
@@ -80,6 +84,7 @@ void add_platform_export(Command command) {
               "Whose choice of collective algorithms SMPI follows (default: the model's)")
       .one_of({"openmpi", "mpich"});
   command.option("--out", options->out, "The folder to write").required().shown_as("DIR");
+  command.force_flag(options->force);
   command.footer("Example:\n  orrery platform export --model model.json --nodes 64 --out smpi");
   command.on_run([options] { run(*options); });
 }

@@ -1,4 +1,7 @@
+#include <algorithm>
+#include <utility>
 #include "cli/answers.hpp"
+
 #include "cli/replay.hpp"
 #include "cli/subcommands.hpp"
 #include "model/emulate/engine.hpp"
@@ -8,10 +11,11 @@
 namespace orrery::cli {
 namespace {
 
-struct Options {
+struct PredictFlags {
   QuestionOptions question;
   std::string engine = "model";
   std::string trace_file;
+  bool force = false;
   std::string format;
 };
 
@@ -31,7 +35,19 @@ void emulate(const Question& question, std::vector<model::Prediction>& predictio
   }
 }
 
-void run(const Options& options) {
+/// `table` has the rows of one question after those of another.
+Table in_asked_order(const Table& table, const std::vector<Answers>& all) {
+  Table ordered = table;
+  auto row = table.rows.begin();
+  for (const Answers& answers : all) {
+    for (const std::size_t position : answers.question.positions) ordered.rows[position] = *row++;
+  }
+  return ordered;
+}
+
+void run(const PredictFlags& options) {
+  if (!options.trace_file.empty())
+    Outputs(options.question.files(), options.force).claim(options.trace_file, predicted_timeline);
   if (!options.question.recording.empty()) {
     if (options.engine != "model")
       throw InputError("a recording has one engine; leave --engine out");
@@ -40,7 +56,8 @@ void run(const Options& options) {
   if (options.engine == "emulate" && !options.trace_file.empty()) {
     throw InputError("--engine emulate draws no timeline; use --trace with --engine exact");
   }
-  std::vector<Question> questions = read_questions(options.question, options.engine == "exact");
+  std::vector<Question> questions =
+      read_questions(options.question, Alternatives::apart, options.engine == "exact");
   const bool with_timeline = questions.front().fidelity.with_timeline = !options.trace_file.empty();
   if (with_timeline && questions.size() * questions.front().runs.size() > 1) {
     throw InputError("--trace draws one run; choose it with --set, such as --set nodes=8");
@@ -56,11 +73,17 @@ void run(const Options& options) {
 
   // A table shows only the columns that differ between rows; CSV and JSON echo every column.
   const bool for_programs = options.format != "table";
+  std::vector<scenarios::Run> runs;
+  for (const Answers& answers : all)
+    std::ranges::copy(answers.question.runs, std::back_inserter(runs));
+  const Table differing = distinguishing_columns(runs);
+  auto next_row = differing.rows.begin();
   std::vector<Table> tables;
   for (const Answers& answers : all) {
     const auto& [question, predictions] = answers;
-    Table& table = tables.emplace_back(for_programs ? echo(question.table)
-                                                    : distinguishing_columns(question.runs));
+    const auto first_row = std::exchange(next_row, next_row + std::ssize(question.runs));
+    Table& table = tables.emplace_back(
+        for_programs ? echo(question.table) : Table{differing.columns, {first_row, next_row}});
     if (!for_programs && all.size() > 1) add_alternative(table, question);
     add_answers(table, question.runs, predictions, emulated ? "emulated" : "predicted");
     // An emulation times only the whole run.
@@ -70,13 +93,13 @@ void run(const Options& options) {
     add_consumption(table, predictions, true);
     add_provenance(table, answers);
   }
-  print(all.size() > 1 ? stacked(tables) : tables.front(), options.format);
+  print(all.size() > 1 ? in_asked_order(stacked(tables), all) : tables.front(), options.format);
 }
 
 }  // namespace
 
 void add_predict(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<PredictFlags>();
   const Command command = orrery.subcommand("predict", "Predict runs, each with a 90% interval");
   options->question.add_to(command);
   options->question.add_recording_to(command);
@@ -89,6 +112,7 @@ void add_predict(Command orrery) {
       .option("--trace", options->trace_file,
               "Write the run's timeline: .json for Perfetto, or .paje")
       .shown_as("FILE");
+  command.force_flag(options->force);
   add_format_option(command, options->format);
   command.footer(
       "Example: orrery predict --model model.json strong.toml --set nodes=16,64,256 --set "

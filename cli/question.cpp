@@ -4,8 +4,10 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/application_options.hpp"
+#include "cli/row_platforms.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/scenario.hpp"
@@ -36,19 +38,46 @@ void warn_once(const std::vector<std::string>& warnings) {
   }
 }
 
-/// Fills the table and the title.
-void read_runs(const QuestionOptions& options, Question& question) {
-  const std::vector<std::string>& settings = question.alternative.run_settings;
-  if (options.runs_file.empty() && options.scenario_file.empty()) {
-    question.table = expanded({{.axes = {}, .line = 1}}, settings, "--set");
-  } else if (options.runs_file.empty()) {
-    Scenario scenario = read_scenario(options.scenario_file, settings);
-    question.table = std::move(scenario.runs);
-    question.title = scenario.title;
+Scenario runs_asked(const QuestionOptions& options, const std::vector<std::string>& settings,
+                    const SharedValues& shared) {
+  Scenario asked;
+  if (!options.scenario_file.empty()) {
+    asked = read_scenario(options.scenario_file, settings, shared);
+  } else if (!options.runs_file.empty()) {
+    asked.runs = with_settings(
+        read_run_table(options.runs_file, Cells::keep, {platforms::Platform::keys(), shared}),
+        settings, shared);
   } else {
-    question.table = with_settings(read_run_table(options.runs_file, Cells::keep), settings);
+    asked.runs = expanded({{.axes = {}, .line = 1}}, settings, "--set", shared);
   }
-  warn_once(question.table.warnings);
+  warn_once(asked.runs.warnings);
+  if (const std::set<std::string> taken = shared.show_in(asked.runs); !taken.empty())
+    fmt::print(stderr, "Taken from the fitted runs: {}\n", fmt::join(taken, " "));
+  return asked;
+}
+
+/// The alternative with the settings that a row gives, which come before those of --set.
+Alternative with_row_settings(Alternative alternative, const Row& row, bool is_alone) {
+  if (row.platform_settings.empty()) return alternative;
+  const std::string own = fmt::to_string(fmt::join(row.platform_settings, " "));
+  alternative.name = is_alone ? own : alternative.name + ' ' + own;
+  std::vector<std::string>& settings = alternative.platform_settings;
+  settings.insert(settings.begin(), row.platform_settings.begin(), row.platform_settings.end());
+  refuse_repeated(settings);
+  return alternative;
+}
+
+void check_runs(const Question& question, bool has_others) {
+  for (const Row& row : question.table.rows) {
+    at_line(question.table.file_name, row.line, [&] {
+      try {
+        check_question(question.model, question.platform, row.run, question.fidelity);
+      } catch (const InputError& error) {
+        if (!has_others) throw;
+        throw InputError(fmt::format("with {}: {}", question.alternative.name, error.what()));
+      }
+    });
+  }
 }
 
 }  // namespace
@@ -148,7 +177,9 @@ platforms::Platform read_platform(const std::string& file) {
 std::vector<RunTable> read_tables(const std::vector<std::string>& files) {
   std::vector<RunTable> tables;
   for (const std::string& file : files) {
-    for (const std::string& warning : tables.emplace_back(read_run_table(file)).warnings)
+    for (const std::string& warning :
+         tables.emplace_back(read_run_table(file, Cells::drop, {platforms::Platform::keys()}))
+             .warnings)
       warn(warning);
   }
   return tables;
@@ -165,19 +196,26 @@ Alternative only_alternative(const QuestionOptions& options) {
 
 Question read_question(const QuestionOptions& options) {
   model::Model model = read_model(options);
-  return read_questions(options, std::move(model), {only_alternative(options)}).front();
+  const std::vector<Question> all =
+      read_questions(options, std::move(model), {only_alternative(options)}, Alternatives::apart);
+  require(all.size() == 1,
+          "this takes one platform, and the rows of {} set {}; ask about each in turn",
+          options.runs_file, all.size());
+  return all.front();
 }
 
-std::vector<Question> read_questions(const QuestionOptions& options, bool exact) {
+std::vector<Question> read_questions(const QuestionOptions& options, Alternatives use, bool exact) {
   // Read the model first, since its applications define keys that the settings may use.
   model::Model model = read_model(options);
   return read_questions(options, std::move(model),
-                        alternatives_of(options.platform_files, options.settings), exact);
+                        alternatives_of(options.platform_files, options.settings), use, exact);
 }
 
 std::vector<Question> read_questions(const QuestionOptions& options, model::Model model,
-                                     const std::vector<Alternative>& alternatives, bool exact) {
-  if ((!options.names_runs() && implied_application() == nullptr) ||
+                                     const std::vector<Alternative>& alternatives, Alternatives use,
+                                     bool exact) {
+  const SharedValues shared = model.shared_values();
+  if ((!options.names_runs() && shared.workload() == nullptr) ||
       (!options.scenario_file.empty() && !options.runs_file.empty())) {
     throw InputError(
         "give either a scenario, or --runs FILE, or the run itself with --set workload=... and "
@@ -189,19 +227,13 @@ std::vector<Question> read_questions(const QuestionOptions& options, model::Mode
   const model::Fidelity fidelity =
       exact ? model::Fidelity::exact(seed) : model::Fidelity{.seed = seed};
   std::vector<Question> questions;
-  for (const Alternative& alternative : alternatives) {
-    Question question{model,       platform_of(alternative, model),
-                      {},          {},
-                      fidelity,    "",
-                      alternative, options.model_file};
-    if (questions.empty() ||
-        questions.front().alternative.run_settings != alternative.run_settings) {
-      read_runs(options, question);
-    } else {
-      std::tie(question.table, question.title) =
-          std::tie(questions.front().table, questions.front().title);
-    }
-    const RunTable& table = question.table;
+  Scenario asked;
+  std::size_t earlier_runs = 0;
+  for (std::size_t i = 0; i < alternatives.size(); ++i) {
+    const Alternative& alternative = alternatives[i];
+    if (i == 0 || alternatives[i - 1].run_settings != alternative.run_settings)
+      asked = runs_asked(options, alternative.run_settings, shared);
+    const RunTable& table = asked.runs;
     require(!table.rows.empty() && table.rows.size() * alternatives.size() <= max_sweep_points,
             "{} has {} runs{}; ask about 1 to the limit of {} at once", table.file_name,
             table.rows.size(),
@@ -209,18 +241,34 @@ std::vector<Question> read_questions(const QuestionOptions& options, model::Mode
                 ? fmt::format(" for each of {} alternatives", alternatives.size())
                 : "",
             max_sweep_points);
-    for (const Row& row : table.rows) {
-      at_line(table.file_name, row.line, [&] {
-        try {
-          check_question(model, question.platform, row.run, fidelity);
-        } catch (const InputError& error) {
-          if (alternatives.size() == 1) throw;
-          throw InputError(fmt::format("with {}: {}", alternative.name, error.what()));
-        }
-      });
-      question.runs.push_back(row.run);
+    const std::size_t first = questions.size();
+    std::vector<RowGroup> groups = grouped_by_platform(table);
+    for (auto& [rows, positions] : groups) {
+      const Row& row = rows.rows.front();
+      // This reports a bad setting at its line.
+      if (!row.platform_settings.empty())
+        platform_of(row, table.file_name,
+                    platform_of({.platform_file = alternative.platform_file}, model));
+      const Alternative own =
+          with_row_settings(alternative, row, alternatives.size() == 1 && groups.size() > 1);
+      Question& question = questions.emplace_back(Question{model,
+                                                           platform_of(own, model),
+                                                           std::move(rows),
+                                                           {},
+                                                           fidelity,
+                                                           asked.title,
+                                                           own,
+                                                           options.model_file});
+      for (const Row& each : question.table.rows) question.runs.push_back(each.run);
+      for (const std::size_t position : positions)
+        question.positions.push_back(earlier_runs + position);
+      check_runs(question, alternatives.size() * groups.size() > 1);
+      require(use == Alternatives::apart || question.runs == questions[first].runs,
+              "{} has other runs with {} than with {}; give every platform the same runs, in the "
+              "same order, or use orrery predict",
+              table.file_name, own.name, questions[first].alternative.name);
     }
-    questions.push_back(std::move(question));
+    earlier_runs += table.rows.size();
   }
   return questions;
 }
@@ -231,8 +279,7 @@ Table echo(const RunTable& table) {
     const std::string& column = table.columns[i];
     const bool is_phase_answer =
         column.starts_with(predicted_phase_prefix) && !applications_in_use().empty();
-    if (column.empty() || column == "origin" || is_phase_answer || table.is_later_answer(column) ||
-        std::ranges::count(answer_columns(), column) > 0)
+    if (column.empty() || column == "origin" || is_phase_answer || table.is_answer(column))
       continue;
     echoed.columns.push_back(column);
     for (std::size_t row = 0; row < table.rows.size(); ++row)

@@ -46,6 +46,8 @@ struct Question {
   Alternative alternative;
   /// As it was typed; empty if all costs are assumed.
   std::string model_file;
+  /// Where each run stands among those of all questions, in the order in which they were asked.
+  std::vector<std::size_t> positions{};
 };
 
 /// Reads the model, and registers its applications and then those that were given. Without a model
@@ -55,12 +57,16 @@ model::Model read_model(const QuestionOptions& options);
 /// The alternative's platform, or else the model's, with its settings. Prints its warnings.
 platforms::Platform platform_of(const Alternative& alternative, const model::Model& model);
 
-/// Reads the files into one question per alternative, all with the same number of runs. Throws,
-/// naming the line, for a run that cannot be predicted.
+/// Whether a command compares its alternatives run by run, so that they need the same runs.
+enum class Alternatives : std::uint8_t { compared, apart };
+
+/// Reads the files into one question for each alternative, and for each platform that the rows of a
+/// table set. Throws, naming the line, for a run that cannot be predicted.
 std::vector<Question> read_questions(const QuestionOptions& options, model::Model model,
                                      const std::vector<Alternative>& alternatives,
-                                     bool exact = false);
-std::vector<Question> read_questions(const QuestionOptions& options, bool exact = false);
+                                     Alternatives use = Alternatives::compared, bool exact = false);
+std::vector<Question> read_questions(const QuestionOptions& options,
+                                     Alternatives use = Alternatives::compared, bool exact = false);
 
 /// For a command that takes no alternatives.
 Alternative only_alternative(const QuestionOptions& options);

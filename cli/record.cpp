@@ -23,10 +23,11 @@ using namespace recording;
 
 constexpr const char* exports_name = "open-mpi-exports.conf";
 
-struct Options {
+struct RecordFlags {
   std::string folder{};
   std::vector<std::string> sizes{};
   std::vector<std::string> command;
+  bool force = false;
 };
 
 std::map<std::string, double> sizes_from(const std::vector<std::string>& settings) {
@@ -86,14 +87,29 @@ void print_summary(const Recording& recording) {
   for (const std::string& warning : recording.warnings()) warn(warning);
 }
 
-void run(const Options& options) {
+/// Removes a file of that name, or the files of a recording in that folder and no others.
+void remove_recording(const fs::path& folder) {
+  if (fs::is_regular_file(folder)) fs::remove(folder);
+  if (!fs::is_directory(folder)) return;
+  for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(folder), {})) {
+    const std::string name = file.filename();
+    const long rank = std::strtol(name.c_str() + (name.find('-') + 1), nullptr, 10);
+    if (name == refusal_name || name == calls_name(rank) || name == activity_name(rank))
+      fs::remove(file);
+  }
+}
+
+void run(const RecordFlags& options) {
   std::random_device random;
   const Manifest manifest{fmt::format("{:08x}{:08x}", random(), random()), options.command,
                           sizes_from(options.sizes)};
   const fs::path folder = fs::absolute(options.folder);
-  require(!fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder)),
-          "{} exists already; remove it, or choose another name", options.folder);
+  require(
+      options.force || !fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder)),
+      "{} exists already; choose another name, or give --force to replace a recording there",
+      options.folder);
   const ProcessRequest request{options.command, environment_for(folder, manifest.run)};
+  remove_recording(folder);
   write_file(folder / manifest_name, manifest_text(manifest));
   const int exit_code = run_in_foreground(request);
   try {
@@ -108,7 +124,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_record(Command orrery, const std::vector<std::string>& launch_line) {
-  const auto options = std::make_shared<Options>(Options{.command = launch_line});
+  const auto options = std::make_shared<RecordFlags>(RecordFlags{.command = launch_line});
   const Command command = orrery.subcommand(
       "record", "Run an unmodified MPI program, and keep its calls and the times between them");
   command.option("--out", options->folder, "A new folder that all nodes can write to")
@@ -118,6 +134,7 @@ void add_record(Command orrery, const std::vector<std::string>& launch_line) {
       .option("--size", options->sizes,
               "A problem size of this run, such as n=128, which infer may use in its formulas")
       .shown_as("NAME=VALUE");
+  command.force_flag(options->force);
   command.footer(
       "The line that launches the program follows after --.\n"
       "Example: orrery record --out run-8 --size n=128 -- mpirun -np 8 ./heat 128");

@@ -5,7 +5,10 @@
 
 #include "cli/replay.hpp"
 #include "cli/report/charts.hpp"
+#include "cli/report/files.hpp"
+#include "cli/row_platforms.hpp"
 #include "cli/subcommands.hpp"
+#include "platforms/description.hpp"
 #include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/table/columns.hpp"
@@ -17,11 +20,12 @@
 namespace orrery::cli {
 namespace {
 
-struct Options {
+struct ReportFlags {
   QuestionOptions question;
   std::vector<std::string> measured_files;
   std::string page_file;
   std::string figure_folder;
+  bool force = false;
 };
 
 /// The default question: scales the fitted run that computes longest over more and more nodes. It
@@ -65,7 +69,11 @@ std::vector<calibrate::Comparison> compare_unseen(const model::Model& model,
   std::set<std::string> fitted;
   for (const model::Observation& observation : model.observations)
     fitted.insert(describe(model.costs.resolved(observation.run)));
-  auto observations = calibrate::observations_of(read_tables(files), model.platform, true);
+  const std::vector<scenarios::RunTable> tables = read_tables(files);
+  require(platforms::differences(model.platform, measured_platform(tables, model.platform)).empty(),
+          "the rows of --measured set another platform than the model's; leave them out, or give "
+          "them to orrery predict --runs");
+  auto observations = calibrate::observations_of(tables, model.platform, true);
   std::erase_if(observations, [&](const auto& each) {
     return fitted.contains(describe(model.costs.resolved(each.run)));
   });
@@ -87,7 +95,7 @@ void add_default_settings(const model::Model& model, std::vector<std::string>& s
   settings.insert(settings.begin(), all.begin(), all.end());
 }
 
-report::Page page_for(Options options) {
+report::Page page_for(ReportFlags options) {
   QuestionOptions& asked = options.question;
   if (!asked.recording.empty()) {
     require(options.measured_files.empty(),
@@ -103,7 +111,7 @@ report::Page page_for(Options options) {
   return page_of(report::Findings(answers_to(std::move(questions)), std::move(unseen)));
 }
 
-void run(const Options& options) {
+void run(const ReportFlags& options) {
   require(!options.page_file.empty() || !options.figure_folder.empty(),
           "give --out FILE for the page, --figures DIR for its charts, or both");
   const std::string kind =
@@ -115,20 +123,15 @@ void run(const Options& options) {
       kind);
   std::vector<std::string> inputs = options.measured_files;
   std::ranges::move(options.question.files(), std::back_inserter(inputs));
-  if (!options.page_file.empty()) refuse_overwriting(options.page_file, inputs);
+  Outputs outputs(inputs, options.force);
+  const bool is_chart = kind == ".svg";
+  if (!options.page_file.empty())
+    outputs.claim(options.page_file, is_chart ? report::chart_kind : report::page_kind);
   report::Page page = page_for(options);
   std::erase_if(page.charts, std::mem_fn(&report::Chart::is_empty));
-  std::map<std::string, std::string> files;
-  for (const report::Chart& chart : page.charts) {
-    if (options.figure_folder.empty()) break;
-    const std::string stem = std::filesystem::path(options.figure_folder) / chart.id();
-    files[stem + ".svg"] = svg_of(chart);
-    files[stem + ".csv"] = formatted(data_of(chart), "csv");
-  }
+  if (!options.figure_folder.empty()) outputs.write(figures_of(page.charts, options.figure_folder));
   if (!options.page_file.empty())
-    files[options.page_file] = kind == ".svg" ? svg_of(page.charts.front()) : html_of(page);
-  for (const auto& [file, content] : files) refuse_overwriting(file, inputs);
-  for (const auto& [file, content] : files) write_file(file, content);
+    write_file(options.page_file, is_chart ? figure_text(page.charts.front()) : html_of(page));
   // Standard output may be the page itself.
   if (options.page_file.empty() || std::filesystem::is_regular_file(options.page_file)) {
     for (const auto* paragraphs : {&page.alerts, &page.summary}) {
@@ -145,7 +148,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_report(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ReportFlags>();
   const Command command = orrery.subcommand(
       "report", "Answer in a few sentences, and write one offline page with the charts and tables");
   options->question.add_to(command);
@@ -162,6 +165,7 @@ void add_report(Command orrery) {
       .option("--figures", options->figure_folder,
               "Write each chart into this folder as SVG, with its data as CSV")
       .shown_as("DIR");
+  command.force_flag(options->force);
   command.footer(
       "Without a scenario, it scales the longest run that the model was fitted on.\n"
       "Example: orrery report --model mi210 mi210-nbody --out report.html");

@@ -15,7 +15,7 @@
 namespace orrery::cli {
 namespace {
 
-struct Options {
+struct SelftestFlags {
   ResourceOptions resources;
   calibrate::LauncherOptions launcher;
   std::optional<double> timeout_seconds;
@@ -26,7 +26,7 @@ std::string verdict_of(const calibrate::Finding& finding) {
   return std::string(calibrate::verdict_names[static_cast<std::size_t>(finding.verdict)]);
 }
 
-void run(const Options& options) {
+void run(const SelftestFlags& options) {
   const calibrate::Launcher launcher(options.launcher);
   Table table{.columns = {"verdict", "subject", "detail", "remedy"}};
   // People see each finding as it comes, since the next check may hang.
@@ -54,7 +54,7 @@ std::string finding_text(const calibrate::Finding& finding) {
 }
 
 void add_selftest(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<SelftestFlags>();
   const Command command = orrery.subcommand(
       "selftest",
       "Try every built backend on every GPU and across two nodes, and say how to fix what fails");

@@ -86,8 +86,11 @@ std::string text_of(const Cell& cell, int digits) {
 void extend(Table& table, const std::vector<std::string>& columns,
             const std::function<std::vector<Cell>(std::size_t)>& cells_of) {
   for (const std::string& column : columns) {
-    const bool is_taken = std::ranges::count(table.columns, column) > 0;
-    table.columns.push_back(is_taken ? std::string(scenarios::renamed_prefix) + column : column);
+    if (const auto own = std::ranges::find(table.columns, column); own != table.columns.end()) {
+      while (std::ranges::count(table.columns, *own) > 1 || *own == column)
+        own->insert(0, scenarios::input_prefix);
+    }
+    table.columns.push_back(column);
   }
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
     for (Cell& cell : cells_of(row)) table.rows[row].push_back(std::move(cell));

@@ -26,7 +26,7 @@ struct Table {
 };
 
 /// Adds columns on the right; `cells_of` gives each row's new cells. If the user's table already
-/// has a column of that name, the new one gets the prefix orrery_.
+/// has a column of that name, that one gets the prefix input_.
 void extend(Table& table, const std::vector<std::string>& columns,
             const std::function<std::vector<Cell>(std::size_t)>& cells_of);
 

@@ -19,7 +19,7 @@ namespace {
 
 using scenarios::Run;
 
-struct Options {
+struct TaskBenchFlags {
   std::vector<std::string> settings;
   calibrate::LauncherOptions launcher;
   std::optional<double> timeout_seconds;
@@ -92,7 +92,7 @@ scenarios::Request request_for(const TaskBenchJob& job) {
   return request;
 }
 
-void taskbench(const Options& options, const std::vector<std::string>& words) {
+void taskbench(const TaskBenchFlags& options, const std::vector<std::string>& words) {
   Run layout{.workload = scenarios::applications::taskgraph()};
   for (const std::string& setting : options.settings) {
     const auto [column, value] = split_setting(setting);
@@ -111,7 +111,7 @@ void taskbench(const Options& options, const std::vector<std::string>& words) {
 }  // namespace
 
 void add_taskbench(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<TaskBenchFlags>();
   const Command command = orrery.subcommand(
       "taskbench", "Run a graph given by Task Bench's flags, and print its report");
   command

@@ -10,7 +10,7 @@
 namespace orrery::cli {
 namespace {
 
-struct Options {
+struct ValidateFlags {
   MeasurementOptions measurements;
   std::string hold_out;
   std::optional<double> max_error_percent;
@@ -19,7 +19,7 @@ struct Options {
   std::string format;
 };
 
-void run(const Options& options) {
+void run(const ValidateFlags& options) {
   // Read the runs before parsing the condition, which may name an application's size.
   const auto [platform, observations, fit_options] = options.measurements.read();
   const auto comparisons =
@@ -44,7 +44,7 @@ void run(const Options& options) {
 }  // namespace
 
 void add_validate(Command orrery) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ValidateFlags>();
   const Command command = orrery.subcommand(
       "validate", "Fit without some measured runs, then predict and compare them");
   options->measurements.add_to(command);

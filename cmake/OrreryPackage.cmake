@@ -10,7 +10,7 @@ endfunction()
 orrery_ship(platforms/examples platforms)
 orrery_ship(scenarios/examples scenarios)
 orrery_ship(calibrate/examples models)
-install(FILES README.md LICENSE DESTINATION share/doc/orrery OPTIONAL)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/orrery OPTIONAL)
 install(DIRECTORY docs DESTINATION share/doc/orrery)
 
 set(CPACK_GENERATOR DEB)

@@ -32,6 +32,7 @@ endfunction()
 function(orrery_configure target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${ORRERY_WARNINGS}>")
+  orrery_compile_as_one(${target})
 endfunction()
 
 # orrery_library(name SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
@@ -39,6 +40,7 @@ function(orrery_library name)
   cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(${name} STATIC ${arg_SOURCES})
   orrery_configure(${name})
+  orrery_precompiled(${name} orrery_headers)
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
@@ -47,25 +49,38 @@ function(orrery_program name)
   cmake_parse_arguments(arg "" "" "SOURCES;LINK" ${ARGN})
   add_executable(${name} ${arg_SOURCES})
   orrery_configure(${name})
+  orrery_precompiled(${name} orrery_headers)
   target_link_libraries(${name} PRIVATE ${arg_LINK})
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${ORRERY_PROGRAM_DIR})
   install(TARGETS ${name} RUNTIME DESTINATION ${ORRERY_PROGRAM_DIR})
 endfunction()
 
-# orrery_test(name SOURCES ... LINK libraries...): a GoogleTest program, labelled with its name.
+# orrery_test(name SOURCES ... LINK libraries... [OPTIMISED] [MEASURING patterns...]): a GoogleTest
+# program, labelled with its name. The tests that match a pattern depend on real time, and run alone.
 function(orrery_test name)
   if(NOT ORRERY_TESTS)
     return()
   endif()
-  cmake_parse_arguments(arg "" "" "SOURCES;LINK" ${ARGN})
+  cmake_parse_arguments(arg "OPTIMISED" "" "SOURCES;LINK;MEASURING" ${ARGN})
   add_executable(${name} ${arg_SOURCES})
   orrery_configure(${name})
-  # Optimising test bodies costs more time than it saves.
-  target_compile_options(${name} PRIVATE -O0)
+  # Optimising test bodies mostly costs more time than it saves. But their copies of templates
+  # replace the libraries' own, which slows a test that computes for long.
+  if(arg_OPTIMISED)
+    orrery_optimise_lightly(${name})
+    orrery_precompiled(${name} orrery_headers)
+  else()
+    target_compile_options(${name} PRIVATE -O0)
+    orrery_precompiled(${name} orrery_test_headers)
+  endif()
   target_link_libraries(${name} PRIVATE ${arg_LINK} orrery_test_support GTest::gtest_main)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       PROPERTIES LABELS ${name} TIMEOUT 900)
+  list(JOIN arg_MEASURING : measuring)
+  set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name} TIMEOUT 900)
+  gtest_discover_tests(${name} TEST_FILTER "*-${measuring}" ${discovery})
+  if(measuring)
+    gtest_discover_tests(${name} TEST_FILTER ${measuring} ${discovery} RUN_SERIAL TRUE)
+  endif()
 endfunction()
 
 # orrery_foreign_object(target source result compiler...): compiles a source with a device compiler

@@ -24,20 +24,20 @@ orrery_library(orrery_simulation
 orrery_require(Eigen3 libeigen3-dev CONFIG GLOBAL)
 
 orrery_library(orrery_model_file
-  SOURCES model.cpp
+  SOURCES model.cpp file/reader.cpp file/upgrade.cpp file/writer.cpp simulation/batch.cpp
   PUBLIC orrery_simulation orrery_scenarios
   PRIVATE nlohmann_json::nlohmann_json)
 
 orrery_library(orrery_model
   SOURCES questions/advise.cpp questions/compare.cpp questions/consumption.cpp questions/explain.cpp
           questions/inventory.cpp questions/memory.cpp questions/predict.cpp questions/screening.cpp
-          simulation/batch.cpp
-  PUBLIC orrery_posterior
-  PRIVATE nlohmann_json::nlohmann_json)
+  PUBLIC orrery_posterior)
 
 orrery_library(orrery_replay
   SOURCES questions/replay.cpp replay/lowering.cpp replay/replay.cpp
   PUBLIC orrery_model orrery_recording
   PRIVATE nlohmann_json::nlohmann_json)
+
+orrery_optimise_lightly(orrery_model_file)
 
 add_subdirectory(emulate)

@@ -9,10 +9,12 @@
 
 #include "model/costs/cost_model.hpp"
 #include "scenarios/described/application.hpp"
+#include "scenarios/table/shared_values.hpp"
+#include "support/outputs.hpp"
 
 namespace orrery::model {
 
-inline constexpr long model_format = 1;
+inline constexpr long model_format = 2;
 inline constexpr std::size_t max_model_bytes = std::size_t{64} << 20;
 
 /// A run that the model was fitted on.
@@ -26,8 +28,8 @@ struct Observation {
   bool disturbed = false;
   /// A rank's mean time in each phase, by phase name, for the repetitions that timed the phase.
   std::map<std::string, std::vector<double>> phase_seconds{};
-  /// The messages that a node sends in a step. Models written by the first release lack it.
-  std::optional<double> messages{};
+  /// The messages that a node sends in a step.
+  double messages = 0;
   /// The lower bounds on time from the platform's links and devices, if the run beat them; else 0.
   double beaten_wire_seconds = 0;
   double beaten_peak_seconds = 0;
@@ -101,17 +103,15 @@ struct Model {
   /// The structural error that each doubling beyond the measured runs adds to the log of the
   /// computing time, and to the log of the remaining time.
   ErrorScale growth{0.01, 0.2};
-  /// Models written by the first release may set this.
-  bool growth_is_fitted = false;
   /// The median of the structural error, for the time that is not computing.
   double drift = 0;
   std::optional<HeldOutScore> validation{};
-  /// Warnings about entries in the model file that have no effect, or a misleading one. They are
-  /// not errors, because a release has accepted such files.
-  std::vector<std::string> file_warnings{};
 
   /// Reasons to distrust all of the model's answers. Every use of the model must show them.
   std::vector<std::string> warnings() const;
+
+  /// What a question takes for the columns that it leaves out.
+  scenarios::SharedValues shared_values() const;
 };
 
 /// Both functions register the model's applications, and throw InputError for a bad model.
@@ -119,5 +119,7 @@ Model read_model(const std::filesystem::path& path);
 Model parse_model(std::string_view text, const std::string& file_name);
 
 std::string model_text(const Model& model);
+
+extern const FileKind model_kind;
 
 }  // namespace orrery::model

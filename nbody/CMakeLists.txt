@@ -4,6 +4,8 @@ orrery_library(orrery_nbody
   SOURCES check.cpp energy.cpp initial.cpp sums.cpp
           cpu/kernels.cpp cpu/simd.cpp cpu/thread_team.cpp
   PRIVATE orrery_support hwy::hwy Threads::Threads)
+# Highway includes this source again for each instruction set.
+set_source_files_properties(cpu/simd.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(ORRERY_WITH_OPENMP_TARGET)
   # These let a device use its reciprocal square root instruction, as the other kernels do.

@@ -44,15 +44,6 @@ double parse_link_watts(std::string_view text) {
   return watts.front();
 }
 
-template <class Parse>
-auto if_readable(const Parse& parse) -> std::optional<decltype(parse())> {
-  try {
-    return parse();
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
-}
-
 /// Warnings about a group's properties that conflict, or that need another property to take effect.
 std::vector<std::string> doubts_about(const NodeGroup& group) {
   const auto has = [&](std::string_view id) { return amount_of(group, id).has_value(); };
@@ -98,7 +89,7 @@ double parse_amount(std::string_view id, std::string_view typed) {
 
 std::optional<double> amount_of(const NodeGroup& group, std::string_view id) {
   if (const std::string_view text = group.property(id, ""); !text.empty())
-    return if_readable([&] { return parse_amount(id, text); });
+    return parse_amount(id, text);
   if (!id.starts_with("gpu_") || group.gpu().limit_watts == 0) return std::nullopt;
   return assumed_watts(group.gpu(), id);
 }
@@ -110,7 +101,7 @@ double assumed_watts(const GpuPreset& preset, std::string_view id) {
 std::optional<HostWatts> host_watts_of(const NodeGroup& group) {
   const std::string_view text = group.property(host_watts_property, "");
   if (text.empty()) return std::nullopt;
-  return if_readable([&] { return parse_host_watts(group, text); });
+  return parse_host_watts(group, text);
 }
 
 std::string with_host_watts(const NodeGroup& group, std::string_view key, double watts) {
@@ -134,42 +125,44 @@ double link_watts_of(const Element& root) {
   for_each_element(root, [&](const Element& element) {
     if (const Attribute* range =
             element.name == "link" ? element.find_prop("wattage_range") : nullptr)
-      watts += if_readable([&] { return parse_link_watts(range->value); }).value_or(0);
+      watts += parse_link_watts(range->value);
   });
   return watts;
 }
 
 void check_cost_properties(const Platform::Content& content, Findings& findings) {
-  std::set<std::string> said;
-  const auto say = [&](std::size_t line, const std::string& message) {
-    if (said.insert(message).second) findings.warning(line, message);
-  };
-  const auto check = [&](std::size_t line, std::string_view id, const auto& parse) {
-    try {
-      parse();
-    } catch (const InputError& error) {
-      say(line, fmt::format("the property {} is ignored: {}", id, error.what()));
-    }
+  // Groups share the properties of the zones around them.
+  std::set<const Element*> refused;
+  const auto check = [&](const Element& prop, const std::function<void()>& parse) {
+    if (!refused.contains(&prop) &&
+        !findings.attempt(prop.line, fmt::format("property {}", prop.value("id")), parse))
+      refused.insert(&prop);
   };
   for (const NodeGroup& group : content.groups) {
     for (const Element* prop : group.props) {
       const std::string_view id = prop->value("id");
       if (id == host_watts_property)
-        check(prop->line, id, [&] { parse_host_watts(group, prop->value("value")); });
+        check(*prop, [&] { parse_host_watts(group, prop->value("value")); });
       if (std::ranges::count(amount_properties, id) > 0)
-        check(prop->line, id, [&] { parse_amount(id, prop->value("value")); });
+        check(*prop, [&] { parse_amount(id, prop->value("value")); });
     }
-    for (const std::string& doubt : doubts_about(group)) say(group.element->line, doubt);
   }
   for_each_element(content.root, [&](const Element& element) {
     if (element.name != "prop") return;
     const std::string id = normalized_name(element.value("id"));
-    if (id == "wattage_range")
-      check(element.line, id, [&] { parse_link_watts(element.value("value")); });
-    if (id == "watt_per_state" || std::ranges::count(host_watts_keys, id) > 0)
-      say(element.line,
-          fmt::format("the property {} is ignored; give {} as IDLE:BUSY", id, host_watts_property));
+    if (id == "wattage_range") check(element, [&] { parse_link_watts(element.value("value")); });
+    if (id == "watt_per_state" || std::ranges::count(host_watts_keys, id) > 0) {
+      findings.problem(element.line, fmt::format("there is no property {}; give {} as IDLE:BUSY",
+                                                 id, host_watts_property));
+    }
   });
+  findings.throw_problems();
+  std::set<std::string> said;
+  for (const NodeGroup& group : content.groups) {
+    for (const std::string& doubt : doubts_about(group)) {
+      if (said.insert(doubt).second) findings.warning(group.element->line, doubt);
+    }
+  }
 }
 
 }  // namespace orrery::platforms

@@ -30,8 +30,7 @@ double parse_amount(std::string_view id, std::string_view typed);
 /// The gpu_idle_watts or gpu_busy_watts that follow from a preset's power limit.
 double assumed_watts(const GpuPreset& preset, std::string_view id);
 
-/// The stated amount, or else the one from the GPU's preset. Empty if there is none, or if it is
-/// unreadable.
+/// The stated amount, or else the one from the GPU's preset. Empty if there is none.
 std::optional<double> amount_of(const NodeGroup& group, std::string_view id);
 
 /// The host's power in the group's power state.
@@ -40,11 +39,10 @@ std::optional<HostWatts> host_watts_of(const NodeGroup& group);
 /// The group's host_watts_property, with one of host_watts_keys changed in its power state alone.
 std::string with_host_watts(const NodeGroup& group, std::string_view key, double watts);
 
-/// The sum of the idle watts in SimGrid's wattage_range, over all <link>s that have a readable one.
+/// The sum of the idle watts in SimGrid's wattage_range, over all <link>s that have one.
 double link_watts_of(const Element& root);
 
-/// Warns of what is unreadable or has no effect. Nothing is refused, since stored platforms may
-/// have properties of their own by these names.
+/// Refuses what is unreadable, and warns of what needs another property to take effect.
 void check_cost_properties(const Platform::Content& content, Findings& findings);
 
 }  // namespace orrery::platforms

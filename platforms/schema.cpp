@@ -358,9 +358,7 @@ class Checker {
       id.value = name;
       if (is_a_cost) {
         if (!given.insert(name).second)
-          findings_.warning(
-              prop.line,
-              fmt::format("{} is given twice, and the last value is used; keep one", name));
+          findings_.problem(prop.line, fmt::format("{} is given twice; keep one", name));
         continue;
       }
       read(value, fmt::format("property {}=\"{:.60}\"", name, value.value), [&] {
@@ -375,17 +373,15 @@ class Checker {
 
   /// Platforms carry other tools' properties too, so only a near miss counts as a typo.
   void check_foreign_prop(const Attribute& id, const Names& known) {
-    const auto meant = closest_name(id.value, known);
-    // A near miss of these newer names is only a warning: a stored platform may already use it.
-    if (meant && meant->size() > 5 &&
-        !has({"scatter", "traffic", "node_memory_bandwidth", "node_cache", "gpu_memory_bandwidth",
-              "gpu_cache", "gpu_speed_fp64", "gpu_memory", "node_memory"},
-             *meant)) {
+    auto meant = closest_name(id.value, known);
+    if (!meant) meant = closest_name(id.value, cost_names());
+    // Short names are all close to each other.
+    if (meant && meant->size() > 5) {
       findings_.problem(
           id.line, fmt::format("there is no property '{}'; did you mean '{}'?", id.value, *meant));
-    } else if (const auto near = meant ? meant : closest_name(id.value, cost_names())) {
+    } else if (meant) {
       findings_.warning(id.line, fmt::format("the property '{}' is ignored; did you mean '{}'?",
-                                             id.value, *near));
+                                             id.value, *meant));
     } else if (has({"cores", "core", "speed", "bandwidth", "latency"}, id.value)) {
       findings_.warning(id.line, fmt::format("the property '{}' is ignored; set the attribute of "
                                              "the element instead",

@@ -14,6 +14,8 @@ orrery_library(orrery_real
     workloads/collective_contents.cpp workloads/contents_table.cpp workloads/kernels.cpp
     workloads/nbody/bodies.cpp workloads/nbody/contents.cpp workloads/taskgraph/stamp.cpp
   PUBLIC orrery_workloads orrery_nbody)
+# Tests link the parts that need no this_machine().
+set_target_properties(orrery_real PROPERTIES UNITY_BUILD OFF)
 
 orrery_library(orrery_real_cpu
   SOURCES devices/cpu.cpp workloads/cpu_table.cpp workloads/nbody/cpu.cpp workloads/stand_in/cpu.cpp

@@ -1,7 +1,6 @@
 orrery_require(tomlplusplus libtomlplusplus-dev GLOBAL)
 orrery_require_library(orrery_libcsv csv csv.h libcsv-dev)
 orrery_require(muparser libmuparser-dev GLOBAL)
-orrery_require(Boost libboost-dev CONFIG GLOBAL)
 
 # What the real programs need, without the readers of tables and scenarios.
 orrery_library(orrery_workloads
@@ -36,7 +35,8 @@ configure_file(described/starts.cpp.in starts.cpp @ONLY)
 
 orrery_library(orrery_scenarios
   SOURCES collectives/rules.cpp ${CMAKE_CURRENT_BINARY_DIR}/shipped_rules.cpp
-          table/append.cpp table/csv.cpp table/run_table.cpp table/scenario.cpp table/sweep.cpp
+          table/append.cpp table/csv.cpp table/run_table.cpp table/scenario.cpp
+          table/shared_values.cpp table/sweep.cpp table/upgrade.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/starts.cpp
   PUBLIC orrery_workloads
   PRIVATE orrery_libcsv tomlplusplus::tomlplusplus)

@@ -88,6 +88,7 @@ struct Run {
     if (grid[0] == 0) return nodes * ranks_per_node;
     return grid[0] * std::max(grid[1], 1L) * std::max(grid[2], 1L);
   }
+  bool grid_fits_nodes() const { return (ranks() - 1) / ranks_per_node + 1 == nodes; }
   /// Includes the extra node that MPP's head may have to itself.
   long all_nodes() const { return nodes + (head == HeadNode::own ? 1 : 0); }
   bool is_probe() const;

@@ -119,14 +119,6 @@ void write_file(const fs::path& path, std::string_view content) {
   }
 }
 
-void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs) {
-  for (const std::string& input : inputs) {
-    std::error_code one_is_missing;
-    if (!fs::equivalent(output, input, one_is_missing)) continue;
-    throw InputError(output + " is an input too, and would be lost; write to another file");
-  }
-}
-
 TemporaryFolder::TemporaryFolder() {
   std::string name = (fs::temp_directory_path() / "orrery-XXXXXX").string();
   checked(::mkdtemp(name.data()) == nullptr ? -1 : 0, "make a temporary folder");

@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace orrery {
 
@@ -15,9 +14,6 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit_bytes
 /// a failure leaves the old content. Refuses a file that the user may not write. Makes missing
 /// folders.
 void write_file(const std::filesystem::path& path, std::string_view content);
-
-/// Throws InputError if `output` is one of the files that it is made from.
-void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs);
 
 /// A fresh folder that is removed with the object.
 class TemporaryFolder {

@@ -49,7 +49,7 @@ fs::path installed_path(const fs::path& relative, const fs::path& binary) {
 
 fs::path file_or_shipped(const fs::path& typed, Shipped kind, const fs::path& binary) {
   std::error_code unreadable;
-  if (typed.has_parent_path() || typed.has_extension() ||
+  if (typed.empty() || typed.has_parent_path() || typed.has_extension() ||
       (fs::exists(typed, unreadable) && !fs::is_directory(typed))) {
     return typed;
   }

@@ -44,7 +44,8 @@ std::string as_trace_events(const Timeline& timeline) {
                       {"ts", span.start_seconds * 1e6},
                       {"dur", (span.end_seconds - span.start_seconds) * 1e6}});
   }
-  return json{{"traceEvents", events}}.dump(-1, ' ', false, json::error_handler_t::replace) + '\n';
+  const json trace{{"otherData", {{"checksum", blank_checksum}}}, {"traceEvents", events}};
+  return trace.dump(-1, ' ', false, json::error_handler_t::replace) + '\n';
 }
 
 /// Paje has no escapes.
@@ -54,7 +55,7 @@ std::string paje_text(std::string text) {
 }
 
 std::string as_paje(const Timeline& timeline) {
-  std::string text = "# " + paje_text(timeline.title) + "\n";
+  std::string text = fmt::format("# {}\n# {}\n", paje_text(timeline.title), blank_checksum);
   auto define = [&, id = 0](const char* event, const std::vector<const char*>& fields) mutable {
     text += fmt::format("%EventDef {} {}\n", event, id++);
     for (const std::string field : fields) {
@@ -85,6 +86,14 @@ std::string as_paje(const Timeline& timeline) {
 
 }  // namespace
 
+const FileKind predicted_timeline{
+    "a predicted timeline", [](std::string_view text) {
+      // The title comes first in both formats.
+      const std::string_view start = text.substr(0, 200);
+      return (start.starts_with(R"({"otherData":)") || start.starts_with("# \"")) &&
+             has_checksum(text) && start.find("\"measured: ") == std::string_view::npos;
+    }};
+
 Timeline without_overlaps(Timeline timeline) {
   std::ranges::stable_sort(timeline.spans, {}, &Span::start_seconds);
   std::map<std::string, std::vector<double>> busy_until_seconds;
@@ -101,7 +110,7 @@ Timeline without_overlaps(Timeline timeline) {
 
 void write_timeline(const std::filesystem::path& path, const Timeline& timeline) {
   const bool paje = path.extension() == ".paje" || path.extension() == ".trace";
-  write_file(path, (paje ? as_paje : as_trace_events)(without_overlaps(timeline)));
+  write_file(path, sealed((paje ? as_paje : as_trace_events)(without_overlaps(timeline))));
 }
 
 }  // namespace orrery

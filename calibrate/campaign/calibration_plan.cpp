@@ -66,9 +66,9 @@ std::vector<Run> pairs_of_ranks(const Resources& resources, DeviceKind device) {
   return pairs;
 }
 
-class Planner {
+class CalibrationPlanner {
  public:
-  Planner(const Resources& resources, const Speeds& speeds, double run_seconds)
+  CalibrationPlanner(const Resources& resources, const Speeds& speeds, double run_seconds)
       : resources_(resources), speeds_(speeds), run_seconds_(run_seconds) {}
 
   CalibrationPlan plan() {
@@ -339,7 +339,7 @@ Speeds speeds_from(const std::vector<Point>& pilots) {
 
 CalibrationPlan plan_calibration(const Resources& resources, const Speeds& speeds,
                                  double run_seconds) {
-  return Planner(resources, speeds, run_seconds).plan();
+  return CalibrationPlanner(resources, speeds, run_seconds).plan();
 }
 
 platforms::Platform platform_for(const Resources& resources, const Speeds& speeds,

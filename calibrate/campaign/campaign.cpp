@@ -95,13 +95,11 @@ Campaign::Campaign(const Launcher& launcher, std::span<const Run> runs, long rep
     source_ =
         fmt::format("again {:08x}", static_cast<std::uint32_t>(std::hash<std::string>()(plan)));
   }
-  if (std::filesystem::exists(table_) && !std::filesystem::is_empty(table_)) {
-    count_stored_rows(index_of);
-  }
+  count_stored_rows(index_of);
 }
 
 void Campaign::count_stored_rows(const std::map<std::string, std::size_t>& index_of) {
-  const scenarios::RunTable table = scenarios::read_run_table(
+  const scenarios::RunTable table = scenarios::read_growing_table(
       table_, options_.again ? scenarios::Cells::keep : scenarios::Cells::drop);
   const std::size_t source = std::ranges::find(table.columns, "source") - table.columns.begin();
   std::vector<long> own_rows(points_.size());

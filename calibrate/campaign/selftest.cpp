@@ -20,7 +20,7 @@ namespace {
 using scenarios::Run;
 
 /// A check takes a second or two, but StarPU first measures the buses of CUDA devices.
-constexpr double default_timeout_seconds = 120;
+constexpr double check_timeout_seconds = 120;
 
 /// How far a GPU's number of tasks may be from the mean, as a share of it.
 constexpr double most_deviation = 1.0 / 3;
@@ -158,7 +158,7 @@ long run_selftest(const Launcher& launcher, const Resources& resources, Backends
         not_passed.contains(check.needs)
             ? Finding{check.name, Verdict::skipped,
                       fmt::format("'{}' must pass first", check.needs)}
-            : try_check(launcher, check, timeout_seconds.value_or(default_timeout_seconds));
+            : try_check(launcher, check, timeout_seconds.value_or(check_timeout_seconds));
     if (finding.verdict != Verdict::ok) not_passed.insert(check.name);
     note(finding);
   }

@@ -87,9 +87,9 @@ std::vector<Run> force_kernels(Run layout) {
   return runs;
 }
 
-class Planner {
+class SelftestPlanner {
  public:
-  Planner(const Resources& resources, const Installation& installation, Backends backends)
+  SelftestPlanner(const Resources& resources, const Installation& installation, Backends backends)
       : resources_(resources), installation_(installation), all_(backends == Backends::all) {}
 
   std::vector<Check> plan() {
@@ -193,7 +193,7 @@ class Planner {
 
 std::vector<Check> plan_selftest(const Resources& resources, const Installation& installation,
                                  Backends backends) {
-  return Planner(resources, installation, backends).plan();
+  return SelftestPlanner(resources, installation, backends).plan();
 }
 
 }  // namespace orrery::calibrate

@@ -10,12 +10,16 @@
 
 namespace orrery::calibrate {
 
+const FileKind sbatch_kind{"a Slurm script", [](std::string_view text) {
+                             return text.starts_with("#!/bin/sh\n#SBATCH") && has_checksum(text);
+                           }};
+
 std::string sbatch_script(const BatchJob& job) {
   // The expected duration is rough, and unused time costs nothing.
   const double minutes = std::ceil(10 + 3 * job.expected_seconds / 60);
   const std::string gpus =
       job.gpus_per_node > 0 ? fmt::format("#SBATCH --gres=gpu:{}\n", job.gpus_per_node) : "";
-  return fmt::format(
+  return sealed(fmt::format(
       "#!/bin/sh\n"
       "#SBATCH --job-name=orrery\n"
       "#SBATCH --nodes={}\n"
@@ -25,10 +29,11 @@ std::string sbatch_script(const BatchJob& job) {
       "#SBATCH --requeue\n"
       "# Add your partition and account above, and load your modules here.\n"
       "# A job that is pre-empted or runs out of time continues where it stopped.\n"
+      "# {}\n"
       "cd {} || exit\n"
       "exec {}\n",
-      job.nodes, gpus, minutes, shell_words({std::filesystem::current_path().string()}),
-      shell_words(job.command));
+      job.nodes, gpus, minutes, blank_checksum,
+      shell_words({std::filesystem::current_path().string()}), shell_words(job.command)));
 }
 
 Words salloc_words(long nodes, long gpus_per_node, const Words& srun_arguments) {

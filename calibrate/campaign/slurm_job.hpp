@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "support/outputs.hpp"
+
 // Asking Slurm for nodes.
 
 namespace orrery::calibrate {
@@ -23,5 +25,7 @@ std::string sbatch_script(const BatchJob& job);
 /// `srun_arguments` that choose or size a job are passed on.
 std::vector<std::string> salloc_words(long nodes, long gpus_per_node,
                                       const std::vector<std::string>& srun_arguments);
+
+extern const FileKind sbatch_kind;
 
 }  // namespace orrery::calibrate

@@ -142,8 +142,7 @@ class Residuals::Family {
       // A run that timed only its computing says nothing about scaling.
       const bool is_whole =
           observations_[i].run[scenarios::arguments::timed] == scenarios::Timed::all;
-      const Scale measured = is_whole ? Scale{observations_[i].run.nodes,
-                                              observations_[i].messages.value_or(scale.messages)}
+      const Scale measured = is_whole ? Scale{observations_[i].run.nodes, observations_[i].messages}
                                       : Scale{1, scale.messages};
       evidence.measured_nodes = std::max(evidence.measured_nodes, measured.nodes);
       least_doublings = std::min(least_doublings, doublings_past(measured, scale));
@@ -319,10 +318,6 @@ class Residuals::Family {
   Shape shape_{0.7, 0.05, 8};
   Eigen::LLT<Eigen::MatrixXd> factors_;
 };
-
-double messages_a_node(const Run& run, const model::Outcome& outcome) {
-  return std::max(outcome.amounts.messages, 0.0) / static_cast<double>(run.nodes * run.steps);
-}
 
 double doublings_past(Scale measured, Scale asked) {
   const double node_ratio = static_cast<double>(asked.nodes) / static_cast<double>(measured.nodes);

@@ -50,8 +50,6 @@ struct Scale {
   double messages = 0;
 };
 
-double messages_a_node(const scenarios::Run& run, const model::Outcome& outcome);
-
 /// log2 of the growth in nodes or in messages, whichever has grown more; 0 if neither has.
 double doublings_past(Scale measured, Scale asked);
 

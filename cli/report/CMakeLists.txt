@@ -1,4 +1,5 @@
-orrery_library(orrery_report_files SOURCES embedded.cpp)
+add_library(orrery_report_files STATIC embedded.cpp)
+orrery_configure(orrery_report_files)
 target_compile_definitions(orrery_report_files PRIVATE ORRERY_REPORT_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 set_source_files_properties(embedded.cpp PROPERTIES OBJECT_DEPENDS
   "${CMAKE_CURRENT_SOURCE_DIR}/page.css;${CMAKE_CURRENT_SOURCE_DIR}/page.js")

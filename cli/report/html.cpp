@@ -4,6 +4,7 @@
 
 #include "cli/report/canvas.hpp"
 #include "cli/report/embedded.hpp"
+#include "support/outputs.hpp"
 #include "support/wording.hpp"
 
 namespace orrery::cli::report {
@@ -89,12 +90,12 @@ std::string html_of(const Page& page) {
   for (const Section& section : page.sections) {
     if (!section.table.rows.empty()) add_section(body, section);
   }
-  return fmt::format(
-      "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+  return sealed(fmt::format(
+      "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<!-- {} -->\n"
       "<meta name=\"viewport\" content=\"width=device-width, "
       "initial-scale=1\">\n{}\n<style>\n{}</style>\n{}\n"
       "<div id=\"tooltip\" hidden></div>\n<script>\n{}</script>\n",
-      markup_of(title), &orrery_page_css[0], markup_of(body), &orrery_page_js[0]);
+      blank_checksum, markup_of(title), &orrery_page_css[0], markup_of(body), &orrery_page_js[0]));
 }
 
 }  // namespace orrery::cli::report

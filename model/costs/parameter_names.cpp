@@ -78,13 +78,14 @@ std::string plain_name(std::string name) {
 
 std::string unit_ignored(const Parameter& parameter, std::string_view unit) {
   return fmt::format(
-      "its unit '{:.20}' is not converted, so the value counts as {:g} {}; give it in that unit",
+      "its unit '{:.20}' is not converted, so the value would count as {:g} {}; give it in that "
+      "unit",
       parameter.unit, parameter.value, unit);
 }
 
 }  // namespace
 
-std::optional<std::string> doubt_about(const Parameter& parameter) {
+std::optional<std::string> mistake_in(const Parameter& parameter) {
   const auto known = known_units().find(plain_name(parameter.name));
   if (known == known_units().end() && is_of_a_kernel(parameter.name)) {
     // Kernels choose their own parameter names and units, so only scaled times can be caught.
@@ -96,9 +97,8 @@ std::optional<std::string> doubt_about(const Parameter& parameter) {
     std::vector<std::string_view> names;
     for (const auto& [name, unit] : known_units()) names.push_back(name);
     const auto meant = closest_name(plain_name(parameter.name), names);
-    return meant
-               ? fmt::format("no cost has that name, so it is ignored; did you mean '{}'?", *meant)
-               : "no cost has that name, so it is ignored";
+    return meant ? fmt::format("no cost has that name; did you mean '{}'?", *meant)
+                 : "no cost has that name; remove it";
   }
   if (parameter.unit != known->second) return unit_ignored(parameter, known->second);
   const double limit = efficiency_limit(parameter.name);

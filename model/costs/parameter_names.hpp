@@ -7,8 +7,8 @@
 
 namespace orrery::model {
 
-/// A warning if a parameter in a model file, which users may edit, will not have the effect that it
-/// seems to have.
-std::optional<std::string> doubt_about(const Parameter& parameter);
+/// Why a parameter in a model file, which users may edit, would not have the effect that it seems
+/// to have.
+std::optional<std::string> mistake_in(const Parameter& parameter);
 
 }  // namespace orrery::model

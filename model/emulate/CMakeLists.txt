@@ -5,6 +5,7 @@ orrery_library(orrery_emulate
   SOURCES engine.cpp export.cpp fitted_testbed.cpp smpi.cpp starpu_files.cpp
   PUBLIC orrery_model
   PRIVATE SimGrid::SimGrid pugixml::pugixml)
+orrery_optimise_lightly(orrery_emulate)
 
 if(NOT ORRERY_EMULATE)
   return()
@@ -26,6 +27,7 @@ function(orrery_emulated runtime)
   set(name emulate-${runtime})
   add_library(${name} MODULE ranks/${runtime}.cpp ${arg_SOURCES})
   orrery_configure(${name})
+  orrery_precompiled(${name} orrery_headers)
   target_link_libraries(${name} PRIVATE ${arg_LINK} orrery_emulated_world)
   list(TRANSFORM arg_WRAP PREPEND LINKER:--wrap=)
   target_link_options(${name} PRIVATE ${arg_WRAP} LINKER:-Bsymbolic LINKER:--no-undefined)

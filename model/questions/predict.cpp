@@ -159,30 +159,6 @@ class Assessor {
   Accountant accountant_;
 };
 
-/// Models written by the first release lack their runs' message counts, which matter for questions
-/// about the same family of runs. A rough simulation counts the messages.
-Model with_messages_counted(Model model, std::span<const scenarios::Run> asked) {
-  std::set<std::string> families;
-  for (const scenarios::Run& run : asked) {
-    if (run.nodes > 1) families.insert(calibrate::family_of(model.costs.resolved(run)));
-  }
-  std::vector<Observation*> uncounted;
-  std::vector<scenarios::Run> runs;
-  for (Observation& each : model.observations) {
-    if (each.messages || !families.contains(calibrate::family_of(model.costs.resolved(each.run))))
-      continue;
-    each.messages = 0;
-    if (each.run.nodes == 1) continue;
-    uncounted.push_back(&each);
-    runs.push_back(each.run);
-  }
-  constexpr Fidelity rough{.operations = 2'000, .sharing = Sharing::fair, .with_loads = false};
-  const std::vector<Outcome> outcomes = simulate_all(model.costs, model.platform, runs, rough);
-  for (std::size_t i = 0; i < runs.size(); ++i)
-    uncounted[i]->messages = calibrate::messages_a_node(runs[i], outcomes[i]);
-  return model;
-}
-
 }  // namespace
 
 Prediction prediction_from(const Model& model, calibrate::Draws& draws, const scenarios::Run& run,
@@ -246,8 +222,7 @@ std::vector<Prediction> predict(const Model& model, const platforms::Platform& p
   platform.grown_to(static_cast<int>(most_nodes));  // Throws if the platform cannot grow.
   std::vector<Outcome> outcomes =
       simulate_all(model.costs, platform, asked, fidelity_for(model, fidelity));
-  const Model with_counts = with_messages_counted(model, asked);
-  Assessor assessor(with_counts, platform);
+  Assessor assessor(model, platform);
   std::vector<Prediction> predictions;
   for (std::size_t i = 0; i < asked.size(); ++i) {
     Prediction& prediction =

@@ -209,6 +209,10 @@ class Simulation {
 
 }  // namespace
 
+double messages_a_node(const scenarios::Run& run, const Outcome& outcome) {
+  return std::max(outcome.amounts.messages, 0.0) / static_cast<double>(run.nodes * run.steps);
+}
+
 long nodes_needed(const Run& run, const platforms::Platform& platform) {
   return platform.span_of(run.all_nodes());
 }

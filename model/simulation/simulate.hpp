@@ -77,6 +77,9 @@ struct Outcome {
   double throughput_share = 0;
 };
 
+/// The messages that a node sends in a step.
+double messages_a_node(const scenarios::Run& run, const Outcome& outcome);
+
 /// The nodes that a platform must have for the run.
 long nodes_needed(const scenarios::Run& run, const platforms::Platform& platform);
 

@@ -40,8 +40,9 @@ std::vector<CompiledShape> compiled_shapes(bool symmetric) {
 /// As in "symmetric_single=8x256". Commas join several such choices.
 template <class Real>
 std::string shape_choice(bool symmetric, const CompiledShape& shape) {
-  return std::string(symmetric ? "symmetric" : "one_sided") +
-         (sizeof(Real) == sizeof(float) ? "_single=" : "_double=") + shape.name();
+  std::string choice = symmetric ? "symmetric" : "one_sided";
+  choice += sizeof(Real) == sizeof(float) ? "_single=" : "_double=";
+  return choice + shape.name();
 }
 
 /// How many such blocks can be resident on the current GPU at once; 0 if one is too large for it.

@@ -1,7 +1,5 @@
 #include "nbody/program/commands.hpp"
 
-#include <unistd.h>
-
 #include <chrono>
 #include <cmath>
 
@@ -11,12 +9,11 @@
 #include "nbody/program/simulation.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/outputs.hpp"
 #include "support/progress.hpp"
 
 namespace orrery::nbody {
 namespace {
-
-namespace fs = std::filesystem;
 
 void require_gpu() {
   if (can_simulate_on_gpu()) return;
@@ -32,16 +29,7 @@ std::string file_for_step(std::string pattern, long step) {
   return pattern;
 }
 
-/// Checked up front, so that a long run does not fail only at its end.
-void require_writable(const fs::path& file) {
-  fs::path existing = fs::absolute(file);
-  while (!fs::exists(existing)) existing = existing.parent_path();
-  const bool is_the_file = existing == fs::absolute(file);
-  if (fs::is_directory(existing) == is_the_file || ::access(existing.c_str(), W_OK) != 0) {
-    throw InputError(fmt::format(
-        "cannot write {}: give --out a file in a folder that you may write to", file.string()));
-  }
-}
+const FileKind snapshot_kind{"a snapshot"};
 
 double finite_energy(const Simulation& simulation, long step) {
   const double energy = simulation.energy();
@@ -63,12 +51,11 @@ void print_row(const Snapshot& now, double energy, const std::string& pairs_per_
 }  // namespace
 
 void write_new_snapshot(const InitialConditions& conditions, const Settings& settings,
-                        const std::string& out) {
+                        const std::string& out, bool force) {
   Snapshot snapshot{.single_precision = true};
   for (const auto& [key, text] : settings) apply_setting(snapshot, key, text);
-  require_writable(out);
   snapshot.bodies = initial_bodies<double>(conditions);
-  write_file(out, snapshot_text(snapshot));
+  Outputs({}, force).write({{out, snapshot_kind, snapshot_text(snapshot)}});
 }
 
 void run_from_snapshot(const RunRequest& request) {
@@ -79,7 +66,12 @@ void run_from_snapshot(const RunRequest& request) {
   // Softening is part of the potential, so the old initial energy is no longer the conserved one.
   if (now.softening != saved_softening) now.initial_energy.reset();
   const long last_step = now.step + request.steps;
-  if (!request.out.empty()) require_writable(file_for_step(request.out, last_step));
+  const auto claim = [&](long step) {
+    Outputs({request.snapshot}, request.force)
+        .claim(file_for_step(request.out, step), snapshot_kind);
+  };
+  // A long run should not fail only at its end.
+  if (!request.out.empty()) claim(last_step);
 
   const std::unique_ptr<Simulation> simulation =
       make_simulation(now, {.on_gpu = request.device != "cpu" && can_simulate_on_gpu(),
@@ -107,6 +99,8 @@ void run_from_snapshot(const RunRequest& request) {
     const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
     now.initial_energy = initial_energy;
     const double energy = finite_energy(*simulation, now.step);
+    if (file_for_step(request.out, now.step) != file_for_step(request.out, last_step))
+      claim(now.step);
     if (!request.out.empty()) write_file(file_for_step(request.out, now.step), snapshot_text(now));
     print_row(now, energy,
               fmt::format("{:.3e}", pairs_in_step * static_cast<double>(steps) / seconds.count()));

@@ -13,7 +13,7 @@ namespace orrery::nbody {
 using Settings = std::map<std::string, std::string>;
 
 void write_new_snapshot(const InitialConditions& conditions, const Settings& settings,
-                        const std::string& out);
+                        const std::string& out, bool force);
 
 struct RunRequest {
   std::string snapshot;
@@ -23,6 +23,7 @@ struct RunRequest {
   long every = 0;
   /// The snapshot to write; if empty, nothing is saved.
   std::string out;
+  bool force = false;
   std::string device = "auto";
   std::string forces = "one_sided";
   long threads = 1;

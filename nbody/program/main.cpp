@@ -52,7 +52,7 @@ int run_program(int count, char** arguments) {
   make.callback([&] {
     conditions.distribution =
         distribution == "plummer" ? Distribution::plummer : Distribution::uniform;
-    write_new_snapshot(conditions, request.settings, request.out);
+    write_new_snapshot(conditions, request.settings, request.out, request.force);
   });
 
   CLI::App& run =
@@ -72,6 +72,8 @@ int run_program(int count, char** arguments) {
       ->transform(one_of({"one_sided", "symmetric"}));
   run.add_option("--threads", request.threads, "CPU threads")->check(CLI::Range(1L, 4096L));
   add_settings(run, request.settings);
+  for (CLI::App* command : {&make, &run})
+    command->add_flag("--force", request.force, "Replace a file that exists already");
   run.callback([&] { run_from_snapshot(request); });
 
   app.add_subcommand("tune", "Print this GPU's fastest launch shapes, for ORRERY_GPU_SHAPES")

@@ -15,7 +15,7 @@
 namespace orrery::real::mpi {
 namespace {
 
-struct Place {
+struct RankOnNode {
   int rank_on_node = 0;
   int ranks_on_node = 1;
   /// The CPUs that the launcher allowed, and whether it allowed all ranks of the node the same.
@@ -23,8 +23,8 @@ struct Place {
   bool shared = false;
 };
 
-Place find_place() {
-  Place place;
+RankOnNode find_place() {
+  RankOnNode place;
   checked(::sched_getaffinity(0, sizeof place.allowed, &place.allowed), "read the core binding");
   const NodeCommunicator node;
   place.rank_on_node = rank_in(node.handle());
@@ -52,7 +52,7 @@ std::vector<std::set<int>> cpus_near_ranks(const scenarios::Run& run) {
 }  // namespace
 
 void take_place_on_node(const Request& request) {
-  static const Place place = find_place();
+  static const RankOnNode place = find_place();
   // Read once, before any binding here. In this order, a block of CPUs is physically close.
   static const std::vector<int> cpus = [] {
     std::vector<int> numbers;

@@ -31,7 +31,7 @@ void resolve_wildcards(Transfer& transfer, const Invocation& call, std::size_t s
 }
 
 template <Operation operation>
-void send(Invocation& call) {
+void record_send(Invocation& call) {
   const auto [buffer, count, type, target, tag, communicator] = call.first<6>();
   std::optional<Transfer> transfer = message_of(call, operation, target, tag, communicator);
   if (!call.forward() || !transfer) return;
@@ -39,7 +39,7 @@ void send(Invocation& call) {
   call.start(*transfer, 6);
 }
 
-void receive(Invocation& call) {
+void record_receive(Invocation& call) {
   const auto [buffer, count, type, source, tag, communicator] = call.first<6>();
   std::optional<Transfer> transfer =
       message_of(call, Operation::receive, source, tag, communicator);
@@ -81,7 +81,7 @@ void send_and_receive(Invocation& call) {
 
 /// A probe that `takes` the message, as MPI_Mprobe does, is the start of its receive.
 template <bool takes>
-void probe(Invocation& call) {
+void record_probe(Invocation& call) {
   const auto [source, tag, communicator, flag] = call.first<4>();
   const bool polls = call.manner() == Manner::polling;
   const std::size_t status_position = 3 + (polls ? 1 : 0) + (takes ? 1 : 0);
@@ -108,29 +108,29 @@ void receive_probed(Invocation& call) {
 
 }  // namespace
 
-ORRERY_WRAP_BOTH(Send, send<Operation::send>, blocking)
-ORRERY_WRAP_BOTH(Isend, send<Operation::send>, nonblocking)
-ORRERY_WRAP_BOTH(Send_init, send<Operation::send>, persistent)
-ORRERY_WRAP_BOTH(Rsend, send<Operation::send>, blocking)
-ORRERY_WRAP_BOTH(Irsend, send<Operation::send>, nonblocking)
-ORRERY_WRAP_BOTH(Rsend_init, send<Operation::send>, persistent)
-ORRERY_WRAP_BOTH(Ssend, send<Operation::synchronous_send>, blocking)
-ORRERY_WRAP_BOTH(Issend, send<Operation::synchronous_send>, nonblocking)
-ORRERY_WRAP_BOTH(Ssend_init, send<Operation::synchronous_send>, persistent)
-ORRERY_WRAP_BOTH(Bsend, send<Operation::buffered_send>, blocking)
-ORRERY_WRAP_BOTH(Ibsend, send<Operation::buffered_send>, nonblocking)
-ORRERY_WRAP_BOTH(Bsend_init, send<Operation::buffered_send>, persistent)
-ORRERY_WRAP_BOTH(Recv, receive, blocking)
-ORRERY_WRAP_BOTH(Irecv, receive, nonblocking)
-ORRERY_WRAP_BOTH(Recv_init, receive, persistent)
+ORRERY_WRAP_BOTH(Send, record_send<Operation::send>, blocking)
+ORRERY_WRAP_BOTH(Isend, record_send<Operation::send>, nonblocking)
+ORRERY_WRAP_BOTH(Send_init, record_send<Operation::send>, persistent)
+ORRERY_WRAP_BOTH(Rsend, record_send<Operation::send>, blocking)
+ORRERY_WRAP_BOTH(Irsend, record_send<Operation::send>, nonblocking)
+ORRERY_WRAP_BOTH(Rsend_init, record_send<Operation::send>, persistent)
+ORRERY_WRAP_BOTH(Ssend, record_send<Operation::synchronous_send>, blocking)
+ORRERY_WRAP_BOTH(Issend, record_send<Operation::synchronous_send>, nonblocking)
+ORRERY_WRAP_BOTH(Ssend_init, record_send<Operation::synchronous_send>, persistent)
+ORRERY_WRAP_BOTH(Bsend, record_send<Operation::buffered_send>, blocking)
+ORRERY_WRAP_BOTH(Ibsend, record_send<Operation::buffered_send>, nonblocking)
+ORRERY_WRAP_BOTH(Bsend_init, record_send<Operation::buffered_send>, persistent)
+ORRERY_WRAP_BOTH(Recv, record_receive, blocking)
+ORRERY_WRAP_BOTH(Irecv, record_receive, nonblocking)
+ORRERY_WRAP_BOTH(Recv_init, record_receive, persistent)
 ORRERY_WRAP_BOTH(Sendrecv, send_and_receive<8>, blocking)
 ORRERY_WRAP_BOTH(Isendrecv, send_and_receive<8>, nonblocking)
 ORRERY_WRAP_BOTH(Sendrecv_replace, send_and_receive<5>, blocking)
 ORRERY_WRAP_BOTH(Isendrecv_replace, send_and_receive<5>, nonblocking)
-ORRERY_WRAP(Probe, probe<false>, blocking)
-ORRERY_WRAP(Iprobe, probe<false>, polling)
-ORRERY_WRAP(Mprobe, probe<true>, blocking)
-ORRERY_WRAP(Improbe, probe<true>, polling)
+ORRERY_WRAP(Probe, record_probe<false>, blocking)
+ORRERY_WRAP(Iprobe, record_probe<false>, polling)
+ORRERY_WRAP(Mprobe, record_probe<true>, blocking)
+ORRERY_WRAP(Improbe, record_probe<true>, polling)
 ORRERY_WRAP_BOTH(Mrecv, receive_probed, blocking)
 ORRERY_WRAP_BOTH(Imrecv, receive_probed, nonblocking)
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr long rules_format = 1;
 constexpr std::size_t max_rules_bytes = std::size_t{64} << 10;
-constexpr std::string_view example =
+constexpr std::string_view rules_example =
     R"(rules are UTF-8 TOML, with lines such as [openmpi.allreduce] and 1 = { 0 = "ring" })";
 
 class RuleReader {
@@ -30,7 +30,7 @@ class RuleReader {
   void for_each(const toml::node& table, std::string_view what, Visit visit) const {
     if (!table.is_table()) {
       throw InputError(file_name_, table.source().begin.line,
-                       fmt::format("this must be a table of {}; {}", what, example));
+                       fmt::format("this must be a table of {}; {}", what, rules_example));
     }
     for (const auto& [key, value] : *table.as_table()) {
       try {
@@ -100,7 +100,7 @@ const Rule* rule_for(const Rules& rules, Library library, CollectiveKind kind, l
 Rules parse_rules(std::string_view toml, const std::string& file_name) {
   Rules rules;
   RuleReader reader(file_name);
-  reader.for_each(parse_toml(toml, file_name, example), "libraries",
+  reader.for_each(parse_toml(toml, file_name, rules_example), "libraries",
                   [&](std::string_view name, const toml::node& node) {
                     if (name == "format")
                       return check_format("rules file", text_of(node, "format"), rules_format);

@@ -17,7 +17,6 @@ namespace orrery::scenarios {
 namespace {
 
 using Formula = Description::Formula;
-using Phase = Description::Phase;
 
 constexpr auto file_keys = name_list("format", "name", "axes", "periodic", "longest_last", "memory",
                                      "precision", "requires", "sizes", "let", "phase");
@@ -254,20 +253,20 @@ class Reader {
     return formulas;
   }
 
-  std::vector<Phase> phases_of(const Entry& entry, long depth) {
+  std::vector<Description::Phase> phases_of(const Entry& entry, long depth) {
     require_at(
         entry.line, entry.value->is_array_of_tables(),
         "a phase starts with [[phase]], and one inside it with [[phase.phase]]; write it so");
     require_at(entry.line, depth <= max_phase_nesting,
                "groups are nested past the limit of {} levels; flatten some", max_phase_nesting);
-    std::vector<Phase> phases;
+    std::vector<Description::Phase> phases;
     for (const toml::node& block : *entry.value->as_array())
       phases.push_back(phase_of(*block.as_table(), depth));
     return phases;
   }
 
-  Phase phase_of(const toml::table& block, long depth) {
-    Phase phase{.line = block.source().begin.line, .index = leaves_};
+  Description::Phase phase_of(const toml::table& block, long depth) {
+    Description::Phase phase{.line = block.source().begin.line, .index = leaves_};
     require_at(phase.line, ++phases_ <= max_phases,
                "more than the limit of {} phases and groups; merge some, or use repeat or for",
                max_phases);
@@ -318,7 +317,7 @@ class Reader {
     return loops;
   }
 
-  void read_kind(Phase& phase, Keys& keys, long depth) {
+  void read_kind(Description::Phase& phase, Keys& keys, long depth) {
     std::vector<Entry> kinds;
     for (const std::string_view key : std::span(phase_keys).first(kind_count)) {
       if (auto entry = keys.take(key)) kinds.push_back(*entry);

@@ -105,9 +105,9 @@ Definitions read_definitions(OTF2_Reader* reader) {
 }
 
 /// The target of the OTF2 library's callbacks for one rank's events.
-class Events {
+class RankEvents {
  public:
-  Events(const Definitions& definitions, long rank)
+  RankEvents(const Definitions& definitions, long rank)
       : definitions_(definitions),
         traced({.rank = rank, .ranks = std::ssize(definitions.locations), .library = "openmpi"}) {
     traced.writer().add_communicator(std::array{static_cast<int>(rank)});
@@ -228,7 +228,7 @@ class Events {
 template <auto action>
 constexpr auto callback = [](OTF2_LocationRef, OTF2_TimeStamp tick, std::uint64_t, void* data,
                              OTF2_AttributeList*, auto... values) {
-  Events& events = *static_cast<Events*>(data);
+  RankEvents& events = *static_cast<RankEvents*>(data);
   try {
     action(events, events.nanoseconds(tick), values...);
     return OTF2_CALLBACK_SUCCESS;
@@ -244,50 +244,50 @@ using Request = std::uint64_t;
 void set_callbacks(OTF2_EvtReaderCallbacks* all) {
   using enum Operation;
   check(OTF2_EvtReaderCallbacks_SetEnterCallback(
-      all, callback<[](Events& to, Time time, OTF2_RegionRef region) {
+      all, callback<[](RankEvents& to, Time time, OTF2_RegionRef region) {
         to.traced.enter(time, to.region(region));
       }>));
   check(OTF2_EvtReaderCallbacks_SetLeaveCallback(
-      all, callback<[](Events& to, Time time, OTF2_RegionRef) { to.traced.leave(time); }>));
+      all, callback<[](RankEvents& to, Time time, OTF2_RegionRef) { to.traced.leave(time); }>));
   check(OTF2_EvtReaderCallbacks_SetMpiSendCallback(
-      all, callback<[](Events& to, Time time, auto... envelope) {
+      all, callback<[](RankEvents& to, Time time, auto... envelope) {
         to.traced.start(time, to.message(send, envelope...), {});
       }>));
   check(OTF2_EvtReaderCallbacks_SetMpiRecvCallback(
-      all, callback<[](Events& to, Time time, auto... envelope) {
+      all, callback<[](RankEvents& to, Time time, auto... envelope) {
         to.traced.start(time, to.message(receive, envelope...), {});
       }>));
   check(OTF2_EvtReaderCallbacks_SetMpiIsendCallback(
-      all, callback<[](Events& to, Time time, auto peer, auto communicator, auto tag, auto bytes,
-                       Request request) {
+      all, callback<[](RankEvents& to, Time time, auto peer, auto communicator, auto tag,
+                       auto bytes, Request request) {
         to.traced.start(time, to.message(send, peer, communicator, tag, bytes), request);
       }>));
   check(OTF2_EvtReaderCallbacks_SetMpiIrecvCallback(
-      all, callback<[](Events& to, Time time, auto peer, auto communicator, auto tag, auto bytes,
-                       Request request) {
+      all, callback<[](RankEvents& to, Time time, auto peer, auto communicator, auto tag,
+                       auto bytes, Request request) {
         to.traced.end(time, request, wait, to.message(receive, peer, communicator, tag, bytes));
       }>));
-  constexpr auto start_unknown = [](Events& to, Time time, Request request) {
+  constexpr auto start_unknown = [](RankEvents& to, Time time, Request request) {
     to.traced.start(time, {.operation = receive}, request);
   };
   check(OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback(all, callback<start_unknown>));
   check(OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveRequestCallback(all,
                                                                         callback<start_unknown>));
   check(OTF2_EvtReaderCallbacks_SetMpiIsendCompleteCallback(
-      all, callback<[](Events& to, Time time, Request request) {
+      all, callback<[](RankEvents& to, Time time, Request request) {
         to.traced.end(time, request, wait);
       }>));
   check(OTF2_EvtReaderCallbacks_SetMpiRequestCancelledCallback(
-      all, callback<[](Events& to, Time time, Request request) {
+      all, callback<[](RankEvents& to, Time time, Request request) {
         to.traced.end(time, request, cancelled);
       }>));
   check(OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(
-      all, callback<[](Events& to, Time time, auto... what) {
+      all, callback<[](RankEvents& to, Time time, auto... what) {
         if (const auto call = to.collective(what...)) to.traced.start(time, *call, {});
       }>));
   check(OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveCompleteCallback(
-      all, callback<[](Events& to, Time time, auto kind, auto communicator, auto root, auto sent,
-                       auto received, Request request) {
+      all, callback<[](RankEvents& to, Time time, auto kind, auto communicator, auto root,
+                       auto sent, auto received, Request request) {
         to.traced.end(time, request, wait, to.collective(kind, communicator, root, sent, received));
       }>));
 }
@@ -307,7 +307,7 @@ std::string converted_rank(OTF2_Reader* reader, const Definitions& definitions, 
   const auto callbacks =
       owned(OTF2_EvtReaderCallbacks_New(), "events", OTF2_EvtReaderCallbacks_Delete);
   set_callbacks(callbacks.get());
-  Events events(definitions, rank);
+  RankEvents events(definitions, rank);
   check(OTF2_Reader_RegisterEvtCallbacks(reader, file, callbacks.get(), &events));
   const OTF2_ErrorCode code = OTF2_Reader_ReadAllLocalEvents(reader, file, &count);
   if (events.failure) std::rethrow_exception(events.failure);

@@ -36,11 +36,14 @@ Descriptor locked(const std::filesystem::path& path) {
   }
 }
 
+std::string text_if_stored(const std::filesystem::path& path) {
+  std::error_code unseen;
+  return std::filesystem::is_regular_file(path, unseen) ? read_file(path, max_table_bytes) : "";
+}
+
 std::vector<std::string> all_columns() {
   std::vector<std::string> columns{"format", "origin"};
   columns.insert(columns.end(), run_columns().begin(), run_columns().end());
-  // Later columns are added on the right, by the first row that needs them.
-  std::erase_if(columns, is_later_run_column);
   columns.emplace_back("seconds");
   columns.insert(columns.end(), note_columns().begin(), note_columns().end());
   return columns;
@@ -98,6 +101,16 @@ std::string widened(const std::string& text, const RunTable& table, std::size_t 
 }
 
 }  // namespace
+
+RunTable read_growing_table(const std::filesystem::path& path, Cells cells) {
+  const std::string text = text_if_stored(path);
+  return is_run_table(text) ? parse_run_table(text, path.string(), cells) : RunTable{path.string()};
+}
+
+void clear_unless_table(const std::filesystem::path& path) {
+  const std::string text = text_if_stored(path);
+  if (!text.empty() && !is_run_table(text)) write_file(path, "");
+}
 
 void append_measurements(const std::filesystem::path& path,
                          std::span<const Measurement> measurements) {

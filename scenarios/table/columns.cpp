@@ -52,14 +52,6 @@ Scope sharing_with_cpu() {
           [=](const Run& run) { return workloads.includes(run) && exchanges_from_gpus(run); }};
 }
 
-/// The columns of the first release, in its order. Any other column comes after them.
-constexpr auto first_columns = name_list(
-    "machine", "program", "workload", "runtime", "variant", "device", "api", "nodes",
-    "ranks_per_node", "workers_per_node", "steps", "bodies", "targets", "precision", "forces",
-    "reduction", "width", "graphs", "pattern", "radix", "period", "fraction", "kernel",
-    "iterations", "imbalance", "output_bytes", "scratch_bytes", "samples", "bytes", "direction",
-    "mode", "transfer", "cpu_share", "scheduler", "head", "mapping", "offload");
-
 struct Column {
   std::string_view name;
   Scope scope;
@@ -219,9 +211,9 @@ std::vector<Column> columns_of_every_workload() {
 const std::vector<Column>& columns() {
   return derived_from_applications([] {
     std::vector<Column> list = columns_of_every_workload();
-    for (const Argument* argument : all_arguments()) list.push_back(argument_column(argument));
-    std::ranges::stable_sort(
-        list, {}, [](const Column& entry) { return std::ranges::find(first_columns, entry.name); });
+    auto place = std::ranges::find(list, "steps", &Column::name);
+    for (const Argument* argument : all_arguments())
+      place = list.insert(place + 1, argument_column(argument));
     return list;
   });
 }
@@ -265,7 +257,7 @@ std::span<const std::string_view> answer_columns() {
   return all;
 }
 
-std::span<const std::string_view> later_answer_columns() {
+std::span<const std::string_view> answer_detail_columns() {
   static constexpr auto all = name_list(
       "alternative", "node_hours", "kwh", "kwh_low", "kwh_high", "cost", "cost_low", "cost_high",
       "predicted_gpu_joules", "energy_basis", "model", "platform", "settings", "warnings");
@@ -281,12 +273,10 @@ bool is_size_column(std::string_view name) {
   });
 }
 
-std::span<const std::string_view> later_run_columns() {
-  return run_columns().subspan(first_columns.size());
-}
-
-bool is_later_run_column(std::string_view name) {
-  return std::ranges::count(later_run_columns(), name) > 0;
+std::string misspelt_column(std::string_view typed, std::string_view meant) {
+  return fmt::format(
+      "unknown column '{}'; did you mean '{}'? If it is your own, give it a less similar name",
+      typed, meant);
 }
 
 bool is_run_column(std::string_view name) {

@@ -12,21 +12,17 @@ namespace orrery::scenarios {
 /// The names of Run's columns and of all applications' arguments, in the order of tables.
 std::span<const std::string_view> run_columns();
 
-/// The last of run_columns(), which the first release lacked. A stored table may use such a name
-/// for a column of its own, so a cell is read only in a row that the column applies to.
-std::span<const std::string_view> later_run_columns();
-bool is_later_run_column(std::string_view name);
-
 /// Columns that say more about a measurement, such as setup_seconds and hardware.
 std::span<const std::string_view> note_columns();
 
 /// Columns that `predict` and `validate` add.
 std::span<const std::string_view> answer_columns();
 
-/// More columns that `predict` adds. A user's table may use these names for its own, so they are
-/// recognised only alongside predicted_gpu_joules, and take a prefix where they would clash.
-std::span<const std::string_view> later_answer_columns();
-inline constexpr std::string_view renamed_prefix = "orrery_";
+/// The columns that `predict` adds for scripts only.
+std::span<const std::string_view> answer_detail_columns();
+
+/// Marks a user's own column in an answer that has one of the same name.
+inline constexpr std::string_view input_prefix = "input_";
 
 /// Followed by a phase's name, these name the columns of its measured and its predicted time.
 inline constexpr std::string_view phase_prefix = "seconds_";
@@ -34,6 +30,8 @@ inline constexpr std::string_view predicted_phase_prefix = "predicted_seconds_";
 
 /// Whether the column is one of a described application's sizes.
 bool is_size_column(std::string_view name);
+
+std::string misspelt_column(std::string_view typed, std::string_view meant);
 
 bool is_run_column(std::string_view name);
 bool is_numeric_column(std::string_view name);

@@ -10,6 +10,7 @@
 #include "scenarios/table/csv.hpp"
 #include "scenarios/table/derived.hpp"
 #include "scenarios/table/numbers.hpp"
+#include "scenarios/table/upgrade.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/require.hpp"
@@ -56,15 +57,29 @@ std::size_t position_of(std::string_view typed) {
   return std::ranges::find(known, bare_name(typed), bare_name) - known.begin();
 }
 
+/// The key, or ID.KEY, as the platform spells it.
+std::optional<std::string> platform_key_of(std::string_view typed,
+                                           std::span<const std::string_view> keys) {
+  if (typed.size() > 256) return std::nullopt;
+  typed = trimmed(typed);
+  const std::size_t name_start = typed.rfind('.') + 1;
+  const auto key = std::ranges::find(keys, bare_name(typed.substr(name_start)), bare_name);
+  if (key == keys.end()) return std::nullopt;
+  return fmt::format("{}{}", typed.substr(0, name_start), *key);
+}
+
 /// The header is the first record that names two known columns. It also reveals the separator.
-void find_header(std::string_view text, RunTable& table) {
+bool find_header(std::string_view text, RunTable& table,
+                 std::span<const std::string_view> platform_keys = {}) {
   std::size_t most_known = 0;
   for (const char separator : {',', ';', '\t', '|'}) {
     try {
       read_csv(text, separator, table.file_name, [&](std::size_t line, Fields fields) {
         const std::size_t known = std::ranges::count_if(
-            fields.first(std::min(fields.size(), max_columns)),
-            [](const std::string& field) { return position_of(field) < known_columns().size(); });
+            fields.first(std::min(fields.size(), max_columns)), [&](const std::string& field) {
+              return position_of(field) < known_columns().size() ||
+                     platform_key_of(field, platform_keys);
+            });
         const bool comment = fields.size() > 1 && fields.front().starts_with("# ");
         if (known < 2 || comment) return line < max_title_lines;
         if (known > most_known) {
@@ -78,10 +93,7 @@ void find_header(std::string_view text, RunTable& table) {
       continue;  // With the wrong separator, quotes do not pair up.
     }
   }
-  if (most_known > 0) return;
-  throw InputError(table.file_name, 1,
-                   "no header found; a run table is CSV with a row of column names, such as "
-                   "workload,nodes,steps,bodies,seconds");
+  return most_known > 0;
 }
 
 /// Parses a share. A note is never refused, so text that is not a number gives 0. A share has no
@@ -96,7 +108,8 @@ double share_in(std::string_view note) {
 
 class RowReader {
  public:
-  RowReader(RunTable& table, Cells cells) : table_(table), cells_(cells) {}
+  RowReader(RunTable& table, Cells cells, const TableContext& context, TableUpgrade& upgrade)
+      : table_(table), cells_(cells), context_(context), upgrade_(upgrade) {}
 
   void read(std::size_t line, Fields fields) {
     if (line == table_.header_line) return read_header(fields);
@@ -117,7 +130,9 @@ class RowReader {
     if (table_.rows.size() == max_table_rows) {
       throw InputError(fmt::format("more than the limit of {} rows; split it", max_table_rows));
     }
-    table_.rows.push_back(row_of(line, fields.first(count)));
+    // Check the format first, since a newer one may give the other cells other meanings.
+    check_format("run table", cell_of(fields, "format"), run_table_format);
+    table_.rows.push_back(row_of(line, upgrade_.row(fields.first(count))));
   }
 
  private:
@@ -126,49 +141,52 @@ class RowReader {
       throw InputError(fmt::format("more than the limit of {} columns; remove some", max_columns));
     }
     typed_header_.assign(fields.begin(), fields.end());
-    for (const std::string& field : fields) {
+    std::vector<std::string> names = typed_header_;
+    TableUpgrade::rename(names);
+    for (const std::string& field : names) {
       const std::size_t position = position_of(field);
       const bool known = position < known_columns().size();
-      const std::string name(known ? known_columns()[position] : trimmed(field));
-      if (known && std::ranges::count(positions_, position) > 0) {
-        throw InputError(fmt::format("column {} is given twice; remove one", name));
-      }
+      const auto key = known ? std::nullopt : platform_key_of(field, context_.platform_keys);
+      const std::string name =
+          key.value_or(std::string(known ? known_columns()[position] : trimmed(field)));
+      require(!(known || key) || std::ranges::count(table_.columns, name) == 0,
+              "column {} is given twice; remove one", name);
+      if (key) platform_columns_.push_back(positions_.size());
       positions_.push_back(position);
       table_.columns.push_back(name);
       if (name == "seconds" || name == "workload") least_fields_ = positions_.size();
     }
     for (std::size_t i = 0; i < fields.size(); ++i) {
       const std::string& name = table_.columns[i];
-      if (positions_[i] == known_columns().size() && !name.empty() && !table_.is_later_answer(name))
-        note_unknown(name);
+      if (positions_[i] == known_columns().size() && !name.empty() && !table_.is_answer(name) &&
+          std::ranges::count(platform_columns_, i) == 0)
+        note_unknown(i);
     }
-    for (const char* name : {"alternative", "orrery_alternative"}) {
-      if (table_.is_later_answer(name) && std::ranges::count(table_.columns, name) > 0)
-        alternative_column_ = name;
-    }
-    if (std::ranges::count(table_.columns, "workload") == 0 && implied_application() == nullptr) {
+    if (std::ranges::count(table_.columns, "workload") == 0 &&
+        context_.shared.workload() == nullptr) {
       throw InputError("the workload column is missing; add it, with a name such as nbody");
     }
   }
 
+  std::string_view cell_of(Fields fields, std::string_view column) const {
+    const std::size_t index = std::ranges::find(table_.columns, column) - table_.columns.begin();
+    return index < fields.size() ? trimmed(fields[index]) : "";
+  }
+
   /// Ignoring a misspelt column would silently give its default to every row.
-  void note_unknown(const std::string& name) {
+  void note_unknown(std::size_t index) {
+    const std::string& name = table_.columns[index];
     std::vector<std::string_view> guarded = known_columns();
-    // Tables older than these columns may have similar names of their own.
-    for (const char* later : {"worker_balance", "lost_cpu_share", "gpu_joules"})
-      std::erase(guarded, later);
-    std::erase_if(guarded, [](std::string_view known) {
-      // Names of one or two letters are all close to each other.
-      return is_later_run_column(known) && (!is_size_column(known) || known.size() < 3);
-    });
-    const auto closest = closest_name(name, guarded);
-    if (closest && std::ranges::none_of(typed_header_, [&](const std::string& other) {
-          return bare_name(other) == bare_name(*closest);
-        })) {
-      throw InputError(fmt::format(
-          "unknown column '{}'; did you mean '{}'? If it is your own, give it a less similar name",
-          name, *closest));
+    // Short names are all close to each other, and so are a setting and a measurement of it.
+    std::erase_if(guarded, [](std::string_view known) { return known.size() < 3; });
+    if (std::ranges::count(table_.columns, "seconds") == 0) {
+      std::ranges::copy_if(context_.platform_keys, std::back_inserter(guarded),
+                           [](std::string_view key) { return key.size() > 5; });
     }
+    const auto closest = closest_name(name, guarded);
+    if (closest && std::ranges::count(table_.columns, *closest) == 0 &&
+        !upgrade_.excuses(index, *closest))
+      throw InputError(misspelt_column(name, *closest));
     table_.warnings.push_back(
         fmt::format("{}:{}: column '{:.60}' is not one of Orrery's, and is ignored",
                     table_.file_name, table_.header_line, name));
@@ -176,18 +194,21 @@ class RowReader {
 
   Row row_of(std::size_t line, Fields fields) {
     Row row{.run = {}, .line = line};
-    if (implied_application() != nullptr) row.run.workload = implied_application();
-    // Check the format first, since a newer one may give the other cells other meanings.
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      if (table_.columns[i] == "format") check_format("run table", fields[i], run_table_format);
+    // The valid sizes depend on the workload, so that is set first.
+    if (const std::string_view workload = cell_of(fields, "workload"); !workload.empty()) {
+      set_column(row.run, "workload", workload);
+    } else if (const Application* implied = context_.shared.workload()) {
+      row.run.workload = implied;
     }
     for (std::size_t i = 0; i < fields.size(); ++i) {
       const std::string_view text = trimmed(fields[i]);
       const std::string_view name = table_.columns[i];
-      if (text.empty()) {
-        if (name == "workload") throw InputError("workload is empty; fill it, or remove the row");
-      } else if (is_later(positions_[i])) {
+      if (name == "workload") {
+        require(!text.empty(), "workload is empty; fill it, or remove the row");
+      } else if (text.empty()) {
         continue;
+      } else if (std::ranges::count(platform_columns_, i) > 0) {
+        row.platform_settings.push_back(fmt::format("{}={}", name, text));
       } else if (positions_[i] < run_columns().size()) {
         set_column(row.run, positions_[i], text);
       } else if (name == "origin") {
@@ -197,14 +218,15 @@ class RowReader {
       } else if (name == "lost_cpu_share") {
         row.disturbed = share_in(text) > tolerated_lost_cpu_share;
       } else if (name == "gpu_joules") {
-        row.gpu_joules = joules_of(line, text);
+        row.gpu_joules = joules_of(text);
       } else if (name == "predicted_seconds") {
         row.predicted_seconds = parse_real(name, text, table_.decimal_comma);
       }
     }
     if (row.predicted_seconds) row.answered = std::make_shared<Answered>(answered_in(fields));
-    set_later_columns(row.run, fields);
-    row.run = completed(std::move(row.run));
+    const std::vector<std::string> taken = context_.shared.fill(
+        row.run, [&](std::string_view column) { return !cell_of(fields, column).empty(); });
+    row.run = completed(std::move(row.run), taken);
     if (row.run.is_described()) read_phases(row, fields);
     if (cells_ == Cells::keep) {
       for (const std::string& field : fields) row.cells.emplace_back(trimmed(field));
@@ -214,10 +236,7 @@ class RowReader {
   }
 
   Answered answered_in(Fields fields) const {
-    const auto cell = [&](std::string_view column) {
-      const std::size_t index = std::ranges::find(table_.columns, column) - table_.columns.begin();
-      return index < fields.size() ? std::string(trimmed(fields[index])) : "";
-    };
+    const auto cell = [&](std::string_view column) { return std::string(cell_of(fields, column)); };
     const auto seconds = [&](std::string_view column) {
       std::string text = cell(column);
       std::ranges::replace(text, ',', '.');
@@ -225,58 +244,29 @@ class RowReader {
       return number > 0 && number < 1e30 ? number : std::nullopt;
     };
     return {seconds("low_seconds"), seconds("high_seconds"), normalized_name(cell("basis")),
-            alternative_column_ ? cell(*alternative_column_) : ""};
+            cell("alternative")};
   }
 
   void read_phases(Row& row, Fields fields) const {
     for (const PhaseName& phase : row.run.workload->traits().phase_names) {
       const std::string column = std::string(phase_prefix) + phase.name;
-      const std::size_t index = std::ranges::find(table_.columns, column) - table_.columns.begin();
-      if (index >= fields.size() || trimmed(fields[index]).empty()) continue;
-      const double seconds = parse_real(column, trimmed(fields[index]), table_.decimal_comma);
+      const std::string_view text = cell_of(fields, column);
+      if (text.empty()) continue;
+      const double seconds = parse_real(column, text, table_.decimal_comma);
       // A profiler's clock may start a little before the run's.
       constexpr double slack = 1.1;
       require(seconds >= 0 && seconds <= slack * row.seconds.value_or(1e9),
               "{} is {}, which is {}; give a rank's mean time in seconds, or leave it empty",
-              column, trimmed(fields[index]),
-              seconds < 0 ? "negative" : "more than the whole run's");
+              column, text, seconds < 0 ? "negative" : "more than the whole run's");
       row.phase_seconds[phase.name] = seconds;
     }
   }
 
-  static bool is_later(std::size_t position) {
-    return position < run_columns().size() &&
-           position >= run_columns().size() - later_run_columns().size();
-  }
-
-  void set_later_columns(Run& run, Fields fields) {
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      if (!is_later(positions_[i]) || trimmed(fields[i]).empty()) continue;
-      const std::string& name = table_.columns[i];
-      if (applies(run, name)) {
-        set_column(run, name, fields[i]);
-      } else if (ignored_somewhere_.insert(name).second) {
-        table_.warnings.push_back(
-            fmt::format("{}:{}: column '{}' is ignored in the rows that it does not apply to",
-                        table_.file_name, table_.header_line, name));
-      }
-    }
-  }
-
-  /// A stored table may have its own column named gpu_joules, so a bad cell only gives a warning.
-  std::optional<double> joules_of(std::size_t line, std::string_view text) {
-    try {
-      const double joules = parse_real("gpu_joules", text, table_.decimal_comma);
-      require(joules > 0 && joules < 1e15, "gpu_joules is {}; give a positive number of joules",
-              text);
-      return joules;
-    } catch (const InputError& error) {
-      if (ignored_somewhere_.insert("gpu_joules").second) {
-        table_.warnings.push_back(
-            fmt::format("{}:{}: {}. Such cells are ignored", table_.file_name, line, error.what()));
-      }
-      return std::nullopt;
-    }
+  double joules_of(std::string_view text) const {
+    const double joules = parse_real("gpu_joules", text, table_.decimal_comma);
+    require(joules > 0 && joules < 1e15,
+            "gpu_joules is {}; give a positive number of joules, or leave it empty", text);
+    return joules;
   }
 
   double seconds_of(std::string_view text) const {
@@ -289,11 +279,12 @@ class RowReader {
 
   RunTable& table_;
   Cells cells_;
+  const TableContext& context_;
+  TableUpgrade& upgrade_;
   std::vector<std::string> typed_header_;
   std::vector<std::size_t> positions_;
   std::size_t least_fields_ = 0;
-  std::optional<std::string> alternative_column_;
-  std::set<std::string> ignored_somewhere_;
+  std::vector<std::size_t> platform_columns_;
 };
 
 /// The first value of `seconds` that can be read only one way decides.
@@ -317,15 +308,19 @@ bool times_have_decimal_commas(std::string_view text, const RunTable& table) {
 
 }  // namespace
 
-bool RunTable::is_later_answer(std::string_view column) const {
-  const auto has = [&](std::string_view name) { return std::ranges::count(columns, name) > 0; };
-  const bool is_renamed = column.starts_with(renamed_prefix);
-  if (is_renamed) column.remove_prefix(renamed_prefix.size());
-  return std::ranges::count(later_answer_columns(), column) > 0 && has("predicted_gpu_joules") &&
-         (is_renamed || !has(fmt::format("{}{}", renamed_prefix, column)));
+bool RunTable::is_answer(std::string_view column) const {
+  return std::ranges::count(answer_columns(), column) > 0 ||
+         (std::ranges::count(answer_detail_columns(), column) > 0 && !is_run_column(column) &&
+          std::ranges::count(columns, "predicted_seconds") > 0);
 }
 
-RunTable parse_run_table(std::string_view text, const std::string& file_name, Cells cells) {
+bool is_run_table(std::string_view text) {
+  RunTable table;
+  return find_header(text.substr(text.starts_with("\ufeff") ? 3 : 0), table);
+}
+
+RunTable parse_run_table(std::string_view text, const std::string& file_name, Cells cells,
+                         const TableContext& context) {
   if (text.find('\0') != std::string_view::npos) {
     throw InputError(
         file_name, 1,
@@ -333,18 +328,25 @@ RunTable parse_run_table(std::string_view text, const std::string& file_name, Ce
   }
   if (text.starts_with("\ufeff")) text.remove_prefix(3);
   RunTable table{.file_name = file_name};
-  find_header(text, table);
+  if (!find_header(text, table, context.platform_keys)) {
+    throw InputError(file_name, 1,
+                     "no header found; a run table is CSV with a row of column names, such as "
+                     "workload,nodes,steps,bodies,seconds");
+  }
   table.decimal_comma = times_have_decimal_commas(text, table);
-  RowReader reader(table, cells);
+  TableUpgrade upgrade(table);
+  RowReader reader(table, cells, context, upgrade);
   read_csv(text, table.separator, file_name, [&](std::size_t line, Fields fields) {
     at_line(file_name, line, [&] { reader.read(line, fields); });
     return true;
   });
+  upgrade.finish();
   return table;
 }
 
-RunTable read_run_table(const std::filesystem::path& path, Cells cells) {
-  return parse_run_table(read_file(path, max_table_bytes), path.string(), cells);
+RunTable read_run_table(const std::filesystem::path& path, Cells cells,
+                        const TableContext& context) {
+  return parse_run_table(read_file(path, max_table_bytes), path.string(), cells, context);
 }
 
 }  // namespace orrery::scenarios

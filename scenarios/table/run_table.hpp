@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "scenarios/table/columns.hpp"
+#include "scenarios/table/shared_values.hpp"
+#include "support/outputs.hpp"
 
 namespace orrery::scenarios {
 
@@ -40,6 +42,8 @@ struct Row {
   std::shared_ptr<const Answered> answered{};
   /// A rank's mean time in each of the application's phases, by name.
   std::map<std::string, double> phase_seconds{};
+  /// KEY=VALUE for each filled column that is a setting of the platform.
+  std::vector<std::string> platform_settings{};
   std::size_t line = 0;
   /// The cells as typed, one for each of the table's columns. Filled only with Cells::keep.
   std::vector<std::string> cells{};
@@ -55,16 +59,26 @@ struct RunTable {
   std::size_t header_line = 1;
   bool decimal_comma = false;
 
-  /// Whether `predict` wrote that column as one of later_answer_columns().
-  bool is_later_answer(std::string_view column) const;
+  /// Whether the column holds part of an earlier prediction.
+  bool is_answer(std::string_view column) const;
 };
 
 enum class Cells : std::uint8_t { drop, keep };
 
+/// What a table means beyond its own text.
+struct TableContext {
+  std::span<const std::string_view> platform_keys{};
+  SharedValues shared{};
+};
+
 /// Every run is completed. Both throw InputError with file, line, cause and remedy.
-RunTable read_run_table(const std::filesystem::path& path, Cells cells = Cells::drop);
+RunTable read_run_table(const std::filesystem::path& path, Cells cells = Cells::drop,
+                        const TableContext& context = {});
 RunTable parse_run_table(std::string_view text, const std::string& file_name,
-                         Cells cells = Cells::drop);
+                         Cells cells = Cells::drop, const TableContext& context = {});
+
+/// Whether the text has the header of a run table.
+bool is_run_table(std::string_view text);
 
 struct Measurement {
   Run run;
@@ -72,6 +86,15 @@ struct Measurement {
   /// Keyed by the names in note_columns(), and by those of the phases' columns.
   std::map<std::string, std::string> notes{};
 };
+
+/// A table that `append_measurements` adds to.
+inline const FileKind growing_table{.noun = "a run table", .is_extensible = is_run_table};
+
+/// The rows that such a table has so far: none, if the file is missing or of another kind.
+RunTable read_growing_table(const std::filesystem::path& path, Cells cells = Cells::drop);
+
+/// Empties a file of another kind, so that a table can take its place.
+void clear_unless_table(const std::filesystem::path& path);
 
 /// Adds rows to a table, creating it if need be, and keeping its own columns, order and separator.
 /// The file is locked and replaced atomically, so jobs can share it and a kill truncates no row.

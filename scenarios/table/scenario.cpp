@@ -15,7 +15,7 @@
 namespace orrery::scenarios {
 namespace {
 
-constexpr std::string_view example =
+constexpr std::string_view scenario_example =
     R"(a scenario is UTF-8 TOML, with lines such as workload = "nbody" and nodes = [1, 2, 4])";
 
 Axis axis_of(const Entry& entry, const std::string& file_name) {
@@ -52,8 +52,8 @@ std::vector<Sweep> sweeps_of(const Entry& blocks, const Sweep& common,
 }  // namespace
 
 Scenario parse_scenario(std::string_view text, const std::string& file_name,
-                        const std::vector<std::string>& settings) {
-  const toml::table document = parse_toml(text, file_name, example);
+                        const std::vector<std::string>& settings, const SharedValues& shared) {
+  const toml::table document = parse_toml(text, file_name, scenario_example);
   const auto read_format = [&](const toml::node& format) {
     at_line(file_name, format.source().begin.line,
             [&] { check_format("scenario", text_of(format, "format"), scenario_format); });
@@ -87,14 +87,14 @@ Scenario parse_scenario(std::string_view text, const std::string& file_name,
     }
   }
   scenario.runs = expanded(blocks ? sweeps_of(*blocks, common, file_name) : std::vector{common},
-                           settings, file_name);
+                           settings, file_name, shared);
   return scenario;
 }
 
 std::optional<std::filesystem::path> application_file_of(const std::filesystem::path& scenario) {
   const std::filesystem::path file = file_or_shipped(scenario, Shipped::scenario);
   for (const auto& [key, value] :
-       parse_toml(read_file(file, max_scenario_bytes), scenario.string(), example)) {
+       parse_toml(read_file(file, max_scenario_bytes), scenario.string(), scenario_example)) {
     if (bare_name(key.str()) != "application") continue;
     const auto named = file.parent_path() / value.value_or(std::string());
     if (std::error_code unread; value.is_string() && is_regular_file(named, unread)) return named;
@@ -105,10 +105,10 @@ std::optional<std::filesystem::path> application_file_of(const std::filesystem::
   return std::nullopt;
 }
 
-Scenario read_scenario(const std::filesystem::path& path,
-                       const std::vector<std::string>& settings) {
+Scenario read_scenario(const std::filesystem::path& path, const std::vector<std::string>& settings,
+                       const SharedValues& shared) {
   return parse_scenario(read_file(file_or_shipped(path, Shipped::scenario), max_scenario_bytes),
-                        path.string(), settings);
+                        path.string(), settings, shared);
 }
 
 }  // namespace orrery::scenarios

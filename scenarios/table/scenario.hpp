@@ -28,8 +28,10 @@ std::optional<std::filesystem::path> application_file_of(const std::filesystem::
 
 /// Each of `settings` (KEY=VALUE, or KEY=A,B,C for an axis) replaces what the file says.
 Scenario read_scenario(const std::filesystem::path& path,
-                       const std::vector<std::string>& settings = {});
+                       const std::vector<std::string>& settings = {},
+                       const SharedValues& shared = {});
 Scenario parse_scenario(std::string_view text, const std::string& file_name,
-                        const std::vector<std::string>& settings = {});
+                        const std::vector<std::string>& settings = {},
+                        const SharedValues& shared = {});
 
 }  // namespace orrery::scenarios

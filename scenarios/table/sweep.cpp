@@ -64,7 +64,7 @@ void drop_options_left_behind(Run& run, Point& point, const std::set<std::string
     point[column] = instead;
   };
   if (moved.contains("nodes") || moved.contains("ranks_per_node")) {
-    if ((run.ranks() - 1) / run.ranks_per_node + 1 != run.nodes) drop("grid");
+    if (!run.grid_fits_nodes()) drop("grid");
   }
   if (!moved.contains("runtime") && !moved.contains("device")) return;
   const auto variants = variants_of(run.runtime, run.workload);
@@ -79,17 +79,22 @@ void drop_options_left_behind(Run& run, Point& point, const std::set<std::string
   }
 }
 
-Run run_of(Point& point, const std::set<std::string>& moved) {
+Run run_of(Point& point, const std::set<std::string>& moved, const SharedValues& shared) {
   if (point["workload"].empty()) {
-    if (implied_application() == nullptr)
+    if (shared.workload() == nullptr)
       throw InputError("workload is missing; add it, with a name such as nbody");
-    point["workload"] = name_of(implied_application());
+    point["workload"] = name_of(shared.workload());
   }
   Run run;
   set_column(run, "workload", point["workload"]);
   for (const auto& [key, value] : point) {
     if (is_run_column(key)) set_column(run, key, value);
   }
+  const std::vector<std::string> taken = shared.fill(run, [&](std::string_view column) {
+    return std::ranges::any_of(point, [&](const auto& given) {
+      return column_of(given.first) == column && !given.second.empty();
+    });
+  });
   drop_options_left_behind(run, point, moved);
   for (const std::string& key : weak_keys()) {
     if (!point.contains(key)) continue;
@@ -98,7 +103,7 @@ Run run_of(Point& point, const std::set<std::string>& moved) {
         std::to_string(holders * parse_count(key, point[key], 1, 1L << 36));
     set_column(run, column_of(key), total);
   }
-  return completed(std::move(run));
+  return completed(std::move(run), taken);
 }
 
 std::size_t point_count(const Sweep& sweep) {
@@ -164,7 +169,7 @@ void set_axis(Sweep& sweep, Axis axis) {
 }
 
 RunTable expanded(std::vector<Sweep> sweeps, const std::vector<std::string>& settings,
-                  const std::string& file_name) {
+                  const std::string& file_name, const SharedValues& shared) {
   std::set<std::string> moved;
   for (const std::string& setting : settings) {
     const Axis axis = axis_of(setting);
@@ -189,30 +194,31 @@ RunTable expanded(std::vector<Sweep> sweeps, const std::vector<std::string>& set
       Point point = point_at(sweep, index);
       Row& row = table.rows.emplace_back();
       row.line = sweep.line;
-      at_line(file_name, sweep.line, [&] { row.run = run_of(point, moved); });
+      row.platform_settings = sweep.platform_settings;
+      at_line(file_name, sweep.line, [&] { row.run = run_of(point, moved, shared); });
       for (const std::string& column : table.columns) row.cells.push_back(point[column]);
     }
   }
   return table;
 }
 
-RunTable with_settings(RunTable table, const std::vector<std::string>& settings) {
+RunTable with_settings(RunTable table, const std::vector<std::string>& settings,
+                       const SharedValues& shared) {
   if (settings.empty()) return table;
   std::vector<Sweep> sweeps;
   for (const Row& row : table.rows) {
-    Sweep& sweep = sweeps.emplace_back(Sweep{.axes = {}, .line = row.line});
+    Sweep& sweep = sweeps.emplace_back(Sweep{{}, row.line, row.platform_settings});
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
       // Measurements belong to the unchanged run, so they are dropped.
       const std::string& column = table.columns[i];
       if (column == "seconds" || column == "gpu_joules" ||
           (row.run.is_described() && column.starts_with(phase_prefix)))
         continue;
-      const bool ignored = is_later_run_column(column) && !applies(row.run, column);
-      sweep.axes.push_back({column, {ignored ? "" : row.cells[i]}, ""});
+      sweep.axes.push_back({column, {row.cells[i]}, ""});
     }
     if (sweeps.size() > max_sweep_points) break;
   }
-  RunTable changed = expanded(std::move(sweeps), settings, table.file_name);
+  RunTable changed = expanded(std::move(sweeps), settings, table.file_name, shared);
   changed.warnings = std::move(table.warnings);
   return changed;
 }

@@ -21,6 +21,8 @@ struct Axis {
 struct Sweep {
   std::vector<Axis> axes;
   std::size_t line = 0;
+  /// Those of the row that the sweep is made from, if any.
+  std::vector<std::string> platform_settings{};
 };
 
 /// Column names and the keys for weak scaling.
@@ -41,9 +43,10 @@ void set_axis(Sweep& sweep, Axis axis);
 /// The table of all points, with cells. Each of `settings` (KEY=VALUE, or KEY=A,B,C) replaces an
 /// axis. If they change a point's runtime or device, options that no longer apply are dropped.
 RunTable expanded(std::vector<Sweep> sweeps, const std::vector<std::string>& settings,
-                  const std::string& file_name);
+                  const std::string& file_name, const SharedValues& shared = {});
 
 /// The same for the rows of a table that was read with its cells.
-RunTable with_settings(RunTable table, const std::vector<std::string>& settings);
+RunTable with_settings(RunTable table, const std::vector<std::string>& settings,
+                       const SharedValues& shared = {});
 
 }  // namespace orrery::scenarios

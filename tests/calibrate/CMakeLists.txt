@@ -2,7 +2,9 @@
 if(ORRERY_TESTS AND ORRERY_WITH_MPI)
   orrery_test(campaign_test
     SOURCES campaign_test.cpp conditions_test.cpp launchers_test.cpp selftest_test.cpp
-    LINK orrery_campaign orrery_fitting orrery_api)
+    LINK orrery_campaign orrery_fitting orrery_api
+    MEASURING Calibrate.* Selftest.* *BehindThePrefix *RealBusyLoops *KilledAtTwenty* *CtrlC*
+              *AHungOrCrashed* *LimitsTheirRate)
   add_dependencies(campaign_test orrery orrery-mpi orrery-proxy)
 
   # The MPI program once more, against the other library.
@@ -29,10 +31,14 @@ orrery_test(import_test SOURCES import_test.cpp real_logs_test.cpp LINK orrery_i
 if(ORRERY_TESTS)
   add_dependencies(import_test orrery)
 endif()
-orrery_test(fit_test
+orrery_test(fit_test OPTIMISED
   SOURCES application_fit_test.cpp diagnosis_test.cpp fit_test.cpp interval_test.cpp plan_test.cpp
           power_test.cpp published_test.cpp ratio_test.cpp test_network_test.cpp
   LINK orrery_fitting orrery_planning nlohmann_json::nlohmann_json)
+orrery_test(score_test SOURCES score_test.cpp)
+if(ORRERY_TESTS)
+  add_dependencies(score_test orrery)
+endif()
 
 if(ORRERY_BENCHMARKS)
   add_executable(plan_benchmark plan_benchmark.cpp)

@@ -130,7 +130,7 @@ TEST_F(Measure, AFailedValidationComesFirstAndWithEveryUseOfTheModel) {
   const ProcessResult calibrated = run_orrery(
       Words{"calibrate", "--out", out} + launcher +
       split("--cores 1 --gpus 0 --runtime mpi --repetitions 1 --run-seconds 0.003", ' '));
-  ASSERT_EQ(calibrated.exit_code, 0) << calibrated.errors;
+  ASSERT_EQ(calibrated.exit_code, 1) << calibrated.errors;
   EXPECT_TRUE(calibrated.output.starts_with("The model FAILED its validation"))
       << calibrated.output;
   EXPECT_FALSE(contains(calibrated.output, "Next:"));

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <set>
 
+#include <nlohmann/json.hpp>
+
 #include "calibrate/fit/sampling.hpp"
 #include "model/questions/predict.hpp"
 #include "tests/calibrate/synthetic_machine.hpp"
@@ -161,11 +163,12 @@ TEST(Interval, CountsMessagesAsWellAsNodesForWhatWasMeasured) {
   }
   model::Model model = calibrate::fit(observations, platforms::new_platform({{"nodes", "256"}}));
   const std::vector runs{graph("stencil_1d", 256, 512), graph("all_to_all", 256, 512)};
-  for (const bool as_released : {false, true}) {
-    if (as_released) {
-      for (Observation& observation : model.observations) observation.messages.reset();
-    }
-    const auto answers = predict(model, model.platform, runs);
+  // A model of format 1 may lack the message counts.
+  auto stored = nlohmann::json::parse(model_text(model));
+  stored["format"] = 1;
+  for (auto& run : stored["runs"]) run.erase("messages");
+  for (const model::Model& each : {model, model::parse_model(stored.dump(), "stored.json")}) {
+    const auto answers = predict(each, each.platform, runs);
     EXPECT_EQ(answers[0].evidence.doublings, 0);
     EXPECT_NE(answers[0].basis, model::Basis::extrapolated);
     EXPECT_NEAR(answers[1].evidence.doublings, std::log2(256 / 3.0), 0.2);

@@ -75,12 +75,14 @@ TEST(Joules, UnseenSizesOfARealH200AreWithinTenPercent) {
   EXPECT_LT(accuracy.worst_energy_error.value(), 0.1);
 }
 
-TEST(Joules, ABadCellIsNamedAndTheRowStays) {
-  const scenarios::RunTable table = scenarios::parse_run_table(
-      "workload,bodies,seconds,gpu_joules\nnbody,9,1,-4\nnbody,9,1,7\n", "runs.csv");
-  EXPECT_TRUE(contains(table.warnings.at(0), "runs.csv:2: gpu_joules is -4"));
-  EXPECT_EQ(table.rows.at(0).gpu_joules, std::nullopt);
-  EXPECT_EQ(table.rows.at(1).gpu_joules, 7);
+TEST(Joules, ABadCellIsRefused) {
+  const auto joules_in = [](const std::string& cell) {
+    const std::string text = "workload,bodies,seconds,gpu_joules\nnbody,9,1," + cell;
+    return scenarios::parse_run_table(text, "runs.csv").rows.at(0).gpu_joules;
+  };
+  EXPECT_TRUE(contains(refusal([&] { joules_in("-4"); }), "runs.csv:2: gpu_joules is -4"));
+  EXPECT_EQ(joules_in(""), std::nullopt);
+  EXPECT_EQ(joules_in("7"), 7);
 }
 
 }  // namespace

@@ -81,9 +81,10 @@ TEST(Compare, EnergyAndCostAreTheSumsOfTheirParts) {
   EXPECT_DOUBLE_EQ(number(row, "cost"), 3 * node_hours + 0.2 * number(row, "kwh"));
   EXPECT_LT(row["kwh_low"], row["kwh"]);
   EXPECT_EQ(row["energy_basis"], "assumed");
-  EXPECT_TRUE(answer_to("compare --model h200 --set workload=nbody --set bodies=999")
-                  .at(0)["kwh"]
-                  .is_null());
+  EXPECT_TRUE(
+      answer_to("compare --model h200 --set workload=nbody --set device=cpu --set bodies=999")
+          .at(0)["kwh"]
+          .is_null());
 }
 
 TEST(Compare, TheApiGivesTheCommandsNumbers) {
@@ -153,9 +154,9 @@ TEST(Predict, ItsRowsReadBackAndLeaveAUsersColumnsAlone) {
   const ProcessResult first =
       run_orrery({"predict", "--model", "h200", "--runs", runs, "--format", "csv"});
   const json row = answer_to("predict --model h200 --runs " + runs).at(0);
-  EXPECT_EQ(row["cost"], "mine");
-  EXPECT_EQ(row["platform"], "also mine");
-  EXPECT_EQ(row["orrery_platform"], "the model's");
+  EXPECT_EQ(row["input_cost"], "mine");
+  EXPECT_EQ(row["input_platform"], "also mine");
+  EXPECT_EQ(row["platform"], "the model's");
   EXPECT_EQ(
       answer_to("predict --model h200 --runs " + folder.write("again.csv", first.output)).at(0),
       row);
@@ -168,10 +169,10 @@ TEST(Predict, ItsRowsReadBackAndLeaveAUsersColumnsAlone) {
 
 TEST(Metg, KeepsBasisIntervalsAndAlternatives) {
   const TemporaryFolder folder;
-  const ProcessResult predicted =
-      run_orrery(split("predict --model h200 stencil --set runtime=mpi --set nodes=4 --set "
-                       "iterations=1,16,256,4096,65536 --set latency=1us,50us --format csv",
-                       ' '));
+  const ProcessResult predicted = run_orrery(
+      split("predict --model h200 stencil --set runtime=mpi --set nodes=4 --set "
+            "device=cpu --set iterations=1,16,256,4096,65536 --set latency=1us,50us --format csv",
+            ' '));
   const json rows = answer_to("metg " + folder.write("tasks.csv", predicted.output));
   ASSERT_EQ(rows.size(), 2U);
   EXPECT_EQ(rows[1]["alternative"], "latency=50us");

@@ -17,10 +17,11 @@ double width_of(const json& answer) {
   return answer.at("high_seconds").get<double>() / answer.at("low_seconds").get<double>();
 }
 
-const std::string nbody = "--set workload=nbody --set device=gpu --set bodies=2^20 --set steps=10";
+const std::string gpu_nbody =
+    "--set workload=nbody --set device=gpu --set bodies=2^20 --set steps=10";
 
 TEST(Devices, DoublePrecisionFollowsItsOwnPeak) {
-  const std::string single = "--model h200 " + nbody;
+  const std::string single = "--model h200 " + gpu_nbody;
   const std::string in_double = single + " --set precision=double";
   EXPECT_NEAR(seconds_of(on_gpu(single, "l4")) / seconds_of(on_gpu(single, "a100")), 19.5 / 30.3,
               0.02);
@@ -40,13 +41,13 @@ TEST(Devices, AMemoryBoundKernelFollowsTheMemory) {
 }
 
 TEST(Devices, AnMi300xIsAsMuchFasterAsItsUnpackedPeak) {
-  const std::string question = "--model mi210 " + nbody;
+  const std::string question = "--model mi210 " + gpu_nbody;
   EXPECT_NEAR(seconds_of(on_gpu(question, "mi210")) / seconds_of(on_gpu(question, "mi300x")),
               81.7 / 22.6, 0.1);
 }
 
 TEST(Devices, OneThatWasNeverMeasuredIsNotFittedAndHasAWideInterval) {
-  const std::string question = "--model h200 " + nbody;
+  const std::string question = "--model h200 " + gpu_nbody;
   const json measured = on_gpu(question, "h200");
   const json other = on_gpu(question, "a100");
   EXPECT_EQ(measured["basis"], "fitted");
@@ -56,7 +57,7 @@ TEST(Devices, OneThatWasNeverMeasuredIsNotFittedAndHasAWideInterval) {
 }
 
 TEST(Devices, AnAssumedKernelKeepsItsSiblingsFloor) {
-  const std::string question = "predict --model mi210 " + nbody +
+  const std::string question = "predict --model mi210 " + gpu_nbody +
                                " --set nodes=8 --set ranks_per_node=4 --set workers_per_node=4 "
                                "--set variant=ring --set forces=";
   EXPECT_GE(seconds_of(answer_to(question + "symmetric").at(0)),

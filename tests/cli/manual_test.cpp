@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
-#include <regex>
 #include <set>
 
 #include "platforms/platform.hpp"
@@ -29,12 +28,6 @@ std::vector<fs::path> pages_in(const fs::path& folder) {
   }
   std::ranges::sort(pages);
   return pages;
-}
-
-/// The text that the pattern's first group matches, wherever it occurs.
-Words matches(const std::string& text, const char* pattern) {
-  const std::regex expression(pattern);
-  return {std::sregex_token_iterator(text.begin(), text.end(), expression, 1), {}};
 }
 
 /// The text under each heading, by the anchor that links to it.
@@ -71,7 +64,7 @@ INSTANTIATE_TEST_SUITE_P(Manual, Tutorial, ::testing::ValuesIn(pages_in("docs/tu
 
 TEST(Manual, EveryLinkLeadsSomewhere) {
   std::vector<fs::path> pages = pages_in("docs");
-  pages.emplace_back("README.md");
+  pages.insert(pages.end(), {"README.md", "CHANGELOG.md"});
   for (const fs::path& page : pages) {
     for (const std::string& link : matches(text_of(page), R"(\]\(([^) ]+)\))")) {
       const std::vector<std::string> parts = split(link, '#');
@@ -91,28 +84,8 @@ TEST(Manual, TheIndexHasEveryPage) {
   }
 }
 
-/// The flags that each command's --help lists, by its words with hyphens between them.
-void collect_flags(const std::vector<std::string>& command, const std::string& name,
-                   std::map<std::string, Words>& flags) {
-  std::vector<std::string> arguments = command;
-  arguments.emplace_back("--help");
-  const std::string help = run_orrery(arguments).output;
-  const std::size_t subcommands = help.find("\nSubcommands:");
-  if (subcommands == std::string::npos) {
-    for (const std::string& names : matches(help, R"(\n  (--[-a-z,]+))"))
-      flags[name].merge(matches(names, "(--[-a-z]+)"));
-    flags.try_emplace(name);
-    return;
-  }
-  for (const std::string& word : matches(help.substr(subcommands), R"(\n  ([a-z]+) )")) {
-    arguments.back() = word;
-    collect_flags(arguments, name + '-' + word, flags);
-  }
-}
-
 TEST(Manual, TheReferenceHasExactlyTheFlagsOfEachCommand) {
-  std::map<std::string, Words> flags;
-  collect_flags({}, "orrery", flags);
+  std::map<std::string, Words> flags = flags_by_command();
   ASSERT_TRUE(flags["orrery-platform-new"].contains("--topology"));
   auto sections = sections_of("docs/reference/commands.md");
   // A flag counts where it stands in the first cell of a table's row.
@@ -150,7 +123,7 @@ TEST(Manual, TheReferenceHasEveryColumnThatACommandPrints) {
   const std::string question = " --model mi210 --runs " + runs;
   const std::string measured = ' ' + runs + " --platform mi210";
   const std::string recording = " --platform mi210 --set nodes=2 --recording " +
-                                (source_dir() / "tests/record/format-1").string();
+                                (source_dir() / "tests/stored/f08acc4/two-ranks").string();
   const std::string tasks =
       folder.write("tasks.csv",
                    "workload,kernel,iterations,seconds\ntaskgraph,compute_bound,1,1\n"

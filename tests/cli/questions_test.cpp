@@ -77,7 +77,7 @@ TEST(Predict, RefusesBadInputWithExitTwo) {
   }
   const TemporaryFolder folder;
   EXPECT_TRUE(contains(
-      run_orrery({"predict", "--model", folder.write("m.json", "{\"format\": 2}"), "stencil"})
+      run_orrery({"predict", "--model", folder.write("m.json", "{\"format\": 3}"), "stencil"})
           .errors,
       "newer Orrery"));
 }
@@ -136,7 +136,7 @@ TEST(Explain, FindsWhatAGraphsDataWaitsFor) {
   for (const json& row : answer_to(
            "explain --model h200 --set workload=taskgraph --set runtime=starpu --set width=12 "
            "--set pattern=all_to_all --set kernel=compute_bound --set iterations=256 "
-           "--set output_bytes=2^20"))
+           "--set output_bytes=2^20 --set device=cpu"))
     percent[row["name"]] = row["percent"];
   EXPECT_GT(percent["kernel"], 90);
   EXPECT_NEAR(percent["memory_bandwidth"], percent["kernel"] / 2, 2);
@@ -147,12 +147,15 @@ TEST(Plan, WritesRunsThatCanBeMeasured) {
   const std::string runs = folder / "next.csv";
   const std::string command =
       "plan --model h200 --set workload=nbody --set bodies=3000 --set nodes=16 --repetitions 2 "
-      "--max-nodes 1 --out " +
+      "--set device=cpu --max-nodes 1 --out " +
       runs + " --budget ";
   const json plan = answer_to(command + "0.002");
   ASSERT_FALSE(plan.empty());
   EXPECT_LT(plan.back()["high_over_low_after"], plan.front()["high_over_low_before"]);
-  EXPECT_EQ(answer_to("predict --model h200 --runs " + runs).size(), 2 * plan.size());
+  const json predicted = answer_to("predict --model h200 --runs " + runs);
+  EXPECT_EQ(predicted.size(), 2 * plan.size());
+  // All of the model's N-body runs were on a GPU, which the plan must not take.
+  for (const json& row : predicted) EXPECT_NE(row.value("device", "cpu"), "gpu");
   const ProcessResult refused = run_orrery(split(command + "1e-9", ' '));
   EXPECT_EQ(refused.exit_code, 2);
   EXPECT_TRUE(contains(refused.errors, "raise --budget"));

@@ -178,7 +178,7 @@ TEST_F(Report, DrawsTheMetgThatWasAskedAboutAndSaysWhatItLeavesOut) {
 TEST_F(Report, GivesEachLayoutAndEachKindOfScalingItsOwnLine) {
   using Lines = std::map<std::string, std::vector<double>>;
   const std::vector<double> nodes{1, 4, 16, 64};
-  EXPECT_EQ(lines_of(look_at("--model h200 nbody-strong --set variant=ring --set "
+  EXPECT_EQ(lines_of(look_at("--model h200 nbody-strong --set device=cpu --set variant=ring --set "
                              "workers_per_node=1,4 --set nodes=1,4,16,64")),
             (Lines{{"workers_per_node=1", nodes}, {"workers_per_node=4", nodes}}));
   // Both have 16,000 bodies on 16 nodes.

@@ -1,4 +1,4 @@
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include "model/costs/parameter_names.hpp"
 #include "model/model.hpp"
@@ -9,7 +9,7 @@
 namespace orrery::testing {
 namespace {
 
-TEST(EditedModel, WhatWouldNotDoAsItSeemsIsNamed) {
+TEST(EditedModel, WhatWouldNotDoAsItSeemsIsRefused) {
   const std::string shipped = model_text(model::read_model("h200"));
   EXPECT_EQ(model::parse_model(shipped, "m.json").warnings(), std::vector<std::string>{});
   const auto added = [](const char* name, double value, const char* unit) {
@@ -20,9 +20,10 @@ TEST(EditedModel, WhatWouldNotDoAsItSeemsIsNamed) {
   const std::string list = R"("parameters": [)";
   for (const auto& [from, to, message] : std::vector<std::array<std::string, 3>>{
            {list, added("mpp.llvm.wake", 7, "ms"),
-            "m.json: parameter mpp.llvm.wake: its unit 'ms' is not converted, so the value counts "
+            "m.json: parameter mpp.llvm.wake: its unit 'ms' is not converted, so the value would "
+            "count "
             "as 7 s"},
-           {list, added("gpu.hip.compute_bound.floor", 7, "ns"), "counts as 7 s"},
+           {list, added("gpu.hip.compute_bound.floor", 7, "ns"), "would count as 7 s"},
            {list, added("mpi.recieve", 1, "s"), "did you mean 'mpi.receive'?"},
            {list, added("mpi.send", 1, "s"), "mpi.send is given twice"},
            {list, added("network.from_64.efficiency", 80, "ratio"), "is impossible"},
@@ -31,8 +32,7 @@ TEST(EditedModel, WhatWouldNotDoAsItSeemsIsNamed) {
            {R"("log_sd":)", R"("value":1,"log_sd":)", "the key value is given twice"}}) {
     std::string text = shipped;
     text.replace(text.find(from), from.size(), to);
-    EXPECT_TRUE(contains(
-        fmt::to_string(fmt::join(model::parse_model(text, "m.json").warnings(), "\n")), message));
+    EXPECT_TRUE(contains(refusal([&] { model::parse_model(text, "m.json"); }), message));
   }
 }
 
@@ -55,7 +55,7 @@ TEST(EditedModel, EveryParameterThatASimulationAsksForIsKnown) {
        simulate_all(model::CostModel::assumed_for(platform), platform, runs,
                     {.with_idle_parameters = true})) {
     for (const auto& [parameter, seconds] : outcome.influences)
-      EXPECT_EQ(doubt_about(parameter), std::nullopt) << parameter.name;
+      EXPECT_EQ(mistake_in(parameter), std::nullopt) << parameter.name;
   }
 }
 

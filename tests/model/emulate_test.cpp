@@ -188,7 +188,7 @@ TEST(Export, GivesStockSmpirunTheCalibratedNetwork) {
                                      {"network.overhead", 5e-6},
                                      {"network.from_4096.overhead", 30e-6},
                                      {"network.from_4096.efficiency", 0.25}}) {
-    fitted.costs.parameters.set({name, "s", value, 0.1});
+    fitted.costs.parameters.set({name, name.ends_with("efficiency") ? "ratio" : "s", value, 0.1});
   }
   const ProcessResult exported =
       run_orrery({"platform", "export", "--model", folder.write("model.json", model_text(fitted)),

@@ -83,8 +83,9 @@ TEST_P(NbodyProgram, ReportsDriftFromTheFirstRunsEnergy) {
   const TemporaryFolder folder;
   const std::string file = folder / "bodies.csv";
   output_of({"new", "--bodies=300", "--distribution=Uniform", "--out", file});
-  const std::vector<std::string> run = {
-      "run", file, "--device", GetParam(), "--steps=20", "--forces=symmetric", "--out", file};
+  const std::vector<std::string> run = {"run",      file,         "--device",
+                                        GetParam(), "--steps=20", "--forces=symmetric",
+                                        "--out",    file,         "--force"};
   const auto first = split(output_of(run), '\n');
   const auto second = split(output_of(run), '\n');
   EXPECT_EQ(first.at(0), "step,time,energy,drift,pairs_per_second");

@@ -112,19 +112,28 @@ TEST(RunningCosts, PurchasePricesAreSpreadOverTheLifetime) {
   EXPECT_EQ(RunningCostTable(platform.with("node_hour_price", "3"))[0].hour_price, 3);
 }
 
-TEST(RunningCosts, WhatCannotBeReadIsNamed) {
+TEST(RunningCosts, WhatIsDoubtfulIsNamed) {
   for (const auto& [prop, message] : std::vector<std::pair<std::string, std::string>>{
-           {R"(id="node_hour_price" value="$3")", "without a currency"},
-           {R"(id="node_hour_price" value="2,50")", "plain number"},
-           {R"(id="gpu_busy_watts" value="nan")", "is ignored"},
            {R"(id="gpu_busy_watts" value="300")", "needs both"},
-           {R"(id="wattage_per_state" value="1:2,3:4")", "one for each"},
-           {R"(id="wattage_per_state" value="500:200")", "more than the busy"},
-           {R"(id="idle_watts" value="5")", "give wattage_per_state"},
-           {R"(id="node_hour_prize" value="5")", "did you mean 'node_hour_price'"}}) {
+           {R"(id="wattage_per_state" value="500:200")", "more than the busy"}}) {
     const Platform platform = cluster("FLAT", "", 2, "<prop " + prop + "/>");
     ASSERT_EQ(platform.warnings().size(), 1U) << prop;
     EXPECT_TRUE(contains(platform.warnings().front(), message));
+  }
+}
+
+TEST(RunningCosts, WhatCannotBeReadIsRefused) {
+  for (const auto& [prop, message] : std::vector<std::pair<std::string, std::string>>{
+           {R"(id="node_hour_price" value="$3")", "without a currency"},
+           {R"(id="node_hour_price" value="2,50")", "plain number"},
+           {R"(id="gpu_busy_watts" value="nan")", "p.xml:1: property gpu_busy_watts"},
+           {R"(id="wattage_per_state" value="1:2,3:4")", "one for each"},
+           {R"(id="idle_watts" value="5")", "give wattage_per_state"},
+           {R"(id="kwh_price" value="1"/><prop id="kwh_price" value="2")", "given twice"},
+           {R"(id="gpu_memmory" value="5GB")", "did you mean 'gpu_memory'"},
+           {R"(id="node_hour_prize" value="5")", "did you mean 'node_hour_price'"}}) {
+    const std::string element = "<prop " + prop + "/>";
+    EXPECT_TRUE(contains(refusal([&] { cluster("FLAT", "", 2, element); }), message));
   }
   EXPECT_TRUE(contains(refusal([] { cluster("FLAT", "", 2).with("kwh_price", "2x"); }),
                        "does not state it"));

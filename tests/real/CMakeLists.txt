@@ -52,7 +52,8 @@ if(ORRERY_TESTS AND ORRERY_WITH_MPI AND ORRERY_GPU_BACKEND STREQUAL "hip")
   orrery_configure(rocm_smi64)
   set_target_properties(rocm_smi64 PROPERTIES LIBRARY_OUTPUT_DIRECTORY rocm_smi_stand_in)
 
-  orrery_test(four_gpus_test SOURCES four_gpus_test.cpp LINK orrery_campaign)
+  orrery_test(four_gpus_test SOURCES four_gpus_test.cpp LINK orrery_campaign
+              MEASURING *Share *Idle* *Selftest* *NoPeers*)
   target_compile_definitions(four_gpus_test PRIVATE
     ORRERY_HIP_STAND_IN="$<TARGET_FILE:hip_stand_in>"
     ORRERY_ROCM_SMI_STAND_IN="$<TARGET_FILE_DIR:rocm_smi64>")

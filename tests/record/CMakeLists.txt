@@ -3,7 +3,8 @@ orrery_test(replay_test
   LINK orrery_replay orrery_libotf2 nlohmann_json::nlohmann_json)
 orrery_test(record_test
   SOURCES infer_test.cpp record_test.cpp
-  LINK orrery_infer nlohmann_json::nlohmann_json)
+  LINK orrery_infer nlohmann_json::nlohmann_json
+  MEASURING *PredictALargerRun *TheClockIs* *LoopsTakeLittleMore* *AKilledRun*)
 
 if(ORRERY_TESTS)
   add_library(other_mpi_library SHARED other_mpi.cpp)

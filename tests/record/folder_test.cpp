@@ -150,7 +150,7 @@ TEST_F(Folder, EmptyAndMismatchedRecordingsAreRefusedWithTheCause) {
 }
 
 TEST(StoredRecording, OfTheFirstFormatOpensWhole) {
-  const Recording recording = read_recording(source_dir() / "tests/record/format-1");
+  const Recording recording = read_recording(source_dir() / "tests/stored/f08acc4/two-ranks");
   EXPECT_EQ(recording.manifest.sizes.at("side"), 16);
   EXPECT_EQ(recording.rank_count(), 2);
   // Five steps of five levels. On a grid of 2 by 1, half the messages are to the sender itself.

@@ -20,10 +20,10 @@ enum Region : std::uint8_t {
   isend,
   waitall,
   sendrecv,
-  allreduce,
-  bcast,
+  allreduce_region,
+  bcast_region,
   put,
-  finalize
+  finalize_region
 };
 constexpr std::array region_names{"solve",       "MPI_Init",     "MPI_Irecv",     "MPI_Isend",
                                   "MPI_Waitall", "MPI_Sendrecv", "MPI_Allreduce", "MPI_Bcast",
@@ -88,16 +88,16 @@ class Otf2 : public ::testing::Test {
       check(OTF2_EvtWriter_MpiRecv(to, nullptr, now, 2 - last, reversed, 5, 200'000));
     });
     now += 500;
-    call(allreduce, [&] {
+    call(allreduce_region, [&] {
       check(OTF2_EvtWriter_MpiCollectiveEnd(to, nullptr, now, OTF2_COLLECTIVE_OP_ALLREDUCE, world,
                                             OTF2_UNDEFINED_UINT32, 24, 24));
     });
-    call(bcast, [&] {
+    call(bcast_region, [&] {
       check(OTF2_EvtWriter_MpiCollectiveEnd(to, nullptr, now, OTF2_COLLECTIVE_OP_BCAST, reversed, 0,
                                             rank == 2 ? 120 : 0, 40));
     });
     call(put);
-    call(finalize);
+    call(finalize_region);
     check(OTF2_EvtWriter_Leave(to, nullptr, now + 9000, solve));
   }
 

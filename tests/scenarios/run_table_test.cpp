@@ -87,12 +87,11 @@ TEST(Csv, FormulasStayText) {
             "'=1+1,-2.5,'@x,\"a,b\"\n");
 }
 
-// The first release kept and ignored such columns.
-TEST(RunTable, AColumnOfTheUsersOwnMayBeNamedLikeALaterOne) {
-  const auto table = scenarios::parse_run_table(
-      "workload,bodies,tiles,tile_sizes,seconds\nnbody,64,many,1,2\n", "runs.csv");
-  EXPECT_EQ(describe(table.rows.at(0).run), "workload=nbody variant=allgather steps=1 bodies=64");
-  EXPECT_EQ(table.warnings.size(), 2U);
+TEST(RunTable, AQuestionsColumnTakesEffectOrIsRefused) {
+  EXPECT_TRUE(
+      contains(refusal_of("workload,bodies,algorithm\nnbody,64,ring\n"), "applies only to"));
+  EXPECT_TRUE(contains(refusal_of("workload,bytes,algoritm,seconds\nallreduce,8,ring,1\n"),
+                       "did you mean 'algorithm'?"));
 }
 
 }  // namespace

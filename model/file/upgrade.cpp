@@ -1,0 +1,64 @@
+#include "model/file/upgrade.hpp"
+
+#include "model/costs/transfer_costs.hpp"
+#include "model/simulation/batch.hpp"
+
+namespace orrery::model {
+namespace {
+
+void rename_key(nlohmann::json& object, const char* old_key, const char* new_key) {
+  if (!object.contains(old_key)) return;
+  object[new_key] = object[old_key];
+  object.erase(old_key);
+}
+
+}  // namespace
+
+bool upgrade_keys(nlohmann::json& document) {
+  if (!document.contains("format") || document["format"] != 1) return false;
+  if (const auto growth = document.find("growth");
+      growth != document.end() && growth->is_object()) {
+    rename_key(*growth, "steady", "throughput");
+    rename_key(*growth, "other", "overhead");
+    growth->erase("origin");
+    growth->emplace("drift", 0);
+  }
+  bool lacks_messages = false;
+  if (const auto runs = document.find("runs"); runs != document.end() && runs->is_array()) {
+    for (nlohmann::json& run : *runs) {
+      rename_key(run, "steady_share", "throughput_share");
+      if (run.is_object()) lacks_messages |= run.emplace("messages", 0).second;
+    }
+  }
+  return lacks_messages;
+}
+
+void simulate_stored_runs(Model& model) {
+  std::vector<Observation*> between_nodes;
+  std::vector<scenarios::Run> runs;
+  for (Observation& observation : model.observations) {
+    if (observation.run.nodes == 1) continue;
+    between_nodes.push_back(&observation);
+    runs.push_back(observation.run);
+  }
+  constexpr Fidelity rough{.operations = 2'000, .sharing = Sharing::fair, .with_loads = false};
+  const std::vector<Outcome> stored = simulate_all(model.costs, model.platform, runs, rough);
+  bool was_too_fast = false;
+  for (Parameter parameter : std::vector(model.costs.parameters.all())) {
+    const double limit = efficiency_limit(parameter.name);
+    if (parameter.kind != ParameterKind::efficiency || !parameter.fitted || limit == 0 ||
+        parameter.value <= limit)
+      continue;
+    parameter.value = limit;
+    model.costs.parameters.set(parameter);
+    was_too_fast = true;
+  }
+  const std::vector<Outcome> bounded =
+      was_too_fast ? simulate_all(model.costs, model.platform, runs, rough) : stored;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    between_nodes[i]->messages = messages_a_node(runs[i], stored[i]);
+    between_nodes[i]->simulated_seconds *= bounded[i].seconds / stored[i].seconds;
+  }
+}
+
+}  // namespace orrery::model
