@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
-#include "cli/answers.hpp"
 
+#include "cli/answers.hpp"
 #include "cli/replay.hpp"
 #include "cli/subcommands.hpp"
 #include "model/emulate/engine.hpp"

@@ -1,5 +1,6 @@
 #include "scenarios/table/run_table.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "scenarios/table/columns.hpp"
@@ -7,7 +8,9 @@
 
 void orrery::fuzzing::check(const std::string& input) {
   using namespace scenarios;
-  const auto table = accepted([&] { return parse_run_table(input, "runs.csv", Cells::keep); });
+  constexpr std::array<std::string_view, 3> platform_keys{"bandwidth", "cores", "gpus"};
+  const auto table =
+      accepted([&] { return parse_run_table(input, "runs.csv", Cells::keep, {platform_keys}); });
   if (!table) return;
   for (const Row& row : table->rows) {
     const double seconds = row.seconds.value_or(1);
