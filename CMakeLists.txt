@@ -33,6 +33,9 @@ include(OrreryOpenmpTarget)
 
 add_subdirectory(support)
 
+# Ninja works in this order, and the longest compilation should not be left for last.
+add_subdirectory(cli)
+
 add_subdirectory(scenarios)
 
 add_subdirectory(platforms)
@@ -44,8 +47,6 @@ add_subdirectory(real)
 add_subdirectory(model)
 
 add_subdirectory(calibrate)
-
-add_subdirectory(cli)
 
 add_subdirectory(api)
 

@@ -9,6 +9,11 @@ if(ORRERY_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
       env CCACHE_DEPEND=1 CCACHE_SLOPPINESS=pch_defines,time_macros ${ORRERY_CCACHE})
 endif()
 
+# Eigen's checks of sizes take a seventh of the time of compiling it. Builds that test keep them.
+if(NOT ORRERY_TESTS AND NOT ORRERY_FUZZERS)
+  add_compile_definitions($<$<CONFIG:Release>:EIGEN_NO_DEBUG>)
+endif()
+
 function(orrery_compile_as_one target)
   # In a single batch, so that a name which two sources define always shows, and not by luck.
   set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
@@ -19,7 +24,7 @@ function(orrery_compile_as_one target)
   endif()
 endfunction()
 
-# For code that reads options, launches programs or prints, where optimising more gains nothing.
+# For code that is off the hot paths, where optimising more only takes time.
 function(orrery_optimise_lightly target)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endfunction()

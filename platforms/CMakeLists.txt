@@ -6,3 +6,6 @@ orrery_library(orrery_platforms
           running_costs.cpp schema.cpp topology.cpp xml_text.cpp
   PUBLIC orrery_support
   PRIVATE pugixml::pugixml)
+orrery_optimise_lightly(orrery_platforms)
+# Simulations ask this one for every route.
+set_source_files_properties(cluster_routes.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
