@@ -177,8 +177,9 @@ class RowReader {
   void note_unknown(std::size_t index) {
     const std::string& name = table_.columns[index];
     std::vector<std::string_view> guarded = known_columns();
-    // Short names are all close to each other, and so are a setting and a measurement of it.
+    // Short names are all close to each other.
     std::erase_if(guarded, [](std::string_view known) { return known.size() < 3; });
+    // Measurements have columns such as latency_s, which are no misspelt settings.
     if (std::ranges::count(table_.columns, "seconds") == 0) {
       std::ranges::copy_if(context_.platform_keys, std::back_inserter(guarded),
                            [](std::string_view key) { return key.size() > 5; });
