@@ -53,6 +53,7 @@ add_executable(orrery
   platform_export.cpp
   platform_routes.cpp
   table.cpp
+  timing_files.cpp
 )
 orrery_configure(orrery)
 orrery_precompiled(orrery orrery_headers)

@@ -8,9 +8,7 @@
 namespace orrery::cli {
 
 void MeasurementOptions::add_to(Command command) {
-  command.option("runs", run_files, "Run tables (CSV) with measured seconds")
-      .required()
-      .shown_as("FILE");
+  timings.add_to(command);
   command.option("--platform", platform_file, "The machine that they were measured on (XML)")
       .shown_as("FILE");
   add_application_option(command, application_files);
@@ -32,7 +30,8 @@ void MeasurementOptions::add_to(Command command) {
 }
 
 std::vector<std::string> MeasurementOptions::files() const {
-  std::vector<std::string> all = run_files;
+  std::vector<std::string> all = timings.files;
+  all.insert(all.end(), timings.pattern_files.begin(), timings.pattern_files.end());
   all.insert(all.end(), application_files.begin(), application_files.end());
   all.insert(all.end(), {platform_file, file_or_shipped(machine_file, Shipped::model), rules_file});
   return all;
@@ -51,7 +50,7 @@ Measurements MeasurementOptions::read() const {
   if (!platform_file.empty()) platform = read_platform(platform_file);
   if (!rules_file.empty()) options.rules = scenarios::read_rules(rules_file);
   use_application_files(application_files);
-  const std::vector<scenarios::RunTable> tables = read_tables(run_files);
+  const std::vector<scenarios::RunTable> tables = timings.read();
   const platforms::Platform measured = measured_platform(tables, platform.value());
   return {measured, calibrate::observations_of(tables, measured, mix_machines), options};
 }

@@ -2,6 +2,7 @@
 
 #include "calibrate/fit/fit.hpp"
 #include "cli/question.hpp"
+#include "cli/timing_files.hpp"
 
 namespace orrery::cli {
 
@@ -14,7 +15,7 @@ struct Measurements {
 
 /// The options of the commands that fit measurements.
 struct MeasurementOptions {
-  std::vector<std::string> run_files;
+  TimingFiles timings;
   std::string platform_file;
   std::vector<std::string> application_files;
   std::string machine_file;

@@ -58,6 +58,10 @@ struct RunTable {
   char separator = ',';
   std::size_t header_line = 1;
   bool decimal_comma = false;
+  /// What a row's seconds are for, such as "ns" where the table gave ns/day. Empty for a whole run.
+  std::string time_unit{};
+  /// The program whose log this was, such as "GROMACS". Empty for a table.
+  std::string program{};
 
   /// Whether the column holds part of an earlier prediction.
   bool is_answer(std::string_view column) const;
