@@ -18,7 +18,7 @@ orrery_library(orrery_simulation
     mpp/head.cpp mpp/lowering.cpp
     starpu/lowering.cpp starpu/ranks.cpp
     simulation/attribution.cpp simulation/engine.cpp simulation/folding.cpp simulation/outline.cpp
-    simulation/runtimes.cpp simulation/simulate.cpp
+    simulation/ideal.cpp simulation/runtimes.cpp simulation/simulate.cpp
   PUBLIC orrery_network orrery_scenarios orrery_timeline)
 
 orrery_require(Eigen3 libeigen3-dev CONFIG GLOBAL)

@@ -42,6 +42,10 @@ template <>
 inline constexpr auto names<Mapping> = name_list("even", "by_speed");
 template <>
 inline constexpr auto names<Offload> = name_list("local", "remote");
+template <>
+inline constexpr auto names<Kind> =
+    name_list("stencil", "sparse_solver", "molecular_dynamics", "spectral", "electronic_structure",
+              "particle", "sweep", "dense", "lattice", "training", "other");
 
 template <class Enum>
   requires std::is_enum_v<Enum>

@@ -53,7 +53,9 @@ void check_layout(const Run& run) {
 
 bool Run::is_probe() const { return workload->traits().probe; }
 
-bool Run::is_described() const { return !workload->traits().phases.empty(); }
+bool Run::is_described() const { return workload->traits().is_described; }
+
+bool Run::is_timings_alone() const { return is_described() && workload->traits().phases.empty(); }
 
 bool Run::scales() const { return !is_probe() || workload->traits().is_collective; }
 

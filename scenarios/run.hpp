@@ -35,6 +35,20 @@ enum class Direction : std::uint8_t { to_device, to_host, between_devices };
 enum class HeadNode : std::uint8_t { shared, own };
 enum class Mapping : std::uint8_t { even, by_speed };
 enum class Offload : std::uint8_t { local, remote };
+/// The family of methods that a program belongs to.
+enum class Kind : std::uint8_t {
+  stencil,
+  sparse_solver,
+  molecular_dynamics,
+  spectral,
+  electronic_structure,
+  particle,
+  sweep,
+  dense,
+  lattice,
+  training,
+  other
+};
 
 class Application;
 
@@ -94,6 +108,8 @@ struct Run {
   bool is_probe() const;
   /// Whether the workload comes from an application file.
   bool is_described() const;
+  /// Whether that file has no phases, so that nothing is known of the program but its timings.
+  bool is_timings_alone() const;
   /// Whether it makes sense to predict the run on more and more nodes.
   bool scales() const;
   bool on_gpu() const { return device == DeviceKind::gpu; }

@@ -48,7 +48,7 @@ void choose_defaults(const std::vector<Observation>& observations, model::Model&
     const scenarios::Run& run = observation.run;
     if (!run.machine.empty()) ++machines[run.machine];
     // Messages and copies say nothing about whose kernels the model is for.
-    if (run.workload->kernels(run).empty()) continue;
+    if (run.workload->kernels(run).empty() && !run.is_timings_alone()) continue;
     ++programs[run.program];
     if (run.api) ++apis[*run.api];
     only_llvm = only_llvm && run.variant == scenarios::Variant::llvm;
@@ -69,7 +69,8 @@ void expect_link_jitter(const std::vector<Observation>& observations, model::Net
   constexpr double share_of_latency = 0.25;
   std::set<long> node_counts;
   for (const Observation& observation : observations) {
-    if (observation.run.scales() && observation.run.nodes > 1)
+    if (observation.run.scales() && observation.run.nodes > 1 &&
+        !observation.run.is_timings_alone())
       node_counts.insert(observation.run.nodes);
   }
   if (node_counts.size() < 2) return;
@@ -145,11 +146,12 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     warn(fmt::format(
         "keeping {} repetitions of each run that has more, evenly spaced by their times",
         max_fitted_repetitions));
-  long most_nodes = 0;
+  long most_nodes = 1;
   for (Observation& observation : observations) {
     observation.measured_seconds =
         thinned(std::move(observation.measured_seconds), max_fitted_repetitions);
-    most_nodes = std::max(most_nodes, observation.run.all_nodes());
+    if (!observation.run.is_timings_alone())
+      most_nodes = std::max(most_nodes, observation.run.all_nodes());
   }
   const int span = platform.span_of(most_nodes);
   platform.grown_to(span);  // Throws if the platform cannot grow that far.

@@ -57,7 +57,7 @@ Limits::Closeness Limits::closeness_of(const Run& run, const platforms::Platform
 }
 
 Crossing Limits::crossed_by(const Run& asked, const platforms::Platform& platform) {
-  if (!asked.is_described()) return {};
+  if (!asked.is_described() || asked.is_timings_alone()) return {};
   const Run run = model_.costs.resolved(asked);
   const std::string family = family_of(run);
   const auto [entry, is_new] = measured_.try_emplace(family);

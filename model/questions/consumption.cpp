@@ -121,6 +121,8 @@ const Accountant::Grown& Accountant::grown_for(const Run& run) {
 }
 
 Consumption Accountant::consumption_of(const Run& run, const Outcome& outcome) {
+  const Rate node_hours{static_cast<double>(run.all_nodes()) / seconds_an_hour};
+  if (run.is_timings_alone()) return {.rates = {Rate{}, node_hours}};
   const Grown& grown = grown_for(run);
   const std::string busy_name = run.on_gpu() ? busy_watts_name(model_.costs.resolved(run)) : "";
   const std::vector<long> positions = grown.platform.allocation(run.all_nodes());
@@ -142,8 +144,8 @@ Consumption Accountant::consumption_of(const Run& run, const Outcome& outcome) {
       .basis = run.on_gpu() ? totals.basis : Basis::assumed,
       .watts_source = fmt::format("{} {} {}", busy_name, node.gpu_flops_per_second,
                                   node.core_flops_per_second)};
-  auto& [time, node_hours, energy, cost] = consumption.rates;
-  node_hours = Rate{static_cast<double>(run.all_nodes()) / seconds_an_hour};
+  auto& [time, hours, energy, cost] = consumption.rates;
+  hours = node_hours;
   const bool has_watts =
       (run.on_gpu() ? totals.has_gpu_watts : totals.has_host_watts) && totals.watts() > 0;
   if (has_watts) {

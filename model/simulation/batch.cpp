@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "model/simulation/ideal.hpp"
 #include "model/simulation/outcome_json.hpp"
 #include "support/process.hpp"
 #include "support/progress.hpp"
@@ -40,8 +41,12 @@ std::vector<Outcome> simulate_all(const CostModel& model, const platforms::Platf
                                   std::span<const scenarios::Run> runs, const Fidelity& fidelity) {
   // More at once would be quicker on a large machine, but each may take a gigabyte.
   constexpr std::size_t most_at_once = 8;
-  const std::vector<Batch> batches = batches_of(runs, platform);
   std::vector<Outcome> outcomes(runs.size());
+  if (std::ranges::all_of(runs, &scenarios::Run::is_timings_alone)) {
+    for (std::size_t i = 0; i < runs.size(); ++i) outcomes[i] = simulate_ideal(model, runs[i]);
+    return outcomes;
+  }
+  const std::vector<Batch> batches = batches_of(runs, platform);
   Progress progress("simulating", runs.size());
   const auto work = [&](std::size_t index) {
     Network network(

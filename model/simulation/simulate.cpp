@@ -9,6 +9,7 @@
 #include "model/schedule/timeline.hpp"
 #include "model/simulation/attribution.hpp"
 #include "model/simulation/folding.hpp"
+#include "model/simulation/ideal.hpp"
 #include "model/simulation/runtimes.hpp"
 #include "scenarios/described/timed.hpp"
 #include "scenarios/names.hpp"
@@ -214,16 +215,18 @@ double messages_a_node(const scenarios::Run& run, const Outcome& outcome) {
 }
 
 long nodes_needed(const Run& run, const platforms::Platform& platform) {
-  return platform.span_of(run.all_nodes());
+  return run.is_timings_alone() ? 1 : platform.span_of(run.all_nodes());
 }
 
 void check_simulable(const Run& run, const platforms::Platform& platform,
                      const Fidelity& fidelity) {
+  if (run.is_timings_alone()) return;
   check_fits(run, platform);
   folding_for(run, outline_of(run), platform, fidelity);
 }
 
 Outcome simulate(CostModel model, Network& network, const Run& run, const Fidelity& fidelity) {
+  if (run.is_timings_alone()) return simulate_ideal(model, run);
   const Run resolved = model.resolved(run);
   const Outline outline = outline_of(resolved);
   const std::optional<Folding> folding =

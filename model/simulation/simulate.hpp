@@ -80,7 +80,7 @@ struct Outcome {
 /// The messages that a node sends in a step.
 double messages_a_node(const scenarios::Run& run, const Outcome& outcome);
 
-/// The nodes that a platform must have for the run.
+/// The nodes that a platform must have for the run. Timings alone use none of them.
 long nodes_needed(const scenarios::Run& run, const platforms::Platform& platform);
 
 /// Refuses at once what `simulate` could not do.

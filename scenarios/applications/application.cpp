@@ -20,7 +20,7 @@ std::vector<const Application*>& registry() {
 long version = 0;
 const Application* implied_one = nullptr;
 
-bool is_described(const Application* application) { return !application->traits().phases.empty(); }
+bool is_described(const Application* application) { return application->traits().is_described; }
 
 }  // namespace
 

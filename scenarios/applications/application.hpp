@@ -65,7 +65,10 @@ class Application {
     bool shares_with_cpu = false;
     /// The default comes first.
     std::array<Variant, 2> mpi_variants{Variant::point_to_point, Variant::bulk_synchronous};
-    /// The name of each phase that is not a group. Empty unless it comes from an application file.
+    Kind kind = Kind::other;
+    /// Whether it comes from an application file.
+    bool is_described = false;
+    /// The name of each phase in that file that is not a group.
     std::vector<std::string> phases{};
     std::vector<PhaseName> phase_names{};
   };
@@ -90,8 +93,9 @@ class Application {
   /// Fills the defaults that depend on other columns, and refuses what makes no sense.
   virtual void complete(Run& /*run*/) const {}
 
-  /// The run's total work; speed-ups compare work per second. It is in units of the main kernel,
-  /// and also bounds a measurement's timeout.
+  /// The run's useful work, without what more ranks repeat; speed-ups compare work per second. For
+  /// a built-in workload it is in units of the main kernel, and also bounds a measurement's
+  /// timeout.
   virtual double work(const Run& run) const { return static_cast<double>(run.steps); }
 
   /// The busiest worker's part of work(), under the best possible load balance.

@@ -51,7 +51,8 @@ struct Parts {
   }
 
   Application::Traits make_traits() const {
-    Application::Traits traits{.name = description->name};
+    Application::Traits traits{
+        .name = description->name, .kind = description->kind, .is_described = true};
     for (const Argument& argument : size_arguments) traits.arguments.push_back(&argument);
     traits.arguments.push_back(&arguments::library);
     traits.arguments.push_back(&arguments::timed);
@@ -79,19 +80,16 @@ class FileApplication final : Parts, public DescribedApplication {
 
   void complete(Run& run) const override {
     if (run.grid[0] > 0) check_grid(run);
-    require(run.ranks() <= max_ranks, "{} ranks are past the limit of {}; use fewer", run.ranks(),
-            max_ranks);
+    require(run.ranks() <= max_ranks || run.is_timings_alone(),
+            "{} ranks are past the limit of {}; use fewer", run.ranks(), max_ranks);
     summary_of(run);
   }
 
-  // Counts only the largest kernel. Lesser ones often work on surfaces, whose total grows with the
-  // ranks even for a fixed problem.
   double work(const Run& run) const override {
-    const std::vector<double>& flops = summary_of(run)->flops;
-    const double most = flops.empty() ? 0 : std::ranges::max(flops);
-    if (most == 0) return static_cast<double>(run.steps * run.ranks());
+    const auto summary = summary_of(run);
+    if (description->work) return summary->stated_work * static_cast<double>(run.steps);
     // Rounded, so that equal problems on different grids compare equal.
-    return static_cast<float>(most * static_cast<double>(run.ranks()));
+    return static_cast<float>(useful_flops(run).value_or(all_flops(run)));
   }
 
   std::optional<Footprint> footprint(const Run& run) const override {
@@ -102,7 +100,9 @@ class FileApplication final : Parts, public DescribedApplication {
 
   // The effects on a run depend on each rank's share of the work, not on the whole problem.
   Sizes sizes(const Run& run) const override {
-    const double share = work(run) / static_cast<double>(run.ranks() * run.steps);
+    if (run.is_timings_alone()) return Application::sizes(run);
+    const double share =
+        static_cast<float>(all_flops(run)) / static_cast<double>(run.ranks() * run.steps);
     return {.first = std::lround(std::min(share, 1e18))};
   }
 
@@ -113,9 +113,13 @@ class FileApplication final : Parts, public DescribedApplication {
     std::vector<Kernel> kernels{};
     std::set<long> everys{};
     std::vector<StepClass> classes{};
-    /// A rank's mean flops in each kernel, over all steps, with a byte counted as a flop.
-    std::vector<double> flops{};
+    /// A rank's mean flops over all steps, with a byte counted as a flop. Only the largest kernel
+    /// counts: lesser ones often work on surfaces.
+    double rank_flops = 0;
+    double stated_work = 0;
   };
+
+  enum class Scope : std::uint8_t { everything, computing };
 
   class RunPhases final : public Phases {
    public:
@@ -167,37 +171,76 @@ class FileApplication final : Parts, public DescribedApplication {
             typed, run.ranks(), counted(nodes, "node"), run.ranks_per_node, run.nodes);
   }
 
-  /// Evaluates every formula, and so refuses a bad value.
-  Summary summarise(const Run& run) const {
+  double all_flops(const Run& run) const {
+    const double rank_flops = summary_of(run)->rank_flops;
+    return static_cast<double>(run.ranks()) *
+           (rank_flops > 0 ? rank_flops : static_cast<double>(run.steps));
+  }
+
+  /// The flops of the same problem on as few ranks as can hold it, where none are repeated. Empty
+  /// if the formulas have no value there. See "Useful work" in docs/reference/application-files.md.
+  std::optional<double> useful_flops(const Run& run) const {
+    constexpr long many = 64;
+    // How a rank's work changes from one rank to `many`: below the first, they divide one problem.
+    // Above the second, it grows with the whole problem, as in an N-body. Between, each has its
+    // own.
+    constexpr double shrinks_below = 0.75;
+    constexpr double grows_above = 8;
+    const auto rank_flops = [&](long nodes, long ranks_per_node) {
+      Run other = run;
+      other.grid = {};
+      other.nodes = nodes;
+      other.ranks_per_node = ranks_per_node;
+      return summary_of(other, Scope::computing)->rank_flops;
+    };
+    try {
+      const double alone = rank_flops(1, 1);
+      if (alone == 0) return std::nullopt;
+      const double by_nodes = rank_flops(many, 1) / alone;
+      const double by_ranks = rank_flops(1, many) / alone;
+      if (std::max(by_nodes, by_ranks) > grows_above) return std::nullopt;
+      const auto nodes = static_cast<double>(run.nodes);
+      return alone * (by_nodes < shrinks_below ? 1 : nodes) *
+             (by_ranks < shrinks_below ? 1 : static_cast<double>(run.ranks()) / nodes);
+    } catch (const InputError&) {
+      return std::nullopt;
+    }
+  }
+
+  /// Evaluates every formula in the scope, and so refuses a bad value.
+  Summary summarise(const Run& run, Scope scope) const {
     Summary summary{{balanced_sides(run.ranks(), description->axes), description->periodic}};
     if (description->longest_last)
       std::ranges::reverse(std::span(summary.grid.sides).first(description->axes));
     for (int axis = 0; run.grid[0] > 0 && axis < max_axes; ++axis)
       summary.grid.sides.at(axis) = std::max(run.grid.at(axis), 1L);
     Expansion expansion(*description, run, summary.grid);
+    if (scope == Scope::computing) expansion.keep_to_computing();
     expansion.step(0);
+    if (description->work) summary.stated_work = expansion.stated_work();
     summary.kernels = expansion.kernels();
     summary.everys = expansion.everys();
     summary.classes = description->varies_by_step
                           ? classes_by_value(expansion, run.ranks(), run.steps)
                           : classes_by_every(summary.everys, run.steps);
-    summary.flops.resize(summary.kernels.size());
+    std::vector<double> flops(summary.kernels.size());
     for (const auto& [number, count] : summary.classes) {
       const PhasedStep step = expansion.step(number);
       for (const PhasedStep::Turn& turn : step.turns) {
         const auto* computing = std::get_if<Computing>(&step.activities[turn.activity].what);
         if (computing == nullptr) continue;
         const Kernel& kernel = summary.kernels[computing->kernel];
-        summary.flops[computing->kernel] +=
+        flops[computing->kernel] +=
             count * computing->units.mean() * (kernel.flops_a_unit.cpu + kernel.bytes_a_unit);
       }
     }
+    if (!flops.empty()) summary.rank_flops = std::ranges::max(flops);
     return summary;
   }
 
-  std::shared_ptr<const Summary> summary_of(const Run& run) const {
+  std::shared_ptr<const Summary> summary_of(const Run& run, Scope scope = Scope::everything) const {
     constexpr std::size_t most_kept = 20'000;
-    std::vector<double> key;
+    std::vector<double> key{static_cast<double>(scope)};
     for (const long count :
          {run.nodes, run.ranks_per_node, run.steps, run.grid[0], run.grid[1], run.grid[2]})
       key.push_back(static_cast<double>(count));
@@ -205,7 +248,7 @@ class FileApplication final : Parts, public DescribedApplication {
     const std::lock_guard lock(mutex_);
     if (summaries_.size() > most_kept) summaries_.clear();
     std::shared_ptr<const Summary>& known = summaries_[key];
-    if (!known) known = std::make_shared<const Summary>(summarise(run));
+    if (!known) known = std::make_shared<const Summary>(summarise(run, scope));
     return known;
   }
 

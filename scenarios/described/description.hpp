@@ -7,7 +7,7 @@
 
 #include "scenarios/collectives/collective.hpp"
 #include "scenarios/described/formulas.hpp"
-#include "scenarios/forms/grid.hpp"
+#include "scenarios/run.hpp"
 
 // An application file as it was read. The keys are in docs/reference/application-files.md.
 
@@ -96,6 +96,9 @@ struct Description {
   std::string file_name;
   std::string text;
   std::string name;
+  Kind kind = Kind::other;
+  /// The useful work of all ranks together in a step. A file without phases must have it.
+  std::optional<Formula> work;
   int axes = 1;
   std::array<bool, max_axes> periodic{};
   /// Whether the default grid has its longest side last.

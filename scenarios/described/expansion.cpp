@@ -58,18 +58,25 @@ PhasedStep Expansion::step(long step) {
   in_background_ = description_.last_overlap;
   waiter_ = nullptr;
   for (const auto& [condition, text] : description_.requirements) {
-    if (checked(condition, {-max_units, max_units}, 0) != 0) continue;
+    if (only_computing_ || checked(condition, {-max_units, max_units}, 0) != 0) continue;
     refuse(formulas_[condition].line,
            fmt::format("the description requires {}, which is false", text),
            "change the run, or describe the program for such runs too");
   }
-  if (description_.memory)
+  if (description_.memory && !only_computing_)
     step_.memory_bytes = for_each_rank(*description_.memory, {0, max_memory_bytes});
   for (const Phase& phase : description_.phases) add(phase);
   return std::exchange(step_, {});
 }
 
+double Expansion::stated_work() {
+  return checked(*description_.work, {1 / max_units, max_units}, 0);
+}
+
 void Expansion::add(const Phase& phase) {
+  if (only_computing_ && !std::holds_alternative<Description::Computing>(phase.kind) &&
+      !std::holds_alternative<Description::Group>(phase.kind))
+    return;
   if (phase.every) {
     const auto every =
         static_cast<long>(for_all_ranks(*phase.every, {1, max_size, Range::rounded}));

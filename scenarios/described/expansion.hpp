@@ -17,7 +17,13 @@ class Expansion {
   /// From now on, evaluates only for these ranks, in this order.
   void keep_to(std::vector<long> ranks) { ranks_ = std::move(ranks); }
 
+  /// From now on, leaves out the requirements, the memory and all communication.
+  void keep_to_computing() { only_computing_ = true; }
+
   PhasedStep step(long step);
+
+  /// The value of the file's own key `work`.
+  double stated_work();
 
   /// The values of `every` met in the steps expanded so far.
   const std::set<long>& everys() const { return everys_; }
@@ -55,6 +61,7 @@ class Expansion {
   Grid grid_;
   /// Empty means all ranks.
   std::vector<long> ranks_;
+  bool only_computing_ = false;
   std::set<long> everys_;
 
   // The state of the step that is being expanded.

@@ -18,8 +18,9 @@ namespace {
 
 using Formula = Description::Formula;
 
-constexpr auto file_keys = name_list("format", "name", "axes", "periodic", "longest_last", "memory",
-                                     "precision", "requires", "sizes", "let", "phase");
+constexpr auto file_keys =
+    name_list("format", "name", "kind", "work", "axes", "periodic", "longest_last", "memory",
+              "precision", "requires", "sizes", "let", "phase");
 
 /// The first five keys each decide a phase's kind.
 constexpr auto phase_keys =
@@ -75,6 +76,7 @@ class Reader {
     Keys keys(document, file_keys, file_);
     if (const auto format = keys.take("format")) read_format(*format);
     read_name(required(keys, "name", 1, R"(name = "heat")"));
+    if (const auto kind = keys.take("kind")) description_.kind = choice_of<Kind>(*kind);
     if (const auto axes = keys.take("axes")) {
       description_.axes = static_cast<int>(at(
           *axes, [&] { return parse_count("axes", text_of(*axes->value, "axes"), 1, max_axes); }));
@@ -101,7 +103,14 @@ class Reader {
         description_.requirements.emplace_back(formula, text_of(*condition.value, "requires"));
       }
     }
-    description_.phases = phases_of(required(keys, "phase", 1, "a [[phase]] block"), 1);
+    description_.work = optional_quantity(keys, "work");
+    if (description_.work) per_run_.push_back(*description_.work);
+    if (!description_.work || keys.has("phase")) {
+      description_.phases = phases_of(required(keys, "phase", 1, "a [[phase]] block"), 1);
+    } else if (description_.memory) {
+      throw InputError(file_, formulas_[*description_.memory].line,
+                       "memory goes only with phases; remove it, or add a [[phase]] block");
+    }
     formulas_.resolve();
     check_scopes();
   }
@@ -153,10 +162,10 @@ class Reader {
   void read_name(const Entry& entry) {
     description_.name = label_of(entry);
     for (const Application* other : all_applications()) {
-      require_at(entry.line,
-                 !other->traits().phases.empty() ||
-                     bare_name(name_of(other)) != bare_name(description_.name),
-                 "{} is a built-in workload; choose another name", name_of(other));
+      require_at(
+          entry.line,
+          other->traits().is_described || bare_name(name_of(other)) != bare_name(description_.name),
+          "{} is a built-in workload; choose another name", name_of(other));
     }
   }
 
@@ -358,7 +367,7 @@ class Reader {
                                      optional_quantity(keys, "seconds_per_unit")};
     for (const std::optional<Formula> formula :
          {kernel.flops_per_unit, kernel.bytes_per_unit, kernel.seconds_per_unit}) {
-      if (formula) per_unit_.push_back(*formula);
+      if (formula) per_run_.push_back(*formula);
     }
     if (index == kernels.size()) kernels.push_back(kernel);
     return {static_cast<std::uint8_t>(index), quantity(work), optional_quantity(keys, "launches")};
@@ -404,7 +413,7 @@ class Reader {
   }
 
   void check_scopes() {
-    for (const Formula id : per_unit_) {
+    for (const Formula id : per_run_) {
       const Formulas::Formula& formula = formulas_[id];
       const auto is_read = [&](const auto& loop) { return formula.inputs.contains(loop.second); };
       require_at(
@@ -412,7 +421,7 @@ class Reader {
           !formula.reads_rank() && !formula.reads(Given::step) &&
               std::ranges::none_of(loop_names_, is_read),
           "{} holds for a whole run, so it cannot depend on the rank, the step or a for; let "
-          "work do that",
+          "a phase's work do that",
           formula.key);
     }
     for (const auto& [id, open_loops] : scopes_) {
@@ -435,7 +444,7 @@ class Reader {
   std::map<std::string, std::string> phase_names_;
   std::map<std::string, Formulas::Variable> loop_names_;
   std::set<Formulas::Variable> open_loops_;
-  std::vector<Formula> per_unit_;
+  std::vector<Formula> per_run_;
   std::map<Formula, std::set<Formulas::Variable>> scopes_;
 };
 

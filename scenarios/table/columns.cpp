@@ -169,7 +169,7 @@ Column scheduler(const Scope& starpu) {
 std::vector<Column> columns_of_every_workload() {
   const Scope always{"", [](const Run&) { return true; }};
   const Scope whole_runs =
-      of_workloads([](const auto& traits) { return !traits.probe && traits.phases.empty(); });
+      of_workloads([](const auto& traits) { return !traits.probe && !traits.is_described; });
   const Scope described{"an application file's runs", &Run::is_described};
   const Scope mpi{"messages under runtime mpi, other than a collective's", [](const Run& run) {
                     return exchanges_by_mpi(run) && !run.workload->traits().is_collective;
@@ -267,9 +267,9 @@ std::span<const std::string_view> answer_detail_columns() {
 bool is_size_column(std::string_view name) {
   return std::ranges::any_of(all_applications(), [&](const Application* application) {
     const Application::Traits& traits = application->traits();
-    return !traits.phases.empty() && std::ranges::any_of(traits.arguments, [&](const auto* own) {
-      return own->name == name && own->role == Role::size;
-    });
+    return traits.is_described && std::ranges::any_of(traits.arguments, [&](const auto* own) {
+             return own->name == name && own->role == Role::size;
+           });
   });
 }
 

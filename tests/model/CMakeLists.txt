@@ -10,6 +10,7 @@ endif()
 orrery_test(model_test
   SOURCES advise_test.cpp application_test.cpp closed_form_test.cpp crowding_test.cpp
           edited_model_test.cpp engines_test.cpp folding_test.cpp schedule_test.cpp
+          timings_alone_test.cpp
   LINK orrery_model)
 
 if(ORRERY_TESTS AND ORRERY_WITH_MPI)
