@@ -26,3 +26,4 @@ orrery_library(orrery_planning
 
 add_subdirectory(import)
 add_subdirectory(infer)
+add_subdirectory(scale)

@@ -22,6 +22,8 @@ add_executable(orrery
   replay_question.cpp
   row_platforms.cpp
   rules.cpp
+  scale.cpp
+  scale_summary.cpp
   summaries.cpp
   validate.cpp
   advise.cpp
@@ -38,6 +40,7 @@ add_executable(orrery
   report/findings.cpp
   report/metg.cpp
   report/page.cpp
+  report/request.cpp
   report/scaling.cpp
   report/series.cpp
   report/summary.cpp
@@ -66,6 +69,7 @@ target_link_libraries(orrery PRIVATE
   orrery_planning
   orrery_replay
   orrery_report_files
+  orrery_scale
   orrery_scenarios
   orrery_campaign
   orrery_timeline

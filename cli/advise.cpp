@@ -8,6 +8,7 @@
 #include "cli/answers.hpp"
 #include "cli/subcommands.hpp"
 #include "model/questions/screening.hpp"
+#include "model/questions/timings_alone.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/sweep.hpp"
 #include "support/require.hpp"
@@ -111,6 +112,9 @@ model::Constraints constraints_of(const AdviseFlags& options) {
 
 void require_quantities(const Answers& answers, const model::Constraints& constraints) {
   for (const Quantity quantity : constraints.minimised) {
+    if (quantity >= Quantity::energy &&
+        std::ranges::any_of(answers.question.runs, &scenarios::Run::is_timings_alone))
+      model::refuse_for_timings_alone("energy or cost");
     require(std::ranges::all_of(
                 answers.predictions,
                 [&](const auto& each) { return each.consumption[quantity].has_value(); }),
@@ -138,6 +142,7 @@ void run(const AdviseFlags& options) {
   }
   std::vector<scenarios::Run> problems;
   std::map<std::string, std::vector<model::Candidate>> candidates;
+  std::vector<model::Candidate> everything;
   std::map<const platforms::Platform*, std::string> names;
   for (const Answers& answers : all) {
     require_quantities(answers, constraints);
@@ -146,25 +151,31 @@ void run(const AdviseFlags& options) {
       const scenarios::Run problem = model::problem_of(runs[i]);
       auto& list = candidates[describe(problem)];
       if (list.empty()) problems.push_back(problem);
-      list.push_back(answers.candidate(i));
+      list.push_back(everything.emplace_back(answers.candidate(i)));
     }
   }
   const model::TimeRatio ratio = model::paired_ratios(all.front().question.model);
+  const model::References references(everything);
   std::vector<std::vector<model::Advice>> lists;
   std::set<const model::Prediction*> chosen;
-  // Chosen runs are simulated in full, as by `predict`, which may in turn change the choice.
+  // Chosen runs, and those that they are set against, are simulated in full, as by `predict`. That
+  // may in turn change the choice.
   for (bool has_changed = true; std::exchange(has_changed, false);) {
     lists.clear();
     chosen.clear();
+    std::set<const model::Prediction*> wanted;
     for (const scenarios::Run& problem : problems) {
-      for (const model::Advice& advice :
-           lists.emplace_back(advise(candidates[describe(problem)], constraints, ratio, names))) {
-        if (advice.choice != nullptr) chosen.insert(advice.choice->prediction);
+      for (const model::Advice& advice : lists.emplace_back(
+               advise(candidates[describe(problem)], references, constraints, ratio, names))) {
+        if (advice.choice == nullptr) continue;
+        chosen.insert(advice.choice->prediction);
+        wanted.insert(
+            {advice.choice->prediction, references.of(*advice.choice).prediction, advice.beyond});
       }
     }
     for (auto& [question, predictions] : all) {
       has_changed |= refine(question.model, question.platform, runs, question.fidelity, predictions,
-                            [&](const model::Prediction& each) { return chosen.contains(&each); });
+                            [&](const model::Prediction& each) { return wanted.contains(&each); });
     }
   }
   std::vector<Table> tables;

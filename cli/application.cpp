@@ -83,6 +83,8 @@ void show(const ApplicationFlags& options) {
     const Run& run = row.run;
     require(run.is_described(), "{} is not what {} describes; leave workload out",
             name_of(run.workload), options.file);
+    require(!run.is_timings_alone(), "{} has no phases to show; add a [[phase]] block",
+            options.file);
     tables.push_back(table_of(run));
     if (options.format != "table") continue;
     fmt::print(

@@ -54,7 +54,7 @@ void print_for_people(const scenarios::Run& run, const model::Explanation& expla
              prediction.outcome.method);
   for (const model::AlgorithmInUse& used : prediction.outcome.algorithms)
     fmt::print("algorithm of {}\n", in_words(used));
-  if (run.is_described()) fmt::print("\n{}", formatted(phase_table(prediction), "table"));
+  if (!prediction.phases.empty()) fmt::print("\n{}", formatted(phase_table(prediction), "table"));
   fmt::print("\n{}\n{}\n", formatted(parts, "table"), formatted(doublings, "table"));
 }
 

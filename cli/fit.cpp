@@ -54,7 +54,7 @@ void print_phases(const model::Model& model) {
   std::map<std::string, scenarios::Run> largest;
   for (const model::Observation& observation : model.observations) {
     const scenarios::Run& run = observation.run;
-    if (!run.is_described()) continue;
+    if (!run.is_described() || run.is_timings_alone()) continue;
     scenarios::Run& known =
         largest.try_emplace(calibrate::family_of(model.costs.resolved(run)), run).first->second;
     if (run.nodes > known.nodes) known = run;

@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
       argc > 1 && words[1] == "record" ? std::ranges::find(words, "--") : words.end();
   const std::vector launch_line(dashes == words.end() ? dashes : dashes + 1, words.end());
   return run_command_line(static_cast<int>(dashes - words.begin()), argv, [&](Command orrery) {
+    add_scale(orrery);
     add_selftest(orrery);
     add_calibrate(orrery);
     add_measure(orrery);

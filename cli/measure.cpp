@@ -84,6 +84,8 @@ void measure(const MeasureFlags& options) {
   for (const scenarios::Row& row : question.runs.rows) {
     at_line(question.runs.file_name, row.line, [&] {
       scenarios::refuse_model_only(row.run);
+      require(!row.run.is_timings_alone(),
+              "an application file without phases has nothing to run; time the program itself");
       require(row.platform_settings.empty(),
               "a real machine cannot be given {}; remove that setting of the platform",
               fmt::join(row.platform_settings, " "));

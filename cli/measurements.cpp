@@ -2,6 +2,7 @@
 
 #include "cli/application_options.hpp"
 #include "cli/row_platforms.hpp"
+#include "model/questions/timings_alone.hpp"
 #include "support/installed.hpp"
 #include "support/require.hpp"
 
@@ -44,6 +45,7 @@ Measurements MeasurementOptions::read() const {
   std::optional<platforms::Platform> platform;
   if (!machine_file.empty()) {
     const model::Model machine = read_model(machine_file);
+    require_machine(machine, "the machine's costs");
     options.machine_costs = machine.costs;
     platform = machine.platform;
   }

@@ -7,6 +7,7 @@
 
 #include "cli/question.hpp"
 #include "model/emulate/export.hpp"
+#include "model/questions/timings_alone.hpp"
 #include "scenarios/applications/collectives.hpp"
 #include "support/error.hpp"
 #include "support/outputs.hpp"
@@ -38,6 +39,7 @@ scenarios::Library library_of(const ExportFlags& options, const model::Model& mo
 void run(const ExportFlags& options) {
   constexpr long most_ranks_per_node = 1024;
   const model::Model model = read_model(options.model_file);
+  require_machine(model, "the machine's costs");
   const platforms::Platform platform =
       options.platform_file.empty() ? model.platform : read_platform(options.platform_file);
   const long nodes = options.nodes.value_or(std::ssize(platform.nodes()));

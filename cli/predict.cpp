@@ -5,6 +5,7 @@
 #include "cli/replay.hpp"
 #include "cli/subcommands.hpp"
 #include "model/emulate/engine.hpp"
+#include "model/questions/timings_alone.hpp"
 #include "support/error.hpp"
 #include "support/installed.hpp"
 
@@ -21,6 +22,8 @@ struct PredictFlags {
 
 /// Replaces each simulated time by that of the real program, run inside SimGrid.
 void emulate(const Question& question, std::vector<model::Prediction>& predictions) {
+  if (std::ranges::any_of(question.runs, &scenarios::Run::is_timings_alone))
+    model::refuse_for_timings_alone("the calls that an emulation would run");
   const std::vector<model::emulate::Emulation> emulations =
       model::emulate::emulate_all(question.model.costs, question.platform, question.runs,
                                   question.fidelity.seed, installed_path(ORRERY_PROGRAM_DIR));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/questions/timings_alone.hpp"
 #include "scenarios/table/numbers.hpp"
 #include "support/require.hpp"
 #include "support/text.hpp"
@@ -22,6 +23,7 @@ model::Model model_for(const QuestionOptions& options) {
       options.model_file.empty()
           ? model::Model{.platform = platforms::Platform::read(options.platform_files.front())}
           : read_model(options.model_file);
+  require_machine(model, "a recording");
   if (!options.rules_file.empty())
     model.costs.rules = replaced(model.costs.rules, scenarios::read_rules(options.rules_file));
   return model;

@@ -1,13 +1,16 @@
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "cli/replay.hpp"
 #include "cli/report/charts.hpp"
 #include "cli/report/files.hpp"
+#include "cli/report/request.hpp"
 #include "cli/row_platforms.hpp"
 #include "cli/subcommands.hpp"
+#include "model/questions/timings_alone.hpp"
 #include "platforms/description.hpp"
 #include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/applications/taskgraph/taskgraph.hpp"
@@ -25,6 +28,7 @@ struct ReportFlags {
   std::vector<std::string> measured_files;
   std::string page_file;
   std::string figure_folder;
+  std::optional<long> planned_runs;
   bool force = false;
 };
 
@@ -32,8 +36,11 @@ struct ReportFlags {
 /// takes the user's application if there is one, or else the N-body or a task graph.
 std::vector<std::string> default_settings(const model::Model& model) {
   const auto interest = [](const model::Observation& observation) {
-    return std::pair(observation.run.workload == scenarios::applications::nbody(),
-                     observation.median_seconds() * observation.throughput_share);
+    const scenarios::Run& run = observation.run;
+    return std::pair(run.workload == scenarios::applications::nbody(),
+                     run.is_timings_alone()
+                         ? work_of(run) / run.steps * workers_in_use(run)
+                         : observation.median_seconds() * observation.throughput_share);
   };
   const scenarios::Application* own = scenarios::implied_application();
   const std::string nodes = "nodes=1,2,4,8,16,32,64,128,256";
@@ -54,7 +61,7 @@ std::vector<std::string> default_settings(const model::Model& model) {
         !setting.starts_with("grid=") && !setting.starts_with("timed="))
       settings.push_back(setting);
   }
-  settings.push_back(nodes);
+  if (!run.is_timings_alone()) settings.push_back(nodes);
   if (run.workload == scenarios::applications::taskgraph()) {
     settings.push_back(fmt::format("width_per_node={}",
                                    std::max(1L, run[scenarios::arguments::width] / run.nodes)));
@@ -95,43 +102,57 @@ void add_default_settings(const model::Model& model, std::vector<std::string>& s
   settings.insert(settings.begin(), all.begin(), all.end());
 }
 
-report::Page page_for(ReportFlags options) {
+/// The page, and the scaling table.
+std::pair<report::Page, std::vector<report::Section>> report_for(ReportFlags options) {
   QuestionOptions& asked = options.question;
   if (!asked.recording.empty()) {
     require(options.measured_files.empty(),
             "a recording is not compared with runs; leave --measured out");
-    return recording_page(asked);
+    require(report::markup_of_file(options.page_file).empty() && !options.planned_runs,
+            "a recording has one node count, and so no scaling table or planned runs; use orrery "
+            "infer for other node counts");
+    return {recording_page(asked), {}};
   }
   const model::Model model = read_model(asked);
+  const bool names_nodes =
+      asked.names_runs() || std::ranges::any_of(asked.settings, [](const auto& each) {
+        return scenarios::target_of_key(split_setting(each).first) == "nodes";
+      });
   if (!asked.names_runs()) add_default_settings(model, asked.settings);
   std::vector<Question> questions =
       read_questions(asked, model, alternatives_of(asked.platform_files, asked.settings));
+  if (Question& only = questions.front(); !names_nodes && only.runs.front().is_timings_alone()) {
+    for (const scenarios::Run& run : std::exchange(only.runs, {}))
+      std::ranges::move(scaled_as_timed(only.model, run), std::back_inserter(only.runs));
+  }
   std::vector<calibrate::Comparison> unseen =
       compare_unseen(questions.front().model, options.measured_files);
-  return page_of(report::Findings(answers_to(std::move(questions)), std::move(unseen)));
+  const report::Findings findings(answers_to(std::move(questions)), std::move(unseen));
+  const std::vector<report::Section> request = report::request_sections(
+      findings.scaling_rows(), report::job_in_words(findings.predicted_row(0).run),
+      options.planned_runs);
+  report::Page page = page_of(findings);
+  if (options.planned_runs) {
+    page.summary.push_back(report::planned_in_words(
+        findings.predicted_row(findings.recommended_step()), *options.planned_runs));
+    page.sections.push_back(request.back());
+  }
+  return {std::move(page), request};
 }
 
 void run(const ReportFlags& options) {
   require(!options.page_file.empty() || !options.figure_folder.empty(),
           "give --out FILE for the page, --figures DIR for its charts, or both");
-  const std::string kind =
-      normalized_name(std::filesystem::path(options.page_file).extension().string());
-  require(
-      kind != ".png" && kind != ".jpg" && kind != ".pdf" && kind != ".csv",
-      "a report is not written as {}; end the name in .html for the page or in .svg for its first "
-      "chart, or use --figures DIR for SVG and CSV",
-      kind);
   std::vector<std::string> inputs = options.measured_files;
   std::ranges::move(options.question.files(), std::back_inserter(inputs));
   Outputs outputs(inputs, options.force);
-  const bool is_chart = kind == ".svg";
   if (!options.page_file.empty())
-    outputs.claim(options.page_file, is_chart ? report::chart_kind : report::page_kind);
-  report::Page page = page_for(options);
+    outputs.claim(options.page_file, report::kind_of_report(options.page_file));
+  auto [page, request] = report_for(options);
   std::erase_if(page.charts, std::mem_fn(&report::Chart::is_empty));
   if (!options.figure_folder.empty()) outputs.write(figures_of(page.charts, options.figure_folder));
   if (!options.page_file.empty())
-    write_file(options.page_file, is_chart ? figure_text(page.charts.front()) : html_of(page));
+    write_file(options.page_file, report_text(options.page_file, page, request));
   // Standard output may be the page itself.
   if (options.page_file.empty() || std::filesystem::is_regular_file(options.page_file)) {
     for (const auto* paragraphs : {&page.alerts, &page.summary}) {
@@ -159,12 +180,14 @@ void add_report(Command orrery) {
       .shown_as("FILE");
   command
       .option("--out", options->page_file,
-              "The page to write; a name that ends in .svg gets the first chart")
+              "The page to write; a name that ends in .svg gets the first chart, and one in .md or "
+              ".tex the scaling table")
       .shown_as("FILE");
   command
       .option("--figures", options->figure_folder,
               "Write each chart into this folder as SVG, with its data as CSV")
       .shown_as("DIR");
+  report::add_planned_runs_option(command, options->planned_runs);
   command.force_flag(options->force);
   command.footer(
       "Without a scenario, it scales the longest run that the model was fitted on.\n"

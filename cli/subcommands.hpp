@@ -5,6 +5,7 @@
 namespace orrery::cli {
 
 // Each is defined in the file of its name.
+void add_scale(Command orrery);
 void add_selftest(Command orrery);
 void add_calibrate(Command orrery);
 void add_measure(Command orrery);

@@ -31,6 +31,7 @@ orrery_library(orrery_model_file
 orrery_library(orrery_model
   SOURCES questions/advise.cpp questions/compare.cpp questions/consumption.cpp questions/explain.cpp
           questions/inventory.cpp questions/memory.cpp questions/predict.cpp questions/screening.cpp
+          questions/scaling.cpp questions/timings_alone.cpp
   PUBLIC orrery_posterior)
 
 orrery_library(orrery_replay

@@ -12,6 +12,10 @@ namespace {
 
 void complete_variant(Run& run) {
   if (run.is_described()) {
+    require(run.runtime == Runtime::mpi || !run.is_timings_alone(),
+            "timings alone say nothing about runtime={}; leave it empty, or ask about a built-in "
+            "workload, since an application file or a recording runs only under mpi too",
+            name_of(run.runtime));
     require(run.runtime == Runtime::mpi,
             "{} is an application file, which runs only under mpi; leave runtime empty",
             name_of(run.workload));

@@ -29,6 +29,7 @@ std::set<long> node_counts_up_to(long most) {
 
 /// The run with its width, or its sizes if it has no width, multiplied by `factor`.
 Run resized(Run run, double factor) {
+  if (factor == 1) return run;
   const auto& arguments = run.workload->traits().arguments;
   const Role role =
       std::ranges::count(arguments, Role::width, &Argument::role) > 0 ? Role::width : Role::size;

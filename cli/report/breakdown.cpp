@@ -63,6 +63,7 @@ Chart timeline_chart(const Findings& findings) {
   scenarios::Run run = question.runs[*std::ranges::min_element(series.runs, {}, [&](std::size_t i) {
     return std::abs(question.runs[i].nodes - legible_nodes);
   })];
+  if (run.is_timings_alone()) return {};
   run.steps = std::min(run.steps, 3L);
   model::Fidelity fidelity = question.fidelity;
   fidelity.with_timeline = true;

@@ -24,6 +24,7 @@ Chart roofline_chart(const Findings& findings);
 std::vector<Chart> probe_charts(const Findings& findings);
 
 // summary.cpp.
+std::string job_in_words(const scenarios::Run& run);
 std::vector<std::string> alerts_of(const Findings& findings);
 std::vector<std::string> summary_of(const Findings& findings);
 

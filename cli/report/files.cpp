@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "cli/report/request.hpp"
 #include "support/files.hpp"
+#include "support/require.hpp"
+#include "support/text.hpp"
 
 namespace orrery::cli::report {
 namespace {
@@ -19,8 +22,6 @@ FileKind data_kind(const std::string& chart_file) {
           }};
 }
 
-}  // namespace
-
 const FileKind page_kind{"a report", [](std::string_view text) {
                            return text.starts_with("<!DOCTYPE html>") &&
                                   text.find(R"(<div id="charts")") != std::string_view::npos &&
@@ -36,6 +37,27 @@ const FileKind chart_kind{
 std::string figure_text(const Chart& chart) {
   return sealed(fmt::format("{}<!-- {}, {} -->\n", svg_of(chart), blank_checksum,
                             data_remark(formatted(data_of(chart), "csv"))));
+}
+
+}  // namespace
+
+const FileKind& kind_of_report(const std::filesystem::path& file) {
+  const std::string ending = normalized_name(file.extension().string());
+  require(
+      ending != ".png" && ending != ".jpg" && ending != ".pdf" && ending != ".csv",
+      "a report is not written as {}; end the name in .html for the page, in .svg for its first "
+      "chart, or in .md or .tex for the scaling table",
+      ending);
+  if (!markup_of_file(file).empty()) return request_kind;
+  return ending == ".svg" ? chart_kind : page_kind;
+}
+
+std::string report_text(const std::filesystem::path& file, Page page,
+                        const std::vector<Section>& request) {
+  const FileKind* kind = &kind_of_report(file);
+  if (kind == &request_kind) return request_text(request, markup_of_file(file));
+  std::erase_if(page.charts, std::mem_fn(&Chart::is_empty));
+  return kind == &chart_kind ? figure_text(page.charts.front()) : html_of(page);
 }
 
 std::vector<OutputFile> figures_of(const std::vector<Chart>& charts,

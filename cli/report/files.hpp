@@ -7,11 +7,13 @@
 
 namespace orrery::cli::report {
 
-extern const FileKind page_kind;
-extern const FileKind chart_kind;
+/// The ending of the name chooses a page, its first chart or the scaling table. Throws InputError
+/// for an ending that promises another format.
+const FileKind& kind_of_report(const std::filesystem::path& file);
 
-/// The chart as an SVG file.
-std::string figure_text(const Chart& chart);
+/// `request` is the scaling table.
+std::string report_text(const std::filesystem::path& file, Page page,
+                        const std::vector<Section>& request);
 
 /// Each chart as SVG, and its data as CSV.
 std::vector<OutputFile> figures_of(const std::vector<Chart>& charts,

@@ -29,26 +29,15 @@ const Series& Findings::main_series() const {
 
 std::size_t Findings::recommended_step() const {
   const Series& series = main_series();
-  std::size_t step = 0;
-  while (step + 1 < series.runs.size() &&
-         (!candidate(series, step).prediction->fits.value_or(true) ||
-          efficiency(series, step + 1).value >= useful_efficiency))
-    ++step;
-  return step;
+  std::vector<model::Candidate> curve;
+  while (curve.size() < series.runs.size()) curve.push_back(candidate(series, curve.size()));
+  return scaling_stop(curve, curve.front());
 }
 
-model::Estimate Findings::speedup(const Series& series, std::size_t step) const {
+model::BoundedScaling Findings::scaling(const Series& series, std::size_t step) const {
   const model::Candidate first = candidate(series, 0);
   const model::Candidate own = candidate(series, step);
-  const model::Estimate times = time_ratio(first, own);
-  const double work_ratio = work_of(own.run) / work_of(first.run);
-  return {work_ratio / times.value, work_ratio / times.high, work_ratio / times.low};
-}
-
-model::Estimate Findings::efficiency(const Series& series, std::size_t step) const {
-  return speedup(series, step)
-      .times(static_cast<double>(workers_in_use(candidate(series, 0).run)) /
-             static_cast<double>(workers_in_use(candidate(series, step).run)));
+  return scaling_of(own, first, time_ratio(first, own));
 }
 
 std::vector<Measured> Findings::measured_runs() const {
@@ -59,6 +48,46 @@ std::vector<Measured> Findings::measured_runs() const {
     all.push_back({each.observed.run, each.observed.median_seconds(), each.predicted.seconds,
                    Source::held_out});
   return all;
+}
+
+std::vector<Measured> Findings::measured_runs(const Series& series) const {
+  const auto plain = [&](const scenarios::Run& run) {
+    scenarios::Run resolved = model.costs.resolved(run);
+    resolved.machine.clear();
+    resolved.steps = 1;
+    resolved.grid = {};
+    return resolved;
+  };
+  std::vector<Measured> all = measured_runs();
+  std::erase_if(all, [&](const Measured& measured) {
+    const scenarios::Run own = plain(measured.run);
+    return std::ranges::none_of(series.runs, [&](std::size_t i) {
+      scenarios::Run run = plain(alternatives[series.alternative].question.runs[i]);
+      if (!series.is_weak) run.nodes = own.nodes;
+      return run == own;
+    });
+  });
+  return all;
+}
+
+std::vector<model::ScalingRow> Findings::scaling_rows() const {
+  const Series& series = main_series();
+  std::vector<Measured> measured;
+  if (changes_in(question).empty()) measured = measured_runs(series);
+  std::ranges::stable_sort(measured, {}, [](const Measured& each) { return each.run.nodes; });
+  std::vector<model::ScalingRow> rows;
+  for (const Measured& each : measured) {
+    const Measured& first = measured.front();
+    rows.push_back({each.run, each.seconds, std::nullopt,
+                    scaling_of(each.run, each.seconds, first.run, first.seconds), first.run.nodes});
+  }
+  for (std::size_t step = 0; step < series.runs.size(); ++step) rows.push_back(predicted_row(step));
+  return rows;
+}
+
+model::ScalingRow Findings::predicted_row(std::size_t step) const {
+  const Series& series = main_series();
+  return model::predicted_row(candidate(series, step), candidate(series, 0));
 }
 
 std::vector<platforms::Difference> Findings::changes_in(const Question& asked) const {

@@ -3,6 +3,7 @@
 #include "calibrate/fit/validate.hpp"
 #include "cli/report/chart.hpp"
 #include "cli/report/series.hpp"
+#include "model/questions/scaling.hpp"
 #include "platforms/description.hpp"
 
 namespace orrery::cli::report {
@@ -14,9 +15,6 @@ struct Measured {
   double model_seconds;
   Source source;
 };
-
-/// Assumed: a job that scales worse than this wastes an allocation.
-inline constexpr double useful_efficiency = 0.7;
 
 /// Everything that a page is made from. Not copyable, since its members refer to each other.
 class Findings {
@@ -37,8 +35,7 @@ class Findings {
   /// the fastest.
   const Series& main_series() const;
 
-  /// Among the runs of that series, the last that fits into memory before the efficiency falls
-  /// below useful_efficiency.
+  /// The run of that series at which scaling stops.
   std::size_t recommended_step() const;
 
   model::Candidate candidate(const Series& series, std::size_t step) const {
@@ -46,10 +43,17 @@ class Findings {
   }
 
   /// Relative to the series' first run, with an interval from paired draws.
-  model::Estimate speedup(const Series& series, std::size_t step) const;
-  model::Estimate efficiency(const Series& series, std::size_t step) const;
+  model::BoundedScaling scaling(const Series& series, std::size_t step) const;
 
   std::vector<Measured> measured_runs() const;
+
+  /// The measured runs of the same job as the series, with any steps and on any platform. In weak
+  /// scaling, they must have the size that goes with their node count.
+  std::vector<Measured> measured_runs(const Series& series) const;
+
+  /// The main series' measured runs, if it is on their platform, and then its predicted ones.
+  std::vector<model::ScalingRow> scaling_rows() const;
+  model::ScalingRow predicted_row(std::size_t step) const;
 
   /// How the question's platform differs from the model's, in settings that could change a time.
   std::vector<platforms::Difference> changes_in(const Question& asked) const;

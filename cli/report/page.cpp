@@ -120,7 +120,9 @@ Page page_of(const Findings& findings) {
       if (std::ranges::count(page.warnings, warning) == 0) page.warnings.push_back(warning);
     }
   }
-  page.sections = {question_section(findings.question), platform_section(findings)};
+  page.sections = {question_section(findings.question)};
+  if (!std::ranges::all_of(findings.question.runs, &scenarios::Run::is_timings_alone))
+    page.sections.push_back(platform_section(findings));
   if (findings.alternatives.size() > 1) {
     page.sections.push_back({"Alternatives",
                              comparison_of(findings.alternatives, findings.time_ratio, false),

@@ -12,7 +12,6 @@ namespace {
 
 using model::Estimate;
 using model::Quantity;
-using scenarios::Run;
 
 const Axis nodes_axis{"nodes", Scale::log2};
 
@@ -20,23 +19,6 @@ Point point_of(const Series& series, const model::Candidate& at, const Estimate&
                model::Basis basis) {
   return {series.label, static_cast<double>(at.run.nodes), value.value, source_of(basis),
           Bounds{value.low, value.high}};
-}
-
-/// In a weak-scaling series, a measured run must have the size that goes with its node count.
-bool belongs_to(const Run& measured, const Series& series, const Findings& findings) {
-  const auto plain = [&](const Run& run) {
-    Run resolved = findings.model.costs.resolved(run);
-    resolved.machine.clear();
-    resolved.steps = 1;
-    resolved.grid = {};
-    return resolved;
-  };
-  const Run own = plain(measured);
-  return std::ranges::any_of(series.runs, [&](std::size_t i) {
-    Run run = plain(findings.alternatives[series.alternative].question.runs[i]);
-    if (!series.is_weak) run.nodes = measured.nodes;
-    return run == own;
-  });
 }
 
 struct ScalingCharts {
@@ -51,9 +33,9 @@ struct ScalingCharts {
       time.lines.push_back(
           point_of(series, at, *at.prediction->estimate_of(Quantity::time), basis));
       if (series.runs.size() == 1) continue;
-      speedup.lines.push_back(point_of(series, at, findings.speedup(series, step), basis));
-      efficiency.lines.push_back(
-          point_of(series, at, findings.efficiency(series, step).times(100), basis));
+      const model::BoundedScaling scaling = findings.scaling(series, step);
+      speedup.lines.push_back(point_of(series, at, scaling.speedup, basis));
+      efficiency.lines.push_back(point_of(series, at, scaling.efficiency.times(100), basis));
     }
   }
 
@@ -109,14 +91,12 @@ std::vector<Chart> scaling_charts(const Findings& findings) {
        "Predicted, with 90% intervals: the speed-up as a share of the ideal one." + left_out,
        nodes_axis,
        {"efficiency (%)", Scale::linear, 120}}};
-  const std::vector<Measured> measured = findings.measured_runs();
   bool hides_measured = false;
   for (const Series& series : findings.drawn.series) {
     charts.add_predicted(series, findings);
     const bool is_as_measured =
         findings.changes_in(findings.alternatives[series.alternative].question).empty();
-    for (const Measured& each : measured) {
-      if (!belongs_to(each.run, series, findings)) continue;
+    for (const Measured& each : findings.measured_runs(series)) {
       if (is_as_measured) charts.add_measured(each, series, findings);
       hides_measured |= !is_as_measured;
     }

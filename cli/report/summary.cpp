@@ -7,6 +7,7 @@
 #include "calibrate/fit/other_devices.hpp"
 #include "cli/comparison.hpp"
 #include "cli/report/charts.hpp"
+#include "cli/report/request.hpp"
 #include "model/questions/advise.hpp"
 #include "model/questions/explain.hpp"
 #include "scenarios/applications/application.hpp"
@@ -43,16 +44,11 @@ std::string what_was_asked(const Findings& findings) {
   const Series& series = findings.main_series();
   const Candidate first = findings.candidate(series, 0);
   const Run& run = first.run;
-  std::vector<std::string> sizes;
-  for (const scenarios::Argument* argument : run.workload->traits().arguments) {
-    const std::string text = column_text(run, argument->name);
-    const bool is_size =
-        argument->role == scenarios::Role::size || argument->role == scenarios::Role::width;
-    if (!text.empty() && (is_size || run.arguments.has(*argument)))
-      sizes.push_back(fmt::format("{}={}", argument->name, text));
-  }
-  sizes.push_back(counted(run.steps, "step"));
   const Candidate last = findings.candidate(series, series.runs.size() - 1);
+  const std::string nodes =
+      series.runs.size() > 1 ? fmt::format("{} to {}", run.nodes, nodes_of(last)) : nodes_of(first);
+  if (run.is_timings_alone())
+    return fmt::format("The job is known only by its timings, and is predicted on {}.", nodes);
   const Alternative& machine = findings.question.alternative;
   const std::string& calibrated = findings.model.machine;
   const std::string name = !machine.platform_file.empty() ? machine.platform_file
@@ -62,13 +58,11 @@ std::string what_was_asked(const Findings& findings) {
   const long workers =
       run.on_gpu() ? run.workers_per_node : std::max(run.workers_per_node, run.ranks_per_node);
   return fmt::format(
-      "The job is {} with {}{}. It runs under {} on {} of {}{}, and uses {} a node. That machine "
-      "has {}.",
-      name_of(run.workload), listed(sizes),
+      "The job is {}{}. It runs under {} on {} of {}{}, and uses {} a node. That machine has {}.",
+      job_in_words(run),
       series.is_weak ? fmt::format(" on {}, and grows with the nodes", nodes_of(first)) : "",
-      model::choices_of(run),
-      series.runs.size() > 1 ? fmt::format("{} to {}", run.nodes, nodes_of(last)) : nodes_of(first),
-      name, machine.platform_settings.empty() ? "" : " with " + listed(machine.platform_settings),
+      model::choices_of(run), nodes, name,
+      machine.platform_settings.empty() ? "" : " with " + listed(machine.platform_settings),
       counted(workers, run.on_gpu() ? "GPU" : "core"),
       platforms::in_words(findings.question.platform));
 }
@@ -98,6 +92,7 @@ constexpr std::array causes{"computing that does not shrink with more nodes",
 
 /// Names the part of the time that most exceeds what it would take under ideal scaling.
 std::string main_loss(const Candidate& first, const Candidate& at, double efficiency) {
+  if (at.run.is_timings_alone()) return "Timings alone do not show the cause of the loss.";
   const auto before = part_seconds_of(*first.prediction);
   const auto parts = part_seconds_of(*at.prediction);
   const double ideal_factor = efficiency * at.prediction->seconds / first.prediction->seconds;
@@ -116,7 +111,7 @@ std::string where_scaling_stops(const Findings& findings) {
   const std::size_t step = findings.recommended_step();
   const std::size_t last = series.runs.size() - 1;
   const Candidate first = findings.candidate(series, 0);
-  const double efficiency = findings.efficiency(series, step).value;
+  const double efficiency = findings.scaling(series, step).efficiency.value;
   if (step == last) {
     // A smaller loss is not worth explaining.
     constexpr double notable_loss = 0.03;
@@ -129,7 +124,7 @@ std::string where_scaling_stops(const Findings& findings) {
             : "");
   }
   const Candidate next = findings.candidate(series, step + 1);
-  const double next_efficiency = findings.efficiency(series, step + 1).value;
+  const double next_efficiency = findings.scaling(series, step + 1).efficiency.value;
   const Candidate largest = findings.candidate(series, last);
   return fmt::format(
       "Scaling stops there: the parallel efficiency against {} falls from {} to {} on {}. {} On {} "
@@ -213,6 +208,20 @@ std::string how_far_to_trust(const Findings& findings, const Candidate& at) {
 
 }  // namespace
 
+std::string job_in_words(const Run& run) {
+  if (run.is_timings_alone()) return run.program.empty() ? "the program" : run.program;
+  std::vector<std::string> sizes;
+  for (const scenarios::Argument* argument : run.workload->traits().arguments) {
+    const std::string text = column_text(run, argument->name);
+    const bool is_size =
+        argument->role == scenarios::Role::size || argument->role == scenarios::Role::width;
+    if (!text.empty() && (is_size || run.arguments.has(*argument)))
+      sizes.push_back(fmt::format("{}={}", argument->name, text));
+  }
+  sizes.push_back(counted(run.steps, "step"));
+  return fmt::format("{} with {}", name_of(run.workload), listed(sizes));
+}
+
 std::vector<std::string> alerts_of(const Findings& findings) {
   std::vector<std::string> alerts = findings.model.warnings();
   const bool failed_before = findings.model.validation && !findings.model.validation->passed();
@@ -230,6 +239,7 @@ std::vector<std::string> summary_of(const Findings& findings) {
   const Candidate at = findings.candidate(series, step);
   std::vector<std::string> paragraphs{what_was_asked(findings),
                                       what_it_takes(at) + ' ' + where_scaling_stops(findings)};
+  if (series.runs.size() > 1) paragraphs.back() += ' ' + scaling_rule_in_words();
   if (std::ranges::count(findings.drawn.series, 0, &Series::alternative) > 1)
     paragraphs.front() +=
         " Of the series on the page, this one has the largest problem, and is the fastest of those "

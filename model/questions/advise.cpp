@@ -39,25 +39,22 @@ using PlatformNames = std::map<const platforms::Platform*, std::string>;
 
 class Adviser {
  public:
-  Adviser(const Candidates& candidates, const Constraints& constraints, const TimeRatio& time_ratio,
+  Adviser(const std::vector<Candidate>& candidates, const References& references,
+          const Constraints& constraints, const TimeRatio& time_ratio,
           const PlatformNames& platform_names)
-      : time_ratio_(time_ratio), platform_names_(platform_names) {
-    for (const Candidate* candidate : candidates) {
-      auto machine = std::ranges::find(machines_, candidate->platform, &Machine::platform);
-      if (machine == machines_.end())
-        machine = machines_.insert(machine, {candidate->platform, candidate});
-      const auto order = [](const Candidate* each) {
-        return std::pair(each->run.nodes, seconds_of(each));
-      };
-      if (order(candidate) < order(machine->reference)) machine->reference = candidate;
-      const Candidate*& best = machine->curves[candidate->run.runtime][candidate->run.nodes];
-      if (best == nullptr || seconds_of(candidate) < seconds_of(best)) best = candidate;
-    }
-    for (const Candidate* candidate : candidates) {
+      : candidates_(candidates),
+        references_(references),
+        time_ratio_(time_ratio),
+        platform_names_(platform_names) {
+    for (const Candidate& candidate : candidates) {
+      if (!candidate.prediction->fits.value_or(true)) continue;
+      auto machine = std::ranges::find(machines_, candidate.platform, &Machine::platform);
+      if (machine == machines_.end()) machine = machines_.insert(machine, {candidate.platform});
+      keep_fastest(machine->curves[candidate.run.runtime], candidate);
       const bool late = constraints.deadline_seconds &&
-                        candidate->prediction->high_seconds > *constraints.deadline_seconds;
-      if (!late && efficiency_of(*candidate) >= constraints.least_efficiency)
-        allowed_.push_back(candidate);
+                        candidate.prediction->high_seconds > *constraints.deadline_seconds;
+      if (!late && efficiency_of(candidate) >= constraints.least_efficiency)
+        allowed_.push_back(&candidate);
     }
   }
 
@@ -65,7 +62,8 @@ class Adviser {
     const std::string question = question_for(quantity);
     if (allowed_.empty())
       return {question, nullptr, 0, false,
-              "no choice meets the deadline and the minimum efficiency"};
+              machines_.empty() ? "no choice fits into memory"
+                                : "no choice meets the deadline and the minimum efficiency"};
     Candidates ranked = allowed_;
     std::ranges::stable_sort(ranked, {}, [&](const Candidate* each) {
       return each->prediction->consumption[quantity].value().per_second * seconds_of(each);
@@ -105,9 +103,13 @@ class Adviser {
 
   struct Machine {
     const platforms::Platform* platform;
-    const Candidate* reference;
     std::map<Runtime, Curve> curves{};
   };
+
+  static void keep_fastest(Curve& curve, const Candidate& candidate) {
+    const Candidate*& best = curve[candidate.run.nodes];
+    if (best == nullptr || seconds_of(&candidate) < seconds_of(best)) best = &candidate;
+  }
 
   std::string labels_of(const Candidates& rivals) const {
     const Candidate& first = *rivals.front();
@@ -121,30 +123,36 @@ class Adviser {
     return time_ratio_(*than, *candidate).low > 1;
   }
 
-  Advice scaling_limit(const Curve& curve) const {
+  /// Follows the options of the runtime's fastest candidate over all their node counts.
+  Advice scaling_limit(const Curve& fastest) const {
     const auto best = std::ranges::min_element(
-        curve, {}, [](const auto& point) { return seconds_of(point.second); });
-    const auto first_alike = std::find_if(curve.begin(), best, [&](const auto& point) {
-      return !is_slower(point.second, best->second);
-    });
-    const bool last = std::next(best) == curve.end();
-    const bool may_gain_later = std::any_of(std::next(best), curve.end(), [&](const auto& point) {
-      return time_ratio_(*best->second, *point.second).low < 1 / indifference;
-    });
-    const bool levels_off =
-        verdict_on(time_ratio_(*best->second, *first_alike->second)) == Verdict::same;
-    const bool certain = levels_off && !may_gain_later;
-    std::string remark = last             ? "still gaining at the most nodes that were tried"
-                         : may_gain_later ? "more nodes are slower; cannot tell by how much"
-                         : is_slower(std::next(best)->second, best->second)
-                             ? "more nodes are slower"
-                             : "more nodes gain nothing";
-    if (first_alike != best) {
-      remark +=
-          fmt::format("; {} past {}", levels_off ? "it gains little" : "cannot tell that it gains",
-                      counted(first_alike->first, "node"));
+        fastest, {}, [](const auto& point) { return seconds_of(point.second); });
+    const Candidate& reference = references_.of(*best->second);
+    Curve alike;
+    for (const Candidate& candidate : candidates_) {
+      if (references_.of(candidate).prediction == reference.prediction)
+        keep_fastest(alike, candidate);
     }
-    return advice("scaling_stops", *best->second, certain, remark);
+    std::vector<Candidate> curve;
+    for (const auto& [nodes, candidate] : alike) curve.push_back(*candidate);
+    const std::size_t stop = scaling_stop(curve, reference);
+    const auto efficiency = [&](const Candidate& own) {
+      return scaling_of(own, reference, time_ratio_(reference, own)).efficiency;
+    };
+    Advice found =
+        advice("scaling_stops", *alike.at(curve[stop].run.nodes),
+               efficiency(curve[stop]).low * indifference >= useful_efficiency, scaling_rule());
+    if (stop + 1 == curve.size()) {
+      found.remark += "; it still scales on the most nodes that were tried";
+      return found;
+    }
+    const Candidate& next = curve[stop + 1];
+    const Estimate beyond = efficiency(next);
+    found.beyond = next.prediction;
+    found.certain &= beyond.high <= indifference * useful_efficiency;
+    found.remark +=
+        fmt::format("; it is {:.0f}% on {}", 100 * beyond.value, counted(next.run.nodes, "node"));
+    return found;
   }
 
   void add_crossovers(const Curve& first, const Curve& second, std::vector<Advice>& list) const {
@@ -167,10 +175,7 @@ class Adviser {
   }
 
   double efficiency_of(const Candidate& candidate) const {
-    const Candidate* reference =
-        std::ranges::find(machines_, candidate.platform, &Machine::platform)->reference;
-    return seconds_of(reference) * static_cast<double>(reference->run.nodes) /
-           (seconds_of(&candidate) * static_cast<double>(candidate.run.nodes));
+    return scaling_of(candidate, references_.of(candidate)).efficiency;
   }
 
   Advice advice(const std::string& question, const Candidate& choice, bool certain,
@@ -178,6 +183,8 @@ class Adviser {
     return {question, &choice, efficiency_of(choice), certain, remark};
   }
 
+  const std::vector<Candidate>& candidates_;
+  const References& references_;
   const TimeRatio& time_ratio_;
   const PlatformNames& platform_names_;
   std::vector<Machine> machines_;
@@ -228,19 +235,15 @@ std::vector<Run> alternatives_to(std::span<const Run> runs) {
   return all;
 }
 
-std::vector<Advice> advise(const std::vector<Candidate>& candidates, const Constraints& constraints,
-                           const TimeRatio& time_ratio, const PlatformNames& platform_names) {
-  Candidates fitting;
-  for (const Candidate& candidate : candidates) {
-    if (candidate.prediction->fits.value_or(true)) fitting.push_back(&candidate);
-  }
-  const Adviser adviser(fitting, constraints, time_ratio, platform_names);
+std::vector<Advice> advise(const std::vector<Candidate>& candidates, const References& references,
+                           const Constraints& constraints, const TimeRatio& time_ratio,
+                           const PlatformNames& platform_names) {
+  const Adviser adviser(candidates, references, constraints, time_ratio, platform_names);
   const bool is_general = constraints.minimised.empty();
   std::vector<Advice> list;
   for (const Quantity quantity :
        is_general ? std::vector{Quantity::time, Quantity::node_hours} : constraints.minimised) {
     list.push_back(adviser.least(quantity));
-    if (fitting.empty()) list.back().remark = "no choice fits into memory";
   }
   if (is_general) adviser.add_scaling(list);
   return list;

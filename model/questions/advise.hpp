@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "model/questions/compare.hpp"
+#include "model/questions/scaling.hpp"
 
 namespace orrery::model {
 
@@ -19,7 +19,6 @@ std::vector<scenarios::Run> alternatives_to(std::span<const scenarios::Run> runs
 struct Constraints {
   /// The upper end of the predicted interval must meet it.
   std::optional<double> deadline_seconds;
-  /// Relative to the fastest candidate on the fewest nodes of the same platform.
   double least_efficiency = 0;
   /// If empty, the advice covers time, node-hours and how each runtime scales.
   std::vector<Quantity> minimised{};
@@ -35,14 +34,16 @@ struct Advice {
   /// `indifference`.
   bool certain = false;
   std::string remark;
+  /// For scaling_stops, the run that is no longer efficient enough.
+  const Prediction* beyond = nullptr;
 };
 
 /// `candidates` are one or more ways to run the same problem, and each must have every minimised
 /// quantity. Those that do not fit into memory are left out. Remarks name a platform by its entry
-/// in `platform_names`.
+/// in `platform_names`. `references` may cover other problems too, as weak scaling needs.
 std::vector<Advice> advise(
-    const std::vector<Candidate>& candidates, const Constraints& constraints,
-    const TimeRatio& time_ratio,
+    const std::vector<Candidate>& candidates, const References& references,
+    const Constraints& constraints, const TimeRatio& time_ratio,
     const std::map<const platforms::Platform*, std::string>& platform_names = {});
 
 }  // namespace orrery::model

@@ -21,6 +21,7 @@ struct Upgrade {
   bool only_with_bytes = false;
 
   bool applies_to(const Run& run) const {
+    if (run.is_timings_alone()) return false;
     const auto kernels = run.workload->kernels(run);
     const bool has_bytes =
         run.is_described() || (!kernels.empty() && kernels.front().bound == Kernel::Bound::memory);
@@ -48,13 +49,14 @@ constexpr std::array<Upgrade, 10> upgrades{
      {"gpu_memory_bandwidth", "gpu_memory_bandwidth", "2x", true, true}}};
 
 /// The run on twice the nodes, if that can be simulated.
-std::optional<Run> on_twice_the_nodes(Run run, const platforms::Platform& platform,
+std::optional<Run> on_twice_the_nodes(const Model& model, Run run,
+                                      const platforms::Platform& platform,
                                       const Fidelity& fidelity) {
   run = run.on_nodes(2 * run.nodes);
   if (!run.scales()) return std::nullopt;
   try {
-    check_simulable(run, platform.grown_to(static_cast<int>(nodes_needed(run, platform))),
-                    fidelity);
+    check_question(model, platform.grown_to(static_cast<int>(nodes_needed(run, platform))), run,
+                   fidelity);
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -89,7 +91,7 @@ std::vector<Explanation> explain(const Model& model, const platforms::Platform& 
   std::vector<Run> larger;
   std::vector<std::size_t> positions;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    const std::optional<Run> run = on_twice_the_nodes(runs[i], platform, fidelity);
+    const std::optional<Run> run = on_twice_the_nodes(model, runs[i], platform, fidelity);
     if (!run) continue;
     larger.push_back(*run);
     positions.push_back(i);

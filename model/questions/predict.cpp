@@ -13,6 +13,7 @@
 #include "calibrate/fit/other_devices.hpp"
 #include "model/costs/kernel_costs.hpp"
 #include "model/questions/memory.hpp"
+#include "model/questions/timings_alone.hpp"
 #include "model/simulation/batch.hpp"
 #include "scenarios/names.hpp"
 #include "support/error.hpp"
@@ -207,6 +208,7 @@ void check_question(const Model& model, const platforms::Platform& platform,
     throw InputError(fmt::format("the model has no program '{}'; leave it empty, or use one of {}",
                                  run.program, fmt::join(programs, ", ")));
   }
+  check_timings_question(model, platform, run, fidelity);
   check_simulable(run, platform, fidelity);
 }
 

@@ -132,10 +132,17 @@ TEST(Manual, TheReferenceHasEveryColumnThatACommandPrints) {
   Words known = names_in("docs/reference/run-table.md");
   known.merge(names_in("docs/reference/output.md"));
   for (const std::string& command : std::vector<std::string>{
-           "predict" + question, "predict" + recording, "explain" + question, "explain" + recording,
-           "compare" + question + " --set bandwidth=1x,2x", "advise --as-given" + question,
-           "plan --max-nodes 2 --budget 1 --out " + out + ".plan" + question, "metg " + tasks,
-           "metg --curve " + tasks, "fit --out " + out + ".json" + measured,
+           "scale --planned-runs 2 " + (source_dir() / "docs/examples/timings.csv").string(),
+           "predict" + question,
+           "predict" + recording,
+           "explain" + question,
+           "explain" + recording,
+           "compare" + question + " --set bandwidth=1x,2x",
+           "advise --as-given" + question,
+           "plan --max-nodes 2 --budget 1 --out " + out + ".plan" + question,
+           "metg " + tasks,
+           "metg --curve " + tasks,
+           "fit --out " + out + ".json" + measured,
            "fit --residuals --out " + out + ".json" + measured,
            "validate --hold-out nodes>2" + measured,
            "validate --hold-out nodes>2 --each" + measured,
@@ -144,7 +151,8 @@ TEST(Manual, TheReferenceHasEveryColumnThatACommandPrints) {
                folder.write("osu.out",
                             "# OSU MPI Latency Test v7.0\n# Size Latency (us)\n8 1.50\n"),
            "application show " + (source_dir() / "scenarios/described/starts/fft.toml").string(),
-           "platform show mi210", "platform set mi210 cores=2 --out " + out + ".xml",
+           "platform show mi210",
+           "platform set mi210 cores=2 --out " + out + ".xml",
            "platform diff mi210 h100"}) {
     const ProcessResult result = run_orrery(split(command + " --format csv", ' '));
     ASSERT_EQ(result.exit_code, 0) << command << '\n' << result.errors;

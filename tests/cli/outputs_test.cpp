@@ -38,6 +38,7 @@ std::vector<OutputCase> output_cases() {
       "orrery calibrate --platform $in --cores 1 --gpus 0 --runtime mpi --repetitions $n ";
   const std::string exporting = "orrery platform export --model $in --nodes $n --out $out";
   const std::string infer = "orrery infer $(dirname $in) run-6 run-8 ";
+  const std::string scale = "orrery scale $in --nodes ${n}6 ";
   return {
       {"fit_out", "orrery fit $in --platform p.xml --description $n --out $out", "runs.csv", free},
       {"fit_out_model", "orrery fit runs.csv --model $in --description $n --out $out", "m.json",
@@ -51,6 +52,11 @@ std::vector<OutputCase> output_cases() {
        "scaling.svg"},
       {"report_figures_data", "orrery report --figures $out" + question + ",8", "m.json", free,
        "scaling.csv"},
+      {"report_out_markdown", "orrery report --out $out/t.md" + question, "m.json", free, "t.md"},
+      {"scale_out", scale + "--out $out", "times.csv", free},
+      {"scale_out_latex", scale + "--out $out/t.tex", "times.csv", free, "t.tex"},
+      {"scale_save_model", scale + "--save-model $out $([ $n = 1 ] || echo --weak)", "times.csv",
+       free},
       {"import_out", "orrery import $in --nodes 2 --machine m$n --out $out", "osu.log", adds_rows},
       {"measure_out", measure + " --out $out", "s.toml", adds_rows},
       {"measure_trace", measure + " --out new.csv --trace $out", "s.toml", needs_force},
@@ -75,6 +81,7 @@ class ExistingFiles : public ::testing::Test {
   void SetUp() override {
     folder_.write("runs.csv",
                   "workload,nodes,bodies,seconds\nnbody,1,4096,0.02\nnbody,2,4096,0.011\n");
+    folder_.write("times.csv", "nodes,seconds\n1,10\n2,6\n");
     folder_.write("osu.log", "# OSU MPI Latency Test v7.0\n# Size Latency (us)\n8 1.50\n");
     folder_.write("s.toml", "workload = 'nbody'\nbodies = 64\n");
     folder_.write("start.csv", "mass,x,y,z,vx,vy,vz\n1,0,0,0,0,0,0\n1,1,0,0,0,1,0\n");
@@ -138,7 +145,8 @@ TEST_P(EveryOutput, KeepsAnInputAFileOfAnotherKindAndAnEditedOne) {
   for (const char* other : {"runs.csv", "m.json", "s.toml"}) {
     const bool is_its_kind = rewriting == Rewriting::adds_rows
                                  ? other == std::string("runs.csv")
-                                 : name.starts_with("fit") && other == std::string("m.json");
+                                 : (name.starts_with("fit") || name.ends_with("model")) &&
+                                       other == std::string("m.json");
     if (is_its_kind) continue;
     folder_.write(file(), text_in(other));
     expect_kept(writing(), file());
@@ -224,7 +232,7 @@ TEST(EveryCommandThatWrites, IsTriedAboveAndTakesForce) {
   for (const OutputCase& each : output_cases()) tried.insert(each.name);
   std::size_t outputs = 0;
   for (const auto& [command, flags] : flags_by_command()) {
-    for (const std::string flag : {"--out", "--trace", "--sbatch", "--figures"}) {
+    for (const std::string flag : {"--out", "--trace", "--sbatch", "--figures", "--save-model"}) {
       if (!flags.contains(flag)) continue;
       ++outputs;
       EXPECT_TRUE(flags.contains("--force")) << command;

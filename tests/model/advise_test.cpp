@@ -54,15 +54,24 @@ std::string summary_of(const Advice& advice) {
 std::vector<std::string> advised(double interval_factor, const model::Constraints& constraints) {
   const TwoRuntimes all(interval_factor);
   std::vector<std::string> list;
-  for (const Advice& advice : advise(all.candidates, constraints, unpaired_ratio))
+  for (const Advice& advice :
+       advise(all.candidates, model::References(all.candidates), constraints, unpaired_ratio))
     list.push_back(summary_of(advice));
   return list;
 }
 
 TEST(Advise, FindsTheBestTheLimitsAndTheCrossover) {
   EXPECT_EQ(advised(1.01, {}),
-            (std::vector<std::string>{"fastest mpi 64", "cheapest starpu 1", "scaling_stops mpi 64",
-                                      "scaling_stops starpu 16", "overtakes mpi 16"}));
+            (std::vector<std::string>{"fastest mpi 64", "cheapest starpu 1", "scaling_stops mpi 4",
+                                      "scaling_stops starpu 4", "overtakes mpi 16"}));
+}
+
+TEST(Advise, ScalingStopsOnlyOnceTheDataFits) {
+  TwoRuntimes all(1.01);
+  const auto mpi = std::span(all.candidates).first(4);
+  EXPECT_EQ(scaling_stop(mpi, mpi[0]), 1U);
+  all.predictions[0].fits = all.predictions[1].fits = false;
+  EXPECT_EQ(scaling_stop(mpi, mpi[0]), 2U);
 }
 
 TEST(Advise, HonoursTheDeadlineAndTheFloor) {
