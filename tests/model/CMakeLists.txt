@@ -55,6 +55,7 @@ if(ORRERY_BENCHMARKS)
   orrery_configure(speed_benchmark)
   target_link_libraries(speed_benchmark PRIVATE orrery_model)
   target_compile_definitions(speed_benchmark PRIVATE
-    ORRERY_RING_SKELETON="$<TARGET_FILE:ring_skeleton>" ORRERY_COMMAND="$<TARGET_FILE:orrery>")
+    ORRERY_RING_SKELETON="$<TARGET_FILE:ring_skeleton>" ORRERY_COMMAND="$<TARGET_FILE:orrery>"
+    ORRERY_TIMINGS="${PROJECT_SOURCE_DIR}/docs/examples/timings.csv")
   add_dependencies(speed_benchmark orrery ring_skeleton)
 endif()

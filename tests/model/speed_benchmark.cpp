@@ -1,7 +1,8 @@
 // `speed_benchmark sweeps` times the largest sweeps, and `speed_benchmark against PROGRAM` times
 // them and `advise` beside another build's `orrery`. `collectives` times those of 16,384 ranks,
 // `growth` two sizes of a fat tree, and `cholesky` a run that cannot be folded. `smpirun [RANKS
-// [STEPS]]` times a ring against smpirun, which takes minutes.
+// [STEPS]]` times a ring against smpirun, which takes minutes. `scale` times that command on five
+// timings, and fails past its limit.
 
 #include <fmt/format.h>
 
@@ -83,6 +84,16 @@ void time_sweeps_against(const std::string& other) {
       command.insert(command.end(), {"--set", setting});
     compare(settings, command);
   }
+}
+
+bool time_scale() {
+  constexpr double limit_seconds = 0.2;
+  const double seconds = least_seconds([] {
+    output_of(run_process({{ORRERY_COMMAND, "scale", ORRERY_TIMINGS, "--nodes", "64,128,256"}}),
+              "orrery scale");
+  });
+  fmt::print("scale on five timings: {:.3f} s, of at most {} s\n", seconds, limit_seconds);
+  return seconds <= limit_seconds;
 }
 
 void time_collectives() {
@@ -189,6 +200,7 @@ void time_against_smpirun(long ranks, long steps) {
 int main(int argc, char** argv) {
   using namespace orrery::testing;
   const std::string_view task = argc > 1 ? argv[1] : "";
+  if (task == "scale") return time_scale() ? 0 : 1;
   if (task == "smpirun") {
     time_against_smpirun(argc > 2 ? std::stol(argv[2]) : 1024, argc > 3 ? std::stol(argv[3]) : 10);
   } else if (task == "against" && argc > 2) {
