@@ -28,7 +28,8 @@ std::string place_of(const scenarios::Run& run, const Scaled& scaled) {
          (details.empty() ? "" : fmt::format(" ({})", fmt::join(details, ", ")));
 }
 
-std::string what_the_rows_are(const calibrate::Timings& timings) {
+std::string what_the_rows_are(const Scaled& scaled) {
+  const calibrate::Timings& timings = scaled.timings;
   const std::string power =
       timings.size_power == 1 ? "the size" : fmt::format("size^{}", timings.size_power);
   const std::string growth =
@@ -40,8 +41,7 @@ std::string what_the_rows_are(const calibrate::Timings& timings) {
       "measured "
       "times. All other figures are predicted, and low to high is a 90% interval.",
       growth, timings.has_several_sizes ? " The work is taken to grow as " + power + '.' : "",
-      timings.time_unit.empty() ? ""
-                                : " Times and node-hours are for one " + timings.time_unit + '.');
+      scaled.model.description.empty() ? "" : ' ' + scaled.model.description);
 }
 
 std::string where_it_stops(const ScaledSeries& series, const Scaled& scaled) {
@@ -121,7 +121,7 @@ std::optional<std::string> doubt_about_growth(const Scaled& scaled) {
 }
 
 std::vector<std::string> scale_summary(const Scaled& scaled, std::optional<long> planned_runs) {
-  std::vector<std::string> paragraphs{what_the_rows_are(scaled.timings)};
+  std::vector<std::string> paragraphs{what_the_rows_are(scaled)};
   if (const auto doubt = doubt_about_growth(scaled)) paragraphs.push_back(*doubt);
   for (const ScaledSeries& series : scaled.series) {
     paragraphs.push_back(where_it_stops(series, scaled));

@@ -159,6 +159,8 @@ Scaled scale(std::vector<scenarios::RunTable> tables, const ScaleOptions& option
           nodes.size(), timings.series.size(), scenarios::max_sweep_points);
 
   Scaled scaled{timings, fit(all, stand_in)};
+  if (!timings.time_unit.empty())
+    scaled.model.description = "Times and node-hours are for one " + timings.time_unit + '.';
   for (const std::vector<Observation>& measured : timings.series)
     scaled.series.push_back(series_on(nodes, measured, scaled));
   scaled.foretold = foretell(all, most_nodes, stand_in);

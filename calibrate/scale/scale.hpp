@@ -66,6 +66,7 @@ struct Scaled {
 };
 
 /// Fits timings alone, which were read under use_bare_timings(), and predicts other node counts.
+/// The model's application then replaces that one.
 Scaled scale(std::vector<scenarios::RunTable> tables, const ScaleOptions& options);
 
 }  // namespace orrery::calibrate

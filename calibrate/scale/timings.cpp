@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <stdexcept>
 
 #include <fmt/format.h>
 
@@ -52,6 +53,8 @@ void make_alike(std::vector<RunTable>& tables) {
         require(row.run.is_timings_alone(),
                 "{} is a built-in workload; use orrery fit, or remove the column workload",
                 name_of(row.run.workload));
+        if (row.run.workload != implied_application())
+          throw std::logic_error("the timings' application is no longer in use");
         require(row.platform_settings.empty(),
                 "timings alone have no platform; remove the column of {}, and give the runs of "
                 "one machine",
@@ -223,7 +226,11 @@ Timings timings_of(std::vector<RunTable> tables, const platforms::Platform& plat
       .time_unit = tables.front().time_unit,
       .series = grouped_by(all, 1, [](const Observation& each) { return size_of(each.run); })};
   timings.has_several_sizes = timings.series.size() > 1;
-  if (timings.has_several_sizes && find_weak_series(all, timings)) {
+  const bool are_all_strong =
+      !is_weak && std::ranges::all_of(timings.series, [](const Measured& each) {
+        return workers_of(each.front()) < workers_of(each.back());
+      });
+  if (timings.has_several_sizes && !are_all_strong && find_weak_series(all, timings)) {
     timings.growth = Growth::with_size;
   } else if (timings.has_several_sizes) {
     timings.size_power = power_of_sizes(timings.series, timings.growth);

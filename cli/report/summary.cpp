@@ -47,8 +47,11 @@ std::string what_was_asked(const Findings& findings) {
   const Candidate last = findings.candidate(series, series.runs.size() - 1);
   const std::string nodes =
       series.runs.size() > 1 ? fmt::format("{} to {}", run.nodes, nodes_of(last)) : nodes_of(first);
-  if (run.is_timings_alone())
-    return fmt::format("The job is known only by its timings, and is predicted on {}.", nodes);
+  if (run.is_timings_alone()) {
+    const std::string& remark = findings.model.description;
+    return fmt::format("The job is {}. It is known only by its timings, and is predicted on {}.{}",
+                       job_in_words(run), nodes, remark.empty() ? "" : ' ' + remark);
+  }
   const Alternative& machine = findings.question.alternative;
   const std::string& calibrated = findings.model.machine;
   const std::string name = !machine.platform_file.empty() ? machine.platform_file
@@ -209,17 +212,19 @@ std::string how_far_to_trust(const Findings& findings, const Candidate& at) {
 }  // namespace
 
 std::string job_in_words(const Run& run) {
-  if (run.is_timings_alone()) return run.program.empty() ? "the program" : run.program;
+  const bool is_bare = run.is_timings_alone();
   std::vector<std::string> sizes;
   for (const scenarios::Argument* argument : run.workload->traits().arguments) {
     const std::string text = column_text(run, argument->name);
     const bool is_size =
         argument->role == scenarios::Role::size || argument->role == scenarios::Role::width;
-    if (!text.empty() && (is_size || run.arguments.has(*argument)))
+    if (!text.empty() && ((is_size && !is_bare) || run.arguments.has(*argument)))
       sizes.push_back(fmt::format("{}={}", argument->name, text));
   }
-  sizes.push_back(counted(run.steps, "step"));
-  return fmt::format("{} with {}", name_of(run.workload), listed(sizes));
+  if (!is_bare || run.steps > 1) sizes.push_back(counted(run.steps, "step"));
+  const std::string program = run.program.empty() ? "the program" : run.program;
+  return fmt::format("{}{}{}", is_bare ? std::string_view(program) : name_of(run.workload),
+                     sizes.empty() ? "" : " with ", listed(sizes));
 }
 
 std::vector<std::string> alerts_of(const Findings& findings) {

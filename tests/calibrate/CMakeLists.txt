@@ -45,3 +45,5 @@ if(ORRERY_BENCHMARKS)
   orrery_configure(plan_benchmark)
   target_link_libraries(plan_benchmark PRIVATE orrery_fitting orrery_planning)
 endif()
+
+orrery_test(scale_test SOURCES scale_test.cpp LINK orrery_scale)
