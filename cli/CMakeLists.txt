@@ -73,6 +73,7 @@ target_link_libraries(orrery PRIVATE
   orrery_scenarios
   orrery_campaign
   orrery_timeline
+  orrery_timings
   orrery_import
   orrery_infer
   orrery_platforms

@@ -1,12 +1,29 @@
 #include "cli/measurements.hpp"
 
+#include <algorithm>
+
 #include "cli/application_options.hpp"
 #include "cli/row_platforms.hpp"
 #include "model/questions/timings_alone.hpp"
+#include "scenarios/applications/application.hpp"
 #include "support/installed.hpp"
+#include "support/progress.hpp"
 #include "support/require.hpp"
 
 namespace orrery::cli {
+namespace {
+
+/// A log has timers of its own, and a fit can use only those that the application file names.
+void keep_described_phases(scenarios::RunTable& table) {
+  for (scenarios::Row& row : table.rows) {
+    const auto& described = row.run.workload->traits().phase_names;
+    std::erase_if(row.phase_seconds, [&](const auto& phase) {
+      return std::ranges::count(described, phase.first, &scenarios::PhaseName::name) == 0;
+    });
+  }
+}
+
+}  // namespace
 
 void MeasurementOptions::add_to(Command command) {
   timings.add_to(command);
@@ -52,7 +69,10 @@ Measurements MeasurementOptions::read() const {
   if (!platform_file.empty()) platform = read_platform(platform_file);
   if (!rules_file.empty()) options.rules = scenarios::read_rules(rules_file);
   use_application_files(application_files);
-  const std::vector<scenarios::RunTable> tables = timings.read();
+  std::vector<scenarios::RunTable> tables = timings.read();
+  for (scenarios::RunTable& table : tables) keep_described_phases(table);
+  if (const std::string& unit = tables.front().time_unit; !unit.empty())
+    warn(fmt::format("the timings are for each {}, and so are the model's seconds", unit));
   const platforms::Platform measured = measured_platform(tables, platform.value());
   return {measured, calibrate::observations_of(tables, measured, mix_machines), options};
 }

@@ -8,6 +8,7 @@
 
 #include "cli/application_options.hpp"
 #include "cli/row_platforms.hpp"
+#include "cli/timing_files.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/scenario.hpp"
@@ -175,14 +176,7 @@ platforms::Platform read_platform(const std::string& file) {
 }
 
 std::vector<RunTable> read_tables(const std::vector<std::string>& files) {
-  std::vector<RunTable> tables;
-  for (const std::string& file : files) {
-    for (const std::string& warning :
-         tables.emplace_back(read_run_table(file, Cells::drop, {platforms::Platform::keys()}))
-             .warnings)
-      warn(warning);
-  }
-  return tables;
+  return TimingFiles{.files = files}.read();
 }
 
 Alternative only_alternative(const QuestionOptions& options) {

@@ -1,5 +1,6 @@
 orrery_require(tomlplusplus libtomlplusplus-dev GLOBAL)
 orrery_require_library(orrery_libcsv csv csv.h libcsv-dev)
+orrery_require_library(orrery_re2 re2 re2/re2.h libre2-dev)
 orrery_require(muparser libmuparser-dev GLOBAL)
 
 # What the real programs need, without the readers of tables and scenarios.
@@ -26,6 +27,10 @@ file(READ collectives/rules.toml shipped_rules)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS collectives/rules.toml)
 configure_file(collectives/shipped_rules.cpp.in shipped_rules.cpp @ONLY)
 
+file(READ logs/patterns.toml shipped_patterns)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS logs/patterns.toml)
+configure_file(logs/shipped_patterns.cpp.in shipped_patterns.cpp @ONLY)
+
 foreach(kind stencil conjugate_gradient multigrid molecular_dynamics fft training)
   file(READ described/starts/${kind}.toml text)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS described/starts/${kind}.toml)
@@ -35,10 +40,18 @@ configure_file(described/starts.cpp.in starts.cpp @ONLY)
 
 orrery_library(orrery_scenarios
   SOURCES collectives/rules.cpp ${CMAKE_CURRENT_BINARY_DIR}/shipped_rules.cpp
-          table/append.cpp table/csv.cpp table/run_table.cpp table/scenario.cpp
-          table/shared_values.cpp table/sweep.cpp table/upgrade.cpp
+          table/append.cpp table/csv.cpp table/headings.cpp table/job_layout.cpp table/pooling.cpp
+          table/records.cpp table/run_table.cpp table/scenario.cpp table/shared_values.cpp
+          table/slurm_jobs.cpp table/sweep.cpp table/time_column.cpp table/timing_columns.cpp
+          table/upgrade.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/starts.cpp
   PUBLIC orrery_workloads
   PRIVATE orrery_libcsv tomlplusplus::tomlplusplus)
+
+orrery_library(orrery_timings
+  SOURCES logs/line_matcher.cpp logs/patterns.cpp logs/program_log.cpp logs/timings.cpp
+          ${CMAKE_CURRENT_BINARY_DIR}/shipped_patterns.cpp
+  PUBLIC orrery_scenarios
+  PRIVATE orrery_re2 tomlplusplus::tomlplusplus)
 
 add_subdirectory(recording)

@@ -30,14 +30,15 @@ void add_field(void* data, std::size_t size, void* record) {
 
 void end_record(int /*terminator*/, void* record) { static_cast<Record*>(record)->complete = true; }
 
-/// The length of the first line with its end, whichever system wrote it.
-std::size_t line_length(std::string_view text) {
+}  // namespace
+
+std::string_view take_line(std::string_view& text) {
   std::size_t end = 0;
   while (end < text.size() && text[end] != '\n' && text[end] != '\r') ++end;
-  return std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
+  const std::string_view line = text.substr(0, end);
+  text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
+  return line;
 }
-
-}  // namespace
 
 void read_csv(std::string_view text, char separator, const std::string& file_name,
               const std::function<bool(std::size_t, std::span<const std::string>)>& on_record) {
@@ -50,8 +51,8 @@ void read_csv(std::string_view text, char separator, const std::string& file_nam
   std::size_t first_line = 0;
   // Fed a line at a time, since libcsv does not count lines.
   for (std::size_t line = 1; !text.empty(); ++line) {
-    const std::string_view piece = text.substr(0, line_length(text));
-    text.remove_prefix(piece.size());
+    const char* const start = take_line(text).data();
+    const std::string_view piece(start, text.data());
     if (first_line == 0 && !trimmed(piece).empty()) first_line = line;
     if (csv_parse(&parser, piece.data(), piece.size(), add_field, end_record, &record) !=
         piece.size()) {

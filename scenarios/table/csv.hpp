@@ -7,6 +7,9 @@
 
 namespace orrery::scenarios {
 
+/// Removes the first line from the text, and returns it without its end, whichever system wrote it.
+std::string_view take_line(std::string_view& text);
+
 /// Calls `on_record` with each record's first line number and its fields, until it returns false.
 /// Throws InputError at a quote that is never closed.
 void read_csv(std::string_view text, char separator, const std::string& file_name,

@@ -1,6 +1,7 @@
 #include "scenarios/table/numbers.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <optional>
 #include <string>
@@ -57,6 +58,47 @@ std::optional<double> localized_number(std::string_view text) {
       what, text));
 }
 
+/// [d-]hh:mm:ss, d-hh:mm or mm:ss, with a fraction if it ends in seconds.
+std::optional<double> clock_seconds(std::string_view text, bool starts_with_hours) {
+  double seconds = 0;
+  const std::size_t dash = text.find('-');
+  const bool has_days = dash != std::string_view::npos;
+  if (has_days) {
+    if (!all_digits(text.substr(0, dash))) return std::nullopt;
+    seconds = 86'400 * to_number(text.substr(0, dash)).value_or(NAN);
+    text.remove_prefix(dash + 1);
+  }
+  std::vector<std::string> parts = split(text, ':');
+  if (parts.size() > 3) return std::nullopt;
+  double unit = has_days || starts_with_hours || parts.size() == 3 ? 3600 : 60;
+  for (std::string& part : parts) {
+    if (unit == 1) std::ranges::replace(part, ',', '.');
+    const std::optional<double> count = to_number(part);
+    if (!count || !all_digits(part.substr(0, unit == 1 ? part.find('.') : part.size())) ||
+        (&part != &parts.front() && *count >= 60))
+      return std::nullopt;
+    seconds += *count * unit;
+    unit /= 60;
+  }
+  return seconds;
+}
+
+/// Numbers that each have a unit, such as "1 h 20 min".
+std::optional<double> seconds_with_units(std::string_view what, std::string_view text,
+                                         bool decimal_comma) {
+  double seconds = 0;
+  while (!text.empty()) {
+    const std::string_view number = text.substr(0, text.find_first_not_of("0123456789.,eE+- "));
+    text.remove_prefix(number.size());
+    const std::string_view word = text.substr(0, text.find_first_of("0123456789"));
+    text.remove_prefix(word.size());
+    const std::optional<double> unit = seconds_in_unit(normalized_name(word));
+    if (number.empty() || !unit) return std::nullopt;
+    seconds += parse_real(what, number, decimal_comma) * *unit;
+  }
+  return seconds;
+}
+
 }  // namespace
 
 bool could_be_thousands(std::string_view text, char mark) {
@@ -100,6 +142,49 @@ long parse_count(std::string_view what, std::string_view text, long lowest, long
                                  what, text, lowest, highest));
   }
   return static_cast<long>(number);
+}
+
+std::optional<double> seconds_in_unit(std::string_view unit) {
+  constexpr std::pair<std::string_view, double> units[] = {{"s", 1},
+                                                           {"sec", 1},
+                                                           {"second", 1},
+                                                           {"ms", 1e-3},
+                                                           {"msec", 1e-3},
+                                                           {"millisecond", 1e-3},
+                                                           {"us", 1e-6},
+                                                           {"\u00b5s", 1e-6},
+                                                           {"\u03bcs", 1e-6},
+                                                           {"usec", 1e-6},
+                                                           {"microsecond", 1e-6},
+                                                           {"m", 60},
+                                                           {"min", 60},
+                                                           {"minute", 60},
+                                                           {"h", 3600},
+                                                           {"hr", 3600},
+                                                           {"hour", 3600},
+                                                           {"d", 86'400},
+                                                           {"day", 86'400}};
+  for (const auto& [name, seconds] : units) {
+    const bool is_plural = name.size() > 1 && unit.ends_with('s');
+    if (unit == name || (is_plural && unit.substr(0, unit.size() - 1) == name)) return seconds;
+  }
+  return std::nullopt;
+}
+
+double parse_seconds(std::string_view what, std::string_view text, double unit_seconds,
+                     bool decimal_comma) {
+  text = trimmed(text);
+  const bool is_clock = text.find(':') != std::string_view::npos;
+  const bool has_unit = !text.empty() && std::isalpha(static_cast<unsigned char>(text.back()));
+  if (!is_clock && (!has_unit || to_number(text)))
+    return parse_real(what, text, decimal_comma) * unit_seconds;
+  const std::optional<double> seconds = is_clock ? clock_seconds(text, unit_seconds == 3600)
+                                                 : seconds_with_units(what, text, decimal_comma);
+  if (seconds) return *seconds;
+  throw InputError(fmt::format(
+      "{} is '{:.60}', which is not a time; write it like 83.5, 1.4 min or 00:01:23, or remove the "
+      "row",
+      what, text));
 }
 
 void check_format(std::string_view kind, std::string_view stated, long newest) {

@@ -7,9 +7,9 @@
 
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
-#include "scenarios/table/csv.hpp"
 #include "scenarios/table/derived.hpp"
 #include "scenarios/table/numbers.hpp"
+#include "scenarios/table/timing_columns.hpp"
 #include "scenarios/table/upgrade.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -19,10 +19,7 @@
 namespace orrery::scenarios {
 namespace {
 
-using Fields = std::span<const std::string>;
-
 constexpr std::size_t max_columns = 256;
-constexpr std::size_t max_title_lines = 100;
 
 /// The columns of measured and predicted phase times, for all described applications.
 const std::set<std::string>& phase_columns() {
@@ -68,32 +65,44 @@ std::optional<std::string> platform_key_of(std::string_view typed,
   return fmt::format("{}{}", typed.substr(0, name_start), *key);
 }
 
-/// The header is the first record that names two known columns. It also reveals the separator.
-bool find_header(std::string_view text, RunTable& table,
-                 std::span<const std::string_view> platform_keys = {}) {
+bool is_known_column(const std::string& field, const TableContext& context) {
+  if (position_of(field) < known_columns().size() || platform_key_of(field, context.platform_keys))
+    return true;
+  if (context.timings == nullptr) return false;
+  const Quantity quantity = quantity_headed(field);
+  return (quantity != Quantity::other && quantity != Quantity::repetition) || time_headed(field);
+}
+
+/// Finds the first record with `least_known` known columns, under the separator that gives most.
+bool find_header(std::string_view text, RunTable& table, const TableContext& context,
+                 std::string_view separators, bool in_comments, std::size_t least_known = 2) {
   std::size_t most_known = 0;
-  for (const char separator : {',', ';', '\t', '|'}) {
-    try {
-      read_csv(text, separator, table.file_name, [&](std::size_t line, Fields fields) {
-        const std::size_t known = std::ranges::count_if(
-            fields.first(std::min(fields.size(), max_columns)), [&](const std::string& field) {
-              return position_of(field) < known_columns().size() ||
-                     platform_key_of(field, platform_keys);
-            });
-        const bool comment = fields.size() > 1 && fields.front().starts_with("# ");
-        if (known < 2 || comment) return line < max_title_lines;
-        if (known > most_known) {
-          most_known = known;
-          table.separator = separator;
-          table.header_line = line;
-        }
-        return false;
-      });
-    } catch (const InputError&) {
-      continue;  // With the wrong separator, quotes do not pair up.
-    }
+  for (const char separator : separators) {
+    for_each_header(text, separator, [&](std::size_t line, Fields fields) {
+      const std::size_t known = std::ranges::count_if(
+          fields.first(std::min(fields.size(), max_columns)),
+          [&](const std::string& field) { return is_known_column(field, context); });
+      if (fields.size() < 2 || known < least_known ||
+          (!in_comments && fields.front().starts_with("# ")))
+        return true;
+      if (known > most_known) {
+        most_known = known;
+        table.separator = separator;
+        table.header_line = line;
+      }
+      return false;
+    });
   }
   return most_known > 0;
+}
+
+constexpr std::string_view cell_separators = ",;\t|";
+
+/// Timings may also have a header such as "# nodes,time", or columns that are aligned with spaces.
+bool find_header(std::string_view text, RunTable& table, const TableContext& context) {
+  return find_header(text, table, context, cell_separators, false) ||
+         (context.timings && (find_header(text, table, context, cell_separators, true) ||
+                              find_header(text, table, context, " ", true)));
 }
 
 /// Parses a share. A note is never refused, so text that is not a number gives 0. A share has no
@@ -108,18 +117,19 @@ double share_in(std::string_view note) {
 
 class RowReader {
  public:
-  RowReader(RunTable& table, Cells cells, const TableContext& context, TableUpgrade& upgrade)
-      : table_(table), cells_(cells), context_(context), upgrade_(upgrade) {}
+  RowReader(RunTable& table, const Records& records, Cells cells, const TableContext& context)
+      : table_(table), cells_(cells), context_(context), upgrade_(table) {
+    at_line(table.file_name, table.header_line, [&] { read_header(records.header); });
+    if (context.timings) take_timing_columns(records);
+    at_line(table.file_name, table.header_line, [&] { check_header(); });
+    const std::size_t seconds = std::ranges::find(table.columns, "seconds") - table.columns.begin();
+    table.decimal_comma = seconds < table.columns.size() && has_decimal_commas(records, seconds);
+  }
+
+  void finish() { upgrade_.finish(); }
 
   void read(std::size_t line, Fields fields) {
-    if (line == table_.header_line) return read_header(fields);
     const auto blank = [](const std::string& field) { return trimmed(field).empty(); };
-    if (line < table_.header_line || std::ranges::all_of(fields, blank)) return;
-    if (std::ranges::equal(fields, typed_header_)) return;
-    if (fields.front().starts_with('#') &&
-        (fields.size() < positions_.size() || std::ranges::all_of(fields.subspan(1), blank))) {
-      return;
-    }
     const std::size_t count = std::min(fields.size(), positions_.size());
     if (!std::ranges::all_of(fields.subspan(count), blank) || count < least_fields_) {
       throw InputError(fmt::format(
@@ -132,18 +142,22 @@ class RowReader {
     }
     // Check the format first, since a newer one may give the other cells other meanings.
     check_format("run table", cell_of(fields, "format"), run_table_format);
+    if (timing_ && !timing_->keeps(line, fields)) return;
     table_.rows.push_back(row_of(line, upgrade_.row(fields.first(count))));
+    for (const std::size_t index : label_columns_)
+      table_.rows.back().labels.emplace_back(field_at(fields, index));
   }
 
  private:
-  void read_header(Fields fields) {
-    if (fields.size() > max_columns) {
+  void read_header(std::vector<std::string> names) {
+    if (names.size() > max_columns) {
       throw InputError(fmt::format("more than the limit of {} columns; remove some", max_columns));
     }
-    typed_header_.assign(fields.begin(), fields.end());
-    std::vector<std::string> names = typed_header_;
     TableUpgrade::rename(names);
-    for (const std::string& field : names) {
+    for (std::string& field : names) {
+      if (context_.timings &&
+          std::ranges::count(context_.timings->ignored_columns, bare_name(field), bare_name) > 0)
+        field.clear();
       const std::size_t position = position_of(field);
       const bool known = position < known_columns().size();
       const auto key = known ? std::nullopt : platform_key_of(field, context_.platform_keys);
@@ -156,11 +170,45 @@ class RowReader {
       table_.columns.push_back(name);
       if (name == "seconds" || name == "workload") least_fields_ = positions_.size();
     }
-    for (std::size_t i = 0; i < fields.size(); ++i) {
+  }
+
+  bool is_unknown(std::size_t index) const {
+    return positions_[index] == known_columns().size() &&
+           !table_.is_answer(table_.columns[index]) &&
+           std::ranges::count(platform_columns_, index) == 0;
+  }
+
+  /// Leaves to TimingColumns those that it reads, and notes which of the others are labels.
+  void take_timing_columns(const Records& records) {
+    std::vector<bool> is_own;
+    for (std::size_t i = 0; i < positions_.size(); ++i) is_own.push_back(!is_unknown(i));
+    timing_.emplace(table_, is_own, records, *context_.timings);
+    const Run implied{.workload = implied_application(), .device = DeviceKind::gpu};
+    const bool is_implied = table_.is_foreign && implied_application() != nullptr &&
+                            std::ranges::count(table_.columns, "workload") == 0;
+    for (std::size_t i = 0; i < positions_.size(); ++i) {
+      std::string& name = table_.columns[i];
+      // Whoever writes "Wall time" does not mean a task graph's by "Iterations".
+      const bool is_namesake =
+          is_implied && positions_[i] < run_columns().size() && !applies(implied, name);
+      const bool is_setting = std::ranges::count(platform_columns_, i) > 0;
+      if (!timing_->takes(i) && !name.empty() && (!is_own[i] || is_namesake || is_setting)) {
+        label_columns_.push_back(i);
+        table_.label_columns.push_back(name);
+      }
+      if (!timing_->takes(i) && !is_namesake) continue;
+      name.clear();
+      positions_[i] = known_columns().size();
+      std::erase(platform_columns_, i);
+    }
+  }
+
+  void check_header() {
+    for (std::size_t i = 0; i < positions_.size(); ++i) {
       const std::string& name = table_.columns[i];
-      if (positions_[i] == known_columns().size() && !name.empty() && !table_.is_answer(name) &&
-          std::ranges::count(platform_columns_, i) == 0)
-        note_unknown(i);
+      const bool is_expected =
+          !table_.program.empty() || quantity_headed(name) == Quantity::job_name;
+      if (is_unknown(i) && !name.empty() && !(table_.is_foreign && is_expected)) note_unknown(i);
     }
     if (std::ranges::count(table_.columns, "workload") == 0 &&
         context_.shared.workload() == nullptr) {
@@ -169,8 +217,7 @@ class RowReader {
   }
 
   std::string_view cell_of(Fields fields, std::string_view column) const {
-    const std::size_t index = std::ranges::find(table_.columns, column) - table_.columns.begin();
-    return index < fields.size() ? trimmed(fields[index]) : "";
+    return field_at(fields, std::ranges::find(table_.columns, column) - table_.columns.begin());
   }
 
   /// Ignoring a misspelt column would silently give its default to every row.
@@ -180,10 +227,12 @@ class RowReader {
     // Short names are all close to each other.
     std::erase_if(guarded, [](std::string_view known) { return known.size() < 3; });
     // Measurements have columns such as latency_s, which are no misspelt settings.
-    if (std::ranges::count(table_.columns, "seconds") == 0) {
+    if (std::ranges::count(table_.columns, "seconds") == 0 && !table_.is_foreign) {
       std::ranges::copy_if(context_.platform_keys, std::back_inserter(guarded),
                            [](std::string_view key) { return key.size() > 5; });
     }
+    // In other people's tables, only a size is likely to have been meant.
+    if (table_.is_foreign) std::erase_if(guarded, std::not_fn(is_size_column));
     const auto closest = closest_name(name, guarded);
     if (closest && std::ranges::count(table_.columns, *closest) == 0 &&
         !upgrade_.excuses(index, *closest))
@@ -215,7 +264,7 @@ class RowReader {
       } else if (name == "origin") {
         row.origin = value_named<Origin>(name, text);
       } else if (name == "seconds") {
-        row.seconds = seconds_of(text);
+        row.seconds = checked_seconds(parse_seconds(name, text, 1, table_.decimal_comma));
       } else if (name == "lost_cpu_share") {
         row.disturbed = share_in(text) > tolerated_lost_cpu_share;
       } else if (name == "gpu_joules") {
@@ -224,6 +273,8 @@ class RowReader {
         row.predicted_seconds = parse_real(name, text, table_.decimal_comma);
       }
     }
+    if (const auto seconds = timing_ ? timing_->fill(row.run, fields) : std::nullopt)
+      row.seconds = checked_seconds(*seconds);
     if (row.predicted_seconds) row.answered = std::make_shared<Answered>(answered_in(fields));
     const std::vector<std::string> taken = context_.shared.fill(
         row.run, [&](std::string_view column) { return !cell_of(fields, column).empty(); });
@@ -270,42 +321,23 @@ class RowReader {
     return joules;
   }
 
-  double seconds_of(std::string_view text) const {
-    const double seconds = parse_real("seconds", text, table_.decimal_comma);
+  static double checked_seconds(double seconds) {
     if (seconds >= 1e-12 && seconds <= 1e9) return seconds;
     const char* fault = seconds < 0 ? "negative" : seconds == 0 ? "zero" : "outside 1e-12 to 1e9";
     throw InputError(fmt::format("seconds is {}, which is {}; correct the time, or remove the row",
-                                 text, fault));
+                                 seconds, fault));
   }
 
   RunTable& table_;
   Cells cells_;
   const TableContext& context_;
-  TableUpgrade& upgrade_;
-  std::vector<std::string> typed_header_;
+  TableUpgrade upgrade_;
+  std::optional<TimingColumns> timing_;
   std::vector<std::size_t> positions_;
   std::size_t least_fields_ = 0;
   std::vector<std::size_t> platform_columns_;
+  std::vector<std::size_t> label_columns_;
 };
-
-/// The first value of `seconds` that can be read only one way decides.
-bool times_have_decimal_commas(std::string_view text, const RunTable& table) {
-  std::size_t column = max_columns;
-  bool commas = false;
-  read_csv(text, table.separator, table.file_name, [&](std::size_t line, Fields fields) {
-    if (line == table.header_line) {
-      column = std::ranges::find(fields, "seconds", bare_name) - fields.begin();
-      return column < fields.size();
-    }
-    if (column >= fields.size()) return true;
-    const std::string_view time = trimmed(fields[column]);
-    const std::size_t mark = time.find_last_of(".,");
-    if (mark == std::string_view::npos || could_be_thousands(time, time[mark])) return true;
-    commas = time[mark] == ',';
-    return false;
-  });
-  return commas;
-}
 
 }  // namespace
 
@@ -315,9 +347,20 @@ bool RunTable::is_answer(std::string_view column) const {
           std::ranges::count(columns, "predicted_seconds") > 0);
 }
 
-bool is_run_table(std::string_view text) {
+bool has_header(std::string_view text, const TableContext& context) {
   RunTable table;
-  return find_header(text.substr(text.starts_with("\ufeff") ? 3 : 0), table);
+  return find_header(text.substr(text.starts_with("\ufeff") ? 3 : 0), table, context);
+}
+
+bool is_run_table(std::string_view text) { return has_header(text, {}); }
+
+void read_rows(RunTable& table, const Records& records, Cells cells, const TableContext& context) {
+  RowReader reader(table, records, cells, context);
+  records.for_each_row([&](std::size_t line, Fields fields) {
+    at_line(table.file_name, line, [&] { reader.read(line, fields); });
+    return true;
+  });
+  reader.finish();
 }
 
 RunTable parse_run_table(std::string_view text, const std::string& file_name, Cells cells,
@@ -329,19 +372,17 @@ RunTable parse_run_table(std::string_view text, const std::string& file_name, Ce
   }
   if (text.starts_with("\ufeff")) text.remove_prefix(3);
   RunTable table{.file_name = file_name};
-  if (!find_header(text, table, context.platform_keys)) {
+  // A header with one known name gets an error that says what it lacks.
+  if (!find_header(text, table, context) &&
+      !(context.timings && find_header(text, table, context, cell_separators, false, 1))) {
     throw InputError(file_name, 1,
-                     "no header found; a run table is CSV with a row of column names, such as "
-                     "workload,nodes,steps,bodies,seconds");
+                     context.timings
+                         ? "no header found, and no known program's log; a table has a row of "
+                           "column names such as nodes,seconds, and --log-patterns adds a program"
+                         : "no header found; a run table is CSV with a row of column names, such "
+                           "as workload,nodes,steps,bodies,seconds");
   }
-  table.decimal_comma = times_have_decimal_commas(text, table);
-  TableUpgrade upgrade(table);
-  RowReader reader(table, cells, context, upgrade);
-  read_csv(text, table.separator, file_name, [&](std::size_t line, Fields fields) {
-    at_line(file_name, line, [&] { reader.read(line, fields); });
-    return true;
-  });
-  upgrade.finish();
+  read_rows(table, records_of(text, table.separator, table.header_line, file_name), cells, context);
   return table;
 }
 

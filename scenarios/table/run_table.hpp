@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "scenarios/table/columns.hpp"
+#include "scenarios/table/records.hpp"
 #include "scenarios/table/shared_values.hpp"
 #include "support/outputs.hpp"
 
@@ -40,18 +41,20 @@ struct Row {
   std::optional<double> gpu_joules{};
   /// Set only in a row that `predict` answered.
   std::shared_ptr<const Answered> answered{};
-  /// A rank's mean time in each of the application's phases, by name.
+  /// A rank's mean time in each of the application's phases, or in each of a log's, by name.
   std::map<std::string, double> phase_seconds{};
   /// KEY=VALUE for each filled column that is a setting of the platform.
   std::vector<std::string> platform_settings{};
   std::size_t line = 0;
   /// The cells as typed, one for each of the table's columns. Filled only with Cells::keep.
   std::vector<std::string> cells{};
+  /// A timing's cell in each of the table's label_columns.
+  std::vector<std::string> labels{};
 };
 
 struct RunTable {
   std::string file_name;
-  /// Known columns as Orrery spells them, others as typed.
+  /// Known columns as Orrery spells them, others as typed. Empty for one that stood in for another.
   std::vector<std::string> columns{};
   std::vector<Row> rows{};
   std::vector<std::string> warnings{};
@@ -62,6 +65,10 @@ struct RunTable {
   std::string time_unit{};
   /// The program whose log this was, such as "GROMACS". Empty for a table.
   std::string program{};
+  /// Whether the times came from a log, or from another column than `seconds`.
+  bool is_foreign = false;
+  /// In timings, the columns that are no part of a run but may tell problems apart.
+  std::vector<std::string> label_columns{};
 
   /// Whether the column holds part of an earlier prediction.
   bool is_answer(std::string_view column) const;
@@ -69,10 +76,20 @@ struct RunTable {
 
 enum class Cells : std::uint8_t { drop, keep };
 
+/// What the user says of files of timings.
+struct TimingOptions {
+  std::optional<long> ranks_per_node{};
+  /// COLUMN=VALUE, which a row must have to be read.
+  std::vector<std::string> only{};
+  std::vector<std::string> ignored_columns{};
+};
+
 /// What a table means beyond its own text.
 struct TableContext {
   std::span<const std::string_view> platform_keys{};
   SharedValues shared{};
+  /// Set for a table of timings, whose columns may have the names that people give them.
+  const TimingOptions* timings = nullptr;
 };
 
 /// Every run is completed. Both throw InputError with file, line, cause and remedy.
@@ -81,7 +98,13 @@ RunTable read_run_table(const std::filesystem::path& path, Cells cells = Cells::
 RunTable parse_run_table(std::string_view text, const std::string& file_name,
                          Cells cells = Cells::drop, const TableContext& context = {});
 
-/// Whether the text has the header of a run table.
+/// The same for cells that come from elsewhere, into a table that has only its file's name.
+void read_rows(RunTable& table, const Records& records, Cells cells, const TableContext& context);
+
+/// Whether parse_run_table finds a header.
+bool has_header(std::string_view text, const TableContext& context);
+
+/// Whether the text has a header with Orrery's own names.
 bool is_run_table(std::string_view text);
 
 struct Measurement {

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "scenarios/table/records.hpp"
+
+namespace orrery::scenarios {
+
+/// The jobs in sacct's output, which has a row for each job and one for each of its steps.
+class SlurmJobs {
+ public:
+  /// The position of each column, which is past a row's end if the table lacks it.
+  struct Columns {
+    std::size_t id;
+    std::size_t name;
+    std::size_t state;
+    std::size_t exit_code;
+    std::size_t tasks;
+  };
+
+  SlurmJobs(const Columns& columns, const Records& records);
+
+  /// Throws InputError if the row may be a step but does not show it.
+  bool is_step(Fields fields) const;
+
+  /// Says which job this is and why its time does not count. Empty if it does.
+  std::string failure_of(Fields fields) const;
+
+  /// The most tasks of any of the job's steps, since sacct gives none for the job. May be empty.
+  std::string tasks_of(Fields fields) const;
+
+ private:
+  struct Steps {
+    std::string failure;
+    std::string tasks;
+  };
+
+  std::string ending_of(Fields fields) const;
+
+  Columns columns_;
+  std::map<std::string, Steps, std::less<>> steps_by_job_;
+};
+
+/// Like parse_count, but also takes sacct's 2K for 2048.
+long parse_slurm_count(std::string_view what, std::string_view text, long lowest);
+
+}  // namespace orrery::scenarios
