@@ -86,11 +86,17 @@ constexpr std::string_view step_words =
 std::optional<TimeHeading> duration_headed(HeadingWords words) {
   if (words.empty()) return std::nullopt;
   TimeHeading time;
-  const std::optional<double> unit = seconds_in_unit(words.back().text);
+  const std::string& last = words.back().text;
+  const std::optional<double> unit = seconds_in_unit(last);
   if (unit) {
     time.unit_seconds = *unit;
     words = words.first(words.size() - 1);
   }
+  // The last word of "Time (hh:mm)" is no unit.
+  const bool ends_in_minutes = is_one_of(last, " mm m min ");
+  if (!unit && ends_in_minutes) words = words.first(words.size() - 1);
+  if (ends_in_minutes && !words.empty() && is_one_of(words.back().text, " h hh "))
+    time.unit_seconds = 3600;
   bool names_time = false;
   for (const auto& [word, is_bracketed] : words) {
     if (is_one_of(word, time_words) || word == "t") {

@@ -160,6 +160,7 @@ Records records_of(std::string_view text, char separator, std::size_t header_lin
       }
       // The prose after a Markdown table.
       has_ended |= is_markdown && fields.size() == 1;
+      if (fields.front().starts_with("```")) return true;
       const bool is_comment =
           fields.front().starts_with('#') &&
           (fields.size() < header.size() || std::ranges::all_of(fields.subspan(1), is_blank_field));

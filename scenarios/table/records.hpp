@@ -24,7 +24,7 @@ struct Records {
 /// Visits the records that could be a header. A space as the separator means aligned columns.
 void for_each_header(std::string_view text, char separator, const OnRecord& on_record);
 
-/// Leaves out blank rows, comments, rules and repeated headers. The text must outlive the result.
+/// Leaves out blank rows, comments, rules, fences and repeated headers. The text must outlive it.
 Records records_of(std::string_view text, char separator, std::size_t header_line,
                    const std::string& file_name);
 

@@ -197,6 +197,7 @@ class RowReader {
         table_.label_columns.push_back(name);
       }
       if (!timing_->takes(i) && !is_namesake) continue;
+      if (!timing_->takes(i)) warn_of_ignoring(name);
       name.clear();
       positions_[i] = known_columns().size();
       std::erase(platform_columns_, i);
@@ -237,9 +238,13 @@ class RowReader {
     if (closest && std::ranges::count(table_.columns, *closest) == 0 &&
         !upgrade_.excuses(index, *closest))
       throw InputError(misspelt_column(name, *closest));
+    warn_of_ignoring(name);
+  }
+
+  void warn_of_ignoring(const std::string& column) {
     table_.warnings.push_back(
         fmt::format("{}:{}: column '{:.60}' is not one of Orrery's, and is ignored",
-                    table_.file_name, table_.header_line, name));
+                    table_.file_name, table_.header_line, column));
   }
 
   Row row_of(std::size_t line, Fields fields) {

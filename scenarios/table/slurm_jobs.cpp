@@ -16,6 +16,9 @@ constexpr auto unfinished_states = name_list(
     "boot_fail", "cancelled", "deadline", "failed", "node_fail", "out_of_memory", "pending",
     "preempted", "requeued", "resizing", "revoked", "running", "suspended", "timeout");
 
+/// A spreadsheet may have taken 17.0 for a number, and given it a decimal comma.
+constexpr std::string_view step_marks = ".,";
+
 double slurm_number(std::string_view text) {
   const bool is_scaled = text.ends_with('K');
   return to_number(text.substr(0, text.size() - is_scaled)).value_or(0) * (is_scaled ? 1024 : 1);
@@ -27,7 +30,7 @@ SlurmJobs::SlurmJobs(const Columns& columns, const Records& records) : columns_(
   if (columns.id >= records.header.size()) return;
   records.for_each_row([&](std::size_t /*line*/, Fields fields) {
     const std::string_view id = field_at(fields, columns_.id);
-    const std::size_t dot = id.find('.');
+    const std::size_t dot = id.find_first_of(step_marks);
     // Only the numbered steps ran the program. The others are the script and the job's container.
     if (dot == std::string_view::npos || !to_number(id.substr(dot + 1))) return true;
     Steps& steps = steps_by_job_[std::string(id.substr(0, dot))];
@@ -54,7 +57,7 @@ std::string SlurmJobs::ending_of(Fields fields) const {
 
 bool SlurmJobs::is_step(Fields fields) const {
   const std::string_view id = field_at(fields, columns_.id);
-  if (const std::size_t dot = id.find('.'); dot != std::string_view::npos) {
+  if (const std::size_t dot = id.find_first_of(step_marks); dot != std::string_view::npos) {
     // Other schedulers put the name of their server after the dot.
     const std::string_view step = id.substr(dot + 1);
     return step.find_first_of("0123456789") == 0 || step.ends_with('+') || step == "batch" ||

@@ -34,9 +34,11 @@ TimingColumns::TimingColumns(RunTable& table, const std::vector<bool>& is_own,
     return false;
   });
   if (!has_own("seconds")) choose_time(is_own);
+  const Application* implied = implied_application();
+  reads_all_names_ = time_ || (implied != nullptr && Run{.workload = implied}.is_timings_alone());
   choose_quantities(is_own);
   choose_layout();
-  if (time_) {
+  if (reads_all_names_) {
     jobs_.emplace(SlurmJobs::Columns{column_of(Quantity::job), column_of(Quantity::job_name),
                                      column_of(Quantity::job_state), column_of(Quantity::exit_code),
                                      column_of(Quantity::ranks)},
@@ -96,7 +98,7 @@ void TimingColumns::choose_time(const std::vector<bool>& is_own) {
   TimeColumn time(names, records_);
   if (time.exists()) {
     if (!time.heading().is_whole) {
-      table_.warnings.push_back(fmt::format("{}:{}: column '{}' is taken as the time of the run",
+      table_.warnings.push_back(fmt::format("{}:{}: the times are taken from the column '{}'",
                                             table_.file_name, table_.header_line, time.name()));
     }
     table_.time_unit = time.heading().per;
@@ -118,8 +120,8 @@ void TimingColumns::choose_time(const std::vector<bool>& is_own) {
 
 void TimingColumns::choose_quantities(const std::vector<bool>& is_own) {
   const bool is_described = is_of_described_runs();
-  const bool has_layout =
-      !time_ && has_own("nodes") && (has_own("ranks_per_node") || has_own("workers_per_node"));
+  const bool has_layout = !reads_all_names_ && has_own("nodes") &&
+                          (has_own("ranks_per_node") || has_own("workers_per_node"));
   const bool lacks_size = is_described && is_size_column("size") && !has_own("size");
   for (std::size_t index = 0; index < names_.size(); ++index) {
     const std::string& name = names_[index];
@@ -128,11 +130,12 @@ void TimingColumns::choose_quantities(const std::vector<bool>& is_own) {
         name == "cores" || name == "gpus" || (name == "tasks" && !has_own("messages"));
     if ((is_own[index] && !is_shared) || takes(index)) continue;
     const Quantity quantity = quantity_headed(name);
-    const bool is_read = quantity == Quantity::nodes   ? !has_own("nodes")
-                         : counts_workers(quantity)    ? is_described && !has_layout
-                         : quantity == Quantity::size  ? lacks_size
-                         : quantity == Quantity::steps ? time_ && !has_own("steps")
-                                                       : time_ && quantity >= Quantity::job;
+    const bool is_read = quantity == Quantity::nodes  ? !has_own("nodes")
+                         : counts_workers(quantity)   ? is_described && !has_layout
+                         : quantity == Quantity::size ? lacks_size
+                         : quantity == Quantity::steps
+                             ? reads_all_names_ && !has_own("steps")
+                             : reads_all_names_ && quantity >= Quantity::job;
     // The name n says the least.
     const bool replaces = quantity == Quantity::size && columns_.contains(quantity) &&
                           bare_name(names_[columns_[quantity]]) == "n";
@@ -151,20 +154,21 @@ void TimingColumns::choose_layout() {
     if (index != own(name) || !has_own(name) || varies(index)) continue;
     // The same on all node counts, it is what a node has. In Orrery's tables that sets the
     // platform.
-    if (time_ && !varies(nodes)) continue;
+    if (reads_all_names_ && !varies(nodes)) continue;
     columns_.erase(total);
-    if (time_) columns_.emplace(of_node, index);
+    if (reads_all_names_) columns_.emplace(of_node, index);
   }
   const auto counts = std::ranges::count_if(columns_, [](const auto& column) {
     return counts_workers(column.first) && column.first != Quantity::threads_per_rank;
   });
   // Threads alone may be those of a rank or of the job.
-  if (counts == 0) columns_.erase(Quantity::threads_per_rank);
+  if (counts == 0 && !has_own("ranks_per_node")) columns_.erase(Quantity::threads_per_rank);
   const bool has_total = columns_.contains(Quantity::ranks) || columns_.contains(Quantity::cores) ||
                          columns_.contains(Quantity::gpus);
-  reads_layout_ = columns_.contains(Quantity::nodes) || has_total ||
-                  (has_own("nodes") && counts > 0) ||
-                  (time_ && !has_own("workload") && !has_own("nodes"));
+  reads_layout_ =
+      columns_.contains(Quantity::nodes) || has_total ||
+      (has_own("nodes") && (counts > 0 || columns_.contains(Quantity::threads_per_rank))) ||
+      (time_ && !has_own("workload") && !has_own("nodes"));
   if (!reads_layout_)
     std::erase_if(columns_, [](const auto& column) { return counts_workers(column.first); });
 }
@@ -179,7 +183,11 @@ bool TimingColumns::keeps(std::size_t line, Fields fields) {
     if (field_at(fields, index) != value) return false;
   }
   if (!jobs_) return true;
-  if (jobs_->is_step(fields)) return false;
+  if (jobs_->is_step(fields)) {
+    require(!std::ranges::equal(fields, first_row_),
+            "this is a job step without its job; pass --ignore-column JobID if each row is a run");
+    return false;
+  }
   const std::string failure = jobs_->failure_of(fields);
   if (!failure.empty())
     table_.warnings.push_back(fmt::format("{}:{}: skipped {}", table_.file_name, line, failure));
@@ -228,12 +236,11 @@ std::optional<double> TimingColumns::fill(Run& run, Fields fields) {
   fill_layout(run, fields);
   if (const std::string_view size = field_at(fields, column_of(Quantity::size)); !size.empty())
     set_column(run, "size", size_text(size));
-  if (!time_) return std::nullopt;
-  const std::optional<double> seconds = time_->seconds_in(fields);
   // The time of a unit of work does not depend on how many steps were run.
-  if (!seconds || !table_.time_unit.empty()) return seconds;
-  run.steps = count_of(Quantity::steps, fields);
-  if (time_->heading().per.empty()) return seconds;
+  if (columns_.contains(Quantity::steps) && table_.time_unit.empty())
+    run.steps = count_of(Quantity::steps, fields);
+  const std::optional<double> seconds = time_ ? time_->seconds_in(fields) : std::nullopt;
+  if (!seconds || time_->heading().per == table_.time_unit) return seconds;
   require(run.steps > 0, "the steps are empty, and {} is for one; give them", time_->name());
   return *seconds * static_cast<double>(run.steps);
 }

@@ -50,6 +50,9 @@ class TimingColumns {
   std::optional<TimeColumn> time_;
   std::optional<SlurmJobs> jobs_;
   std::map<Quantity, std::size_t> columns_;
+  /// False for a table that earlier releases could fit, whose other columns must keep their
+  /// meaning.
+  bool reads_all_names_ = false;
   bool reads_layout_ = false;
   std::vector<std::pair<std::size_t, std::string>> wanted_;
 };

@@ -10,12 +10,19 @@ using TimingTable = Timings;
 
 TEST_F(TimingTable, EachFormGivesTheSameRuns) {
   for (const char* text :
-       {"Nodes,Time\n2,5400\n4,90\n", "#nodes,Wall time (s)\n2,5400\n4,90\n",
-        "# of nodes; Runtime [min]\n2;90\n4;1,5\n", "# nodes,seconds\n2,5400\n4,90\n",
-        "nodes,runtime\n2,5400\n4,90\n", "nodes,seconds\n2,01:30:00\n4,1:30\n",
+       {"Nodes,Time\n2,5400\n4,90\n",
+        "#nodes,Wall time (s)\n2,5400\n4,90\n",
+        "# of nodes; Runtime [min]\n2;90\n4;1,5\n",
+        "# nodes,seconds\n2,5400\n4,90\n",
+        "nodes,runtime\n2,5400\n4,90\n",
+        "nodes,seconds\n2,01:30:00\n4,1:30\n",
         "Node count,Elapsed\n2,0-01:30:00\n4,01:30.000\n",
-        "NumNodes\tWallTime\n2\t1.5 h\n4\t90000 ms\n", "nodes,real time\n2,1h 30min\n4,1m30.0s\n",
-        "nodes,time_ms\n2,5.4e6\n4,90000\n", "nodes,time/s\n2,5400\n4,90\n",
+        "NumNodes\tWallTime\n2\t1.5 h\n4\t90000 ms\n",
+        "nodes,real time\n2,1h 30min\n4,1m30.0s\n",
+        "nodes,time_ms\n2,5.4e6\n4,90000\n",
+        "```\nnodes,Time (hh:mm)\n2,01:30\n4,00:01:30\n```\n",
+        "nodes,Time (mm:ss)\n2,90:00\n4,01:30\n",
+        "nodes,time/s\n2,5400\n4,90\n",
         "nodes,hours\n2,1:30\n4,0.025\n",
         "nodes,CPU time,Start time,Comm time,Total time\n2,1,9:00,3,5400\n4,1,9:10,3,90\n",
         "nodes,Time (min),Time (s),steps/s\n2,90,5400,1\n4,1.5,90,60\n",
@@ -104,6 +111,15 @@ TEST_F(TimingTable, OrrerysOwnColumnsWin) {
             Lines{"cores=64"});
 }
 
+TEST_F(TimingTable, TimingsAloneHaveNoPlatformForAColumnToSet) {
+  const InUse alone("name = 'code'\nwork = 1\n");
+  EXPECT_EQ(runs_of(read("nodes,gpus,nsteps,seconds\n1,4,5,3\n2,4,5,2\n")).at(1),
+            "device=gpu nodes=2 ranks_per_node=4 workers_per_node=4 steps=5 2s");
+  EXPECT_EQ(runs_of(read("nodes,ranks_per_node,threads,status,seconds\n1,4,2,ok,3\n"
+                         "2,4,2,failed,1\n")),
+            Lines{"ranks_per_node=4 workers_per_node=8 3s"});
+}
+
 TEST_F(TimingTable, CommonNamesGiveTheSize) {
   for (const char* name : {"Atoms", "#cells", "DOFs", "problem_size", "N", "Number of particles"}) {
     EXPECT_EQ(runs_of(read(
@@ -164,6 +180,7 @@ TEST_F(TimingTable, EachDoubtIsRefusedWithItsRemedy) {
            {"JobID|JobName|AllocCPUS|State\n1|a|4|COMPLETED\n", "run sacct with --format"},
            {"JobName|NNodes|Elapsed\na|4|1:00\nbatch|1|1:00\n", "add JobID"},
            {"JobID|NNodes|Elapsed\n12345678901+|4|1:00\n", "run sacct with -P"},
+           {"JobID;NNodes;Elapsed\n17,0;4;1:00\n", "a job step without its job"},
            {"nodes,time\n1,10:75\n", "not a time"},
            {"nodes,time\n1,3 weeks\n", "not a time"},
            {"nodes,time\n1,\"1,234 s\"\n", "thousands or decimals"},
