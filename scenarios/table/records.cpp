@@ -51,9 +51,8 @@ class AlignedColumns {
     const std::vector<std::string> below = words_between(next, " ");
     if (below.size() < 2) return;
     if (is_rule(below)) {
-      for (std::size_t i = 1; i < next.size(); ++i) {
-        if (next[i] != ' ' && next[i - 1] == ' ' && i > next.find_first_not_of(' '))
-          starts_.push_back(i);
+      for (std::size_t i = next.find_first_not_of(' ') + 1; i < next.size(); ++i) {
+        if (next[i] != ' ' && next[i - 1] == ' ') starts_.push_back(i);
       }
       header_ = cells_of(line);
     } else if (next.find_first_of("0123456789") == std::string_view::npos) {

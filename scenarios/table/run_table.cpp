@@ -49,9 +49,13 @@ const std::vector<std::string_view>& known_columns() {
 
 /// The position in known_columns(), or its size if the column is unknown.
 std::size_t position_of(std::string_view typed) {
-  const auto& known = known_columns();
+  const auto& known = derived_from_applications([] {
+    std::vector<std::string> bare;
+    for (const std::string_view name : known_columns()) bare.push_back(bare_name(name));
+    return bare;
+  });
   if (typed.size() > 64) return known.size();
-  return std::ranges::find(known, bare_name(typed), bare_name) - known.begin();
+  return std::ranges::find(known, bare_name(typed)) - known.begin();
 }
 
 /// The key, or ID.KEY, as the platform spells it.

@@ -32,8 +32,12 @@ TEST_F(FittedTimings, TasksAndClockTimesReachTheModel) {
 }
 
 TEST_F(FittedTimings, AFitTakesOnlyTheTimersThatItsApplicationNames) {
-  const nlohmann::json runs = runs_fitted(
-      {source_dir() / "tests/fuzz/seeds/program_log/lammps.log", "--ranks-per-node", "8"});
+  std::string log;
+  for (const std::string ranks : {"8", "16"}) {
+    log += "LAMMPS (1 Jan 2024)\nLoop time of 5 on " + ranks + " procs for 9 steps with 70 atoms\n";
+    log += "Pair | 3 | 4 | 5 |\nOther | | 1 | |\nTotal wall time: 0:00:06\n";
+  }
+  const nlohmann::json runs = runs_fitted({folder_.write("log", log), "--ranks-per-node", "8"});
   ASSERT_EQ(runs.at(0)["phases"].size(), 1U);
   EXPECT_EQ(runs[0]["phases"][0]["name"], "pair");
 }

@@ -9,6 +9,9 @@ namespace {
 using TimingTable = Timings;
 
 TEST_F(TimingTable, EachFormGivesTheSameRuns) {
+  const char* markdown =
+      "# Results\n\nSome prose, with a comma.\n\n| **Nodes** | Time (s) |\n|:--|--:|\n"
+      "| 2 | 5400 |\n| 4 | **90** |\n\nMore prose.\n\n| a | b |\n|-|-|\n| 1 | 2 |\n";
   for (const char* text :
        {"Nodes,Time\n2,5400\n4,90\n",
         "#nodes,Wall time (s)\n2,5400\n4,90\n",
@@ -27,8 +30,7 @@ TEST_F(TimingTable, EachFormGivesTheSameRuns) {
         "nodes,CPU time,Start time,Comm time,Total time\n2,1,9:00,3,5400\n4,1,9:10,3,90\n",
         "nodes,Time (min),Time (s),steps/s\n2,90,5400,1\n4,1.5,90,60\n",
         "JobID,nodes,walltime\n17.server,2,5400\n18.server,4,90\n",
-        "# Results\n\nSome prose, with a comma.\n\n| **Nodes** | Time (s) |\n|:--|--:|\n"
-        "| 2 | 5400 |\n| 4 | **90** |\n\nMore prose.\n\n| a | b |\n|-|-|\n| 1 | 2 |\n",
+        markdown,
         "Nodes | Time\n--- | ---\n2 | 5400\n4 | 90\n",
         "Time on some nodes\n# nodes time (s)\n2 5400\n# again\n  4   90\n",
         "Nodes   Wall time\n2       5400\n4       90\n"}) {
