@@ -61,6 +61,13 @@ std::vector<std::string_view> LineMatcher::groups(int expression, std::string_vi
   return groups;
 }
 
+std::string as_shown(std::string_view text) {
+  std::string shown(text);
+  RE2::GlobalReplace(&shown, RE2(R"(\x1b\[[0-9;]*[A-Za-z])", line_options()), "");
+  RE2::GlobalReplace(&shown, RE2(R"(\xc2\xa0|\xe2\x80\xaf)", line_options()), " ");
+  return shown;
+}
+
 int checked_groups(const std::string& expression) {
   const RE2 compiled(expression, line_options());
   require(compiled.ok(), "this is not a regular expression ({:.100}); write it in RE2's syntax",

@@ -31,4 +31,7 @@ class LineMatcher {
 /// The number of groups. Throws InputError if the expression is wrong.
 int checked_groups(const std::string& expression);
 
+/// The text as a terminal shows it: without colour codes, and with plain spaces for no-break ones.
+std::string as_shown(std::string_view text);
+
 }  // namespace orrery::scenarios

@@ -152,14 +152,15 @@ std::optional<RunTable> parse_program_log(std::string_view text, const std::stri
                                           std::span<const ProgramPatterns> programs,
                                           const TimingOptions& options) {
   if (text.starts_with("\ufeff")) text.remove_prefix(3);
-  const ProgramPatterns* program = program_of(text, file_name, programs);
+  const std::string shown = as_shown(text);
+  const ProgramPatterns* program = program_of(shown, file_name, programs);
   if (program == nullptr) return std::nullopt;
   require(implied_application() != nullptr,
           "{} is a log of {}; give one --application that describes it, or use orrery scale",
           file_name, program->name);
   RunTable table{.file_name = file_name, .program = program->name};
   std::map<std::size_t, LoggedRun> complete;
-  for (LoggedRun& run : logged_runs(text, *program)) {
+  for (LoggedRun& run : logged_runs(shown, *program)) {
     if (const std::string fault = fault_of(run); !fault.empty()) {
       table.warnings.push_back(fmt::format("{}:{}: skipped this run of {}, which {}", file_name,
                                            run.line, program->name, fault));

@@ -90,6 +90,15 @@ TEST_F(ProgramLog, AFailedRunIsSkippedAndTheOthersOfItsFileCount) {
   EXPECT_TRUE(contains(read(stars).warnings.at(0), "states no time"));
 }
 
+TEST_F(ProgramLog, ColoursAndOddSpacesHideNoLoop) {
+  const std::string log = small_log("lammps.log");
+  for (const char* odd :
+       {"Loop\u00a0time of", "\x1b[1;32mLoop time\x1b[0m of", " Loop\ttime  of"}) {
+    EXPECT_EQ(runs_of(read(with_replaced(log, "Loop time of", odd), {8})), runs_of(read(log, {8})))
+        << odd;
+  }
+}
+
 TEST_F(ProgramLog, NodesAreNeverGuessed) {
   const std::string file = folder_.write("4-nodes.out", small_log("cp2k.out"));
   EXPECT_TRUE(contains(refusal([&] { read_files({file}); }), "give --ranks-per-node"));
