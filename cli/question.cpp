@@ -166,6 +166,10 @@ model::Model read_model(const QuestionOptions& options) {
 model::Model read_model(const std::string& file) {
   model::Model model = model::read_model(file);
   for (const std::string& warning : model.warnings()) warn(warning);
+  // It says what a time is of, if the timings were rates.
+  if (!model.description.empty() && !model.observations.empty() &&
+      model.observations.front().run.is_timings_alone())
+    fmt::print(stderr, "{}\n", model.description);
   return model;
 }
 

@@ -128,9 +128,10 @@ std::pair<report::Page, std::vector<report::Section>> report_for(ReportFlags opt
   std::vector<calibrate::Comparison> unseen =
       compare_unseen(questions.front().model, options.measured_files);
   const report::Findings findings(answers_to(std::move(questions)), std::move(unseen));
+  const scenarios::Run job = findings.predicted_row(0).run;
   const std::vector<report::Section> request = report::request_sections(
-      findings.scaling_rows(), report::job_in_words(findings.predicted_row(0).run),
-      options.planned_runs);
+      findings.scaling_rows(), report::job_in_words(job), options.planned_runs,
+      job.is_timings_alone() ? findings.model.description : "");
   report::Page page = page_of(findings);
   if (options.planned_runs) {
     page.summary.push_back(report::planned_in_words(

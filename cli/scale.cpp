@@ -71,13 +71,13 @@ Table table_of(const std::vector<ScalingRow>& rows, std::optional<long> planned_
 }
 
 /// Names what all the rows share.
-std::string job_of(const std::vector<ScalingRow>& rows, const std::string& time_unit) {
+std::string job_of(const std::vector<ScalingRow>& rows) {
   scenarios::Run shared = rows.front().run;
   for (const ScalingRow& row : rows) {
     if (row.run.steps != shared.steps) shared.steps = 1;
     if (row.run.arguments != shared.arguments) shared.arguments = {};
   }
-  return report::job_in_words(shared) + (time_unit.empty() ? "" : ", for one " + time_unit);
+  return report::job_in_words(shared);
 }
 
 /// The page of `report` for the same runs, with the words and the tables of `scale`.
@@ -133,7 +133,7 @@ void run(const ScaleFlags& flags) {
   for (const calibrate::ScaledSeries& series : scaled.series)
     rows.insert(rows.end(), series.rows.begin(), series.rows.end());
   const std::vector<report::Section> sections =
-      report::request_sections(rows, job_of(rows, scaled.timings.time_unit), flags.planned_runs);
+      report::request_sections(rows, job_of(rows), flags.planned_runs, scaled.model.description);
   if (!flags.report_file.empty()) {
     write_file(flags.report_file,
                report::report_text(flags.report_file,

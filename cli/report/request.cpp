@@ -108,8 +108,8 @@ void add_planned_runs_option(Command command, std::optional<long>& runs) {
 }
 
 std::vector<Section> request_sections(const std::vector<ScalingRow>& rows,
-                                      const std::string& subject,
-                                      std::optional<long> planned_runs) {
+                                      const std::string& subject, std::optional<long> planned_runs,
+                                      const std::string& remark) {
   const std::vector<std::string> naming = naming_columns(rows);
   const auto table_with = [&](const std::vector<std::string>& columns) {
     Table table{naming};
@@ -147,13 +147,14 @@ std::vector<Section> request_sections(const std::vector<ScalingRow>& rows,
     const model::Estimate hours = row.planned_node_hours(*planned_runs);
     add(planned, row, {rounded(hours.value), interval_text(hours)});
   }
+  const std::string lead = remark.empty() ? "" : remark + ' ';
   std::vector<Section> sections{
       {"Measured runs of " + subject, measured,
-       "A time is the median of its repetitions. " + against(measured_references)},
+       lead + "A time is the median of its repetitions. " + against(measured_references)},
       {"Predicted runs of " + subject, predicted,
-       "These times come from a model. " + against(predicted_references)},
+       lead + "These times come from a model. " + against(predicted_references)},
       {"Predicted node-hours of " + counted(planned_runs.value_or(0), "planned run"), planned,
-       "All the runs share the model's error, so the interval is that of one run, scaled."}};
+       lead + "All the runs share the model's error, so the interval is that of one run, scaled."}};
   std::erase_if(sections, [](const Section& section) { return section.table.rows.empty(); });
   return sections;
 }

@@ -13,8 +13,10 @@ void add_planned_runs_option(Command command, std::optional<long>& runs);
 
 /// The measured rows, the predicted ones, and the node-hours of the planned runs, each apart.
 /// `subject` names the job.
+/// Each table gets the remark, which may say that times are those of one unit of work.
 std::vector<Section> request_sections(const std::vector<model::ScalingRow>& rows,
-                                      const std::string& subject, std::optional<long> planned_runs);
+                                      const std::string& subject, std::optional<long> planned_runs,
+                                      const std::string& remark);
 
 std::string scaling_rule_in_words();
 

@@ -8,6 +8,7 @@
 #include "scenarios/applications/application.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/run_table.hpp"
+#include "scenarios/table/scaling.hpp"
 #include "support/error.hpp"
 
 namespace orrery::scenarios {
@@ -15,6 +16,9 @@ namespace {
 
 /// The model's costs stand for `program` and `api`, and the other two describe a measurement.
 constexpr auto never_taken = name_list("machine", "program", "api", "timed", "workload");
+
+/// Where timings alone differ in these, the defaults would ask about one step on one rank a node.
+constexpr auto taken_from_largest = name_list("steps", "ranks_per_node", "workers_per_node");
 
 bool has_default(const Run& run, std::string_view column) {
   Run without = run;
@@ -44,7 +48,15 @@ SharedValues::SharedValues(std::span<const Run> fitted) {
   for (const auto& [name, runs] : by_workload) {
     Workload& workload = workloads_[std::string(name)];
     for (const Run* run : runs) workload.runtimes.insert(run->runtime);
+    const Run& largest = *std::ranges::max(runs, {}, [](const Run* run) {
+      return std::tuple(workers_in_use(*run), run->nodes, run->steps);
+    });
     for (const std::string_view column : run_columns()) {
+      if (largest.is_timings_alone() && std::ranges::count(taken_from_largest, column) > 0) {
+        if (!has_default(largest, column))
+          workload.values.emplace_back(column, column_text(largest, column));
+        continue;
+      }
       const auto has_it = [&](const Run* run) { return applies(*run, column); };
       const auto first = std::ranges::find_if(runs, has_it);
       if (first == runs.end() || std::ranges::count(never_taken, column) > 0) continue;
