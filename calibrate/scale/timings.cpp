@@ -10,6 +10,7 @@
 #include "scenarios/described/description.hpp"
 #include "scenarios/described/in_use.hpp"
 #include "scenarios/names.hpp"
+#include "scenarios/table/headings.hpp"
 #include "scenarios/table/scaling.hpp"
 #include "support/require.hpp"
 #include "support/wording.hpp"
@@ -116,6 +117,67 @@ void refuse_unstated_workers(const std::vector<RunTable>& tables) {
   }
 }
 
+/// Beyond the nodes of a fuller run, fewer ranks a node that are much faster each had threads.
+void refuse_unstated_threads(const Measured& all) {
+  for (const Observation& each : all) {
+    if (each.run.on_gpu() || each.run.workers_per_node > 1) continue;
+    const auto is_fuller = [&](const Observation& other) {
+      return other.run.ranks_per_node >= 2 * each.run.ranks_per_node &&
+             other.run.nodes <= each.run.nodes && size_of(other.run) == size_of(each.run);
+    };
+    const Observation* fuller = nullptr;
+    for (const Observation& other : all) {
+      if (is_fuller(other) && (fuller == nullptr || other.run.nodes > fuller->run.nodes))
+        fuller = &other;
+    }
+    if (fuller == nullptr || fuller->run.nodes == each.run.nodes) continue;
+    const double gain =
+        scaling_of(each.run, each.median_seconds(), fuller->run, fuller->median_seconds())
+            .efficiency;
+    require(gain * gain * static_cast<double>(each.run.ranks_per_node) <=
+                static_cast<double>(fuller->run.ranks_per_node),
+            "the run on {} has {} ranks a node, but is as fast as if it had the {} of the run on "
+            "{}; give each rank's threads in a column threads, or the cores as workers_per_node",
+            counted(each.run.nodes, "node"), each.run.ranks_per_node, fuller->run.ranks_per_node,
+            counted(fuller->run.nodes, "node"));
+  }
+}
+
+/// A file without sizes or steps would count as having 1, beside the thousands of another.
+void refuse_unstated_work(const std::vector<RunTable>& tables) {
+  const auto require_of_all = [&](std::string_view column, auto is_stated) {
+    const auto states = [&](const RunTable& table) {
+      return std::ranges::any_of(table.rows, is_stated, &Row::run);
+    };
+    const auto stating = std::ranges::find_if(tables, states);
+    if (stating == tables.end()) return;
+    for (const RunTable& table : tables) {
+      require(
+          table.rows.empty() || states(table),
+          "{} gives the {} and {} does not; add that column, or leave it out with --ignore-column",
+          stating->file_name, column, table.file_name);
+    }
+  };
+  require_of_all("size", [](const Run& run) { return size_of(run) != 1; });
+  require_of_all("steps", [](const Run& run) { return run.steps > 1; });
+}
+
+/// A column such as "atoms per node" that stays the same shows weak scaling.
+void refuse_weak_as_strong(const RunTable& table) {
+  for (std::size_t i = 0; i < table.label_columns.size(); ++i) {
+    if (quantity_headed(table.label_columns[i]) != Quantity::size_per_worker) continue;
+    std::set<std::string> shares;
+    std::set<long> nodes;
+    for (const Row& row : table.rows) {
+      shares.insert(row.labels[i]);
+      nodes.insert(row.run.nodes);
+    }
+    require(shares.size() > 1 || nodes.size() < 2 || shares.contains(""),
+            "{} has the same '{:.60}' on all node counts, which is weak scaling; give --weak",
+            table.file_name, table.label_columns[i]);
+  }
+}
+
 /// Groups runs whose key is within a factor of the group's least, by ascending key.
 template <class Key>
 std::vector<Measured> grouped_by(Measured all, double factor, Key key) {
@@ -212,7 +274,9 @@ Timings timings_of(std::vector<RunTable> tables, const platforms::Platform& plat
                    Kind kind) {
   make_alike(tables);
   refuse_unstated_workers(tables);
+  refuse_unstated_work(tables);
   const Measured all = observations_of(tables, platform);
+  if (!is_weak) refuse_unstated_threads(all);
   const auto [fewest, most] =
       std::ranges::minmax(all, {}, [](const Observation& each) { return each.run.nodes; });
   require(fewest.run.nodes < most.run.nodes,
@@ -226,6 +290,15 @@ Timings timings_of(std::vector<RunTable> tables, const platforms::Platform& plat
       .time_unit = tables.front().time_unit,
       .series = grouped_by(all, 1, [](const Observation& each) { return size_of(each.run); })};
   timings.has_several_sizes = timings.series.size() > 1;
+  if (is_piece_of_problem(timings.time_unit)) {
+    require(!is_weak && !timings.has_several_sizes,
+            "a rate of {} already allows for the problem's size; {}", timings.time_unit,
+            is_weak ? "leave --weak out"
+                    : "choose one size with --only, or leave the sizes out with --ignore-column if "
+                      "they grow with the nodes");
+  } else if (!is_weak && !timings.has_several_sizes) {
+    std::ranges::for_each(tables, refuse_weak_as_strong);
+  }
   const bool are_all_strong =
       !is_weak && std::ranges::all_of(timings.series, [](const Measured& each) {
         return workers_of(each.front()) < workers_of(each.back());

@@ -61,10 +61,14 @@ constexpr std::pair<Quantity, std::string_view> quantity_names[] = {
     {Quantity::steps, " steps timesteps "},
     {Quantity::size,
      " atoms particles cells elements points gridpoints unknowns dofs dof problemsize n "},
+    {Quantity::problem,
+     " case testcase mesh meshsize gridsize resolution input inputfile problem dataset system "
+     "systemsize benchmark iterations "},
+    {Quantity::unit, " unit units timeunit "},
     {Quantity::repetition, " repetition rep repeat trial run sample attempt iter seed date id "},
     {Quantity::job, " jobid jobidraw "},
     {Quantity::job_name, " jobname "},
-    {Quantity::job_state, " state status "},
+    {Quantity::job_state, " state status jobstate jobstatus "},
     {Quantity::exit_code, " exitcode "}};
 
 constexpr std::string_view count_words = " number num no nr of total count mpi omp openmp used ";
@@ -78,7 +82,8 @@ constexpr std::string_view neutral_words =
 constexpr std::string_view other_time_words =
     " cpu gpu core cores node nodes rank user sys system start end submit queue wait limit stamp "
     "date step steps simulated simulation sim model ns ps fs cycles percent std stddev stdev sd "
-    "dev error err ideal predicted expected setup init ";
+    "dev error err ideal predicted expected setup init requested req reserved planned estimated "
+    "queued waiting pending ";
 constexpr std::string_view step_words =
     " step steps timestep timesteps iteration iterations iter iters it ";
 
@@ -110,8 +115,12 @@ std::optional<TimeHeading> duration_headed(HeadingWords words) {
   return names_time || unit ? std::optional(time) : std::nullopt;
 }
 
-std::string unit_of_work(const std::string& word) {
-  return is_one_of(word, step_words) ? "step" : word;
+/// The last word, but "katom-step" is not a step.
+std::string unit_of_work(HeadingWords words) {
+  const std::string& word = words.back().text;
+  if (!is_one_of(word, step_words)) return word;
+  const std::string before = words.size() > 1 ? words[words.size() - 2].text : "";
+  return is_piece_of_problem(before) ? before + "-step" : "step";
 }
 
 /// Such as "ns/day" or "Time per step (ms)".
@@ -126,7 +135,7 @@ std::optional<TimeHeading> ratio_headed(HeadingWords above, HeadingWords below) 
     }
     // A simulation advances by nanoseconds or years in a day, but "s/day" is a time.
     if (const auto own = seconds_in_unit(work); !own || *own < 1 || *own >= *unit) {
-      return TimeHeading{*unit, unit_of_work(work), true,
+      return TimeHeading{*unit, unit_of_work(above), true,
                          is_one_of(work, step_words) || is_one_of(work, " ns us years days ")};
     }
   }
@@ -138,7 +147,7 @@ std::optional<TimeHeading> ratio_headed(HeadingWords above, HeadingWords below) 
   std::optional<TimeHeading> time = duration_headed(duration);
   if (!time || is_one_of(below.back().text, " node core cpu gpu rank task process "))
     return std::nullopt;
-  time->per = unit_of_work(below.back().text);
+  time->per = unit_of_work(below);
   return time;
 }
 
@@ -155,7 +164,20 @@ Quantity quantity_headed(std::string_view heading) {
       if (is_one_of(name.substr(prefix.size()), list)) return quantity;
     }
   }
+  const std::size_t per = name.find("per");
+  if (per != std::string::npos &&
+      is_one_of(name.substr(per + 3), " node rank task process proc core gpu ") &&
+      (name.starts_with("sizeper") || quantity_headed(name.substr(0, per)) == Quantity::size))
+    return Quantity::size_per_worker;
   return Quantity::other;
+}
+
+bool is_piece_of_problem(std::string_view unit) {
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"atom", "particle", "cell", "zone", "element",
+                                              "point", "site", "dof", "unknown", "update", "lup",
+                                              "flop", "sample", "image", "img", "token", "event"},
+      [&](std::string_view piece) { return unit.find(piece) != std::string_view::npos; });
 }
 
 std::optional<TimeHeading> time_headed(std::string_view heading) {

@@ -9,7 +9,8 @@
 
 namespace orrery::scenarios {
 
-/// The order matters: the counts of workers are together, and so are sacct's columns at the end.
+/// The order matters: the counts of workers are together, as are the labels from size_per_worker to
+/// repetition, and sacct's columns at the end.
 enum class Quantity : std::uint8_t {
   other,
   nodes,
@@ -22,6 +23,10 @@ enum class Quantity : std::uint8_t {
   threads_per_rank,
   steps,
   size,
+  size_per_worker,
+  /// What may say which problem was run, such as a case or a mesh.
+  problem,
+  unit,
   repetition,
   job,
   job_name,
@@ -44,5 +49,9 @@ struct TimeHeading {
 
 /// Nothing if the column holds neither a wall time nor a rate.
 std::optional<TimeHeading> time_headed(std::string_view heading);
+
+/// Whether a TimeHeading's unit of work is a piece of the problem, such as a sample or an atom's
+/// step. The time of one does not grow with the problem, as that of a step does.
+bool is_piece_of_problem(std::string_view unit);
 
 }  // namespace orrery::scenarios

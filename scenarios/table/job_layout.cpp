@@ -35,7 +35,8 @@ JobLayout layout_of(const JobCounts& counts, long usual_ranks_per_node, DeviceKi
             : counts.gpus > 0 ? counted(counts.gpus, "GPU")
                               : counted(counts.cores, "core"));
     nodes = stated_share(ranks, most);
-    ranks_per_node = std::min(ranks, most);
+    // Counting the last node as full would credit the run with ranks that it did not have.
+    ranks_per_node = stated_share(ranks, nodes);
   }
   for (const long total : {counts.ranks, counts.cores, counts.gpus}) {
     require(total == 0 || total >= nodes,
@@ -45,8 +46,10 @@ JobLayout layout_of(const JobCounts& counts, long usual_ranks_per_node, DeviceKi
   }
   const long gpus = first_stated({stated_share(counts.gpus, nodes), counts.gpus_per_node});
   const long cores = first_stated({stated_share(counts.cores, nodes), counts.cores_per_node});
-  ranks_per_node = first_stated({ranks_per_node, stated_share(counts.ranks, nodes),
-                                 usual_ranks_per_node, gpus, cores / threads});
+  // A run on a few cores of a node has no room for the usual ranks.
+  const long usual = cores > 0 ? std::min(usual_ranks_per_node, cores) : usual_ranks_per_node;
+  ranks_per_node = first_stated(
+      {ranks_per_node, stated_share(counts.ranks, nodes), usual, gpus, cores / threads});
   if (device == DeviceKind::gpu)
     return {nodes, ranks_per_node, first_stated({gpus, ranks_per_node})};
   return {nodes, ranks_per_node, threads > 1 ? std::max(ranks_per_node, 1L) * threads : 0};

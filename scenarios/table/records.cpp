@@ -105,7 +105,7 @@ void read_separated(std::string_view text, char separator, const std::string& fi
     // Markdown's marks of emphasis and of code.
     std::vector<std::string> plain;
     for (std::string_view field : fields) {
-      while (field.size() > 2 && field.front() == field.back() &&
+      while (field.size() > 2 && field != "```" && field.front() == field.back() &&
              (field.front() == '*' || field.front() == '`'))
         field = field.substr(1, field.size() - 2);
       plain.emplace_back(field);

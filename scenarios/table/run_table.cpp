@@ -74,7 +74,8 @@ bool is_known_column(const std::string& field, const TableContext& context) {
     return true;
   if (context.timings == nullptr) return false;
   const Quantity quantity = quantity_headed(field);
-  return (quantity != Quantity::other && quantity != Quantity::repetition) || time_headed(field);
+  const bool is_label = quantity >= Quantity::size_per_worker && quantity <= Quantity::repetition;
+  return (quantity != Quantity::other && !is_label) || time_headed(field);
 }
 
 /// Finds the first record with `least_known` known columns, under the separator that gives most.

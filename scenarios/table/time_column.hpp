@@ -20,6 +20,7 @@ class TimeColumn {
 
   /// These need a column to exist.
   const std::string& name() const { return candidates_.front().name; }
+  std::size_t index() const { return candidates_.front().index; }
   const TimeHeading& heading() const { return candidates_.front().heading; }
 
   /// The time of the run or of its unit of work. Throws InputError if two columns disagree on it.

@@ -39,9 +39,13 @@ TimingColumns::TimingColumns(RunTable& table, const std::vector<bool>& is_own,
   choose_quantities(is_own);
   choose_layout();
   if (reads_all_names_) {
+    choose_slurm_columns(is_own);
+    unit_column_ = std::ranges::find(names_, Quantity::unit, quantity_headed) - names_.begin();
     jobs_.emplace(SlurmJobs::Columns{column_of(Quantity::job), column_of(Quantity::job_name),
                                      column_of(Quantity::job_state), column_of(Quantity::exit_code),
-                                     column_of(Quantity::ranks)},
+                                     column_of(Quantity::ranks),
+                                     std::min(own("nodes"), column_of(Quantity::nodes)),
+                                     time_ ? time_->index() : own("seconds")},
                   records);
   }
   columns_.erase(Quantity::job_name);
@@ -145,6 +149,17 @@ void TimingColumns::choose_quantities(const std::vector<bool>& is_own) {
   if (table_.time_unit == "step" && columns_.contains(Quantity::steps)) table_.time_unit.clear();
 }
 
+void TimingColumns::choose_slurm_columns(const std::vector<bool>& is_own) {
+  for (std::size_t index = 0; index < names_.size(); ++index) {
+    const bool is_ignored = names_[index].empty() && !trimmed(records_.header[index]).empty();
+    if (is_own[index] || is_ignored || takes(index)) continue;
+    const Quantity quantity = slurm_quantity_in(records_, index);
+    if (quantity == Quantity::other) continue;
+    const auto [named, is_new] = columns_.try_emplace(quantity, index);
+    if (!is_new && slurm_quantity_in(records_, named->second) != quantity) named->second = index;
+  }
+}
+
 void TimingColumns::choose_layout() {
   const std::size_t nodes = std::min(own("nodes"), column_of(Quantity::nodes));
   for (const auto& [name, total, of_node] :
@@ -189,8 +204,11 @@ bool TimingColumns::keeps(std::size_t line, Fields fields) {
     return false;
   }
   const std::string failure = jobs_->failure_of(fields);
-  if (!failure.empty())
+  if (failure.empty()) {
+    jobs_->check_steps(fields);
+  } else {
     table_.warnings.push_back(fmt::format("{}:{}: skipped {}", table_.file_name, line, failure));
+  }
   return failure.empty();
 }
 
@@ -232,7 +250,28 @@ void TimingColumns::fill_layout(Run& run, Fields fields) const {
     set_column(run, "workers_per_node", std::to_string(layout.workers_per_node));
 }
 
+void TimingColumns::check_cells(const Run& run, Fields fields) const {
+  // A spreadsheet exports merged cells as empty ones, which would read as 1.
+  constexpr std::size_t none = std::string::npos;
+  for (const std::size_t index :
+       {reads_layout_ ? none : own("nodes"),
+        run.is_described() ? std::min(own("size"), column_of(Quantity::size)) : none,
+        table_.time_unit.empty() ? std::min(own("steps"), column_of(Quantity::steps)) : none}) {
+    if (index == none || !field_at(fields, index).empty()) continue;
+    require(!varies(index), "{} is empty here but not in other rows; give it in each row",
+            names_[index]);
+  }
+  const std::string_view unit = field_at(fields, unit_column_);
+  const TimeHeading stated = time_ ? time_->heading() : TimeHeading{};
+  const TimeHeading meant = time_headed(fmt::format("time ({})", unit)).value_or(stated);
+  require(unit.empty() || (meant.unit_seconds == stated.unit_seconds && meant.per == stated.per),
+          "the unit {0:.20} has a column of its own; put it in each time's cell, or in the name "
+          "of their column, as in 'time ({0:.20})'",
+          unit);
+}
+
 std::optional<double> TimingColumns::fill(Run& run, Fields fields) {
+  if (reads_all_names_) check_cells(run, fields);
   fill_layout(run, fields);
   if (const std::string_view size = field_at(fields, column_of(Quantity::size)); !size.empty())
     set_column(run, "size", size_text(size));

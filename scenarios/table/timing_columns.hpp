@@ -38,7 +38,9 @@ class TimingColumns {
   bool is_of_described_runs() const;
   void choose_time(const std::vector<bool>& is_own);
   void choose_quantities(const std::vector<bool>& is_own);
+  void choose_slurm_columns(const std::vector<bool>& is_own);
   void choose_layout();
+  void check_cells(const Run& run, Fields fields) const;
   long count_of(Quantity quantity, Fields fields, long lowest = 1) const;
   void fill_layout(Run& run, Fields fields) const;
 
@@ -54,6 +56,7 @@ class TimingColumns {
   /// meaning.
   bool reads_all_names_ = false;
   bool reads_layout_ = false;
+  std::size_t unit_column_ = std::string::npos;
   std::vector<std::pair<std::size_t, std::string>> wanted_;
 };
 

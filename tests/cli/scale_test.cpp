@@ -138,8 +138,16 @@ TEST_F(Scale, RefusesTimingsThatDoNotShowOneProgramScale) {
        {std::pair{"nodes,seconds\n4,10\n4,11\n", "another node count"},
         {"nodes,device,seconds\n1,cpu,10\n2,gpu,1\n", "timings.csv:3: this row has device=gpu"},
         {"nodes,ranks_per_node,seconds\n1,,10\n2,64,5\n", "timings.csv:2: this row has one rank"},
+        {"nodes,ranks,time\n1,128,100\n2,64,52\n", "give each rank's threads"},
+        {"nodes,atoms per node,time\n1,900,10\n2,900,11\n", "give --weak"},
+        {"nodes,atoms,katom-step/s\n1,900,10\n2,1800,19\n",
+         "already allows for the problem's size"},
         {"workload,bodies,nodes,seconds\nnbody,64,1,2\nnbody,64,2,1\n", "use orrery fit"}})
     EXPECT_TRUE(contains(refusal_of(command(table, "")), part));
+  EXPECT_TRUE(
+      contains(refusal_of(command("nodes,samples/s\n1,10\n2,19\n", "--weak")), "leave --weak out"));
+  const std::string with_steps = folder_.write("more.csv", "nodes,steps,seconds\n32,500,70\n");
+  EXPECT_TRUE(contains(refusal_of(command(amdahl_, with_steps)), "more.csv gives the steps"));
   EXPECT_TRUE(contains(refusal_of(command(amdahl_, "--kind stensil")), "stencil"));
   EXPECT_TRUE(contains(refusal_of(command(amdahl_, "--nodes 8,0")), "--nodes"));
   EXPECT_FALSE(std::filesystem::exists(model_));
@@ -158,6 +166,23 @@ TEST_F(Scale, ItsModelServesTheOtherCommands) {
   EXPECT_FALSE(
       answer_to("plan --max-nodes 16 --budget 9 --out " + folder_ / "next.csv" + question).empty());
   EXPECT_TRUE(contains(read_file(model_, 1 << 20), "lattice"));
+}
+
+TEST_F(Scale, ItsModelAnswersForTheStepsAndRanksOfTheLargestRun) {
+  const json rows =
+      rows_of("nodes,ranks,steps,time\n1,4,10,20\n1,8,10,10\n2,16,100,52\n", "--nodes 8");
+  EXPECT_EQ(answer_to("predict --model " + model_ + " --set nodes=8")[0]["predicted_seconds"],
+            rows.back()["predicted_seconds"]);
+}
+
+TEST_F(Scale, ItsModelSaysWhatTheTimeOfARateIsFor) {
+  const std::string words = printed_by(command("nodes,ns/day\n1,10\n2,19\n", "--format markdown"));
+  EXPECT_TRUE(contains(words, "for one ns"));
+  EXPECT_TRUE(contains(run_orrery({"advise", "--model", model_, "--set", "nodes=4,8"}).errors,
+                       "for one ns"));
+  const std::string file = folder_ / "table.md";
+  printed_by("report --model " + model_ + " --out " + file);
+  EXPECT_TRUE(contains(read_file(file, 1 << 20), "for one ns"));
 }
 
 TEST_F(Scale, ItsModelRefusesWhatTimingsSayNothingAbout) {

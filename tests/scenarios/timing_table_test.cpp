@@ -24,6 +24,7 @@ TEST_F(TimingTable, EachFormGivesTheSameRuns) {
         "nodes,real time\n2,1h 30min\n4,1m30.0s\n",
         "nodes,time_ms\n2,5.4e6\n4,90000\n",
         "```\nnodes,Time (hh:mm)\n2,01:30\n4,00:01:30\n```\n",
+        "```\nnodes|time\n2|5400\n4|90\n```\n",
         "nodes,Time (mm:ss)\n2,90:00\n4,01:30\n",
         "nodes,time/s\n2,5400\n4,90\n",
         "nodes,hours\n2,1:30\n4,0.025\n",
@@ -67,6 +68,7 @@ TEST_F(TimingTable, ARateBecomesTheTimeOfItsUnit) {
            {"timesteps/s", 0.125, "step"},
            {"samples/sec", 0.125, "samples"},
            {"s/step", 8, "step"},
+           {"katom-step/s", 0.125, "katom-step"},
            {"s/day", 8, "day"},
            {"Time per iteration (ms)", 0.008, "step"}}) {
     const scenarios::RunTable table = read("nodes," + heading + "\n2,8\n");
@@ -95,6 +97,8 @@ TEST_F(TimingTable, OtherCountsGiveTheNodesAndTheirRanks) {
     EXPECT_EQ(runs_of(read(text, {32})), expected) << text;
   EXPECT_EQ(runs_of(read("nodes,tasks,time\n1,32,9\n4,128,3\n", {8})), expected);
   EXPECT_EQ(runs_of(read("ranks,time\n8,9\n40,3\n", {32})),
+            (Lines{"ranks_per_node=8 9s", "nodes=2 ranks_per_node=20 3s"}));
+  EXPECT_EQ(runs_of(read("nodes,cores,time\n1,8,9\n2,64,3\n", {32})),
             (Lines{"ranks_per_node=8 9s", "nodes=2 ranks_per_node=32 3s"}));
   EXPECT_EQ(runs_of(read("cores,OMP threads,time\n256,4,9\n", {32})),
             Lines{"nodes=2 ranks_per_node=32 workers_per_node=128 9s"});
@@ -167,6 +171,33 @@ TEST_F(TimingTable, SacctsFinishedJobsCountOnce) {
             Lines{"nodes=2 880s"});
 }
 
+TEST_F(TimingTable, SacctsColumnsAreKnownByTheirCells) {
+  for (const char* text : {"JobID|NNodes|Elapsed|Stat\n1|2|1:00|COMPLETED\n2|4|0:03|FAILED\n",
+                           "JobID|NNodes|Elapsed|\n1|2|1:00|COMPLETED\n2|4|0:03|CANCELLED by 7\n",
+                           "JobID|NNodes|Elapsed|ST\n1|2|1:00|CD\n2|4|0:03|TO\n",
+                           "JobID|NNodes|Elapsed|Exit\n1|2|1:00|0:0\n2|4|0:03|1:0\n",
+                           "Job|NNodes|Elapsed\n1|2|1:00\n1.batch|1|1:00\n1.0|2|0:59\n",
+                           "nodes,time,outcome\n2,60,ok\n4,3,crashed\n"})
+    EXPECT_EQ(runs_of(read(text)), Lines{"nodes=2 60s"}) << text;
+  EXPECT_EQ(read("nodes,time,end\n2,60,ok\n4,3,FAILED\n", {.ignored_columns = {"end"}}).rows.size(),
+            2U);
+}
+
+TEST_F(TimingTable, AJobsStepsMustShowOneRunOnItsNodes) {
+  const std::string header = "JobID|JobName|NNodes|NCPUS|NTasks|Elapsed\n";
+  EXPECT_EQ(runs_of(read(header + "1|md|4|32||9:00\n1.0|orted|3|3|3|8:59\n2|md|8|64||6:00\n"
+                                  "2.0|prepare|1|1|1|1:00\n2.1|md|8|64|64|5:00\n")),
+            (Lines{"nodes=4 ranks_per_node=8 540s", "nodes=8 ranks_per_node=8 360s"}));
+  for (const auto& [rows, message] :
+       {std::pair{"1|md|2|16||9:00\n1.0|md|1|8|8|6:00\n1.1|md|2|16|16|3:00\n",
+                  "longest step used 1"},
+        {"1|md|1|8||8:00\n1.0|md|1|8|8|4:00\n1.1|md|1|8|8|4:00\n2|md|2|16||2:00\n"
+         "2.0|md|2|16|16|2:00\n",
+         "1.txt:5: job 2 has 1 long step and job 1 has 2"},
+        {"1+0|md|2|16||9:00\n1+1|md|1|8||9:00\n", "heterogeneous"}})
+    EXPECT_TRUE(contains(refusal_to_read(header + rows), message));
+}
+
 TEST_F(TimingTable, EachDoubtIsRefusedWithItsRemedy) {
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
            {"cores,time\n64,3\n",
@@ -189,6 +220,12 @@ TEST_F(TimingTable, EachDoubtIsRefusedWithItsRemedy) {
            {"nodes,ns/day\n1,0\n", "positive rate"},
            {"|nodes|time|\n|-|-|\n|1|2|\n\nOn GPUs\n\n|nodes|time|\n|-|-|\n|1|1|\n",
             "1.txt:7: a second table"},
+           {"nodes,time\n2,5\n,6\n", "1.txt:3: nodes is empty"},
+           {"nodes,atoms,time\n1,80,5\n2,,3\n", "1.txt:3: atoms is empty"},
+           {"nodes,steps,time\n1,80,5\n2,,3\n", "1.txt:3: steps is empty"},
+           {"nodes,time,unit\n1,5,s\n2,3,min\n", "1.txt:3: the unit min"},
+           {"nodes,time,status\n1,5,ok\n2,1,diverged\n", "1.txt:3: the state 'diverged'"},
+           {"nodes,Requested time\n1,2:00:00\n", "is a time; rename"},
            {"hello\n", "no header found"}})
     EXPECT_TRUE(contains(refusal_to_read(text), message)) << text;
   EXPECT_EQ(runs_of(read("nodes,Time,Elapsed\n2,2,9\n", {.ignored_columns = {"time"}})),
@@ -209,9 +246,22 @@ TEST_F(TimingTable, DifferentProblemsAreNotRepetitions) {
   for (const char* names : {"1|water|2|9:00\n2|ice|4|5:00\n", "1|box128|2|9:00\n2|box512|4|5:00\n"})
     EXPECT_TRUE(contains(refusal_to_read(std::string("JobID|JobName|NNodes|Elapsed\n") + names),
                          "--only 'JobName="));
-  for (const char* same : {"nodes,case,time\n1,a,8\n2,a,4\n1,b,8.3\n2,b,3.9\n",
-                           "nodes,trial,time\n1,1,12\n2,1,6\n1,2,8\n2,2,4\n",
-                           "nodes,when,time\n1,a,12\n2,b,6\n1,c,8\n2,d,4\n"})
+  for (const auto& [text, message] :
+       {std::pair{"nodes,mesh,time\n1,a,8\n2,a,4\n4,b,4\n8,b,2\n", "different problems"},
+        {"nodes,nx,time\n1,64,8\n2,64,4\n4,128,16\n8,128,8\n", "the times jump"},
+        {"nodes,build,time\n1,a,8\n2,a,4\n4,a,2\n4,b,9\n", "clearly differ"},
+        {"nodes,threads,time\n1,1,80\n1,8,10\n2,16,5\n", "clearly differ"},
+        {"# small\nnodes time\n1 8\n2 4\n# large\nnodes time\n1 80\n2 40\n", "1.txt:7: the times"}})
+    EXPECT_TRUE(contains(refusal_to_read(text), message)) << text;
+  EXPECT_TRUE(
+      contains(refusal([&] { read_all({"nodes,time\n1,8\n2,4\n", "nodes,time\n1,80\n2,40\n"}); }),
+               "10 times apart"));
+  for (const char* same :
+       {"nodes,queue,time\n1,a,8\n2,a,4\n4,b,3\n8,b,3\n",
+        "nodes,mesh,cells,time\n1,a,10,8\n2,a,10,4\n4,b,80,16\n8,b,80,8\n",
+        "nodes,time\n1,8\n2,4\n\n1,9\n2,7\n", "nodes,case,time\n1,a,8\n2,a,4\n1,b,8.3\n2,b,3.9\n",
+        "nodes,trial,time\n1,1,12\n2,1,6\n1,2,8\n2,2,4\n",
+        "nodes,when,time\n1,a,12\n2,b,6\n1,c,8\n2,d,4\n"})
     EXPECT_EQ(read(same).rows.size(), 4U);
 }
 
