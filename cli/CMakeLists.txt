@@ -1,4 +1,4 @@
-orrery_require(CLI11 libcli11-dev)
+orrery_require(CLI11 libcli11-dev GLOBAL)
 
 add_subdirectory(report)
 

@@ -7,6 +7,7 @@
 
 #include "cli/replay_question.hpp"
 #include "cli/report/charts.hpp"
+#include "model/questions/explain.hpp"
 #include "platforms/description.hpp"
 #include "support/progress.hpp"
 #include "support/require.hpp"
@@ -89,7 +90,7 @@ Table first_rows(Table table) {
 Table part_table(const model::Prediction& prediction) {
   Table table{.columns = {"critical path", "seconds", "percent"}};
   for (std::size_t part = 0; part < model::part_names.size(); ++part) {
-    const double seconds = prediction.outcome.part_seconds[part];
+    const double seconds = part_seconds_of(prediction)[part];
     table.rows.push_back(
         {std::string(model::part_names[part]), seconds, percent(seconds / prediction.seconds)});
   }
@@ -155,13 +156,13 @@ std::string tolerance_in_words(const std::optional<model::Tolerances>& tolerance
           : "at no bandwidth down to a millionth of the platform's");
 }
 
-Table doubling_table(const ReplayQuestion& question, double seconds) {
+Table doubling_table(const ReplayQuestion& question, const model::Prediction& prediction) {
   Table table{.columns = {"with twice the", "seconds", "percent saved"}};
   for (const auto& [resource, key, factor] : {std::tuple("core_speed", "speed", 2.0),
                                               {"network_bandwidth", "bandwidth", 2.0},
                                               {"network_latency_halved", "latency", 0.5}}) {
-    const double faster = question.questions.seconds_with(key, factor);
-    table.rows.push_back({resource, faster, percent(1 - faster / seconds)});
+    const double faster = question.questions.seconds_with(key, factor) * prediction.correction;
+    table.rows.push_back({resource, faster, percent(1 - faster / prediction.seconds)});
   }
   return table;
 }
@@ -249,7 +250,7 @@ void explain_recording(const QuestionOptions& options, const std::string& format
   const ReplayPrediction answer = predict_and_warn(question);
   const model::Prediction& prediction = answer.prediction;
   const auto tolerances = question.questions.tolerances(prediction);
-  const Table doublings = doubling_table(question, prediction.seconds);
+  const Table doublings = doubling_table(question, prediction);
   const Table calls = call_table(question.recording, answer);
   if (format == "table") {
     for (const Table& table : {answer_table(question, prediction), part_table(prediction),

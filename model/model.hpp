@@ -37,9 +37,11 @@ struct Observation {
   /// kernels kept it fully busy. A model file keeps only the power that was fitted to these.
   std::vector<double> gpu_watts{};
   double gpu_busy_share = 0;
+  /// The fitted log of the factor by which its job was slowed, beyond what is usual.
+  double log_disturbance = 0;
 
   double median_seconds() const;
-  /// log(measured / simulated).
+  /// log(measured / simulated), which includes the disturbance.
   double log_residual() const { return std::log(median_seconds() / simulated_seconds); }
 };
 
@@ -100,11 +102,6 @@ struct Model {
   /// a measured run did.
   std::map<std::string, double> ceilings{};
   std::vector<PhaseSum> phase_sums{};
-  /// The structural error that each doubling beyond the measured runs adds to the log of the
-  /// computing time, and to the log of the remaining time.
-  ErrorScale growth{0.01, 0.2};
-  /// The median of the structural error, for the time that is not computing.
-  double drift = 0;
   std::optional<HeldOutScore> validation{};
 
   /// Reasons to distrust all of the model's answers. Every use of the model must show them.

@@ -36,7 +36,7 @@ foreach(kind stencil conjugate_gradient multigrid molecular_dynamics fft trainin
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS described/starts/${kind}.toml)
   string(APPEND starts "{\"${kind}\", R\"toml(${text})toml\"},\n")
 endforeach()
-configure_file(described/starts.cpp.in starts.cpp @ONLY)
+configure_file(described/shipped_starts.cpp.in shipped_starts.cpp @ONLY)
 
 orrery_library(orrery_scenarios
   SOURCES collectives/rules.cpp ${CMAKE_CURRENT_BINARY_DIR}/shipped_rules.cpp
@@ -44,7 +44,7 @@ orrery_library(orrery_scenarios
           table/records.cpp table/run_table.cpp table/scenario.cpp table/shared_values.cpp
           table/slurm_jobs.cpp table/sweep.cpp table/time_column.cpp table/timing_columns.cpp
           table/upgrade.cpp
-          ${CMAKE_CURRENT_BINARY_DIR}/starts.cpp
+          described/starts.cpp ${CMAKE_CURRENT_BINARY_DIR}/shipped_starts.cpp
   PUBLIC orrery_workloads
   PRIVATE orrery_libcsv tomlplusplus::tomlplusplus)
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -93,6 +94,9 @@ std::optional<std::string> two_populations(const Observations& all) {
 }
 
 bool is_missed(const Observation& observation) {
+  // What timings alone have beyond ideal scaling is no miss, and a disturbed job has its own
+  // warning.
+  if (observation.run.is_timings_alone() || observation.log_disturbance > 0) return false;
   const auto [fastest, slowest] = std::ranges::minmax(observation.measured_seconds);
   return std::abs(observation.log_residual()) > std::log(notable_ratio) &&
          (observation.simulated_seconds < fastest || observation.simulated_seconds > slowest);
@@ -150,6 +154,18 @@ std::optional<std::string> misses(const Observations& all, std::string_view work
                      listed(findings));
 }
 
+std::optional<std::string> disturbed_jobs(const Observations& all) {
+  std::set<long> node_counts;
+  for (const Observation* each : all) {
+    if (each->log_disturbance > 0) node_counts.insert(each->run.nodes);
+  }
+  if (node_counts.empty()) return std::nullopt;
+  return fmt::format(
+      "the runs with nodes={} are slow and scatter widely, so their jobs are taken as disturbed, "
+      "and they widen the intervals without raising the predictions; measure them again",
+      fmt::join(node_counts, ","));
+}
+
 }  // namespace
 
 std::vector<std::string> misfit_warnings(const model::Model& model) {
@@ -169,6 +185,7 @@ std::vector<std::string> misfit_warnings(const model::Model& model) {
   add(beating(all, &Observation::beaten_peak_seconds, "peaks",
               "it probably states another device, or the runs did less work than their rows say; "
               "correct one of them before asking about other devices"));
+  add(disturbed_jobs(all));
   // With few runs, some column separates them by chance. Such workloads share one warning, which
   // names no cause.
   constexpr std::size_t fewest_for_a_cause = 5;

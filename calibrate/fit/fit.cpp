@@ -27,10 +27,6 @@ namespace {
 
 using scenarios::Api;
 
-/// Extrapolated predictions are more often too fast than too slow, so their non-computing time is
-/// raised by this much at one doubling. docs/accuracy.md says how this was chosen.
-constexpr double usual_drift = 0.05;
-
 template <class Key>
 Key most_common(const std::map<Key, long>& counts, Key otherwise) {
   if (counts.empty()) return otherwise;
@@ -89,23 +85,6 @@ void expect_route_collisions(model::CostModel& costs) {
       {model::lockstep::collisions_name, "ratio", 1 / effective_bisection - 1, 0.8});
 }
 
-/// Raises the prior of the floor (the items needed to fill a GPU) for other programs' kernels:
-/// Orrery's split an item over many threads, while most use one thread per item. The factor puts
-/// the N-body's floor between those of the two shipped models.
-void expect_gpu_floors(const std::vector<Observation>& observations, model::CostModel& costs) {
-  constexpr double factor = 16;
-  for (const Observation& observation : observations) {
-    const scenarios::Run run = costs.resolved(observation.run);
-    if (!run.on_gpu() || run.program == "orrery") continue;
-    for (const scenarios::Kernel& kernel : run.workload->kernels(run)) {
-      if (kernel.law != scenarios::Kernel::Law::parallel) continue;
-      model::Parameter floor = model::filling_prior(run, kernel, run.device);
-      floor.value *= factor;
-      costs.parameters.obtain(std::move(floor));
-    }
-  }
-}
-
 /// Copies a machine's fitted costs of messages, copies, launches and noise into `costs`, but not
 /// those of the kernels that it was calibrated with.
 model::CostModel on_this_platform(const model::CostModel& machine, model::CostModel costs) {
@@ -160,7 +139,7 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
                      counted(std::ssize(platform.nodes()), "node"), span));
   }
   const ProcessResult result = run_forked([&] {
-    model::Model model{.platform = platform, .drift = usual_drift};
+    model::Model model{.platform = platform};
     if (options.machine_costs) model.costs = on_this_platform(*options.machine_costs, model.costs);
     model.costs.rules = replaced(model.costs.rules, options.rules);
     for (const scenarios::Described& application : scenarios::applications_in_use()) {
@@ -178,7 +157,6 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     }
     if (!options.machine_costs) find_message_breaks(resolved, model.costs);
     find_kernel_tiles(resolved, model.costs);
-    expect_gpu_floors(resolved, model.costs);
     FitNetwork fitted(platform, most_nodes);
     if (!options.machine_costs) expect_link_jitter(resolved, *fitted.network, model.costs);
     if (!model.applications.empty()) expect_route_collisions(model.costs);

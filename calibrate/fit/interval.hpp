@@ -2,6 +2,7 @@
 
 #include "calibrate/fit/draws.hpp"
 #include "calibrate/fit/estimate.hpp"
+#include "calibrate/fit/priors.hpp"
 #include "calibrate/fit/residuals.hpp"
 
 namespace orrery::calibrate {
@@ -15,10 +16,10 @@ struct Interval {
   bool was_raised = false;
 };
 
-/// Combines the draws of the costs, the residual, the noise and the structural error. The result is
-/// never below the hardware's lower bound.
-Interval interval_of(const Model& model, Draws& draws, const Evidence& evidence,
-                     const model::Outcome& outcome, const Sample& cost_draws);
+/// Draws (simulated + unexplained) x disturbance. Where the description is trusted, no draw is
+/// below the hardware's lower bound.
+Interval interval_of(Draws& draws, const Evidence& evidence, const model::Outcome& outcome,
+                     std::span<const float> cost_draws, const Priors& priors = shipped_priors());
 
 /// One of two predictions that are compared.
 struct Side {
@@ -32,17 +33,18 @@ struct Side {
 struct Correlations {
   double residual = 0;
   double device = 0;
-  double computing = 0;
-  double other = 0;
+  double unexplained = 0;
 };
 
 /// The second side's typical time over the first's. Both are drawn as in interval_of, with the same
-/// costs and without the noise of a single run.
-Estimate ratio_of(const Model& model, Draws& draws, const Side& first, const Side& second,
+/// costs and without the disturbance of a single run.
+Estimate ratio_of(Draws& draws, const Side& first, const Side& second,
                   const Correlations& correlations);
 
-/// The standard deviation of log time due to mechanisms that the model lacks and that no measured
-/// run could have shown.
-double structural_sd(const Model& model, const Evidence& evidence, const model::Outcome& outcome);
+/// The standard deviation of log time due to what no measured run could have shown.
+double unexplained_sd(const Evidence& evidence, const model::Outcome& outcome);
+
+/// The same for the correction by residuals.
+double correction_sd(const Evidence& evidence, const model::Outcome& outcome);
 
 }  // namespace orrery::calibrate

@@ -79,7 +79,8 @@ std::vector<double> improved(const Problem& problem, const std::vector<double>& 
                                    &changes[i]);
     least_squares.SetParameterLowerBound(&changes[i], 0,
                                          std::clamp(prior.lowest - point[i], -trust_radius, 0.0));
-    least_squares.SetParameterUpperBound(&changes[i], 0, trust_radius);
+    least_squares.SetParameterUpperBound(&changes[i], 0,
+                                         std::clamp(prior.highest - point[i], 0.0, trust_radius));
     if (problem.held[i]) least_squares.SetParameterBlockConstant(&changes[i]);
   }
   for (const Equation& equation : problem.equations) {

@@ -11,8 +11,9 @@ namespace orrery::calibrate {
 struct Prior {
   double mean = 0;
   double sd = 1;
-  /// The lower bound that the hardware sets.
+  /// The bounds that the hardware or the user's description sets.
   double lowest = -std::numeric_limits<double>::infinity();
+  double highest = std::numeric_limits<double>::infinity();
 };
 
 /// The derivative of a run's log time by one unknown. It equals that unknown's share of the time.

@@ -5,6 +5,7 @@
 #include "calibrate/fit/algorithm_choice.hpp"
 #include "calibrate/fit/hardware_limits.hpp"
 #include "calibrate/fit/identification.hpp"
+#include "calibrate/fit/jobs.hpp"
 #include "calibrate/fit/residuals.hpp"
 #include "calibrate/fit/simulation_pass.hpp"
 #include "calibrate/fit/weights.hpp"
@@ -29,6 +30,19 @@ constexpr ErrorScale usual_error{0.02, 0.15};
 /// This share of a run's time is added to each phase's measured and simulated time before comparing
 /// them. A shorter phase is mostly timer overhead and skew between ranks, and so counts for little.
 constexpr double phase_margin = 0.02;
+
+/// The fit may move the memory that an application file states by this factor, and no more. It
+/// would otherwise explain any slow run as one whose data does not yet fit in cache.
+constexpr double most_working_set_factor = 4;
+
+/// Assumed: the standard deviation of a job's disturbance, over the excess scatter that shows it.
+constexpr double disturbance_by_scatter = 4;
+
+/// A job whose disturbance could be no larger than this is taken to have none.
+constexpr double undisturbed_sd = 0.05;
+
+/// A job whose overheads were slowed by this factor is an exception.
+constexpr double least_disturbance_factor = 2;
 
 double log_cost(const Parameter& parameter) {
   return parameter.exponent() * std::log(parameter.value);
@@ -74,11 +88,15 @@ Refinement::Refinement(model::CostModel costs, model::Network& network,
     Prior& prior = state_.problem.priors.emplace_back(defaults.back(), unknown.log_sd);
     if (unknown.kind == ParameterKind::efficiency && unknown.limit > 0)
       prior.lowest = -std::log(unknown.limit);
+    if (unknown.name.ends_with(model::working_set_suffix)) {
+      prior.lowest = -std::log(most_working_set_factor);
+      prior.highest = std::log(most_working_set_factor);
+    }
   }
   for (const Observation& observation : observations_) {
-    if (!effects_.try_emplace(group_of(observation, costs_), defaults.size()).second) continue;
-    defaults.push_back(0);
-    state_.problem.priors.push_back({0, 1});
+    if (!effects_.try_emplace(job_of(observation, costs_), defaults.size()).second) continue;
+    defaults.insert(defaults.end(), {0, 0});
+    state_.problem.priors.insert(state_.problem.priors.end(), {{0, 1}, {0, undisturbed_sd, 0}});
   }
   state_.problem.held.resize(defaults.size());
   state_.point = defaults;
@@ -114,6 +132,12 @@ Refinement::State Refinement::simulated_at(Point point) const {
     const double loading = usual_error.at(outcomes[i].throughput_share);
     equation.log_error -= loading * state.point[effect_of_[i]];
     equation.jacobian_row.push_back({effect_of_[i], -loading});
+    const double slowed = log_disturbance(i, state.point, outcomes[i].throughput_share);
+    equation.log_error += slowed;
+    if (state.problem.priors[effect_of_[i] + 1].sd > undisturbed_sd) {
+      equation.jacobian_row.push_back(
+          {effect_of_[i] + 1, 1 - outcomes[i].throughput_share * std::exp(-slowed)});
+    }
   }
   for (const auto& [i, phase, seconds] : phase_timings_)
     add(outcomes[i].phases[phase], seconds, phase_margin * observations_[i].median_seconds());
@@ -129,12 +153,28 @@ void Refinement::weigh(ErrorScale scale) {
     equation.weight =
         weights[i < weights.size() ? i : phase_timings_[i - weights.size()].observation];
   }
-  // A node count's random effect is about as large as a single run's error.
-  for (std::size_t i = unknowns_.size(); i < state_.point.size(); ++i) {
+  std::vector<double> error_shares;
+  for (std::size_t i = 0; i < observations_.size(); ++i)
+    error_shares.push_back(usual_error.at(state_.throughput_shares[i]) / usual_error.overhead);
+  std::map<std::string, double> scatter = excess_scatter(observations_, costs_, error_shares);
+  bool has_changed = false;
+  for (const auto& [job, i] : effects_) {
+    // The effect of a job's nodes is about as large as a single run's error.
     state_.problem.priors[i].sd =
         std::min(scale.throughput / usual_error.throughput, scale.overhead / usual_error.overhead);
+    double& sd = state_.problem.priors[i + 1].sd;
+    const bool could_be_disturbed = sd > undisturbed_sd;
+    sd = std::max(undisturbed_sd, disturbance_by_scatter * scatter[job]);
+    if (sd == undisturbed_sd) state_.point[i + 1] = 0;
+    has_changed |= could_be_disturbed != (sd > undisturbed_sd);
   }
+  if (has_changed) state_ = simulated_at(state_.point);
   state_.misfit = misfit_at(state_.problem, state_.point);
+}
+
+double Refinement::log_disturbance(std::size_t observation, const Point& point,
+                                   double throughput_share) const {
+  return std::log1p((1 - throughput_share) * std::expm1(point[effect_of_[observation] + 1]));
 }
 
 ErrorScale Refinement::residual_scale() const {
@@ -194,29 +234,6 @@ void Refinement::search_for_bottlenecks() {
   }
 }
 
-void Refinement::search_for_knee(std::size_t unknown) {
-  // A knee is about a factor of 4 wide. The one in the data may be another than the cache's, such
-  // as the TLB's. That gets a prior probability of one half, spread evenly over these steps.
-  constexpr int most_steps = 6;
-  const double log_odds = std::log(2.0 * most_steps);
-  const State start = state_;
-  State best = state_;
-  double lowest = best.misfit - log_odds;
-  for (int steps = -most_steps; steps <= most_steps; ++steps) {
-    if (steps == 0) continue;
-    state_ = start;
-    Point point = start.point;
-    point[unknown] = state_.problem.priors[unknown].mean += steps * std::log(4.0);
-    state_ = simulated_at(point);
-    if (!is_critical(unknown)) continue;
-    descend(8);
-    if (state_.misfit >= lowest) continue;
-    best = state_;
-    lowest = best.misfit;
-  }
-  state_ = best;
-}
-
 void Refinement::search() {
   std::vector<Observation> all = observations_;
   // Enough noise explains any delay, and a GPU's floor any small run, so both are fixed until the
@@ -234,9 +251,6 @@ void Refinement::search() {
   state_.problem.held.assign(state_.point.size(), false);
   weigh(residual_scale());
   descend(3);
-  for (std::size_t unknown = 0; unknown < unknowns_.size(); ++unknown) {
-    if (unknowns_[unknown].name.ends_with(model::working_set_suffix)) search_for_knee(unknown);
-  }
   search_for_bottlenecks();
   use(std::move(all));
   for (int round = 0; round < 2; ++round) {
@@ -277,7 +291,7 @@ void Refinement::use(std::vector<Observation> observations) {
   phase_timings_.clear();
   effect_of_.clear();
   for (std::size_t i = 0; i < observations_.size(); ++i) {
-    effect_of_.push_back(effects_.at(group_of(observations_[i], costs_)));
+    effect_of_.push_back(effects_.at(job_of(observations_[i], costs_)));
     const auto& names = observations_[i].run.workload->traits().phase_names;
     for (const auto& [name, seconds] : observations_[i].phase_seconds) {
       const auto phase = std::ranges::find(names, name, &scenarios::PhaseName::name);
@@ -358,8 +372,13 @@ void Refinement::store_in(model::Model& model) const {
         return fidelity;
       });
   model.observations = observations_;
-  for (std::size_t i = 0; i < outcomes.size(); ++i)
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
     note_outcome(outcomes[i], model.observations[i]);
+    // Later jobs will have small disturbances too, so those stay in the residuals.
+    if (state_.point[effect_of_[i] + 1] < std::log(least_disturbance_factor)) continue;
+    model.observations[i].log_disturbance =
+        log_disturbance(i, state_.point, outcomes[i].throughput_share);
+  }
   model.ceilings = ceilings_of(model.observations, outcomes);
 }
 

@@ -61,16 +61,15 @@ class Refinement {
   void use(std::vector<Observation> observations);
   bool is_critical(std::size_t unknown) const;
 
-  /// A working set has a derivative only near the size at which it outgrows the cache (the knee),
-  /// so this restarts the descent from each candidate knee within the runs' range of sizes.
-  void search_for_knee(std::size_t unknown);
-
   void search_for_bottlenecks();
   bool raise_until_critical(std::size_t unknown);
 
   /// Runs that never reach a device's floor give only an upper bound on it, not its value. Such a
   /// floor is fixed at the median of its prior below that bound.
   void hold_if_only_bounded(std::size_t unknown);
+  /// The log of the factor by which a disturbance of its job slows an observation.
+  double log_disturbance(std::size_t observation, const Point& point,
+                         double throughput_share) const;
   void weigh(ErrorScale scale);
   ErrorScale residual_scale() const;
 
@@ -81,7 +80,8 @@ class Refinement {
   /// The parameters being fitted, at their default values.
   std::vector<model::Parameter> unknowns_;
   std::map<std::string, std::size_t> positions_;
-  /// Indices in a Point, where random effects follow the unknowns: by group, and by observation.
+  /// Each job has two entries in a Point, after the unknowns: the effect of the nodes that it was
+  /// given, and its disturbance. These are the indices of the first, by job and by observation.
   std::map<std::string, std::size_t> effects_;
   std::vector<std::size_t> effect_of_;
   State state_;

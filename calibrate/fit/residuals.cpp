@@ -21,7 +21,6 @@ namespace {
 
 using namespace scenarios;
 
-constexpr ErrorScale usual_noise{0.005, 0.08};
 constexpr std::size_t most_observations = 500;
 
 /// The correlation length of residuals, in doublings of the node count.
@@ -92,6 +91,24 @@ void add_scatter(const Observation& observation, std::vector<Deviation>& scatter
   }
 }
 
+double undisturbed_residual(const Observation& observation) {
+  return observation.log_residual() - observation.log_disturbance;
+}
+
+/// The root mean square of the log of the factors by which jobs' overheads were slowed.
+double disturbance_of(const std::vector<Observation>& observations, Runtime runtime) {
+  std::map<long, double> by_nodes;
+  for (const Observation& each : observations) {
+    // The run with the most overhead shows the whole factor.
+    if (each.run.runtime == runtime)
+      by_nodes[each.run.nodes] = std::max(by_nodes[each.run.nodes], each.log_disturbance);
+  }
+  double variance = 0;
+  for (const auto& [nodes, log_factor] : by_nodes)
+    variance += log_factor * log_factor / static_cast<double>(by_nodes.size());
+  return std::sqrt(variance);
+}
+
 constexpr std::array size_scales{0.7, 2.5, 8.0};
 
 /// How the residuals' variance divides; the rest belongs to each run alone.
@@ -118,7 +135,7 @@ class Residuals::Family {
     for (long i = 0; i < count; ++i) {
       const Observation& observation = observations_[i];
       points_.emplace_back(observation.run, observation.throughput_share);
-      residuals_[i] = observation.log_residual();
+      residuals_[i] = undisturbed_residual(observation);
       own_variances_[i] = std::pow(noise_of_median(observation), 2);
     }
     choose_shape();
@@ -129,10 +146,16 @@ class Residuals::Family {
   Evidence about(const Run& run, const model::Outcome& outcome) const {
     Point point(run, outcome.throughput_share);
     const Scale scale{run.nodes, messages_a_node(run, outcome)};
+    const auto runtime = static_cast<std::size_t>(run.runtime);
     Evidence evidence{.correction_sd = misfit(point),
-                      .noise_sd = noise(point),
-                      .overhead_misfit = misfit_of(point).overhead,
+                      .faster_noise_sd = faster_noise_[runtime].at(point.throughput_share),
+                      .slower_noise_sd = slower_noise_[runtime].at(point.throughput_share),
+                      .disturbance_sd = std::log1p((1 - point.throughput_share) *
+                                                   std::expm1(disturbance_sds_[runtime])),
+                      .misfit = misfit_of(point),
+                      .overhead_noise = noise_[runtime].overhead,
                       .doublings = doublings(run.nodes)};
+    if (!run.is_described()) evidence.subject = run.is_probe() ? "collective" : "built_in";
     if (observations_.empty()) return evidence;
     double least_doublings = std::numeric_limits<double>::infinity();
     double distance = std::numeric_limits<double>::infinity();
@@ -144,6 +167,8 @@ class Residuals::Family {
           observations_[i].run[scenarios::arguments::timed] == scenarios::Timed::all;
       const Scale measured = is_whole ? Scale{observations_[i].run.nodes, observations_[i].messages}
                                       : Scale{1, scale.messages};
+      evidence.has_several_node_counts |=
+          evidence.measured_nodes > 0 && measured.nodes != evidence.measured_nodes;
       evidence.measured_nodes = std::max(evidence.measured_nodes, measured.nodes);
       least_doublings = std::min(least_doublings, doublings_past(measured, scale));
     }
@@ -215,9 +240,6 @@ class Residuals::Family {
     surprise = {1 - surprise.probability, -surprise.log_ratio};
   }
 
-  double noise(const Point& point) const {
-    return noise_[static_cast<std::size_t>(point.runtime)].at(point.throughput_share);
-  }
   double noise_of_median(const Observation& observation) const {
     const ErrorScale& scale = noise_[static_cast<std::size_t>(observation.run.runtime)];
     return scale.at(observation.throughput_share) / std::sqrt(observation.measured_seconds.size());
@@ -237,10 +259,16 @@ class Residuals::Family {
         if (is_own(observation)) add_scatter(observation, scatter);
       }
       noise_[runtime] = fit_error_scale(scatter, usual_noise);
+      // Disturbances only slow a run, so each side has a scale of its own.
+      const auto slower = std::ranges::partition(
+          scatter, [](const Deviation& deviation) { return deviation.log_ratio < 0; });
+      faster_noise_[runtime] = fit_error_scale({scatter.begin(), slower.begin()}, noise_[runtime]);
+      slower_noise_[runtime] = fit_error_scale(slower, noise_[runtime]);
+      disturbance_sds_[runtime] = disturbance_of(observations_, static_cast<Runtime>(runtime));
       std::vector<Deviation> misses;
       for (const Observation& observation : observations_) {
         if (is_own(observation)) {
-          misses.push_back({observation.log_residual(), observation.throughput_share,
+          misses.push_back({undisturbed_residual(observation), observation.throughput_share,
                             noise_of_median(observation)});
         }
       }
@@ -310,6 +338,9 @@ class Residuals::Family {
   std::vector<Observation> observations_;
   std::array<ErrorScale, names<Runtime>.size()> misfit_;
   std::array<ErrorScale, names<Runtime>.size()> noise_;
+  std::array<ErrorScale, names<Runtime>.size()> faster_noise_;
+  std::array<ErrorScale, names<Runtime>.size()> slower_noise_;
+  std::array<double, names<Runtime>.size()> disturbance_sds_{};
   std::vector<Point> points_;
   Eigen::VectorXd residuals_;
   Eigen::VectorXd own_variances_;

@@ -15,6 +15,9 @@ using model::Observation;
 /// The prior for how far a model misses a kind of run, as standard deviations of log time.
 inline constexpr model::ErrorScale usual_misfit{0.02, 0.2};
 
+/// The same for how much the repetitions of a run differ.
+inline constexpr model::ErrorScale usual_noise{0.005, 0.08};
+
 /// An outlier: a measured run that similar runs do not predict. It may be a fluke, or the onset of
 /// something that the model lacks.
 struct Surprise {
@@ -29,18 +32,39 @@ struct Evidence {
   double log_correction = 0;
   double correction_sd = 0;
   Surprise surprise{};
-  /// The standard deviation of log time between repetitions.
-  double noise_sd = 0;
-  /// By how much the model misses the overheads of such runs, as a standard deviation.
-  double overhead_misfit = usual_misfit.overhead;
+  /// The standard deviations of log time between repetitions, below and above their median.
+  double faster_noise_sd = 0;
+  double slower_noise_sd = 0;
+  /// The same between jobs, beyond what the correction covers, if some were disturbed.
+  double disturbance_sd = 0;
+  /// By how much the model misses such runs, and by how much their overheads scatter.
+  model::ErrorScale misfit = usual_misfit;
+  double overhead_noise = usual_noise.overhead;
   /// The extra standard deviation of log computing time, for an unmeasured device or crossed limit.
   double computing_sd = 0;
   /// The most nodes that this workload was measured on, under this runtime; 0 for none.
   long measured_nodes = 0;
+  bool has_several_node_counts = false;
   /// How far the run is past the closest such measured run; see doublings_past.
   double doublings = 0;
   /// How many times larger or smaller its problem is than any measured one; at least 1.
   double size_ratio = 1;
+  /// Whose priors apply: those of a collective, a built-in workload or an application file.
+  std::string subject = "application";
+
+  /// The probability that the description is right. If it is below 1, the members after it say what
+  /// the timings alone foretell.
+  double trust = 1;
+  /// For each draw, log(that time / the simulated time).
+  std::vector<float> curve_draws{};
+  double curve_sd_a_doubling = 0;
+  /// The part of that time that ideal scaling accounts for.
+  double ideal_share = 1;
+
+  bool is_trusted() const { return trust >= 0.5; }
+  double noise_sd() const {
+    return std::hypot((faster_noise_sd + slower_noise_sd) / 2, disturbance_sd);
+  }
 };
 
 /// What a run asks of the network.
@@ -61,7 +85,7 @@ double overhead_likeness(const scenarios::Run& resolved_a, const scenarios::Run&
 
 /// A simulation misses each measured run by a little, and similar runs by a similar amount. This
 /// carries those residuals over to a prediction, by Gaussian-process regression. Past the largest
-/// measured node count the correction is constant, so all scaling comes from the simulation.
+/// measured node count the correction is constant. The disturbances of jobs are not carried over.
 class Residuals {
  public:
   explicit Residuals(const Model& model);

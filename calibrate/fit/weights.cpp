@@ -42,12 +42,6 @@ std::vector<double> weights_of(const std::vector<Observation>& observations,
   return weights;
 }
 
-std::string group_of(const Observation& observation, const model::CostModel& costs) {
-  const scenarios::Run run = costs.resolved(observation.run);
-  return fmt::format("{} {} {}", family_of(run), run.variant ? name_of(*run.variant) : "",
-                     run.nodes);
-}
-
 std::vector<Observation> sample_of(const std::vector<Observation>& observations) {
   constexpr std::size_t each = 60;
   std::map<std::string, std::vector<Observation>> kinds;

@@ -11,9 +11,6 @@ namespace orrery::calibrate {
 std::vector<double> weights_of(const std::vector<Observation>& observations,
                                const model::CostModel& costs);
 
-/// A key for the runs of one kind on one node count, which share a random effect.
-std::string group_of(const Observation& observation, const model::CostModel& costs);
-
 /// A sample with enough runs of each workload, runtime and device to start a search with.
 std::vector<Observation> sample_of(const std::vector<Observation>& observations);
 

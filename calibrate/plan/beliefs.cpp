@@ -22,7 +22,7 @@ Eigen::VectorXd clipped_and_centred(Sample sample) {
 
 Beliefs::Beliefs(const model::Model& model, std::span<const scenarios::Run> runs,
                  std::span<const model::Prediction> predictions, std::size_t question_count)
-    : model_(model), runs_(runs), predictions_(predictions) {
+    : runs_(runs), predictions_(predictions) {
   const long count = std::ssize(runs);
   Draws draws(model);
   Eigen::MatrixXd drawn(draw_count, count);
@@ -32,13 +32,16 @@ Beliefs::Beliefs(const model::Model& model, std::span<const scenarios::Run> runs
   }
   covariance_ = drawn.transpose() * drawn / draw_count;
   Residuals residuals(model);
+  std::vector<double> correction_sds;
+  for (const model::Prediction& each : predictions)
+    correction_sds.push_back(correction_sd(each.evidence, each.outcome));
   for (long i = 0; i < count; ++i) {
     const model::Prediction& a = predictions[i];
-    covariance_(i, i) += std::pow(a.evidence.correction_sd, 2);
+    covariance_(i, i) += std::pow(correction_sds[i], 2);
     for (long j = 0; j < i; ++j) {
       const model::Prediction& b = predictions[j];
       covariance_(j, i) = covariance_(i, j) +=
-          a.evidence.correction_sd * b.evidence.correction_sd *
+          correction_sds[i] * correction_sds[j] *
           residuals.correlation(runs[i], a.outcome.throughput_share, runs[j],
                                 b.outcome.throughput_share);
     }
@@ -54,12 +57,12 @@ Beliefs::Beliefs(const model::Model& model, std::span<const scenarios::Run> runs
 double Beliefs::variance_of(long question, double shared_variance, double doublings) const {
   Evidence evidence = predictions_[question].evidence;
   evidence.doublings = doublings;
-  return std::max(shared_variance, 0.0) + std::pow(evidence.noise_sd, 2) +
-         std::pow(structural_sd(model_, evidence, predictions_[question].outcome), 2);
+  return std::max(shared_variance, 0.0) + std::pow(evidence.noise_sd(), 2) +
+         std::pow(unexplained_sd(evidence, predictions_[question].outcome), 2);
 }
 
 double Beliefs::variance_of_measuring(long run, int repetitions) const {
-  return covariance_(run, run) + std::pow(predictions_[run].evidence.noise_sd, 2) / repetitions;
+  return covariance_(run, run) + std::pow(predictions_[run].evidence.noise_sd(), 2) / repetitions;
 }
 
 double Beliefs::doublings_with(long question, long run) const {

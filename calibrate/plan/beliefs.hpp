@@ -30,7 +30,6 @@ class Beliefs {
   double doublings_with(long question, long run) const;
   double variance_of(long question, double shared_variance, double doublings) const;
 
-  const model::Model& model_;
   std::span<const scenarios::Run> runs_;
   std::span<const model::Prediction> predictions_;
   /// The covariance of the runs' log times, from the costs and the residuals.

@@ -91,7 +91,8 @@ constexpr std::array causes{"computing that does not shrink with more nodes",
                             "the network's latency",
                             "the network's bandwidth",
                             "the overhead of the runtime and its messages",
-                            "waiting for slower workers"};
+                            "waiting for slower workers",
+                            "time that the model does not explain"};
 
 /// Names the part of the time that most exceeds what it would take under ideal scaling.
 std::string main_loss(const Candidate& first, const Candidate& at, double efficiency) {

@@ -19,6 +19,8 @@ enum class Part : std::uint8_t {
   bandwidth,
   overhead,
   waiting,
+  /// What a prediction has beyond its simulation. No operation has any.
+  unexplained,
   /// Time that is already counted under another parameter, but also scales with this one.
   shared,
   /// Time that a parameter would take if nothing else were slower. It counts only towards its load.
@@ -27,9 +29,9 @@ enum class Part : std::uint8_t {
 
 inline bool takes_time(Part part) { return part < Part::shared; }
 
-inline constexpr std::array<std::string_view, 7> part_names{
-    "kernel",           "gpu_underfill", "copies", "network_latency", "network_bandwidth",
-    "runtime_overhead", "waiting"};
+inline constexpr std::array<std::string_view, 8> part_names{
+    "kernel",           "gpu_underfill", "copies",     "network_latency", "network_bandwidth",
+    "runtime_overhead", "waiting",       "unexplained"};
 
 /// Marks time that the platform or the run states, and that no parameter scales.
 inline constexpr ParameterId no_parameter = std::numeric_limits<ParameterId>::max();

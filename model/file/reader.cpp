@@ -131,6 +131,8 @@ Observation observation_of(const Field& field) {
     observation.measured_seconds.push_back(seconds.positive());
   if (observation.measured_seconds.empty()) field["measured_seconds"].refuse("at least one time");
   observation.messages = field["messages"].number(0, 1e30);
+  if (field.has("log_disturbance"))
+    observation.log_disturbance = field["log_disturbance"].number(0, 100);
   if (field.has("beaten_wire_seconds"))
     observation.beaten_wire_seconds = field["beaten_wire_seconds"].positive();
   if (field.has("beaten_peak_seconds"))
@@ -221,9 +223,6 @@ Model model_of(const Field& root) {
   model.covariance = covariance_of(root["covariance"]);
   for (const Field& field : root.optional_items("ceilings"))
     model.ceilings[field["name"].text()] = field["value"].number(0, 1e300);
-  const Field growth = root["growth"];
-  model.growth = {growth["throughput"].number(0, 20), growth["overhead"].number(0, 20)};
-  model.drift = growth["drift"].number(-1, 1);
   for (const Field& field : root.optional_items("rules"))
     model.costs.rules.push_back(rule_of(field));
   if (root.has("validation")) {

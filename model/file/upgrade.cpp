@@ -16,13 +16,8 @@ void rename_key(nlohmann::json& object, const char* old_key, const char* new_key
 
 bool upgrade_keys(nlohmann::json& document) {
   if (!document.contains("format") || document["format"] != 1) return false;
-  if (const auto growth = document.find("growth");
-      growth != document.end() && growth->is_object()) {
-    rename_key(*growth, "steady", "throughput");
-    rename_key(*growth, "other", "overhead");
-    growth->erase("origin");
-    growth->emplace("drift", 0);
-  }
+  // Constants of the release that wrote it, whose place the learnt priors have taken.
+  document.erase("growth");
   bool lacks_messages = false;
   if (const auto runs = document.find("runs"); runs != document.end() && runs->is_array()) {
     for (nlohmann::json& run : *runs) {

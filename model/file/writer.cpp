@@ -36,6 +36,7 @@ OrderedJson json_of(const Observation& observation) {
                     {"throughput_share", observation.throughput_share},
                     {"messages", observation.messages}});
   if (observation.disturbed) json["disturbed"] = true;
+  if (observation.log_disturbance > 0) json["log_disturbance"] = observation.log_disturbance;
   if (observation.beaten_wire_seconds > 0)
     json["beaten_wire_seconds"] = observation.beaten_wire_seconds;
   if (observation.beaten_peak_seconds > 0)
@@ -84,10 +85,6 @@ std::string model_text(const Model& model) {
        {"network_breaks_bytes", model.costs.network_breaks_bytes},
        {"memory_breaks_bytes", model.costs.memory_breaks_bytes},
        {"parameters", json_of(model.costs.parameters)},
-       {"growth",
-        {{"throughput", model.growth.throughput},
-         {"overhead", model.growth.overhead},
-         {"drift", model.drift}}},
        {"platform", model.platform.xml()},
        {"covariance", {{"names", model.covariance.names}, {"values", model.covariance.values}}},
        {"runs", runs}});

@@ -28,7 +28,7 @@ class PairedDraws {
     const auto side = [](const Prediction& each) {
       return calibrate::Side{each.evidence, each.outcome, each.cost_draws, each.seconds};
     };
-    return ratio_of(model_, draws_, side(*first.prediction), side(*second.prediction),
+    return ratio_of(draws_, side(*first.prediction), side(*second.prediction),
                     correlations(first, second));
   }
 
@@ -46,9 +46,8 @@ class PairedDraws {
     return {.residual = residuals_.remaining_correlation(a, first.prediction->outcome, b,
                                                          second.prediction->outcome),
             .device = same_kernel && have_the_same_devices(first, second) ? 1.0 : 0.0,
-            .computing = same_kernel ? shared_way : 0,
-            .other = shared_way * calibrate::overhead_likeness(a, b) *
-                     (same_topology ? 1 : other_topology_correlation)};
+            .unexplained = shared_way * calibrate::overhead_likeness(a, b) *
+                           (same_topology ? 1 : other_topology_correlation)};
   }
 
   const Model& model_;

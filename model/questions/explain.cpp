@@ -67,7 +67,12 @@ std::optional<Run> on_twice_the_nodes(const Model& model, Run run,
 
 std::array<double, part_names.size()> part_seconds_of(const Prediction& prediction) {
   auto parts = prediction.outcome.part_seconds;
-  for (double& seconds : parts) seconds *= prediction.correction;
+  const double simulated_seconds = prediction.outcome.seconds;
+  const double explained_seconds = prediction.evidence.is_trusted()
+                                       ? std::min(simulated_seconds, prediction.seconds)
+                                       : prediction.seconds * prediction.evidence.ideal_share;
+  for (double& seconds : parts) seconds *= explained_seconds / simulated_seconds;
+  parts[static_cast<std::size_t>(Part::unexplained)] = prediction.seconds - explained_seconds;
   return parts;
 }
 

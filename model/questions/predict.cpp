@@ -11,6 +11,7 @@
 #include "calibrate/fit/interval.hpp"
 #include "calibrate/fit/limits.hpp"
 #include "calibrate/fit/other_devices.hpp"
+#include "calibrate/fit/trust.hpp"
 #include "model/costs/kernel_costs.hpp"
 #include "model/questions/memory.hpp"
 #include "model/questions/timings_alone.hpp"
@@ -74,6 +75,13 @@ void judge_basis(const Model& model, const scenarios::Run& run, Prediction& pred
     return;
   }
   judge_distance(run, prediction);
+  if (!prediction.evidence.is_trusted() && !run.is_timings_alone()) {
+    prediction.warnings.emplace_back(
+        "the runs do not bear out the application file, so the scaling follows the timings alone, "
+        "and the effect of any other change is the file's guess; describe the program's own "
+        "phases, "
+        "time one of them, or measure more sizes");
+  }
   const Outcome& outcome = prediction.outcome;
   double assumed_seconds = 0;
   std::set<std::string> names;
@@ -128,15 +136,41 @@ class Assessor {
       : model_(model),
         platform_(platform),
         draws_(model),
+        trust_(model),
         residuals_(model),
         limits_(model),
         accountant_(model, platform) {}
 
-  Prediction assess(const scenarios::Run& run, Outcome outcome) {
+  /// Each run's simulated time on the measured platform and with measured options, which is what
+  /// timings alone speak of.
+  std::vector<double> seconds_as_measured(std::span<const scenarios::Run> runs,
+                                          std::span<const Outcome> outcomes,
+                                          const Fidelity& fidelity) {
+    const bool is_measured_platform = platform_.xml() == model_.platform.xml();
+    std::vector<double> seconds;
+    std::vector<scenarios::Run> others;
+    std::vector<std::size_t> positions;
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      seconds.push_back(outcomes[i].seconds);
+      if (trust_.in_description_of(runs[i]) == 1) continue;
+      scenarios::Run measured = trust_.as_measured(runs[i]);
+      if (is_measured_platform && measured == runs[i]) continue;
+      others.push_back(std::move(measured));
+      positions.push_back(i);
+    }
+    auto position = positions.begin();
+    for (const Outcome& outcome : simulate_all(model_.costs, model_.platform, others, fidelity))
+      seconds[*position++] = outcome.seconds;
+    return seconds;
+  }
+
+  Prediction assess(const scenarios::Run& run, Outcome outcome, double seconds_as_measured) {
     calibrate::Evidence evidence = residuals_.about(run, outcome);
     const calibrate::Crossing limit = limits_.crossed_by(run, platform_);
     const calibrate::Crossing device = calibrate::other_devices(model_, run, platform_);
     evidence.computing_sd = std::hypot(limit.log_sd, device.log_sd);
+    if (trust_.in_description_of(run) < 1)
+      trust_.add_to(evidence, run, outcome.seconds, seconds_as_measured, draws_);
     Prediction prediction = prediction_from(model_, draws_, run, evidence, std::move(outcome));
     std::vector<std::string>& warnings = prediction.warnings;
     for (const calibrate::Crossing* crossing : {&limit, &device}) {
@@ -155,6 +189,7 @@ class Assessor {
   const Model& model_;
   const platforms::Platform& platform_;
   calibrate::Draws draws_;
+  calibrate::Trust trust_;
   calibrate::Residuals residuals_;
   calibrate::Limits limits_;
   Accountant accountant_;
@@ -165,9 +200,9 @@ class Assessor {
 Prediction prediction_from(const Model& model, calibrate::Draws& draws, const scenarios::Run& run,
                            const calibrate::Evidence& evidence, Outcome outcome) {
   const calibrate::Sample cost_draws = draws.log_ratios(outcome);
-  const calibrate::Interval interval = interval_of(model, draws, evidence, outcome, cost_draws);
   Prediction prediction;
   prediction.cost_draws.assign(cost_draws.begin(), cost_draws.end());
+  const calibrate::Interval interval = interval_of(draws, evidence, outcome, prediction.cost_draws);
   prediction.seconds = interval.seconds;
   prediction.low_seconds = interval.low_seconds;
   prediction.high_seconds = interval.high_seconds;
@@ -225,10 +260,12 @@ std::vector<Prediction> predict(const Model& model, const platforms::Platform& p
   std::vector<Outcome> outcomes =
       simulate_all(model.costs, platform, asked, fidelity_for(model, fidelity));
   Assessor assessor(model, platform);
+  const std::vector<double> as_measured =
+      assessor.seconds_as_measured(asked, outcomes, fidelity_for(model, fidelity));
   std::vector<Prediction> predictions;
   for (std::size_t i = 0; i < asked.size(); ++i) {
     Prediction& prediction =
-        predictions.emplace_back(assessor.assess(asked[i], std::move(outcomes[i])));
+        predictions.emplace_back(assessor.assess(asked[i], std::move(outcomes[i]), as_measured[i]));
     if (nodes_needed(asked[i], platform) <= std::ssize(platform.nodes())) continue;
     prediction.warnings.push_back(
         fmt::format("the platform has {} and was grown to up to {}, keeping its links and "

@@ -25,8 +25,8 @@ struct Prediction {
   double seconds = 0;
   double low_seconds = 0;
   double high_seconds = 0;
-  /// seconds / outcome.seconds: the residual carried over from similar measured runs, and the drift
-  /// when extrapolating beyond them.
+  /// seconds / outcome.seconds: the residual carried over from similar measured runs, and the
+  /// unexplained time.
   double correction = 1;
   Basis basis = Basis::fitted;
   /// Whether its data fits into memory; empty if that is unknown.

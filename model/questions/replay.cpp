@@ -93,9 +93,9 @@ ReplayPrediction ReplayQuestions::predict() const {
   };
   const double computing_share =
       (seconds_of(Part::kernel) + seconds_of(Part::waiting)) / outcome.seconds;
-  calibrate::Evidence evidence{.noise_sd = computing_share * (replay_.recording.clock == Clock::wall
-                                                                  ? own_cores_sd
-                                                                  : shared_cores_sd)};
+  const double noise_sd =
+      computing_share * (replay_.recording.clock == Clock::wall ? own_cores_sd : shared_cores_sd);
+  calibrate::Evidence evidence{.faster_noise_sd = noise_sd, .slower_noise_sd = noise_sd};
   for (const Observation& observation : model_.observations)
     evidence.measured_nodes = std::max(evidence.measured_nodes, observation.run.nodes);
   evidence.doublings =

@@ -64,7 +64,8 @@ struct Kernel {
   std::string_view item = "item";
   /// The unit shown for parameters that count items.
   std::string_view items_are = "items";
-  ByDevice filling_items{4, 1024};
+  /// For a GPU, the default is about the geometric mean of the floors in the shipped models.
+  ByDevice filling_items{4, 16384};
   ByDevice seconds_an_item{2e-9, 0.1e-9};
 
   /// On a CPU, all of a rank's cores share one call.

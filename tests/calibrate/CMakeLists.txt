@@ -34,6 +34,7 @@ endif()
 orrery_test(fit_test OPTIMISED
   SOURCES application_fit_test.cpp diagnosis_test.cpp fit_test.cpp interval_test.cpp plan_test.cpp
           power_test.cpp published_test.cpp ratio_test.cpp test_network_test.cpp
+          unexplained_test.cpp
   LINK orrery_fitting orrery_planning nlohmann_json::nlohmann_json)
 orrery_test(score_test SOURCES score_test.cpp)
 if(ORRERY_TESTS)
@@ -46,4 +47,5 @@ if(ORRERY_BENCHMARKS)
   target_link_libraries(plan_benchmark PRIVATE orrery_fitting orrery_planning)
 endif()
 
+orrery_test(learn_test SOURCES learn_test.cpp LINK orrery_learning)
 orrery_test(scale_test SOURCES scale_test.cpp LINK orrery_scale)

@@ -54,11 +54,22 @@ TEST_F(FittedApplication, TimingsByPhaseSplitTheSum) {
 }
 
 TEST_F(FittedApplication, FindsWhereTheWorkingSetComesToFit) {
-  // From a working set of 1e9 / 8 down, a unit takes half the time. The cache is 2 MiB.
+  // From a working set of 1.6e7 / 8 down, a unit takes half the time. The cache is 2 MiB.
+  const model::Model model =
+      fitted("nodes,held,seconds\n1,4e9,40\n2,4e9,20\n4,4e9,10\n8,1.6e7,2.5\n16,1.6e7,1.25\n");
+  EXPECT_NEAR(ask(model, "nodes=32 held=1.6e7").seconds / (20.0 / 32), 1, 0.05);
+  EXPECT_NEAR(ask(model, "nodes=32 held=1e11").seconds / (40.0 / 32), 1, 0.1);
+}
+
+TEST_F(FittedApplication, InventsNoCacheFarFromTheStatedMemory) {
+  // The same speed-up, where a rank still has 60 times what its cache holds.
   const model::Model model =
       fitted("nodes,held,seconds\n1,4e9,40\n2,4e9,20\n4,4e9,10\n8,1e9,2.5\n16,1e9,1.25\n");
-  EXPECT_NEAR(ask(model, "nodes=32 held=1e9").seconds / (20.0 / 32), 1, 0.05);
-  EXPECT_NEAR(ask(model, "nodes=32 held=1e11").seconds / (40.0 / 32), 1, 0.1);
+  for (const model::Parameter& parameter : model.costs.parameters.all()) {
+    if (!parameter.name.ends_with("working_set_factor")) continue;
+    EXPECT_GE(parameter.value, 0.25);
+  }
+  EXPECT_GT(ask(model, "nodes=64 held=1e9").seconds, 0.95 * 20.0 / 64);
 }
 
 TEST_F(FittedApplication, CrossingIntoTheCacheWidensTheInterval) {

@@ -203,7 +203,7 @@ TEST_F(ExistingFiles, OneChangedDigitOrAMeasuredTimeIsAnEdit) {
   const std::string plan =
       "orrery plan --model m.json --set nodes=32 --max-nodes 4 --budget 1 --out next.csv\n";
   ASSERT_EQ(shell(plan + "sed -i '$s/$/0.5/' next.csv\n"
-                         "sed -i 's/\"drift\":0/\"drift\":-0/' m.json")
+                         "sed -i 's/\"format\": 2/\"format\": 2.0/' m.json")
                 .exit_code,
             0);
   expect_kept(plan, "next.csv");

@@ -102,9 +102,6 @@ TEST_F(Stored, ModelsKeepEveryValue) {
     const std::string text = model_text(model::read_model(stored(file)));
     const json after = json::parse(text);
     EXPECT_EQ(model_text(model::parse_model(text, "again.json")), text);
-    EXPECT_EQ(after["growth"]["throughput"], before["growth"]["steady"]);
-    EXPECT_EQ(after["growth"]["overhead"], before["growth"]["other"]);
-    EXPECT_EQ(after["growth"]["drift"], before["growth"].value("drift", 0.0));
     for (const char* key : {"description", "machine", "platform", "covariance", "applications",
                             "rules", "ceilings", "network_breaks_bytes", "memory_breaks_bytes"})
       EXPECT_EQ(after.value(key, json()), before.value(key, json())) << key;
