@@ -85,6 +85,21 @@ void expect_route_collisions(model::CostModel& costs) {
       {model::lockstep::collisions_name, "ratio", 1 / effective_bisection - 1, 0.8});
 }
 
+/// Measured runs may be of any program's kernels, so the prior of the items that fill a GPU is no
+/// lower than that of an unknown kernel.
+void expect_gpu_floors(const std::vector<Observation>& observations, model::CostModel& costs) {
+  for (const Observation& observation : observations) {
+    const scenarios::Run run = costs.resolved(observation.run);
+    if (!run.on_gpu()) continue;
+    for (const scenarios::Kernel& kernel : run.workload->kernels(run)) {
+      if (kernel.law != scenarios::Kernel::Law::parallel) continue;
+      model::Parameter floor = model::filling_prior(run, kernel, run.device);
+      floor.value = std::max(floor.value, scenarios::Kernel().filling_items.on(run.device));
+      costs.parameters.obtain(std::move(floor));
+    }
+  }
+}
+
 /// Copies a machine's fitted costs of messages, copies, launches and noise into `costs`, but not
 /// those of the kernels that it was calibrated with.
 model::CostModel on_this_platform(const model::CostModel& machine, model::CostModel costs) {
@@ -157,6 +172,7 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     }
     if (!options.machine_costs) find_message_breaks(resolved, model.costs);
     find_kernel_tiles(resolved, model.costs);
+    expect_gpu_floors(resolved, model.costs);
     FitNetwork fitted(platform, most_nodes);
     if (!options.machine_costs) expect_link_jitter(resolved, *fitted.network, model.costs);
     if (!model.applications.empty()) expect_route_collisions(model.costs);

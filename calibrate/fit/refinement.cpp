@@ -249,6 +249,11 @@ void Refinement::search() {
   weigh(usual_error);
   descend(6);
   state_.problem.held.assign(state_.point.size(), false);
+  // On one node count, slow nodes cannot be told from a slow kernel.
+  const auto [fewest, most] =
+      std::ranges::minmax(all, {}, [](const Observation& each) { return each.run.nodes; });
+  if (const auto spread = positions_.find("noise.node_spread"); spread != positions_.end())
+    state_.problem.held[spread->second] = fewest.run.nodes == most.run.nodes;
   weigh(residual_scale());
   descend(3);
   search_for_bottlenecks();

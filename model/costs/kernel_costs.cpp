@@ -143,6 +143,12 @@ std::pair<double, double> soft_maximum(double first, double second) {
 
 }  // namespace
 
+Parameter filling_prior(const Run& run, const Kernel& kernel, DeviceKind kind) {
+  Parameter prior = usual_filling(kernel, kind);
+  prior.name = full_name(run, device_name(run, kind), kernel.name) + prior.name;
+  return prior;
+}
+
 std::string kernel_name(const Run& run, DeviceKind kind) {
   const std::vector<Kernel> kernels = run.workload->kernels(run);
   return full_name(run, device_name(run, kind), kernels.empty() ? "" : kernels.front().name);

@@ -15,6 +15,10 @@ inline constexpr std::string_view working_set_suffix = ".working_set_factor";
 /// Marks the name of the parameter for the number of items that saturate a device.
 inline constexpr std::string_view filling_infix = ".filling_";
 
+/// The prior of that parameter, for a parallel kernel.
+Parameter filling_prior(const scenarios::Run& run, const scenarios::Kernel& kernel,
+                        scenarios::DeviceKind kind);
+
 /// The prefix of the parameter names of a run's main kernel, such as
 /// gpu.hip.forces.single.one_sided. `run` must have been through CostModel::resolved.
 std::string kernel_name(const scenarios::Run& run, scenarios::DeviceKind kind);

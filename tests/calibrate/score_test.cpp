@@ -18,13 +18,13 @@ void PrintTo(const ScoreLimit& limit, std::ostream* stream) { *stream << limit.s
 
 class PublishedSample : public ::testing::TestWithParam<ScoreLimit> {};
 
-// Each limit is about a tenth above the score that was reached. Unedited templates are far off, so
-// theirs only keeps them from getting worse.
+// Each limit is about a tenth above the score that was reached.
 INSTANTIATE_TEST_SUITE_P(, PublishedSample,
-                         ::testing::Values(ScoreLimit{"graphs", 21, 1.25},
-                                           ScoreLimit{"collectives", 24.5, 1.35},
-                                           ScoreLimit{"applications", 13, 0.5},
-                                           ScoreLimit{"templates", 240, 12.5}),
+                         ::testing::Values(ScoreLimit{"graphs", 20.5, 1.2},
+                                           ScoreLimit{"collectives", 23.8, 1.22},
+                                           ScoreLimit{"applications", 12, 0.45},
+                                           ScoreLimit{"templates", 26, 1.3},
+                                           ScoreLimit{"curves", 31, 1.3}),
                          [](const auto& limit) { return limit.param.set; });
 
 TEST_P(PublishedSample, IsPredictedWithinItsLimits) {

@@ -15,7 +15,9 @@ class OwnApplication : public ::testing::Test {
     ASSERT_EQ(run_orrery({"application", "new", "stencil", "--out", file_}).exit_code, 0);
     const ProcessResult fitted = run_orrery(
         {"fit",
-         folder_.write("timings.csv", "nodes,steps,seconds\n1,100,40\n2,100,20.5\n4,100,10.6\n"),
+         folder_.write(
+             "timings.csv",
+             "nodes,steps,seconds,seconds_update\n1,100,40,40\n2,100,20.5,\n4,100,10.6,\n"),
          "--application", file_, "--platform", "h100", "--out", model_});
     ASSERT_EQ(fitted.exit_code, 0) << fitted.errors;
   }

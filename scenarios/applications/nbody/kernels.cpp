@@ -35,6 +35,8 @@ std::vector<Kernel> body_kernels(const Run& run) {
                .flops_a_unit = {40 * own_time, 40 * own_time},
                .item = "target",
                .items_are = "bodies",
+               // Orrery's kernel splits a body over many threads, so few bodies fill a GPU.
+               .filling_items = {4, 1024},
                .threaded = true};
   const Precision other_precision =
       precision == Precision::fp32 ? Precision::fp64 : Precision::fp32;
