@@ -9,6 +9,7 @@
 #include "support/random.hpp"
 #include "tests/described.hpp"
 #include "tests/harness.hpp"
+#include "tests/model/machines.hpp"
 
 namespace orrery::testing {
 namespace {
