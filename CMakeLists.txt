@@ -48,6 +48,10 @@ add_subdirectory(model)
 
 add_subdirectory(calibrate)
 
+add_subdirectory(emulate)
+
+add_subdirectory(questions)
+
 add_subdirectory(api)
 
 if(ORRERY_TESTS OR ORRERY_BENCHMARKS OR ORRERY_FUZZERS)

@@ -6,8 +6,8 @@
 #include <stdexcept>
 
 #include "api/orrery/orrery.hpp"
-#include "model/questions/compare.hpp"
-#include "model/questions/explain.hpp"
+#include "questions/compare.hpp"
+#include "questions/explain.hpp"
 #include "scenarios/described/in_use.hpp"
 #include "scenarios/table/columns.hpp"
 #include "support/error.hpp"

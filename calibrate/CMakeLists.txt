@@ -23,12 +23,12 @@ orrery_library(orrery_fitting
     fit/condition.cpp fit/fit.cpp fit/identification.cpp fit/least_squares.cpp fit/observations.cpp
     fit/refinement.cpp fit/simulation_pass.cpp fit/structure.cpp fit/validate.cpp fit/weights.cpp
     fit/jobs.cpp metg.cpp
-  PUBLIC orrery_model
+  PUBLIC orrery_questions
   PRIVATE Ceres::ceres Eigen3::Eigen Threads::Threads)
 
 orrery_library(orrery_planning
   SOURCES plan/beliefs.cpp plan/candidates.cpp plan/plan.cpp
-  PUBLIC orrery_model
+  PUBLIC orrery_questions
   PRIVATE Eigen3::Eigen)
 
 add_subdirectory(import)

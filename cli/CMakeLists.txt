@@ -67,7 +67,7 @@ target_link_libraries(orrery PRIVATE
   orrery_support
   orrery_fitting
   orrery_planning
-  orrery_replay
+  orrery_questions
   orrery_report_files
   orrery_scale
   orrery_scenarios

@@ -1,4 +1,4 @@
-#include "model/questions/advise.hpp"
+#include "questions/advise.hpp"
 
 #include <map>
 
@@ -7,8 +7,8 @@
 
 #include "cli/answers.hpp"
 #include "cli/subcommands.hpp"
-#include "model/questions/screening.hpp"
-#include "model/questions/timings_alone.hpp"
+#include "questions/screening.hpp"
+#include "questions/timings_alone.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/sweep.hpp"
 #include "support/require.hpp"

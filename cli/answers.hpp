@@ -3,7 +3,7 @@
 #include <set>
 
 #include "cli/question.hpp"
-#include "model/questions/compare.hpp"
+#include "questions/compare.hpp"
 
 // Predictions as the columns and warnings that several commands print.
 

@@ -6,7 +6,7 @@
 #include "cli/application_options.hpp"
 #include "cli/question.hpp"
 #include "cli/subcommands.hpp"
-#include "model/questions/inventory.hpp"
+#include "questions/inventory.hpp"
 #include "scenarios/described/starts.hpp"
 #include "support/files.hpp"
 #include "support/outputs.hpp"

@@ -1,4 +1,4 @@
-#include "model/questions/explain.hpp"
+#include "questions/explain.hpp"
 
 #include <fmt/format.h>
 

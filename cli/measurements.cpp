@@ -4,7 +4,7 @@
 
 #include "cli/application_options.hpp"
 #include "cli/row_platforms.hpp"
-#include "model/questions/timings_alone.hpp"
+#include "questions/timings_alone.hpp"
 #include "scenarios/applications/application.hpp"
 #include "support/installed.hpp"
 #include "support/progress.hpp"

@@ -6,8 +6,8 @@
 #include <fmt/ranges.h>
 
 #include "cli/question.hpp"
-#include "model/emulate/export.hpp"
-#include "model/questions/timings_alone.hpp"
+#include "emulate/export.hpp"
+#include "questions/timings_alone.hpp"
 #include "scenarios/applications/collectives.hpp"
 #include "support/error.hpp"
 #include "support/outputs.hpp"

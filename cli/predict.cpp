@@ -4,8 +4,8 @@
 #include "cli/answers.hpp"
 #include "cli/replay.hpp"
 #include "cli/subcommands.hpp"
-#include "model/emulate/engine.hpp"
-#include "model/questions/timings_alone.hpp"
+#include "emulate/engine.hpp"
+#include "questions/timings_alone.hpp"
 #include "support/error.hpp"
 #include "support/installed.hpp"
 

@@ -7,7 +7,7 @@
 #include "cli/alternatives.hpp"
 #include "cli/command.hpp"
 #include "cli/table.hpp"
-#include "model/questions/predict.hpp"
+#include "questions/predict.hpp"
 #include "scenarios/table/run_table.hpp"
 
 namespace orrery::cli {

@@ -7,8 +7,8 @@
 
 #include "cli/replay_question.hpp"
 #include "cli/report/charts.hpp"
-#include "model/questions/explain.hpp"
 #include "platforms/description.hpp"
+#include "questions/explain.hpp"
 #include "support/progress.hpp"
 #include "support/require.hpp"
 #include "support/wording.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/questions/timings_alone.hpp"
+#include "questions/timings_alone.hpp"
 #include "scenarios/table/numbers.hpp"
 #include "support/require.hpp"
 #include "support/text.hpp"

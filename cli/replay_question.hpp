@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/question.hpp"
-#include "model/questions/replay.hpp"
+#include "questions/replay.hpp"
 
 namespace orrery::cli {
 

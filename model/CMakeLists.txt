@@ -28,17 +28,8 @@ orrery_library(orrery_model_file
   PUBLIC orrery_simulation orrery_scenarios
   PRIVATE nlohmann_json::nlohmann_json)
 
-orrery_library(orrery_model
-  SOURCES questions/advise.cpp questions/compare.cpp questions/consumption.cpp questions/explain.cpp
-          questions/inventory.cpp questions/memory.cpp questions/predict.cpp questions/screening.cpp
-          questions/scaling.cpp questions/timings_alone.cpp
-  PUBLIC orrery_posterior)
-
-orrery_library(orrery_replay
-  SOURCES questions/replay.cpp replay/lowering.cpp replay/replay.cpp
-  PUBLIC orrery_model orrery_recording
-  PRIVATE nlohmann_json::nlohmann_json)
-
 orrery_optimise_lightly(orrery_model_file)
 
-add_subdirectory(emulate)
+orrery_library(orrery_replay
+  SOURCES replay/lowering.cpp replay/replay.cpp
+  PUBLIC orrery_model_file orrery_recording)

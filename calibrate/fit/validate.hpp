@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "calibrate/fit/fit.hpp"
-#include "model/questions/predict.hpp"
+#include "questions/predict.hpp"
 
 namespace orrery::calibrate {
 

@@ -6,7 +6,7 @@
 #include "calibrate/fit/interval.hpp"
 #include "calibrate/fit/observations.hpp"
 #include "calibrate/learn/case.hpp"
-#include "model/questions/predict.hpp"
+#include "questions/predict.hpp"
 #include "scenarios/described/in_use.hpp"
 #include "scenarios/table/scaling.hpp"
 #include "support/files.hpp"

@@ -5,7 +5,7 @@
 
 #include <Eigen/Core>
 
-#include "model/questions/predict.hpp"
+#include "questions/predict.hpp"
 
 namespace orrery::calibrate {
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "model/questions/predict.hpp"
+#include "questions/predict.hpp"
 
 namespace orrery::calibrate {
 

@@ -2,7 +2,7 @@
 
 #include "calibrate/fit/validate.hpp"
 #include "calibrate/scale/timings.hpp"
-#include "model/questions/scaling.hpp"
+#include "questions/scaling.hpp"
 
 namespace orrery::calibrate {
 

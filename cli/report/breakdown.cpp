@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "cli/report/charts.hpp"
-#include "model/questions/explain.hpp"
+#include "questions/explain.hpp"
 #include "support/statistics.hpp"
 #include "support/wording.hpp"
 

@@ -3,8 +3,8 @@
 #include "calibrate/fit/validate.hpp"
 #include "cli/report/chart.hpp"
 #include "cli/report/series.hpp"
-#include "model/questions/scaling.hpp"
 #include "platforms/description.hpp"
+#include "questions/scaling.hpp"
 
 namespace orrery::cli::report {
 

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "cli/report/charts.hpp"
-#include "model/questions/advise.hpp"
+#include "questions/advise.hpp"
 #include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/names.hpp"
 #include "support/wording.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/report/chart.hpp"
-#include "model/questions/scaling.hpp"
+#include "questions/scaling.hpp"
 #include "support/outputs.hpp"
 
 // The scaling table for an allocation request, as Markdown or LaTeX.

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "model/questions/predict.hpp"
+#include "questions/predict.hpp"
 #include "tests/calibrate/synthetic_machine.hpp"
 #include "tests/harness.hpp"
 

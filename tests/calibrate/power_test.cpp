@@ -1,6 +1,6 @@
 #include "calibrate/fit/observations.hpp"
 #include "calibrate/fit/validate.hpp"
-#include "model/questions/predict.hpp"
+#include "questions/predict.hpp"
 #include "tests/calibrate/synthetic_machine.hpp"
 #include "tests/harness.hpp"
 

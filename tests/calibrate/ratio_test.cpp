@@ -1,4 +1,4 @@
-#include "model/questions/compare.hpp"
+#include "questions/compare.hpp"
 #include "tests/calibrate/synthetic_machine.hpp"
 #include "tests/harness.hpp"
 

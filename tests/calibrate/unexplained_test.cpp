@@ -4,8 +4,8 @@
 
 #include "calibrate/fit/diagnosis.hpp"
 #include "calibrate/fit/fit.hpp"
-#include "model/questions/explain.hpp"
 #include "platforms/generate.hpp"
+#include "questions/explain.hpp"
 #include "support/random.hpp"
 #include "tests/described.hpp"
 #include "tests/harness.hpp"

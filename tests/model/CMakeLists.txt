@@ -11,10 +11,10 @@ orrery_test(model_test
   SOURCES advise_test.cpp application_test.cpp closed_form_test.cpp crowding_test.cpp
           edited_model_test.cpp engines_test.cpp folding_test.cpp schedule_test.cpp
           timings_alone_test.cpp
-  LINK orrery_model)
+  LINK orrery_questions)
 
 if(ORRERY_TESTS AND ORRERY_WITH_MPI)
-  orrery_test(counts_test SOURCES counts_test.cpp LINK orrery_model orrery_campaign)
+  orrery_test(counts_test SOURCES counts_test.cpp LINK orrery_questions orrery_campaign)
   target_compile_definitions(counts_test PRIVATE ORRERY_HAS_STARPU=$<TARGET_EXISTS:orrery-starpu>)
   add_dependencies(counts_test orrery-mpi orrery-proxy)
   if(TARGET orrery-starpu)
@@ -53,7 +53,7 @@ if(ORRERY_BENCHMARKS)
 
   add_executable(speed_benchmark speed_benchmark.cpp)
   orrery_configure(speed_benchmark)
-  target_link_libraries(speed_benchmark PRIVATE orrery_model)
+  target_link_libraries(speed_benchmark PRIVATE orrery_questions)
   target_compile_definitions(speed_benchmark PRIVATE
     ORRERY_RING_SKELETON="$<TARGET_FILE:ring_skeleton>" ORRERY_COMMAND="$<TARGET_FILE:orrery>"
     ORRERY_TIMINGS="${PROJECT_SOURCE_DIR}/docs/examples/timings.csv")

@@ -1,4 +1,4 @@
-#include "model/questions/advise.hpp"
+#include "questions/advise.hpp"
 
 #include <deque>
 

@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "calibrate/fit/fit.hpp"
-#include "model/questions/predict.hpp"
 #include "platforms/generate.hpp"
+#include "questions/predict.hpp"
 #include "tests/described.hpp"
 #include "tests/model/usage.hpp"
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "model/lockstep/traffic.hpp"
-#include "model/questions/inventory.hpp"
+#include "questions/inventory.hpp"
 #include "support/statistics.hpp"
 #include "tests/described.hpp"
 #include "tests/harness.hpp"

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "model/emulate/smpi.hpp"
+#include "emulate/smpi.hpp"
 #include "scenarios/applications/collectives.hpp"
 #include "scenarios/collectives/algorithms.hpp"
 #include "tests/harness.hpp"

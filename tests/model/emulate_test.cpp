@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "model/emulate/engine.hpp"
+#include "emulate/engine.hpp"
 #include "model/model.hpp"
 #include "model/simulation/batch.hpp"
 #include "platforms/generate.hpp"

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "model/questions/predict.hpp"
+#include "questions/predict.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 #include "tests/model/machines.hpp"

@@ -1,5 +1,5 @@
 #include "scenarios/applications/cholesky.hpp"
-#include "model/emulate/engine.hpp"
+#include "emulate/engine.hpp"
 #include "real/workloads/cholesky/matrix.hpp"
 #include "scenarios/applications/application.hpp"
 #include "support/statistics.hpp"

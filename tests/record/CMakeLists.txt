@@ -1,6 +1,6 @@
 orrery_test(replay_test
   SOURCES folder_test.cpp otf2_test.cpp replay_test.cpp
-  LINK orrery_replay orrery_libotf2 nlohmann_json::nlohmann_json)
+  LINK orrery_questions orrery_libotf2 nlohmann_json::nlohmann_json)
 orrery_test(record_test
   SOURCES infer_test.cpp record_test.cpp
   LINK orrery_infer nlohmann_json::nlohmann_json

@@ -1,4 +1,4 @@
-#include "model/questions/replay.hpp"
+#include "questions/replay.hpp"
 
 #include <random>
 

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "questions/compare.hpp"
+#include "scenarios/table/scaling.hpp"
+
+// How predicted runs scale, and where that stops. scenarios/table/scaling.hpp defines speed-up and
+// efficiency.
+
+namespace orrery::model {
+
+/// Assumed: a job that scales worse than this wastes an allocation.
+inline constexpr double useful_efficiency = 0.7;
+
+scenarios::Scaling scaling_of(const Candidate& own, const Candidate& reference);
+
+/// The same with intervals, given the ratio of the own time to the reference's.
+struct BoundedScaling {
+  Estimate speedup;
+  Estimate efficiency;
+};
+
+BoundedScaling scaling_of(const Candidate& own, const Candidate& reference,
+                          const Estimate& time_ratio);
+
+/// The position of the run at which scaling stops, among runs by ascending node count. It passes
+/// over those that do not fit into memory.
+std::size_t scaling_stop(std::span<const Candidate> curve, const Candidate& reference);
+
+/// What scaling_stop finds, to complete "Scaling stops at".
+std::string scaling_rule();
+
+/// The node counts to ask about by default, given the most that were measured.
+std::set<long> doublings_beyond(long nodes);
+
+/// What each candidate's speed-up is relative to, among those on its platform.
+class References {
+ public:
+  explicit References(std::span<const Candidate> candidates);
+
+  const Candidate& of(const Candidate& candidate) const {
+    return references_.at(candidate.prediction);
+  }
+
+ private:
+  std::map<const Prediction*, Candidate> references_;
+};
+
+/// A line of a scaling table.
+struct ScalingRow {
+  scenarios::Run run;
+  /// The median of the repetitions.
+  std::optional<double> measured_seconds;
+  std::optional<Estimate> predicted_seconds;
+  /// From two measured times if the run was measured, and otherwise from two predicted ones.
+  scenarios::Scaling scaling;
+  long reference_nodes = 1;
+
+  /// From the measured time, if there is one.
+  double node_hours() const;
+
+  /// The predicted node-hours of that many runs. They all share the model's error, which therefore
+  /// does not average out, so the interval is simply that of one run, scaled.
+  Estimate planned_node_hours(long runs) const;
+};
+
+ScalingRow predicted_row(const Candidate& own, const Candidate& reference);
+
+}  // namespace orrery::model
