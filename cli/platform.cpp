@@ -125,15 +125,6 @@ void add_check(Command command) {
   });
 }
 
-long position_of(const Platform& platform, const std::string& host, long otherwise) {
-  if (host.empty()) return otherwise;
-  const auto& nodes = platform.nodes();
-  const auto found = std::ranges::find(nodes, host, &platforms::Node::host);
-  if (found != nodes.end()) return found - nodes.begin();
-  throw InputError(fmt::format("no node in use is named '{}'; they run from {} to {}", host,
-                               nodes.front().host, nodes.back().host));
-}
-
 void add_show(Command command) {
   const auto options = std::make_shared<PlatformFlags>();
   command.option("file", options->file, "SimGrid XML, or a name such as mi210").required();

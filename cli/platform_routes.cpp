@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "model/network/network.hpp"
+#include "platforms/large_trees.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/progress.hpp"
@@ -18,11 +19,9 @@ namespace {
 
 using platforms::Fact;
 using platforms::Platform;
+using Routing = model::Network::Routing;
 
 constexpr long most_checked_routes = 256;
-
-/// SimGrid takes about a second to build a fat tree of this many nodes, and the time is quadratic.
-constexpr long most_wired_nodes = 4096;
 
 /// SimGrid's message without its time stamp, source position and backtrace.
 std::string cause_in(const ProcessResult& result) {
@@ -38,9 +37,10 @@ std::string cause_in(const ProcessResult& result) {
 }
 
 ProcessResult ask_simgrid(const Platform& platform,
-                          const std::function<std::string(model::Network&)>& question) {
+                          const std::function<std::string(model::Network&)>& question,
+                          Routing routing = Routing::simgrid) {
   return run_forked([&] {
-    model::Network network(platform);
+    model::Network network(platform, routing);
     return question(network);
   });
 }
@@ -83,11 +83,10 @@ Fact bisection_of(const Platform& platform) {
 }  // namespace
 
 void check_in_simgrid(const Platform& platform) {
-  if (const auto shape = platforms::ClusterRoutes::of(platform);
-      shape && shape->is_fat_tree() && std::ssize(platform.nodes()) > most_wired_nodes) {
-    warn(fmt::format("SimGrid is slow to load so large a fat tree, so it got a copy with {} nodes",
-                     most_wired_nodes));
-    return check_in_simgrid(platform.with("nodes", std::to_string(most_wired_nodes)));
+  if (platforms::is_large_tree(platform)) {
+    const std::string nodes = std::to_string(platforms::most_wired_nodes);
+    warn("SimGrid is slow to load so large a fat tree, so it got a copy with " + nodes + " nodes");
+    return check_in_simgrid(platform.with("nodes", nodes));
   }
   answer_of(platform, ask_simgrid(platform, [&](model::Network& network) {
               // Missing routes have been reported already, and SimGrid would abort at the first.
@@ -103,19 +102,23 @@ void check_in_simgrid(const Platform& platform) {
 
 std::vector<Fact> route_facts(const Platform& platform, long from, long to) {
   const auto& nodes = platform.nodes();
-  if (nodes.size() == 1) {
-    check_in_simgrid(platform);
-    return {};
-  }
+  const std::optional<Platform> tree = platforms::large_tree_to_route(platform);
+  if (tree || nodes.size() == 1) check_in_simgrid(platform);
+  if (nodes.size() == 1) return {};
   if (from == to) throw InputError("a route needs two nodes; give --from and --to different ones");
-  const ProcessResult result = ask_simgrid(platform, [&](model::Network& network) {
+  const auto describe = [&](model::Network& network) {
     const model::Route& route = network.route(from, to);
     if (route.links.empty() && route.latency_seconds == 0 && !platform.has_all_routes())
       throw InputError("there is no route");
     std::string text = fmt::format("{}\n{}", route.latency_seconds, route.bytes_per_second);
-    for (const std::string& name : network.link_names(from, to)) text += '\n' + name;
+    for (const std::string& name :
+         tree ? platforms::links_by_level(nodes[from].host, nodes[to].host, route.hops)
+              : network.link_names(from, to))
+      text += '\n' + name;
     return text;
-  });
+  };
+  const ProcessResult result =
+      tree ? ask_simgrid(*tree, describe, Routing::quick) : ask_simgrid(platform, describe);
   const std::string ends = fmt::format("{} to {}", nodes[from].host, nodes[to].host);
   if (result.exit_code != 0 && !platform.has_all_routes()) {
     check_in_simgrid(platform);

@@ -10,6 +10,7 @@
 #include "platforms/cost_properties.hpp"
 #include "platforms/equipment.hpp"
 #include "platforms/schema.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/wording.hpp"
 
@@ -238,6 +239,15 @@ std::vector<Fact> summary_of(const Platform& platform) {
                                  count_fact("switch_ports", equipment.switch_ports),
                                  count_fact("cables", equipment.cables)});
   return summary;
+}
+
+long position_of(const Platform& platform, const std::string& host, long otherwise) {
+  if (host.empty()) return otherwise;
+  const auto& nodes = platform.nodes();
+  const auto found = std::ranges::find(nodes, host, &Node::host);
+  if (found != nodes.end()) return found - nodes.begin();
+  throw InputError(fmt::format("no node in use is named '{}'; they run from {} to {}", host,
+                               nodes.front().host, nodes.back().host));
 }
 
 std::string_view topology_name(const Platform& platform) {

@@ -22,6 +22,9 @@ Fact latency_fact(std::string name, double seconds);
 /// Totals, then each kind of node with its network, then the switches and cables.
 std::vector<Fact> summary_of(const Platform& platform);
 
+/// The host's index in platform.nodes(), or `otherwise` for an empty name. Throws InputError.
+long position_of(const Platform& platform, const std::string& host, long otherwise);
+
 /// The topology of the platform's first nodes, such as fat-tree.
 std::string_view topology_name(const Platform& platform);
 

@@ -83,9 +83,10 @@ class GroupReader {
                                                          max_nodes));
       findings_.throw_problems();
     }
-    for (int index = 0; index < group.nodes_in_use; ++index) {
-      content_.nodes.emplace_back(group.node).host = group.hosts[index];
-    }
+    const std::size_t first = content_.nodes.size();
+    content_.nodes.resize(first + group.nodes_in_use, group.node);
+    for (int index = 0; index < group.nodes_in_use; ++index)
+      content_.nodes[first + index].host = group.hosts[index];
     content_.groups.push_back(std::move(group));
   }
 
@@ -97,10 +98,11 @@ class GroupReader {
       findings_.attempt(radical->line, radical->quoted(), [&] {
         group.radicals = parse_radical(radical->value, max_hosts - hosts_);
       });
-      for (const int number : group.radicals) {
-        group.hosts.push_back(
-            fmt::format("{}{}{}", element.value("prefix"), number, element.value("suffix")));
-      }
+      const std::string_view prefix = element.value("prefix");
+      const std::string_view suffix = element.value("suffix");
+      group.hosts.reserve(group.radicals.size());
+      for (const int number : group.radicals)
+        group.hosts.emplace_back(prefix).append(fmt::format_int(number).c_str()).append(suffix);
     }
   }
 

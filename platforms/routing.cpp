@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <memory_resource>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -15,7 +16,7 @@ namespace {
 using Pair = std::pair<std::string_view, std::string_view>;
 
 /// Names that must be unique, each with the element that declares it.
-using Declarations = std::unordered_map<std::string, const Element*>;
+using Declarations = std::pmr::unordered_map<std::pmr::string, const Element*>;
 
 bool is_split_duplex(const Element& link) {
   return link.value("sharing_policy").ends_with("DUPLEX");
@@ -33,6 +34,7 @@ class RoutingChecker {
                         "the platform has no nodes; add a <cluster>, or start from "
                         "`orrery platform new`");
     }
+    places_.reserve(content_.nodes.size());
     for (const NodeGroup& group : content_.groups) declare_hosts(group);
     declare(root);
     bool has_top = false;
@@ -99,7 +101,7 @@ class RoutingChecker {
 
   const Element* declared(const Declarations& names, const Element& user,
                           std::string_view attribute, std::string_view what) {
-    const std::string name(user.value(attribute));
+    const std::pmr::string name(user.value(attribute));
     if (const auto found = names.find(name); found != names.end()) return found->second;
     if (user.find(attribute) == nullptr) return nullptr;
     std::vector<std::string_view> known;
@@ -120,7 +122,7 @@ class RoutingChecker {
   }
 
   void check_link_use(const Element& use) {
-    const std::string id(use.value("id"));
+    const std::pmr::string id(use.value("id"));
     // Clusters and split links declare further names of their own, which SimGrid checks.
     const bool derived = id.ends_with("_UP") || id.ends_with("_DOWN") ||
                          id.ends_with("_backbone") || id.find("link_") != std::string::npos;
@@ -214,7 +216,9 @@ class RoutingChecker {
 
   const Platform::Content& content_;
   Findings& findings_;
-  Declarations places_;
+  /// Freeing each host's name by itself would take longer than the checks do.
+  std::pmr::monotonic_buffer_resource arena_;
+  Declarations places_{&arena_};
   Declarations links_;
   std::unordered_map<const Element*, const Element*> parents_;
   std::set<const Element*> with_nodes_;

@@ -1,8 +1,8 @@
 // `speed_benchmark sweeps` times the largest sweeps, and `speed_benchmark against PROGRAM` times
 // them and `advise` beside another build's `orrery`. `collectives` times those of 16,384 ranks,
-// `growth` two sizes of a fat tree, and `cholesky` a run that cannot be folded. `smpirun [RANKS
-// [STEPS]]` times a ring against smpirun, which takes minutes. `scale` times that command on five
-// timings, and fails past its limit.
+// `growth` two sizes of a machine (`platforms` only showing and growing it), and `cholesky` a run
+// that cannot be folded. `smpirun [RANKS [STEPS]]` times a ring against smpirun, which takes
+// minutes. `scale` times that command on five timings, and fails past its limit.
 
 #include <fmt/format.h>
 
@@ -113,7 +113,27 @@ void time_collectives() {
   }
 }
 
+void time_platforms() {
+  const TemporaryFolder folder;
+  for (const char* topology : {"flat", "fat-tree", "dragonfly", "torus"}) {
+    const auto small = platforms::new_platform({{"nodes", "8"}, {"topology", topology}});
+    const auto seconds_on = [&](int nodes) {
+      const std::string file = folder.write("platform.xml", small.grown_to(nodes).xml());
+      return least_seconds([&] {
+        output_of(run_process({{ORRERY_COMMAND, "platform", "show", file}}), "platform show");
+      });
+    };
+    const double few = seconds_on(6554);
+    const double many = seconds_on(65536);
+    fmt::print(
+        "platform show, {}\n  {:.2f} s on 6,554 nodes, {:.2f} s on 65,536: {:.1f} times; growing "
+        "to 65,536 takes {:.0f} ms\n",
+        topology, few, many, many / few, 1e3 * least_seconds([&] { small.grown_to(65536); }));
+  }
+}
+
 void time_growth() {
+  time_platforms();
   const model::Model model{.platform = fat_tree()};
   for (const auto& [settings, steps] : sweeps()) {
     const auto seconds_on = [&, settings = settings, steps = steps](long nodes) {
@@ -209,6 +229,8 @@ int main(int argc, char** argv) {
     time_collectives();
   } else if (task == "growth") {
     time_growth();
+  } else if (task == "platforms") {
+    time_platforms();
   } else if (task == "cholesky") {
     time_cholesky();
   } else {

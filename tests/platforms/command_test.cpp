@@ -1,3 +1,4 @@
+#include "support/text.hpp"
 #include "tests/platforms/samples.hpp"
 
 namespace orrery::platforms {
@@ -49,6 +50,37 @@ TEST(PlatformCommand, CheckSaysWhenSimGridGotASmallerFatTree) {
   const ProcessResult result = run_orrery({"platform", "check", file});
   EXPECT_EQ(result.output, "ok: 9000 nodes\n");
   EXPECT_TRUE(contains(result.errors, "a copy with 4096 nodes"));
+}
+
+/// The rows of `show` that are about the route, without the names of its links.
+std::vector<std::string> route_rows(const std::string& shown) {
+  std::vector<std::string> rows;
+  for (const std::string& row : split(shown, '\n')) {
+    if (row.starts_with("route_"))
+      rows.push_back(row.starts_with("route_link") ? row.substr(0, row.find(',')) : row);
+  }
+  return rows;
+}
+
+TEST(PlatformCommand, ALargeFatTreeShowsTheRoutesThatSimGridGivesASmallerOne) {
+  const TemporaryFolder folder;
+  const auto show = [&](const char* cables, long pods, const char* to) {
+    const std::string xml = fmt::format(
+        R"(<platform version="4.1"><cluster id="c" prefix="n" suffix="" radical="0-{}" speed="1Gf"
+        bw="10GBps" lat="2us" topology="FAT_TREE" topo_parameters="3;32,16,{};1,4,2;{}">
+        <prop id="traffic" value="0.75"/><prop id="cards" value="2"/></cluster></platform>)",
+        512 * pods - 1, pods, cables);
+    return run_orrery(
+        {"platform", "show", folder.write("tree.xml", xml), "--to", to, "--format", "csv"});
+  };
+  for (const auto& [cables, to, links] :
+       {std::tuple{"1,1,1", "n31", 2}, {"1,1,1", "n1000", 6}, {"1,2,1", "n32", 4}}) {
+    const ProcessResult large = show(cables, 10, to);
+    EXPECT_TRUE(contains(large.errors, "a copy with 4096 nodes"));
+    EXPECT_TRUE(contains(large.output, "route_link_1,n0 up to level 1,"));
+    EXPECT_TRUE(contains(large.output, fmt::format("_link_{},level 1 down to {},", links, to)));
+    EXPECT_EQ(route_rows(large.output), route_rows(show(cables, 2, to).output));
+  }
 }
 
 TEST(PlatformCommand, AnAbortInSimGridIsBadInput) {
