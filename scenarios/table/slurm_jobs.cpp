@@ -28,7 +28,7 @@ std::string state_word(std::string_view state) {
 }
 
 bool is_finished_state(const std::string& word) {
-  return std::ranges::count(finished_states, word) > 0 ||
+  return word == "0" || std::ranges::count(finished_states, word) > 0 ||
          (word.size() > 3 && finished_states.front().starts_with(word));
 }
 
@@ -110,11 +110,10 @@ std::string SlurmJobs::failure_of(Fields fields) const {
   if (const std::string ending = ending_of(fields); !ending.empty())
     return fmt::format("{}, which {}", job, ending);
   const std::string_view state = field_at(fields, columns_.state);
-  require(
-      !has_several_states_ || state.empty() || state == "0" || is_finished_state(state_word(state)),
-      "the state '{:.60}' does not say whether this run finished; write COMPLETED or FAILED, "
-      "or leave its column out with --ignore-column",
-      state);
+  require(!has_several_states_ || state.empty() || is_finished_state(state_word(state)),
+          "the state '{:.60}' does not say whether this run finished; write COMPLETED or FAILED, "
+          "or leave its column out with --ignore-column",
+          state);
   // A script that goes on after srun fails ends as COMPLETED.
   const auto steps = steps_by_job_.find(id);
   if (steps == steps_by_job_.end() || steps->second.failure.empty()) return "";
@@ -171,6 +170,17 @@ Quantity slurm_quantity_in(const Records& records, std::size_t column) {
     return quantity == Quantity::other;
   });
   return quantity;
+}
+
+bool has_job_states(const Records& records, std::size_t column) {
+  if (column == std::string::npos) return false;
+  bool has_one = false;
+  records.for_each_row([&](std::size_t /*line*/, Fields fields) {
+    const std::string word = state_word(field_at(fields, column));
+    has_one = is_finished_state(word) || is_unfinished_state(word);
+    return !has_one;
+  });
+  return has_one;
 }
 
 long parse_slurm_count(std::string_view what, std::string_view text, long lowest) {

@@ -64,6 +64,9 @@ class SlurmJobs {
 /// code, or none.
 Quantity slurm_quantity_in(const Records& records, std::size_t column);
 
+/// Whether any of the column's cells says that a job finished or did not. False for npos.
+bool has_job_states(const Records& records, std::size_t column);
+
 /// Like parse_count, but also takes sacct's 2K for 2048.
 long parse_slurm_count(std::string_view what, std::string_view text, long lowest);
 

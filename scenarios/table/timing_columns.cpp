@@ -38,15 +38,20 @@ TimingColumns::TimingColumns(RunTable& table, const std::vector<bool>& is_own,
   reads_all_names_ = time_ || (implied != nullptr && Run{.workload = implied}.is_timings_alone());
   choose_quantities(is_own);
   choose_layout();
-  if (reads_all_names_) {
-    choose_slurm_columns(is_own);
+  choose_slurm_columns(is_own);
+  if (reads_all_names_)
     unit_column_ = std::ranges::find(names_, Quantity::unit, quantity_headed) - names_.begin();
+  // Beside Orrery's own time, a column such as `status` may hold notes of any kind.
+  if (reads_all_names_ || columns_.contains(Quantity::exit_code) ||
+      has_job_states(records, column_of(Quantity::job_state))) {
     jobs_.emplace(SlurmJobs::Columns{column_of(Quantity::job), column_of(Quantity::job_name),
                                      column_of(Quantity::job_state), column_of(Quantity::exit_code),
                                      column_of(Quantity::ranks),
                                      std::min(own("nodes"), column_of(Quantity::nodes)),
                                      time_ ? time_->index() : own("seconds")},
                   records);
+  } else {
+    columns_.erase(columns_.lower_bound(Quantity::job), columns_.end());
   }
   columns_.erase(Quantity::job_name);
   for (const std::string& setting : options.only) {
@@ -134,12 +139,11 @@ void TimingColumns::choose_quantities(const std::vector<bool>& is_own) {
         name == "cores" || name == "gpus" || (name == "tasks" && !has_own("messages"));
     if ((is_own[index] && !is_shared) || takes(index)) continue;
     const Quantity quantity = quantity_headed(name);
-    const bool is_read = quantity == Quantity::nodes  ? !has_own("nodes")
-                         : counts_workers(quantity)   ? is_described && !has_layout
-                         : quantity == Quantity::size ? lacks_size
-                         : quantity == Quantity::steps
-                             ? reads_all_names_ && !has_own("steps")
-                             : reads_all_names_ && quantity >= Quantity::job;
+    const bool is_read = quantity == Quantity::nodes   ? !has_own("nodes")
+                         : counts_workers(quantity)    ? is_described && !has_layout
+                         : quantity == Quantity::size  ? lacks_size
+                         : quantity == Quantity::steps ? reads_all_names_ && !has_own("steps")
+                                                       : quantity >= Quantity::job;
     // The name n says the least.
     const bool replaces = quantity == Quantity::size && columns_.contains(quantity) &&
                           bare_name(names_[columns_[quantity]]) == "n";

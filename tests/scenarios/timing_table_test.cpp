@@ -117,6 +117,29 @@ TEST_F(TimingTable, OrrerysOwnColumnsWin) {
             Lines{"cores=64"});
 }
 
+TEST_F(TimingTable, FailedJobsAreSkippedBesideOrrerysOwnTime) {
+  for (const char* text :
+       {"nodes,seconds,State\n2,3,COMPLETED\n4,0.1,FAILED\n",
+        "nodes,seconds,status\n2,3,\n4,0,fail\n", "nodes,seconds,outcome\n2,3,ok\n4,600,TIMEOUT\n",
+        "nodes,seconds,exit_code\n2,3,0\n4,0.1,139\n",
+        "JobID,nodes,seconds,State\n7,2,3,COMPLETED\n7.0,2,2,COMPLETED\n8,4,1,COMPLETED\n"
+        "8.0,4,1,OUT_OF_MEMORY\n"}) {
+    SCOPED_TRACE(text);
+    const scenarios::RunTable table = read(text);
+    EXPECT_EQ(runs_of(table), Lines{"nodes=2 3s"});
+    ASSERT_EQ(table.warnings.size(), 1);
+    EXPECT_TRUE(contains(table.warnings.front(), "skipped"));
+  }
+  EXPECT_EQ(read("workload,seconds,state\ntaskgraph,3,done\ntaskgraph,1,killed\n").rows.size(), 1);
+  EXPECT_TRUE(contains(refusal_to_read("nodes,seconds,status\n2,3,ok\n4,1,diverged\n"),
+                       "the state 'diverged'"));
+}
+
+TEST_F(TimingTable, NotesThatAreOnlyNamedLikeStatesStayNotes) {
+  EXPECT_EQ(runs_of(read("JobID,nodes,seconds,status\n7.0,2,3,warm\n7.1,4,2,cold\n")),
+            (Lines{"nodes=2 3s", "nodes=4 2s"}));
+}
+
 TEST_F(TimingTable, TimingsAloneHaveNoPlatformForAColumnToSet) {
   const InUse alone("name = 'code'\nwork = 1\n");
   EXPECT_EQ(runs_of(read("nodes,gpus,nsteps,seconds\n1,4,5,3\n2,4,5,2\n")).at(1),
