@@ -152,7 +152,7 @@ class Assessor {
     std::vector<std::size_t> positions;
     for (std::size_t i = 0; i < runs.size(); ++i) {
       seconds.push_back(outcomes[i].seconds);
-      if (trust_.in_description_of(runs[i]) == 1) continue;
+      if (!trust_.may_doubt(runs[i])) continue;
       scenarios::Run measured = trust_.as_measured(runs[i]);
       if (is_measured_platform && measured == runs[i]) continue;
       others.push_back(std::move(measured));
@@ -169,7 +169,7 @@ class Assessor {
     const calibrate::Crossing limit = limits_.crossed_by(run, platform_);
     const calibrate::Crossing device = calibrate::other_devices(model_, run, platform_);
     evidence.computing_sd = std::hypot(limit.log_sd, device.log_sd);
-    if (trust_.in_description_of(run) < 1)
+    if (trust_.may_doubt(run))
       trust_.add_to(evidence, run, outcome.seconds, seconds_as_measured, draws_);
     Prediction prediction = prediction_from(model_, draws_, run, evidence, std::move(outcome));
     std::vector<std::string>& warnings = prediction.warnings;

@@ -108,6 +108,43 @@ TEST(Description, ThatIsAnotherProgramsDoesNoHarm) {
   }
 }
 
+/// A rank's data fits in the cache of 2 MiB from 32 nodes on.
+constexpr const char* comes_to_fit =
+    "name = 'app'\nmemory = '5e7 / ranks'\n[[phase]]\nname = 'sweep'\nwork = '1e9 / ranks'\n";
+
+TEST(Description, OfTheUsersOwnGetsNoSpeedUpBeyondIdealFromRunsThatShowNone) {
+  const auto law = [](double nodes) { return 1000 / nodes + 4; };
+  const Timed timed(comes_to_fit, {1, 2, 4, 8}, law);
+  const model::Prediction answer = timed.on(64);
+  ASSERT_LT(answer.outcome.seconds, 0.8 * law(8) / 8);
+  EXPECT_FALSE(answer.evidence.is_trusted());
+  EXPECT_NEAR(answer.seconds / law(64), 1, 0.25);
+  EXPECT_LT(answer.low_seconds, law(64));
+  EXPECT_GT(answer.high_seconds, law(64));
+  // Neither side of a comparison may be judged by its own speed.
+  EXPECT_NEAR(timed.on(64, "speed", "0.25x").evidence.trust, answer.evidence.trust, 0.02);
+  EXPECT_TRUE(timed.on(6).evidence.is_trusted());
+}
+
+TEST(Description, OfTheUsersOwnDoesNotEndALossThatTheRunsShow) {
+  // The file lacks the serial part, which is over a quarter of the largest run.
+  const model::Prediction answer =
+      Timed("name = 'app'\n[[phase]]\nname = 'sweep'\nwork = '1e9 / ranks'\n", {2, 4, 8}, amdahl)
+          .on(32);
+  EXPECT_NEAR(answer.seconds / amdahl(32), 1, 0.25);
+  EXPECT_GT(answer.high_seconds, amdahl(32));
+}
+
+TEST(Description, KeepsASpeedUpBeyondIdealThatTheRunsBeginToShow) {
+  // Half the time is for misses, whose rate is that of the model's cache.
+  const auto law = [](double nodes) {
+    return 1000 / nodes * (1 + std::exp(-std::pow(nodes * (2 << 20) / 5e7, 3)));
+  };
+  const model::Prediction answer = Timed(comes_to_fit, {1, 2, 4, 8, 16, 20, 24}, law).on(64);
+  EXPECT_TRUE(answer.evidence.is_trusted());
+  EXPECT_NEAR(answer.seconds / law(64), 1, 0.1);
+}
+
 TEST(Description, ThatIsNotTrustedStillSaysWhatAnotherMachineChanges) {
   const Timed timed(start_text("stencil"), {1, 2, 4, 8}, amdahl);
   const model::Prediction before = timed.on(16);

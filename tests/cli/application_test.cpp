@@ -37,7 +37,8 @@ class OwnApplication : public ::testing::Test {
 TEST_F(OwnApplication, TheModelKeepsTheFile) {
   std::filesystem::remove(file_);
   const json answer = answer_to("predict --model " + model_ + question_).at(0);
-  EXPECT_NEAR(answer["predicted_seconds"].get<double>(), 0.7, 0.3);
+  // The timings follow Amdahl's law, and show nothing of the template's speed-up in cache.
+  EXPECT_NEAR(answer["predicted_seconds"].get<double>() / (39.2 / 64 + 0.8), 1, 0.4);
   double sum = 0;
   for (const json& row : answer_to("explain --model " + model_ + question_)) {
     if (row["kind"] != "phase") continue;
