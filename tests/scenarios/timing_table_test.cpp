@@ -122,8 +122,7 @@ TEST_F(TimingTable, FailedJobsAreSkippedBesideOrrerysOwnTime) {
        {"nodes,seconds,State\n2,3,COMPLETED\n4,0.1,FAILED\n",
         "nodes,seconds,status\n2,3,\n4,0,fail\n", "nodes,seconds,outcome\n2,3,ok\n4,600,TIMEOUT\n",
         "nodes,seconds,exit_code\n2,3,0\n4,0.1,139\n",
-        "JobID,nodes,seconds,State\n7,2,3,COMPLETED\n7.0,2,2,COMPLETED\n8,4,1,COMPLETED\n"
-        "8.0,4,1,OUT_OF_MEMORY\n"}) {
+        "JobID,nodes,seconds,State\n7,2,3,CD\n7.0,2,2,CD\n8,4,1,CD\n8.0,4,1,OUT_OF_MEMORY\n"}) {
     SCOPED_TRACE(text);
     const scenarios::RunTable table = read(text);
     EXPECT_EQ(runs_of(table), Lines{"nodes=2 3s"});
