@@ -2,39 +2,41 @@
 
 #include <algorithm>
 #include <iostream>
-#include <mutex>
 #include <stdexcept>
 
 #include "api/orrery/orrery.hpp"
-#include "questions/compare.hpp"
-#include "questions/explain.hpp"
+#include "questions/inputs.hpp"
+#include "questions/scale.hpp"
 #include "scenarios/described/in_use.hpp"
+#include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
-#include "support/error.hpp"
 #include "support/installed.hpp"
+#include "support/process.hpp"
+#include "support/progress.hpp"
+#include "support/require.hpp"
 #include "support/text.hpp"
 
 namespace orrery {
 namespace {
 
-/// The set of applications in use is global to the process.
-std::mutex applications_mutex;
+using calibrate::Prediction;
+using questions::Session;
 
 /// The shipped examples are found relative to this library, not to the program that uses it.
-std::filesystem::path this_library() {
+std::string located(const std::string& name, Shipped kind) {
   static const char inside = 0;
   Dl_info library{};
   if (::dladdr(&inside, &library) == 0) throw std::runtime_error("cannot locate liborrery");
-  return library.dli_fname;
+  return file_or_shipped(name, kind, library.dli_fname);
 }
 
-/// Runs `action` with these applications in use; the last is the default workload. Converts
-/// InputError, which is private to Orrery, to std::invalid_argument.
+/// Runs `action` with those subjects in use. Converts InputError, which is private to Orrery, to
+/// std::invalid_argument.
 template <class Action>
-auto in_context(const std::vector<scenarios::Described>& applications, const Action& action) {
-  const std::lock_guard lock(applications_mutex);
-  scenarios::forget_applications();
-  for (const scenarios::Described& each : applications) scenarios::use_applications({each});
+auto guarded(const scenarios::Catalogue& subjects, const Action& action) {
+  const scenarios::CatalogueScope scope(subjects);
+  // The caller may have made std::cout buffered, and forked children would inherit the buffer.
+  std::cout.flush();
   try {
     return action();
   } catch (const InputError& error) {
@@ -42,100 +44,200 @@ auto in_context(const std::vector<scenarios::Described>& applications, const Act
   }
 }
 
-scenarios::Run run_of(const Question& question, const scenarios::SharedValues& shared) {
-  scenarios::Run run;
-  if (const auto* implied = shared.workload()) run.workload = implied;
-  // The valid sizes depend on the workload, so set that first.
-  for (const bool is_workload : {true, false}) {
-    for (const auto& [column, value] : question) {
-      if ((bare_name(column) == "workload") == is_workload)
-        scenarios::set_column(run, column, value);
-    }
-  }
-  const std::vector<std::string> taken = shared.fill(run, [&](std::string_view column) {
-    return std::ranges::any_of(question, [&](const auto& given) {
-      return bare_name(given.first) == bare_name(column) && !given.second.empty();
-    });
-  });
-  return scenarios::completed(run, taken);
+platforms::Platform platform_named(const std::string& name) {
+  return platforms::Platform::read(located(name, Shipped::platform));
 }
 
-platforms::Platform read_platform(const std::string& name) {
-  return platforms::Platform::read(file_or_shipped(name, Shipped::platform, this_library()));
-}
-
-std::optional<Bounded> bounded(const std::optional<model::Estimate>& estimate) {
+std::optional<Bounded> bounded(const std::optional<calibrate::Estimate>& estimate) {
   if (!estimate) return std::nullopt;
   return Bounded{estimate->value, estimate->low, estimate->high};
+}
+
+/// It names the defaults too, which a question would otherwise take from the fitted runs.
+Question columns_of(const scenarios::Run& run) {
+  if (run.is_recorded())
+    return {{"ranks_per_node", std::to_string(run.ranks_per_node)},
+            {"nodes", std::to_string(run.nodes)},
+            {"library", column_text(run, "library")}};
+  Question columns;
+  for (const std::string_view column : scenarios::run_columns()) {
+    if (const std::string text = column_text(run, column); !text.empty())
+      columns.emplace(column, text);
+  }
+  return columns;
 }
 
 }  // namespace
 
 struct Predictor::State {
-  std::shared_ptr<const model::Model> model;
-  platforms::Platform platform = model->platform;
-  std::vector<scenarios::Described> applications = model->applications;
+  Session session;
+  std::vector<std::string> warnings{};
+  platforms::Platform platform = session.model().platform;
+  model::Fidelity fidelity{};
 
-  /// Converts the questions to checked runs, and calls `action` with them.
-  template <class Action>
-  auto ask(const std::vector<Question>& questions, const Action& action) const {
-    return in_context(applications, [&] {
-      const scenarios::SharedValues shared = model->shared_values();
-      std::vector<scenarios::Run> runs;
-      for (const Question& question : questions)
-        model::check_question(*model, platform, runs.emplace_back(run_of(question, shared)));
-      // The caller may have made std::cout buffered, and forked children would inherit the buffer.
-      std::cout.flush();
-      return action(runs);
+  /// Reads a model with no subjects in use but its own.
+  template <class Read>
+  static State read_by(const Read& read) {
+    const ForkSafety fork_safety;
+    return guarded({}, [&] {
+      std::vector<std::string> warnings;
+      const WarningCollector collector(warnings);
+      const Session session = read();
+      return State{session, warnings};
     });
   }
 
-  std::vector<model::Prediction> predict(const std::vector<Question>& questions) const {
-    return ask(questions, [&](const auto& runs) { return model::predict(*model, platform, runs); });
+  template <class Change>
+  Predictor changed_by(const Change& change) const {
+    const ForkSafety fork_safety;
+    State changed = *this;
+    guarded(session.catalogue(), [&] { change(changed); });
+    return Predictor(std::move(changed));
   }
 
-  Answer answer_of(const model::Prediction& each) const {
-    Answer answer{each.seconds, each.low_seconds, each.high_seconds,
-                  std::string(name_of(each.basis)), model->warnings()};
+  questions::Question asked(const std::vector<Question>& all) const {
+    questions::Question question{platform, {}, fidelity, platform.file_name()};
+    for (const Question& columns : all) question.runs.push_back(session.run_of(columns, platform));
+    return question;
+  }
+
+  /// Calls `action` with the questions as runs on the platform.
+  template <class Action>
+  auto ask(const std::vector<Question>& all, const Action& action) const {
+    return guarded(session.catalogue(), [&] { return action(asked(all)); });
+  }
+
+  std::vector<Prediction> predict(const std::vector<Question>& all) const {
+    return ask(all, [&](const auto& question) { return session.predict(question); });
+  }
+
+  Answer answer_of(const Prediction& each) const {
+    Answer answer{each.seconds,
+                  each.low_seconds,
+                  each.high_seconds,
+                  std::string(name_of(each.basis)),
+                  session.model().warnings(),
+                  each.outcome.method};
     for (const auto& more : {platform.warnings(), each.warnings})
       answer.warnings.insert(answer.warnings.end(), more.begin(), more.end());
     return answer;
   }
+
+  bool has_model_and_subjects_of(const State& other) const {
+    const auto is_same = [](const auto& a, const auto& b) {
+      const auto* first = dynamic_cast<const scenarios::DescribedApplication*>(a.get());
+      const auto* second = dynamic_cast<const scenarios::DescribedApplication*>(b.get());
+      return a == b || (first != nullptr && second != nullptr && first->text() == second->text());
+    };
+    return (&session.model() == &other.session.model() ||
+            model_text(session.model()) == model_text(other.session.model())) &&
+           std::ranges::equal(session.catalogue().subjects(), other.session.catalogue().subjects(),
+                              is_same);
+  }
 };
 
-Predictor::Predictor(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+Predictor::Predictor(State state) : state_(std::make_shared<const State>(std::move(state))) {}
 
 Predictor Predictor::load(const std::string& model) {
-  return in_context({}, [&] {
-    return Predictor(std::make_shared<State>(State{std::make_shared<const model::Model>(
-        model::read_model(file_or_shipped(model, Shipped::model, this_library())))}));
-  });
+  return Predictor(
+      State::read_by([&] { return Session(model::read_model(located(model, Shipped::model))); }));
 }
 
 Predictor Predictor::assumed(const std::string& application, const std::string& platform) {
-  const auto costs = in_context({}, [&] {
-    return std::make_shared<const model::Model>(model::Model{.platform = read_platform(platform)});
+  return Predictor(State::read_by([&] { return Session({platform_named(platform)}); }))
+      .with_application(application);
+}
+
+Predictor Predictor::assumed_for_recording(const std::string& recording,
+                                           const std::string& platform,
+                                           const std::string& recorded_speed) {
+  return Predictor(State::read_by([&] { return Session({platform_named(platform)}); }))
+      .with_recording(recording, recorded_speed);
+}
+
+Predictor Predictor::fit(const std::vector<std::string>& timing_files, const std::string& platform,
+                         const std::string& application) {
+  return Predictor(State::read_by([&] {
+    require(!timing_files.empty(), "there is nothing to fit; give a file with timings");
+    questions::FitInputs inputs{{timing_files}, located(platform, Shipped::platform)};
+    if (!application.empty()) inputs.application_files = {application};
+    auto [measured_on, observations, options] = inputs.read();
+    return Session(calibrate::fit(std::move(observations), measured_on, options));
+  }));
+}
+
+Scaling Predictor::scale(const std::vector<std::string>& timing_files,
+                         const std::vector<long>& nodes, bool is_weak, const std::string& kind) {
+  std::vector<ScalingRow> rows;
+  long stop_nodes = 1;
+  State state = State::read_by([&] {
+    require(!timing_files.empty(), "there is nothing to scale; give a file with timings");
+    for (const long count : nodes)
+      require(count >= 1 && count <= platforms::max_nodes, "nodes is {}; give 1 to {}", count,
+              platforms::max_nodes);
+    const questions::Scaled scaled =
+        questions::scale(questions::TimingFiles{timing_files},
+                         {{nodes.begin(), nodes.end()},
+                          is_weak,
+                          scenarios::value_named<scenarios::Kind>("kind", kind)});
+    for (const questions::ScaledSeries& series : scaled.series) {
+      for (const questions::ScalingRow& row : series.rows)
+        rows.push_back({columns_of(row.run), row.run.nodes, row.measured_seconds,
+                        bounded(row.predicted_seconds).value(), row.scaling.speedup,
+                        row.scaling.efficiency});
+      stop_nodes = series.rows[series.stop].run.nodes;
+    }
+    std::ranges::for_each(scaled.warnings, warn);
+    if (scaled.growth_is_doubtful)
+      warn(is_weak ? "the times look like strong scaling; check is_weak"
+                   : "the times look like weak scaling; check is_weak");
+    return scaled.session;
   });
-  return Predictor(std::make_shared<State>(State{costs})).with_application(application);
+  return {Predictor(std::move(state)), rows, stop_nodes};
+}
+
+std::string Predictor::model_json() const {
+  return guarded(state_->session.catalogue(), [&] { return model_text(state_->session.model()); });
+}
+
+std::vector<std::string> Predictor::warnings() const {
+  std::vector<std::string> all = state_->session.model().warnings();
+  all.insert(all.end(), state_->warnings.begin(), state_->warnings.end());
+  return all;
 }
 
 Predictor Predictor::with_application(const std::string& application) const {
-  State changed = *state_;
-  changed.applications.push_back(
-      in_context(state_->applications, [&] { return scenarios::read_application(application); }));
-  return Predictor(std::make_shared<State>(std::move(changed)));
+  return state_->changed_by([&](State& own) {
+    own.session = own.session.with(scenarios::read_application(application));
+  });
+}
+
+Predictor Predictor::with_recording(const std::string& recording,
+                                    const std::string& recorded_speed) const {
+  return state_->changed_by([&](State& own) {
+    own.session = own.session.with(questions::recorded_subject(recording, recorded_speed));
+  });
+}
+
+Predictor Predictor::with_seed(std::optional<long> seed) const {
+  return state_->changed_by([&](State& own) { own.fidelity.seed = seed; });
+}
+
+Predictor Predictor::with_engine(const std::string& engine) const {
+  return state_->changed_by([&](State& own) {
+    const std::optional<long> seed = own.fidelity.seed;
+    const bool is_exact =
+        scenarios::index_of_name("engine", engine, scenarios::name_list("model", "exact")) == 1;
+    own.fidelity = is_exact ? model::Fidelity::exact(seed) : model::Fidelity{.seed = seed};
+  });
 }
 
 Predictor Predictor::on_platform(const std::string& platform) const {
-  State changed = *state_;
-  changed.platform = in_context({}, [&] { return read_platform(platform); });
-  return Predictor(std::make_shared<State>(std::move(changed)));
+  return state_->changed_by([&](State& own) { own.platform = platform_named(platform); });
 }
 
 Predictor Predictor::with(const std::string& key, const std::string& value) const {
-  State changed = *state_;
-  changed.platform = in_context({}, [&] { return state_->platform.with(key, value); });
-  return Predictor(std::make_shared<State>(std::move(changed)));
+  return state_->changed_by([&](State& own) { own.platform = own.platform.with(key, value); });
 }
 
 Answer Predictor::predict(const Question& question) const {
@@ -144,13 +246,13 @@ Answer Predictor::predict(const Question& question) const {
 
 std::vector<Answer> Predictor::predict_all(const std::vector<Question>& questions) const {
   std::vector<Answer> answers;
-  for (const model::Prediction& each : state_->predict(questions))
+  for (const Prediction& each : state_->predict(questions))
     answers.push_back(state_->answer_of(each));
   return answers;
 }
 
 std::map<std::string, double> Predictor::predict_phases(const Question& question) const {
-  const model::Prediction prediction = state_->predict({question}).front();
+  const Prediction prediction = state_->predict({question}).front();
   std::map<std::string, double> seconds;
   for (const model::PhaseOutcome& phase : prediction.outcome.phases)
     seconds[phase.name] = phase.seconds * prediction.correction;
@@ -158,48 +260,87 @@ std::map<std::string, double> Predictor::predict_phases(const Question& question
 }
 
 Explanation Predictor::explain(const Question& question) const {
-  const model::Explanation found = state_->ask({question}, [&](const auto& runs) {
-    return model::explain(*state_->model, state_->platform, runs, {}).front();
-  });
-  Explanation explanation{state_->answer_of(found.prediction), {}, {}};
+  const questions::Explanation found = state_->ask(
+      {question}, [&](const auto& asked) { return state_->session.explain(asked).front(); });
+  Explanation explanation{state_->answer_of(found.prediction), {}, {}, {}, {}};
   for (std::size_t part = 0; part < model::part_names.size(); ++part)
     explanation.part_seconds.emplace(model::part_names[part], found.part_seconds[part]);
   for (const auto& [resource, seconds] : found.doublings)
     explanation.seconds_with_twice[resource] = seconds;
+  const auto [latency, bandwidth] = found.tolerances.value_or(questions::Tolerances());
+  for (const auto& [name, own] : {std::pair("latency", latency), {"bandwidth", bandwidth}}) {
+    if (own.factor) explanation.tolerated[name] = *own.factor * own.present;
+  }
+  const double correction = found.prediction.correction;
+  for (const model::RankTime& own : found.prediction.outcome.ranks)
+    explanation.ranks.push_back(
+        {own.rank, own.computing_seconds * correction, own.in_mpi_seconds * correction});
   return explanation;
 }
 
 std::vector<Comparison> Predictor::compare(const Question& question,
                                            const std::vector<Predictor>& others) const {
-  const model::Model& model = *state_->model;
-  return state_->ask({question}, [&](const std::vector<scenarios::Run>& runs) {
-    std::vector<const State*> states{state_.get()};
+  return state_->ask({question}, [&](const questions::Question& first) {
+    const Session& session = state_->session;
+    std::vector<questions::Question> alternatives{first};
     for (const Predictor& other : others) {
-      const State& state = *states.emplace_back(other.state_.get());
-      const auto text = &scenarios::DescribedApplication::text;
-      if ((state.model != state_->model && model_text(*state.model) != model_text(model)) ||
-          !std::ranges::equal(state.applications, state_->applications, {}, text, text))
-        throw InputError(
-            "alternatives must share a model and its applications; make them with on_platform or "
-            "with");
+      require(state_->has_model_and_subjects_of(*other.state_),
+              "alternatives must share a model and its applications; make them with on_platform or "
+              "with");
+      const platforms::Platform& platform = other.state_->platform;
+      alternatives.push_back({platform, {session.run_of(question, platform)}, first.fidelity});
     }
-    std::vector<model::Prediction> predictions;
-    for (const State* state : states)
-      predictions.push_back(model::predict(model, state->platform, runs).front());
-    const model::TimeRatio ratio = model::paired_ratios(model);
+    const std::vector<std::vector<Prediction>> predictions = session.compare(alternatives);
     const auto candidate = [&](std::size_t i) {
-      return model::Candidate{runs.front(), &predictions[i], &states[i]->platform};
+      return calibrate::Candidate{alternatives[i].runs.front(), &predictions[i].front(),
+                                  &alternatives[i].platform};
     };
     std::vector<Comparison> rows;
-    for (std::size_t i = 0; i < states.size(); ++i) {
-      const model::Prediction& own = predictions[i];
-      Comparison& row = rows.emplace_back(
-          Comparison{states[i]->answer_of(own), *bounded(ratio(candidate(0), candidate(i))),
-                     *bounded(own.estimate_of(model::Quantity::node_hours)),
-                     bounded(own.estimate_of(model::Quantity::energy)),
-                     bounded(own.estimate_of(model::Quantity::cost))});
+    for (std::size_t i = 0; i < alternatives.size(); ++i) {
+      const Prediction& own = predictions[i].front();
+      Comparison& row =
+          rows.emplace_back(Comparison{(i == 0 ? state_ : others[i - 1].state_)->answer_of(own),
+                                       *bounded(session.time_ratio(candidate(0), candidate(i))),
+                                       *bounded(own.estimate_of(model::Quantity::node_hours)),
+                                       bounded(own.estimate_of(model::Quantity::energy)),
+                                       bounded(own.estimate_of(model::Quantity::cost))});
       std::ranges::copy(own.consumption.warnings, std::back_inserter(row.answer.warnings));
     }
+    return rows;
+  });
+}
+
+std::vector<Advice> Predictor::advise(const std::vector<Question>& questions,
+                                      const Constraints& constraints) const {
+  return state_->ask(questions, [&](const questions::Question& asked) {
+    questions::Constraints limits{
+        constraints.deadline_seconds, constraints.min_efficiency, {}, constraints.as_given};
+    for (const std::string& quantity : constraints.minimise) limits.minimise(quantity);
+    const questions::Consultation found = state_->session.advise({asked}, limits);
+    std::vector<Advice> rows;
+    for (const std::vector<questions::Advice>& list : found.advice) {
+      for (const questions::Advice& each : list) {
+        const auto* choice = each.choice;
+        rows.push_back({each.question, choice ? columns_of(choice->run) : Question(),
+                        choice ? state_->answer_of(*choice->prediction) : Answer(), each.efficiency,
+                        each.certain, each.remark});
+      }
+    }
+    return rows;
+  });
+}
+
+std::vector<PlannedRun> Predictor::plan(const std::vector<Question>& questions, long max_nodes,
+                                        double node_hours, int repetitions) const {
+  return state_->ask(questions, [&](const questions::Question& asked) {
+    require(!asked.runs.empty() && max_nodes > 0 && repetitions > 0,
+            "a plan needs at least one question, one node and one repetition");
+    const calibrate::Plan found = state_->session.plan(asked, {max_nodes, node_hours, repetitions});
+    std::vector<PlannedRun> rows;
+    for (const calibrate::PlannedRun& each : found.runs)
+      rows.push_back({columns_of(each.run), each.node_hours,
+                      rows.empty() ? found.high_over_low : rows.back().high_over_low_after,
+                      each.high_over_low});
     return rows;
   });
 }

@@ -13,8 +13,8 @@ orrery_library(orrery_posterior
   SOURCES
     fit/curve.cpp fit/draws.cpp fit/error_scale.cpp fit/hardware_limits.cpp fit/interval.cpp
     fit/limits.cpp fit/other_devices.cpp fit/residuals.cpp fit/sampling.cpp fit/trust.cpp
-    ${CMAKE_CURRENT_BINARY_DIR}/priors.cpp
-  PUBLIC orrery_model_file
+    posterior/judgement.cpp posterior/posterior.cpp ${CMAKE_CURRENT_BINARY_DIR}/priors.cpp
+  PUBLIC orrery_accounting
   PRIVATE Ceres::ceres Eigen3::Eigen tomlplusplus::tomlplusplus)
 
 orrery_library(orrery_fitting
@@ -23,12 +23,12 @@ orrery_library(orrery_fitting
     fit/condition.cpp fit/fit.cpp fit/identification.cpp fit/least_squares.cpp fit/observations.cpp
     fit/refinement.cpp fit/simulation_pass.cpp fit/structure.cpp fit/validate.cpp fit/weights.cpp
     fit/jobs.cpp metg.cpp
-  PUBLIC orrery_questions
+  PUBLIC orrery_posterior
   PRIVATE Ceres::ceres Eigen3::Eigen Threads::Threads)
 
 orrery_library(orrery_planning
   SOURCES plan/beliefs.cpp plan/candidates.cpp plan/plan.cpp
-  PUBLIC orrery_questions
+  PUBLIC orrery_posterior
   PRIVATE Eigen3::Eigen)
 
 add_subdirectory(import)

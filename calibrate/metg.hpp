@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "questions/basis.hpp"
+#include "model/basis.hpp"
 #include "scenarios/table/run_table.hpp"
 
 namespace orrery::calibrate {

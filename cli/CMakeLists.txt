@@ -14,13 +14,10 @@ add_executable(orrery
   taskbench.cpp
   taskbench_report.cpp
   fit.cpp
-  measurements.cpp
+  input_options.cpp
   predict.cpp
   question.cpp
   record.cpp
-  replay.cpp
-  replay_question.cpp
-  row_platforms.cpp
   rules.cpp
   scale.cpp
   scale_summary.cpp
@@ -32,6 +29,7 @@ add_executable(orrery
   compare.cpp
   comparison.cpp
   explain.cpp
+  explanation.cpp
   plan.cpp
   metg.cpp
   report.cpp
@@ -56,7 +54,6 @@ add_executable(orrery
   platform_export.cpp
   platform_routes.cpp
   table.cpp
-  timing_files.cpp
 )
 orrery_configure(orrery)
 orrery_precompiled(orrery orrery_headers)
@@ -65,11 +62,8 @@ target_compile_definitions(orrery PRIVATE
   ORRERY_VERSION="${PROJECT_VERSION}" ORRERY_PROGRAM_DIR="${ORRERY_PROGRAM_DIR}")
 target_link_libraries(orrery PRIVATE
   orrery_support
-  orrery_fitting
-  orrery_planning
   orrery_questions
   orrery_report_files
-  orrery_scale
   orrery_scenarios
   orrery_campaign
   orrery_timeline

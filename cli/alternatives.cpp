@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "platforms/platform.hpp"
+#include "questions/row_platforms.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/sweep.hpp"
@@ -15,6 +15,7 @@ namespace orrery::cli {
 namespace {
 
 using platforms::Platform;
+using questions::max_alternatives;
 using scenarios::sweep_keys;
 
 /// The key as the platform spells it. Empty for a key of the runs, which includes `nodes`.

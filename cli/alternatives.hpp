@@ -21,8 +21,6 @@ struct Alternative {
   }
 };
 
-inline constexpr std::size_t max_alternatives = 100;
-
 /// Each platform with each combination of the values that are listed for its settings; the last
 /// list varies fastest. Refuses a setting that is given twice.
 std::vector<Alternative> alternatives_of(const std::vector<std::string>& platform_files,

@@ -11,21 +11,19 @@ namespace orrery::cli {
 using namespace scenarios;
 using model::Quantity;
 
-std::vector<Answers> answers_to(std::vector<Question> questions) {
+std::vector<Answers> compared(const std::vector<Question>& questions) {
   std::vector<Answers> all;
-  for (Question& question : questions) {
-    auto predictions = predict(question.model, question.platform, question.runs, question.fidelity);
-    all.push_back({std::move(question), std::move(predictions)});
-  }
+  for (auto& predictions : questions.front().session.compare({questions.begin(), questions.end()}))
+    all.push_back({questions[all.size()], std::move(predictions)});
   return all;
 }
 
-WarningTally& WarningTally::add(const model::Prediction& prediction) {
+WarningTally& WarningTally::add(const calibrate::Prediction& prediction) {
   ++runs_;
   bool is_assumed = false;
   for (const std::string& warning : prediction.warnings) {
-    if (warning.starts_with(model::assumed_parameter_warning)) {
-      assumed_parameters_.insert(warning.substr(model::assumed_parameter_warning.size()));
+    if (warning.starts_with(calibrate::assumed_parameter_warning)) {
+      assumed_parameters_.insert(warning.substr(calibrate::assumed_parameter_warning.size()));
       is_assumed = true;
     } else {
       ++counts_[warning];
@@ -40,7 +38,7 @@ WarningTally& WarningTally::add(const model::Prediction& prediction) {
 
 WarningTally& WarningTally::add(const std::vector<Answers>& all) {
   for (const Answers& answers : all) {
-    for (const model::Prediction& prediction : answers.predictions) add(prediction);
+    for (const calibrate::Prediction& prediction : answers.predictions) add(prediction);
   }
   return *this;
 }
@@ -49,8 +47,9 @@ std::vector<std::string> WarningTally::lines() const {
   std::vector<std::string> lines;
   if (assumed_runs_ > 0) {
     lines.push_back(fmt::format("{} of {} runs: {}{}", assumed_runs_, runs_,
-                                assumed_parameters_.size() > 1 ? "rests on assumed parameters: "
-                                                               : model::assumed_parameter_warning,
+                                assumed_parameters_.size() > 1
+                                    ? "rests on assumed parameters: "
+                                    : calibrate::assumed_parameter_warning,
                                 fmt::join(assumed_parameters_, ", ")));
   }
   for (const auto& [warning, count] : counts_)
@@ -69,12 +68,12 @@ void WarningTally::print(std::size_t most_lines) const {
 }
 
 void add_answers(Table& table, const std::vector<Run>& runs,
-                 const std::vector<model::Prediction>& predictions, const std::string& origin) {
+                 const std::vector<calibrate::Prediction>& predictions, const std::string& origin) {
   const std::vector<std::size_t> references = scaling_references(runs);
   std::vector<std::string> columns{"origin"};
   columns.insert(columns.end(), answer_columns().begin(), answer_columns().end());
   extend(table, columns, [&](std::size_t row) -> std::vector<Cell> {
-    const model::Prediction& answer = predictions[row];
+    const calibrate::Prediction& answer = predictions[row];
     const Scaling scaling = scaling_of(runs[row], answer.seconds, runs[references[row]],
                                        predictions[references[row]].seconds);
     return {origin,
@@ -90,9 +89,9 @@ void add_answers(Table& table, const std::vector<Run>& runs,
   });
 }
 
-void add_phase_answers(Table& table, const std::vector<model::Prediction>& predictions) {
+void add_phase_answers(Table& table, const std::vector<calibrate::Prediction>& predictions) {
   std::vector<std::string> phases;
-  for (const model::Prediction& answer : predictions) {
+  for (const calibrate::Prediction& answer : predictions) {
     for (const model::PhaseOutcome& phase : answer.outcome.phases) {
       if (std::ranges::count(phases, phase.name) == 0) phases.push_back(phase.name);
     }
@@ -107,17 +106,16 @@ void add_phase_answers(Table& table, const std::vector<model::Prediction>& predi
   }
 }
 
-std::vector<Cell> cells_of(const std::optional<model::Estimate>& estimate) {
+std::vector<Cell> cells_of(const std::optional<calibrate::Estimate>& estimate) {
   if (!estimate) return std::vector<Cell>(3);
   return {estimate->value, estimate->low, estimate->high};
 }
 
 void add_alternative(Table& table, const Question& question) {
-  extend(table, {"alternative"},
-         [&](std::size_t) { return std::vector<Cell>{question.alternative.name}; });
+  extend(table, {"alternative"}, [&](std::size_t) { return std::vector<Cell>{question.name}; });
 }
 
-void add_consumption(Table& table, const std::vector<model::Prediction>& predictions,
+void add_consumption(Table& table, const std::vector<calibrate::Prediction>& predictions,
                      bool for_programs) {
   const auto add = [&](const std::vector<std::string>& columns, Quantity quantity) {
     extend(table, columns, [&](std::size_t row) {
@@ -135,7 +133,7 @@ void add_consumption(Table& table, const std::vector<model::Prediction>& predict
   add({"cost", "cost_low", "cost_high"}, Quantity::cost);
   extend(table, {"predicted_gpu_joules", "energy_basis"},
          [&](std::size_t row) -> std::vector<Cell> {
-           const model::Prediction& answer = predictions[row];
+           const calibrate::Prediction& answer = predictions[row];
            const model::Consumption& used = answer.consumption;
            return {used.gpu_watts ? Cell(*used.gpu_watts * answer.seconds) : Cell(),
                    used[Quantity::energy]
@@ -149,8 +147,8 @@ const std::vector<std::string>& provenance_columns() {
   return columns;
 }
 
-std::vector<Cell> provenance_of(const Question& question, const model::Prediction* prediction) {
-  std::vector<std::string> warnings = question.model.warnings();
+std::vector<Cell> provenance_of(const Question& question, const calibrate::Prediction* prediction) {
+  std::vector<std::string> warnings = question.model().warnings();
   std::ranges::copy(question.platform.warnings(), std::back_inserter(warnings));
   if (prediction != nullptr) {
     std::ranges::copy(prediction->warnings, std::back_inserter(warnings));

@@ -3,11 +3,12 @@
 
 #include <fmt/format.h>
 
-#include "cli/application_options.hpp"
+#include "cli/input_options.hpp"
 #include "cli/question.hpp"
 #include "cli/subcommands.hpp"
-#include "questions/inventory.hpp"
+#include "model/inventory.hpp"
 #include "scenarios/described/starts.hpp"
+#include "scenarios/table/sweep.hpp"
 #include "support/files.hpp"
 #include "support/outputs.hpp"
 #include "support/require.hpp"
@@ -75,7 +76,7 @@ Table table_of(const Run& run) {
 }
 
 void show(const ApplicationFlags& options) {
-  use_application_files({options.file});
+  questions::use_application_files({options.file});
   refuse_repeated(options.settings);
   const RunTable asked = expanded({{.axes = {}, .line = 1}}, options.settings, "--set");
   std::vector<Table> tables;

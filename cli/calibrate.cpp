@@ -11,10 +11,10 @@
 #include "cli/campaign_options.hpp"
 #include "cli/question.hpp"
 #include "cli/resource_options.hpp"
-#include "cli/row_platforms.hpp"
 #include "cli/selftest.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/summaries.hpp"
+#include "questions/row_platforms.hpp"
 #include "scenarios/variables.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -85,8 +85,9 @@ void use_tuned_shapes(const calibrate::Launcher& launcher, const fs::path& file)
 /// Whether the model passed its validation.
 bool fit_and_compare(const CalibrateFlags& options, const platforms::Platform& platform) {
   const fs::path folder = options.out;
-  const auto tables = read_tables({folder / table_names[0], folder / table_names[1]});
-  const platforms::Platform measured = measured_platform(tables, platform);
+  const auto tables =
+      questions::TimingFiles{{folder / table_names[0], folder / table_names[1]}}.read();
+  const platforms::Platform measured = questions::measured_platform(tables, platform);
   const auto observations = [&](std::size_t table) {
     return calibrate::observations_of(std::span(tables).subspan(table, 1), measured);
   };

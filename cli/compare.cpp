@@ -16,17 +16,16 @@ void run(const CompareFlags& options) {
   const model::Model model = read_model(asked);
   std::vector<Alternative> alternatives = alternatives_of(asked.platform_files, asked.settings);
   if (alternatives.size() == 1) alternatives = split_by_runs(alternatives.front());
-  const std::vector<Answers> all = answers_to(read_questions(asked, model, alternatives));
+  const std::vector<Answers> all = compared(read_questions(asked, model, alternatives));
   WarningTally(true).add(all).print();
-  const model::TimeRatio ratio = model::paired_ratios(all.front().question.model);
-  print(comparison_of(all, ratio, options.format != "table"), options.format);
+  print(comparison_of(all, options.format != "table"), options.format);
   if (options.format != "table" || all.size() == 1) return;
   const std::vector<scenarios::Run>& runs = all.front().question.runs;
   const std::size_t largest =
       std::ranges::max_element(runs, {}, &scenarios::Run::nodes) - runs.begin();
   const bool is_alone = std::ranges::count(runs, runs[largest].nodes, &scenarios::Run::nodes) == 1;
   fmt::print("\n{}", is_alone ? "" : fmt::format("For {}:\n", describe(runs[largest])));
-  for (const std::string& sentence : comparison_in_words(all, largest, ratio))
+  for (const std::string& sentence : comparison_in_words(all, largest))
     fmt::print("{}\n", sentence);
 }
 

@@ -7,15 +7,14 @@
 namespace orrery::cli {
 namespace {
 
-using model::Estimate;
+using calibrate::Estimate;
 using model::Quantity;
 
-Table rows_of(const Answers& first, const Answers& own, const model::TimeRatio& time_ratio,
-              bool for_programs) {
+Table rows_of(const Answers& first, const Answers& own, bool for_programs) {
   const auto& [question, predictions] = own;
   std::vector<Estimate> ratios;
   for (std::size_t run = 0; run < predictions.size(); ++run)
-    ratios.push_back(time_ratio(first.candidate(run), own.candidate(run)));
+    ratios.push_back(own.ratio_to(first, run));
   Table table = for_programs ? echo(question.table) : distinguishing_columns(question.runs);
   add_alternative(table, question);
   if (for_programs) {
@@ -28,13 +27,14 @@ Table rows_of(const Answers& first, const Answers& own, const model::TimeRatio& 
          [&](std::size_t row) { return cells_of(ratios[row]); });
   add_consumption(table, predictions, for_programs);
   extend(table, {"verdict"}, [&](std::size_t row) {
-    return std::vector<Cell>{
-        &own == &first ? "reference" : std::string(name_for_times(model::verdict_on(ratios[row])))};
+    return std::vector<Cell>{&own == &first
+                                 ? "reference"
+                                 : std::string(name_for_times(questions::verdict_on(ratios[row])))};
   });
   if (!for_programs) {
-    extend(table, {"basis", "fits"}, [&](std::size_t row) {
-      const model::Prediction& answer = own.predictions[row];
-      return std::vector<Cell>{std::string(name_of(answer.basis)),
+    extend(table, {"basis", "method", "fits"}, [&](std::size_t row) {
+      const calibrate::Prediction& answer = own.predictions[row];
+      return std::vector<Cell>{std::string(name_of(answer.basis)), answer.outcome.method,
                                answer.fits.value_or(true) ? "" : "no"};
     });
     return table;
@@ -44,7 +44,7 @@ Table rows_of(const Answers& first, const Answers& own, const model::TimeRatio& 
     const std::string name = named.first;
     extend(table, {name, name + "_low", name + "_high"}, [&](std::size_t row) {
       return cells_of(
-          ratio_of(named.second, first.candidate(row), own.candidate(row), ratios[row]));
+          questions::ratio_of(named.second, first.candidate(row), own.candidate(row), ratios[row]));
     });
   }
   add_provenance(table, own);
@@ -53,11 +53,9 @@ Table rows_of(const Answers& first, const Answers& own, const model::TimeRatio& 
 
 }  // namespace
 
-Table comparison_of(const std::vector<Answers>& all, const model::TimeRatio& time_ratio,
-                    bool for_programs) {
+Table comparison_of(const std::vector<Answers>& all, bool for_programs) {
   std::vector<Table> tables;
-  for (const Answers& own : all)
-    tables.push_back(rows_of(all.front(), own, time_ratio, for_programs));
+  for (const Answers& own : all) tables.push_back(rows_of(all.front(), own, for_programs));
   const Table by_alternative = stacked(tables);
   Table by_run{.columns = by_alternative.columns};
   const std::size_t runs = all.front().predictions.size();
@@ -68,8 +66,7 @@ Table comparison_of(const std::vector<Answers>& all, const model::TimeRatio& tim
   return for_programs ? by_run : without_empty_columns(by_run);
 }
 
-std::vector<std::string> comparison_in_words(const std::vector<Answers>& all, std::size_t run,
-                                             const model::TimeRatio& time_ratio) {
+std::vector<std::string> comparison_in_words(const std::vector<Answers>& all, std::size_t run) {
   // In the order of Verdict.
   using Verbs = std::array<const char*, 6>;
   const std::array<std::pair<Quantity, Verbs>, 3> quantities{
@@ -82,25 +79,25 @@ std::vector<std::string> comparison_in_words(const std::vector<Answers>& all, st
        {Quantity::cost,
         {"costs less", "costs no more", "costs about the same", "costs no less", "costs more",
          "may cost more or less"}}}};
-  const model::Candidate first = all.front().candidate(run);
+  const calibrate::Candidate first = all.front().candidate(run);
   std::vector<std::string> sentences;
   for (const Answers& answers : std::span(all).subspan(1)) {
-    const model::Candidate own = answers.candidate(run);
-    const Estimate times = time_ratio(first, own);
+    const calibrate::Candidate own = answers.candidate(run);
+    const Estimate times = answers.ratio_to(all.front(), run);
     std::vector<std::string> clauses;
     for (const auto& [quantity, verbs] : quantities) {
-      const std::optional<Estimate> ratio = ratio_of(quantity, first, own, times);
+      const std::optional<Estimate> ratio = questions::ratio_of(quantity, first, own, times);
       if (!ratio) continue;
       clauses.push_back(fmt::format(
-          "{} ({} times{}{} to {})", verbs.at(static_cast<std::size_t>(model::verdict_on(*ratio))),
-          rounded(ratio->value),
+          "{} ({} times{}{} to {})",
+          verbs.at(static_cast<std::size_t>(questions::verdict_on(*ratio))), rounded(ratio->value),
           quantity == Quantity::time ? " as long, 90% interval " : " as much, ",
           rounded(ratio->low), rounded(ratio->high)));
     }
     sentences.push_back(fmt::format(
-        "Compared with {}{}, {} {}{}.", all.front().question.alternative.name,
+        "Compared with {}{}, {} {}{}.", all.front().question.name,
         own.run.nodes == first.run.nodes ? " on " + counted(own.run.nodes, "node") : "",
-        answers.question.alternative.name, listed(clauses),
+        answers.question.name, listed(clauses),
         own.prediction->fits.value_or(true) ? "" : ", but the run does not fit into its memory"));
   }
   return sentences;

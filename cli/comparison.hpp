@@ -7,11 +7,9 @@
 namespace orrery::cli {
 
 /// A row for each run and alternative, with a run's alternatives together.
-Table comparison_of(const std::vector<Answers>& all, const model::TimeRatio& time_ratio,
-                    bool for_programs);
+Table comparison_of(const std::vector<Answers>& all, bool for_programs);
 
 /// A sentence for each alternative but the first, about one of the runs.
-std::vector<std::string> comparison_in_words(const std::vector<Answers>& all, std::size_t run,
-                                             const model::TimeRatio& time_ratio);
+std::vector<std::string> comparison_in_words(const std::vector<Answers>& all, std::size_t run);
 
 }  // namespace orrery::cli

@@ -1,9 +1,7 @@
-#include "questions/explain.hpp"
-
 #include <fmt/format.h>
 
 #include "cli/answers.hpp"
-#include "cli/replay.hpp"
+#include "cli/explanation.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/summaries.hpp"
 #include "scenarios/table/columns.hpp"
@@ -16,52 +14,68 @@ struct ExplainFlags {
   std::string format;
 };
 
-/// Rows of kind, name, time and percent. A doubling's percent is the time that it saves.
-Table table_of(const model::Explanation& explanation) {
-  const double total = explanation.prediction.seconds;
-  Table table{.columns = {"kind", "name", "predicted_seconds", "percent"}};
-  for (std::size_t part = 0; part < model::part_names.size(); ++part) {
-    const double seconds = explanation.part_seconds[part];
-    table.rows.push_back(
-        {"part", std::string(model::part_names[part]), seconds, percent(seconds / total)});
+/// Each kind of row with its table, whose first columns are a name, its seconds and a percentage.
+std::vector<std::pair<std::string, Table>> tables_of(const questions::Explanation& explanation) {
+  const calibrate::Prediction& prediction = explanation.prediction;
+  const double total = prediction.seconds;
+  Table parts{{"critical path", "seconds", "percent"}};
+  for (const double seconds : explanation.part_seconds)
+    parts.rows.push_back(
+        {std::string(model::part_names[parts.rows.size()]), seconds, percent(seconds / total)});
+  parts.rows.push_back({"total", total, 100.0});
+  Table doublings{{"with twice the", "seconds", "percent saved"}};
+  for (const auto& [resource, seconds] : explanation.doublings)
+    doublings.rows.push_back({resource, seconds, percent(1 - seconds / total)});
+  return {{"part", parts},
+          {"phase", phase_table(prediction)},
+          {"doubling", doublings},
+          {"call", call_table(prediction)},
+          {"rank", rank_table(prediction)}};
+}
+
+Table table_of(const questions::Explanation& explanation) {
+  Table all{{"kind", "name", "predicted_seconds", "percent", "factor", "tolerated"}};
+  for (const auto& [kind, table] : tables_of(explanation)) {
+    for (const auto& row : table.rows) {
+      const bool is_total = kind == "part" && &row == &table.rows.back();
+      all.rows.push_back({is_total ? "total" : kind, row[0], row[1], row[2], {}, {}});
+    }
   }
-  table.rows.push_back({"total", "total", total, 100.0});
-  for (auto& row : phase_table(explanation.prediction).rows) {
-    row.insert(row.begin(), "phase");
-    table.rows.push_back(row);
-  }
-  for (const auto& [resource, seconds] : explanation.doublings) {
-    table.rows.push_back({"doubling", resource, seconds, percent(1 - seconds / total)});
-  }
-  return table;
+  if (!explanation.tolerances) return all;
+  constexpr double slowdown = questions::tolerated_slowdown;
+  for (const auto& row : tolerance_table(*explanation.tolerances).rows)
+    all.rows.push_back({"tolerance", row[0], (1 + slowdown) * explanation.prediction.seconds,
+                        percent(slowdown), row[1], row[2]});
+  return all;
 }
 
 std::string in_words(const model::AlgorithmInUse& used) {
   return fmt::format("{}: {} ({})", used.collective, used.algorithm, used.origin);
 }
 
-void print_for_people(const scenarios::Run& run, const model::Explanation& explanation) {
-  const model::Prediction& prediction = explanation.prediction;
-  Table parts{.columns = {"critical path", "seconds", "percent"}};
-  Table doublings{.columns = {"with twice the", "seconds", "percent saved"}};
-  for (const auto& row : table_of(explanation).rows) {
-    const auto& kind = std::get<std::string>(row.front());
-    if (kind != "phase")
-      (kind == "doubling" ? doublings : parts).rows.emplace_back(row.begin() + 1, row.end());
-  }
+void print_for_people(const scenarios::Run& run, const questions::Explanation& explanation) {
+  const calibrate::Prediction& prediction = explanation.prediction;
   fmt::print("{}\npredicted {:.4g} s, 90% interval {:.4g} to {:.4g} s ({})\n", describe(run),
              prediction.seconds, prediction.low_seconds, prediction.high_seconds,
              prediction.outcome.method);
   for (const model::AlgorithmInUse& used : prediction.outcome.algorithms)
     fmt::print("algorithm of {}\n", in_words(used));
-  if (!prediction.phases.empty()) fmt::print("\n{}", formatted(phase_table(prediction), "table"));
-  fmt::print("\n{}\n{}\n", formatted(parts, "table"), formatted(doublings, "table"));
+  // Only the ranks and calls that wait longest are shown.
+  constexpr std::size_t most_rows = 10;
+  auto tables = tables_of(explanation);
+  std::swap(tables[0], tables[1]);  // The user's own phases come first.
+  for (auto& [kind, table] : tables) {
+    if (kind == "rank" || kind == "call") table.rows.resize(std::min(table.rows.size(), most_rows));
+    if (!table.rows.empty()) fmt::print("\n{}", formatted(table, "table"));
+  }
+  if (explanation.tolerances) fmt::print("\n{}\n", tolerances_in_words(*explanation.tolerances));
+  fmt::print("\n");
 }
 
 Table table_for_programs(const Question& question,
-                         const std::vector<model::Explanation>& explanations) {
+                         const std::vector<questions::Explanation>& explanations) {
   std::vector<Table> tables;
-  for (const model::Explanation& explanation : explanations) {
+  for (const questions::Explanation& explanation : explanations) {
     std::vector<std::string> algorithms;
     for (const model::AlgorithmInUse& used : explanation.prediction.outcome.algorithms)
       algorithms.push_back(in_words(used));
@@ -77,14 +91,13 @@ Table table_for_programs(const Question& question,
 }
 
 void run(const ExplainFlags& options) {
-  if (!options.question.recording.empty())
-    return explain_recording(options.question, options.format);
   const std::vector<Question> questions = read_questions(options.question, Alternatives::apart);
-  std::vector<std::vector<model::Explanation>> all;
+  std::vector<std::vector<questions::Explanation>> all;
   WarningTally warnings;
   for (const Question& question : questions) {
-    all.push_back(explain(question.model, question.platform, question.runs, question.fidelity));
-    for (const model::Explanation& explanation : all.back()) warnings.add(explanation.prediction);
+    all.push_back(question.session.explain(question));
+    for (const questions::Explanation& explanation : all.back())
+      warnings.add(explanation.prediction);
   }
   warnings.print();
   std::vector<Table> tables;
@@ -94,7 +107,7 @@ void run(const ExplainFlags& options) {
       continue;
     }
     for (std::size_t run = 0; run < all[i].size(); ++run) {
-      if (questions.size() > 1) fmt::print("{}: ", questions[i].alternative.name);
+      if (questions.size() > 1) fmt::print("{}: ", questions[i].name);
       print_for_people(questions[i].runs[run], all[i][run]);
     }
   }
@@ -109,7 +122,6 @@ void add_explain(Command orrery) {
       "explain",
       "Split a predicted time into its causes, and say what doubling each resource would gain");
   options->question.add_to(command);
-  options->question.add_recording_to(command);
   add_format_option(command, options->format);
   command.footer(
       "Example: orrery explain --model mi210 mi210-nbody --set nodes=64 --set runtime=mpp");

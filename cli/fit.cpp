@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "calibrate/fit/residuals.hpp"
-#include "cli/measurements.hpp"
+#include "cli/input_options.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/summaries.hpp"
 #include "support/files.hpp"
@@ -14,7 +14,7 @@ namespace orrery::cli {
 namespace {
 
 struct FitFlags {
-  MeasurementOptions measurements;
+  questions::FitInputs measurements;
   std::string model_file;
   std::string description;
   std::vector<std::string> hold_outs;
@@ -59,8 +59,9 @@ void print_phases(const model::Model& model) {
         largest.try_emplace(calibrate::family_of(model.costs.resolved(run)), run).first->second;
     if (run.nodes > known.nodes) known = run;
   }
+  calibrate::Posterior posterior(model);
   for (const auto& [family, run] : largest) {
-    const model::Prediction prediction = predict(model, model.platform, std::span(&run, 1)).front();
+    const calibrate::Prediction prediction = posterior.predict(model.platform, {&run, 1}).front();
     fmt::print("\nFitted phases of {}:\n", describe(run));
     print(phase_table(prediction), "table");
   }
@@ -97,7 +98,7 @@ void run(const FitFlags& options) {
 void add_fit(Command orrery) {
   const auto options = std::make_shared<FitFlags>();
   const Command command = orrery.subcommand("fit", "Fit a model to measured runs");
-  options->measurements.add_to(command);
+  add_fit_options(command, options->measurements);
   command.option("--out", options->model_file, "The model to write; it includes the platform")
       .required()
       .shown_as("FILE");

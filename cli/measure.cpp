@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include "calibrate/campaign/launch.hpp"
-#include "cli/application_options.hpp"
 #include "cli/campaign_options.hpp"
+#include "cli/input_options.hpp"
 #include "cli/subcommands.hpp"
 #include "platforms/platform.hpp"
 #include "scenarios/table/columns.hpp"
@@ -30,7 +30,7 @@ struct MeasureFlags {
 };
 
 scenarios::Scenario read_runs(const MeasureFlags& options) {
-  use_application_files(options.application_files, options.scenario);
+  questions::use_application_files(options.application_files, options.scenario);
   scenarios::refuse_repeated(options.settings);
   if (options.scenario.empty() && options.runs.empty() && !options.application_files.empty())
     return {.title = "",

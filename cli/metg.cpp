@@ -50,7 +50,7 @@ Table table_of(const calibrate::EfficiencyCurve& curve, const MetgFlags& options
 
 void run(const MetgFlags& options) {
   std::vector<scenarios::Row> rows;
-  for (const scenarios::RunTable& table : read_tables(options.run_files))
+  for (const scenarios::RunTable& table : questions::TimingFiles{options.run_files}.read())
     rows.insert(rows.end(), table.rows.begin(), table.rows.end());
   std::vector<scenarios::Run> runs;
   std::vector<Table> tables;

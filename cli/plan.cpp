@@ -12,8 +12,6 @@
 #include "support/files.hpp"
 #include "support/outputs.hpp"
 #include "support/progress.hpp"
-#include "support/require.hpp"
-#include "support/wording.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -75,17 +73,10 @@ void run(const PlanFlags& options) {
     warn(fmt::format("planning for a sample of {} of the {} runs", calibrate::max_planned_questions,
                      question.runs.size()));
   }
-  const calibrate::Plan plan =
-      calibrate::plan(question.model, question.platform, question.runs, limits, question.fidelity);
-  require(plan.least_node_hours > 0,
-          "no run like the question's can be made on {}; raise --max-nodes",
-          counted(limits.max_nodes, "node"));
-  require(plan.least_node_hours <= limits.node_hours,
-          "the cheapest run may take {:.2g} node-hours; raise --budget, or lower --repetitions",
-          plan.least_node_hours);
+  const calibrate::Plan plan = question.session.plan(question, limits);
   std::vector<Run> runs;
   for (const calibrate::PlannedRun& planned : plan.runs) runs.push_back(planned.run);
-  write_file(options.out, run_table_of(runs, limits.repetitions, question.model.shared_values()));
+  write_file(options.out, run_table_of(runs, limits.repetitions, question.model().shared_values()));
   if (runs.empty()) {
     warn(
         fmt::format("no run within these limits would narrow the intervals, so {} has no rows; "

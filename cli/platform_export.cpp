@@ -7,7 +7,7 @@
 
 #include "cli/question.hpp"
 #include "emulate/export.hpp"
-#include "questions/timings_alone.hpp"
+#include "model/timings_alone.hpp"
 #include "scenarios/applications/collectives.hpp"
 #include "support/error.hpp"
 #include "support/outputs.hpp"

@@ -2,10 +2,9 @@
 #include <utility>
 
 #include "cli/answers.hpp"
-#include "cli/replay.hpp"
 #include "cli/subcommands.hpp"
 #include "emulate/engine.hpp"
-#include "questions/timings_alone.hpp"
+#include "model/timings_alone.hpp"
 #include "support/error.hpp"
 #include "support/installed.hpp"
 
@@ -14,21 +13,22 @@ namespace {
 
 struct PredictFlags {
   QuestionOptions question;
-  std::string engine = "model";
   std::string trace_file;
   bool force = false;
   std::string format;
 };
 
 /// Replaces each simulated time by that of the real program, run inside SimGrid.
-void emulate(const Question& question, std::vector<model::Prediction>& predictions) {
+void emulate(const Question& question, std::vector<calibrate::Prediction>& predictions) {
   if (std::ranges::any_of(question.runs, &scenarios::Run::is_timings_alone))
     model::refuse_for_timings_alone("the calls that an emulation would run");
+  if (question.runs.front().is_recorded())
+    throw InputError("a recording has no program to emulate; use --engine exact, or leave it out");
   const std::vector<model::emulate::Emulation> emulations =
-      model::emulate::emulate_all(question.model.costs, question.platform, question.runs,
+      model::emulate::emulate_all(question.model().costs, question.platform, question.runs,
                                   question.fidelity.seed, installed_path(ORRERY_PROGRAM_DIR));
   for (std::size_t row = 0; row < predictions.size(); ++row) {
-    model::Prediction& answer = predictions[row];
+    calibrate::Prediction& answer = predictions[row];
     const double ratio = emulations[row].seconds / answer.outcome.seconds;
     answer.seconds *= ratio;
     answer.low_seconds *= ratio;
@@ -51,24 +51,19 @@ Table in_asked_order(const Table& table, const std::vector<Answers>& all) {
 void run(const PredictFlags& options) {
   if (!options.trace_file.empty())
     Outputs(options.question.files(), options.force).claim(options.trace_file, predicted_timeline);
-  if (!options.question.recording.empty()) {
-    if (options.engine != "model")
-      throw InputError("a recording has one engine; leave --engine out");
-    return predict_recording(options.question, options.trace_file, options.format);
-  }
-  if (options.engine == "emulate" && !options.trace_file.empty()) {
+  const bool emulated = options.question.engine == "emulate";
+  if (emulated && !options.trace_file.empty()) {
     throw InputError("--engine emulate draws no timeline; use --trace with --engine exact");
   }
-  std::vector<Question> questions =
-      read_questions(options.question, Alternatives::apart, options.engine == "exact");
+  std::vector<Question> questions = read_questions(options.question, Alternatives::apart);
   const bool with_timeline = questions.front().fidelity.with_timeline = !options.trace_file.empty();
   if (with_timeline && questions.size() * questions.front().runs.size() > 1) {
     throw InputError("--trace draws one run; choose it with --set, such as --set nodes=8");
   }
-  std::vector<Answers> all = answers_to(std::move(questions));
-  const bool emulated = options.engine == "emulate";
-  for (auto& [question, predictions] : all) {
-    if (emulated) emulate(question, predictions);
+  std::vector<Answers> all;
+  for (const Question& question : questions) {
+    all.push_back({question, question.session.predict(question)});
+    if (emulated) emulate(question, all.back().predictions);
   }
   WarningTally().add(all).print();
   if (with_timeline)
@@ -104,13 +99,7 @@ void run(const PredictFlags& options) {
 void add_predict(Command orrery) {
   const auto options = std::make_shared<PredictFlags>();
   const Command command = orrery.subcommand("predict", "Predict runs, each with a 90% interval");
-  options->question.add_to(command);
-  options->question.add_recording_to(command);
-  command
-      .option("--engine", options->engine,
-              "model simulates a sample of steps and nodes and extrapolates; exact simulates "
-              "everything; emulate runs the real programs inside SimGrid")
-      .one_of({"model", "exact", "emulate"});
+  options->question.add_to(command, true);
   command
       .option("--trace", options->trace_file,
               "Write the run's timeline: .json for Perfetto, or .paje")

@@ -6,16 +6,19 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cli/application_options.hpp"
-#include "cli/row_platforms.hpp"
-#include "cli/timing_files.hpp"
+#include "cli/input_options.hpp"
+#include "platforms/quantity.hpp"
+#include "questions/row_platforms.hpp"
+#include "scenarios/described/in_use.hpp"
 #include "scenarios/names.hpp"
+#include "scenarios/recording/application.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/scenario.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
 #include "support/require.hpp"
 #include "support/text.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -72,13 +75,36 @@ void check_runs(const Question& question, bool has_others) {
   for (const Row& row : question.table.rows) {
     at_line(question.table.file_name, row.line, [&] {
       try {
-        check_question(question.model, question.platform, row.run, question.fidelity);
+        calibrate::check_question(question.model(), question.platform, row.run, question.fidelity);
       } catch (const InputError& error) {
         if (!has_others) throw;
-        throw InputError(fmt::format("with {}: {}", question.alternative.name, error.what()));
+        throw InputError(fmt::format("with {}: {}", question.name, error.what()));
       }
     });
   }
+}
+
+std::string clock_name(const recording::Recording& recording) {
+  return recording.clock == recording::Clock::wall ? "wall" : "thread";
+}
+
+Table recorded_columns(const RunTable& runs) {
+  Table table{{"recording", "ranks", "nodes", "ranks_per_node", "library", "calls", "messages",
+               "message_bytes", "collective_calls", "computing_seconds", "clock",
+               "recorded_seconds", "recorded_speed", "recorded_speed_origin"}};
+  for (const Row& row : runs.rows) {
+    const Run& run = row.run;
+    const auto& subject = recording::RecordedApplication::of(run);
+    const recording::Totals& totals = subject.recording.totals;
+    table.rows.push_back({subject.recording.name, run.ranks(), run.nodes, run.ranks_per_node,
+                          column_text(run, "library"), totals.calls, totals.messages,
+                          std::lround(totals.message_bytes), totals.collective_calls,
+                          totals.computing_seconds / static_cast<double>(run.ranks()),
+                          clock_name(subject.recording), totals.wall_seconds,
+                          subject.core_flops_per_second,
+                          subject.is_speed_stated ? "stated" : "assumed"});
+  }
+  return table;
 }
 
 }  // namespace
@@ -100,7 +126,7 @@ platforms::Platform platform_of(const Alternative& alternative, const model::Mod
   return platform;
 }
 
-void QuestionOptions::add_to(Command command) {
+void QuestionOptions::add_to(Command command, bool can_emulate) {
   command.option("scenario", scenario_file, "A scenario (TOML) with the runs to ask about")
       .shown_as("FILE");
   command.option("--runs", runs_file, "A run table (CSV) in place of a scenario").shown_as("FILE");
@@ -122,11 +148,20 @@ void QuestionOptions::add_to(Command command) {
       .shown_as("FILE");
   command.option("--seed", seed, "The seed of the simulated noise").within(0, 1e9);
   command.flag("--no-noise", without_noise, "Simulate without jitter or slow nodes");
-}
-
-void QuestionOptions::add_recording_to(Command command) {
+  std::vector<std::string> engines{"model", "exact"};
+  if (can_emulate) engines.emplace_back("emulate");
+  command
+      .option("--engine", engine,
+              fmt::format("model simulates a sample of steps and nodes and extrapolates; exact "
+                          "simulates everything{}",
+                          can_emulate ? "; emulate runs the real programs inside SimGrid" : ""))
+      .one_of(engines);
   command.option("--recording", recording, "Replay what orrery record wrote, or an OTF2 trace")
       .shown_as("DIR");
+  command
+      .option("--recorded-speed", recorded_speed,
+              "The speed of one of the cores that the recording was made on, such as 96Gf")
+      .shown_as("SPEED");
 }
 
 bool QuestionOptions::names_runs() const {
@@ -147,10 +182,20 @@ std::vector<std::string> QuestionOptions::files() const {
 model::Model read_model(const QuestionOptions& options) {
   std::optional<model::Model> fitted;
   if (!options.model_file.empty()) fitted = read_model(options.model_file);
-  use_application_files(options.application_files, options.scenario_file);
+  questions::use_application_files(options.application_files, options.scenario_file);
+  if (!options.recording.empty()) {
+    require(!options.names_runs() && options.application_files.empty(),
+            "a recording is replayed as it ran, without a scenario, runs, a workload or an "
+            "application; for other sizes use orrery infer");
+    Catalogue::in_use() = Catalogue::in_use().with(
+        {questions::recorded_subject(options.recording, options.recorded_speed)});
+  }
+  require(options.recorded_speed.empty() || !options.recording.empty(),
+          "--recorded-speed is that of a recording; give --recording too, or use --set speed=...");
   if (!fitted) {
-    require(!applications_in_use().empty() && !options.platform_files.empty(),
-            "--model is required; only an application file can do without, given a --platform");
+    require(!Catalogue::in_use().subjects().empty() && !options.platform_files.empty(),
+            "--model is required; only an application file or a recording can do without, given a "
+            "--platform");
     return {.platform = platforms::Platform::read(options.platform_files.front())};
   }
   for (const Described& kept : fitted->applications) {
@@ -173,16 +218,6 @@ model::Model read_model(const std::string& file) {
   return model;
 }
 
-platforms::Platform read_platform(const std::string& file) {
-  platforms::Platform platform = platforms::Platform::read(file);
-  for (const std::string& warning : platform.warnings()) warn(warning);
-  return platform;
-}
-
-std::vector<RunTable> read_tables(const std::vector<std::string>& files) {
-  return TimingFiles{.files = files}.read();
-}
-
 Alternative only_alternative(const QuestionOptions& options) {
   const std::vector<Alternative> all = alternatives_of(options.platform_files, options.settings);
   require(all.size() == 1,
@@ -202,17 +237,17 @@ Question read_question(const QuestionOptions& options) {
   return all.front();
 }
 
-std::vector<Question> read_questions(const QuestionOptions& options, Alternatives use, bool exact) {
+std::vector<Question> read_questions(const QuestionOptions& options, Alternatives use) {
   // Read the model first, since its applications define keys that the settings may use.
   model::Model model = read_model(options);
   return read_questions(options, std::move(model),
-                        alternatives_of(options.platform_files, options.settings), use, exact);
+                        alternatives_of(options.platform_files, options.settings), use);
 }
 
 std::vector<Question> read_questions(const QuestionOptions& options, model::Model model,
-                                     const std::vector<Alternative>& alternatives, Alternatives use,
-                                     bool exact) {
-  const SharedValues shared = model.shared_values();
+                                     const std::vector<Alternative>& alternatives,
+                                     Alternatives use) {
+  SharedValues shared = model.shared_values();
   if ((!options.names_runs() && shared.workload() == nullptr) ||
       (!options.scenario_file.empty() && !options.runs_file.empty())) {
     throw InputError(
@@ -223,13 +258,17 @@ std::vector<Question> read_questions(const QuestionOptions& options, model::Mode
     model.costs.rules = replaced(model.costs.rules, read_rules(options.rules_file));
   const auto seed = options.without_noise ? std::nullopt : std::optional(options.seed);
   const model::Fidelity fidelity =
-      exact ? model::Fidelity::exact(seed) : model::Fidelity{.seed = seed};
+      options.engine == "exact" ? model::Fidelity::exact(seed) : model::Fidelity{.seed = seed};
+  const questions::Session session(std::move(model));
   std::vector<Question> questions;
   Scenario asked;
   std::size_t earlier_runs = 0;
   for (std::size_t i = 0; i < alternatives.size(); ++i) {
     const Alternative& alternative = alternatives[i];
-    if (i == 0 || alternatives[i - 1].run_settings != alternative.run_settings)
+    const bool is_recorded = !options.recording.empty();
+    if (is_recorded)
+      shared.node_cores = platform_of(alternative, session.model()).nodes().front().cores;
+    if (i == 0 || is_recorded || alternatives[i - 1].run_settings != alternative.run_settings)
       asked = runs_asked(options, alternative.run_settings, shared);
     const RunTable& table = asked.runs;
     require(!table.rows.empty() && table.rows.size() * alternatives.size() <= max_sweep_points,
@@ -240,23 +279,23 @@ std::vector<Question> read_questions(const QuestionOptions& options, model::Mode
                 : "",
             max_sweep_points);
     const std::size_t first = questions.size();
-    std::vector<RowGroup> groups = grouped_by_platform(table);
+    std::vector<questions::RowGroup> groups = questions::grouped_by_platform(table);
     for (auto& [rows, positions] : groups) {
       const Row& row = rows.rows.front();
       // This reports a bad setting at its line.
       if (!row.platform_settings.empty())
-        platform_of(row, table.file_name,
-                    platform_of({.platform_file = alternative.platform_file}, model));
+        questions::platform_of(
+            row, table.file_name,
+            platform_of({.platform_file = alternative.platform_file}, session.model()));
       const Alternative own =
           with_row_settings(alternative, row, alternatives.size() == 1 && groups.size() > 1);
-      Question& question = questions.emplace_back(Question{model,
-                                                           platform_of(own, model),
-                                                           std::move(rows),
-                                                           {},
-                                                           fidelity,
-                                                           asked.title,
-                                                           own,
-                                                           options.model_file});
+      Question& question = questions.emplace_back(
+          Question{{platform_of(own, session.model()), {}, fidelity, own.name},
+                   session,
+                   std::move(rows),
+                   asked.title,
+                   own,
+                   options.model_file});
       for (const Row& each : question.table.rows) question.runs.push_back(each.run);
       for (const std::size_t position : positions)
         question.positions.push_back(earlier_runs + position);
@@ -264,14 +303,29 @@ std::vector<Question> read_questions(const QuestionOptions& options, model::Mode
       require(use == Alternatives::apart || question.runs == questions[first].runs,
               "{} has other runs with {} than with {}; give every platform the same runs, in the "
               "same order, or use orrery predict",
-              table.file_name, own.name, questions[first].alternative.name);
+              table.file_name, own.name, questions[first].name);
     }
     earlier_runs += table.rows.size();
   }
+  if (!options.recording.empty())
+    fmt::print(stderr, "{}\n", recording_in_words(questions.front().runs.front()));
   return questions;
 }
 
+std::string recording_in_words(const Run& run) {
+  const auto& subject = recording::RecordedApplication::of(run);
+  const recording::Totals& totals = subject.recording.totals;
+  return fmt::format(
+      "Measured in the recording: {}, {} calls, {} point-to-point messages of {:.0f} bytes, and "
+      "{:.4g} s of computing on the mean rank, by {} time. The speed of its cores is {} to be {}.",
+      counted(run.ranks(), "rank"), totals.calls, totals.messages, totals.message_bytes,
+      totals.computing_seconds / static_cast<double>(run.ranks()), clock_name(subject.recording),
+      subject.is_speed_stated ? "stated" : "assumed",
+      quantity_text(subject.core_flops_per_second, platforms::Dimension::speed));
+}
+
 Table echo(const RunTable& table) {
+  if (table.rows.front().run.is_recorded()) return recorded_columns(table);
   Table echoed{.columns = {}, .rows = std::vector<std::vector<Cell>>(table.rows.size())};
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const std::string& column = table.columns[i];

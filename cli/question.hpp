@@ -7,7 +7,8 @@
 #include "cli/alternatives.hpp"
 #include "cli/command.hpp"
 #include "cli/table.hpp"
-#include "questions/predict.hpp"
+#include "questions/inputs.hpp"
+#include "questions/session.hpp"
 #include "scenarios/table/run_table.hpp"
 
 namespace orrery::cli {
@@ -20,13 +21,14 @@ struct QuestionOptions {
   std::vector<std::string> platform_files;
   std::string rules_file;
   std::string recording;
+  std::string recorded_speed;
   std::vector<std::string> application_files;
   std::vector<std::string> settings;
   long seed = 1;
   bool without_noise = false;
+  std::string engine = "model";
 
-  void add_to(Command command);
-  void add_recording_to(Command command);
+  void add_to(Command command, bool can_emulate = false);
 
   /// Whether runs are specified: by a file, or by settings that include the workload.
   bool names_runs() const;
@@ -35,23 +37,22 @@ struct QuestionOptions {
   std::vector<std::string> files() const;
 };
 
-struct Question {
-  model::Model model;
-  /// The model's platform or the one that was given, with the settings applied.
-  platforms::Platform platform;
-  scenarios::RunTable table;
-  std::vector<scenarios::Run> runs;
-  model::Fidelity fidelity;
-  std::string title;
-  Alternative alternative;
+/// A question with all that was typed for it. Its platform has the settings applied.
+struct Question : questions::Question {
+  questions::Session session;
+  scenarios::RunTable table{};
+  std::string title{};
+  Alternative alternative{};
   /// As it was typed; empty if all costs are assumed.
-  std::string model_file;
+  std::string model_file{};
   /// Where each run stands among those of all questions, in the order in which they were asked.
   std::vector<std::size_t> positions{};
+
+  const model::Model& model() const { return session.model(); }
 };
 
-/// Reads the model, and registers its applications and then those that were given. Without a model
-/// file, the result is the platform with all costs assumed.
+/// Reads the model, and puts in use its applications and then the subjects that were given. Without
+/// a model file, the result is the platform with all costs assumed.
 model::Model read_model(const QuestionOptions& options);
 
 /// The alternative's platform, or else the model's, with its settings. Prints its warnings.
@@ -64,9 +65,9 @@ enum class Alternatives : std::uint8_t { compared, apart };
 /// table set. Throws, naming the line, for a run that cannot be predicted.
 std::vector<Question> read_questions(const QuestionOptions& options, model::Model model,
                                      const std::vector<Alternative>& alternatives,
-                                     Alternatives use = Alternatives::compared, bool exact = false);
+                                     Alternatives use = Alternatives::compared);
 std::vector<Question> read_questions(const QuestionOptions& options,
-                                     Alternatives use = Alternatives::compared, bool exact = false);
+                                     Alternatives use = Alternatives::compared);
 
 /// For a command that takes no alternatives.
 Alternative only_alternative(const QuestionOptions& options);
@@ -75,13 +76,13 @@ Question read_question(const QuestionOptions& options);
 /// Reads a model, and prints its warnings.
 model::Model read_model(const std::string& file);
 
-/// Reads a platform, and prints its warnings.
-platforms::Platform read_platform(const std::string& file);
+using questions::read_platform;
 
-/// Reads run tables, and prints their warnings.
-std::vector<scenarios::RunTable> read_tables(const std::vector<std::string>& files);
+/// What was measured in a recorded run's recording, and the speed that its cores are taken to have.
+std::string recording_in_words(const scenarios::Run& run);
 
-/// The runs' columns as they were typed, without the result columns of an earlier prediction.
+/// The runs' columns as they were typed, without the result columns of an earlier prediction. For a
+/// recording they are its layout and what was measured in it.
 Table echo(const scenarios::RunTable& table);
 
 /// The columns in which runs differ, and the one named `always`.

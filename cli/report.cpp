@@ -4,14 +4,13 @@
 
 #include <fmt/format.h>
 
-#include "cli/replay.hpp"
 #include "cli/report/charts.hpp"
 #include "cli/report/files.hpp"
 #include "cli/report/request.hpp"
-#include "cli/row_platforms.hpp"
 #include "cli/subcommands.hpp"
+#include "model/timings_alone.hpp"
 #include "platforms/description.hpp"
-#include "questions/timings_alone.hpp"
+#include "questions/row_platforms.hpp"
 #include "scenarios/applications/nbody/nbody.hpp"
 #include "scenarios/applications/taskgraph/taskgraph.hpp"
 #include "scenarios/table/columns.hpp"
@@ -76,10 +75,12 @@ std::vector<calibrate::Comparison> compare_unseen(const model::Model& model,
   std::set<std::string> fitted;
   for (const model::Observation& observation : model.observations)
     fitted.insert(describe(model.costs.resolved(observation.run)));
-  const std::vector<scenarios::RunTable> tables = read_tables(files);
-  require(platforms::differences(model.platform, measured_platform(tables, model.platform)).empty(),
-          "the rows of --measured set another platform than the model's; leave them out, or give "
-          "them to orrery predict --runs");
+  const std::vector<scenarios::RunTable> tables = questions::TimingFiles{files}.read();
+  require(
+      platforms::differences(model.platform, questions::measured_platform(tables, model.platform))
+          .empty(),
+      "the rows of --measured set another platform than the model's; leave them out, or give "
+      "them to orrery predict --runs");
   auto observations = calibrate::observations_of(tables, model.platform, true);
   std::erase_if(observations, [&](const auto& each) {
     return fitted.contains(describe(model.costs.resolved(each.run)));
@@ -105,29 +106,21 @@ void add_default_settings(const model::Model& model, std::vector<std::string>& s
 /// The page, and the scaling table.
 std::pair<report::Page, std::vector<report::Section>> report_for(ReportFlags options) {
   QuestionOptions& asked = options.question;
-  if (!asked.recording.empty()) {
-    require(options.measured_files.empty(),
-            "a recording is not compared with runs; leave --measured out");
-    require(report::markup_of_file(options.page_file).empty() && !options.planned_runs,
-            "a recording has one node count, and so no scaling table or planned runs; use orrery "
-            "infer for other node counts");
-    return {recording_page(asked), {}};
-  }
   const model::Model model = read_model(asked);
   const bool names_nodes =
       asked.names_runs() || std::ranges::any_of(asked.settings, [](const auto& each) {
         return scenarios::target_of_key(split_setting(each).first) == "nodes";
       });
-  if (!asked.names_runs()) add_default_settings(model, asked.settings);
+  if (!asked.names_runs() && asked.recording.empty()) add_default_settings(model, asked.settings);
   std::vector<Question> questions =
       read_questions(asked, model, alternatives_of(asked.platform_files, asked.settings));
   if (Question& only = questions.front(); !names_nodes && only.runs.front().is_timings_alone()) {
     for (const scenarios::Run& run : std::exchange(only.runs, {}))
-      std::ranges::move(scaled_as_timed(only.model, run), std::back_inserter(only.runs));
+      std::ranges::move(scaled_as_timed(only.model(), run), std::back_inserter(only.runs));
   }
   std::vector<calibrate::Comparison> unseen =
-      compare_unseen(questions.front().model, options.measured_files);
-  const report::Findings findings(answers_to(std::move(questions)), std::move(unseen));
+      compare_unseen(questions.front().model(), options.measured_files);
+  const report::Findings findings(compared(questions), std::move(unseen));
   const scenarios::Run job = findings.predicted_row(0).run;
   const std::vector<report::Section> request = report::request_sections(
       findings.scaling_rows(), report::job_in_words(job), options.planned_runs,
@@ -174,7 +167,6 @@ void add_report(Command orrery) {
   const Command command = orrery.subcommand(
       "report", "Answer in a few sentences, and write one offline page with the charts and tables");
   options->question.add_to(command);
-  options->question.add_recording_to(command);
   command
       .option("--measured", options->measured_files,
               "A run table to compare with; runs that the model has not seen count as held out")

@@ -1,14 +1,14 @@
-#include "calibrate/scale/scale.hpp"
+#include "questions/scale.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "cli/input_options.hpp"
 #include "cli/report/charts.hpp"
 #include "cli/report/files.hpp"
 #include "cli/report/request.hpp"
 #include "cli/scale_summary.hpp"
 #include "cli/subcommands.hpp"
-#include "cli/timing_files.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/numbers.hpp"
 #include "support/files.hpp"
@@ -18,11 +18,11 @@
 namespace orrery::cli {
 namespace {
 
-using calibrate::Scaled;
-using model::ScalingRow;
+using questions::Scaled;
+using questions::ScalingRow;
 
 struct ScaleFlags {
-  TimingFiles timings;
+  questions::TimingFiles timings;
   std::vector<std::string> nodes;
   bool is_weak = false;
   std::string kind = "other";
@@ -33,8 +33,8 @@ struct ScaleFlags {
   std::string format = "table";
 };
 
-calibrate::ScaleOptions options_of(const ScaleFlags& flags) {
-  calibrate::ScaleOptions options{
+questions::ScaleOptions options_of(const ScaleFlags& flags) {
+  questions::ScaleOptions options{
       .is_weak = flags.is_weak,
       .kind = scenarios::value_named<scenarios::Kind>("kind", flags.kind)};
   for (const std::string& list : flags.nodes) {
@@ -83,7 +83,7 @@ std::string job_of(const std::vector<ScalingRow>& rows) {
 /// The page of `report` for the same runs, with the words and the tables of `scale`.
 report::Page scale_page(const Scaled& scaled, const std::vector<report::Section>& sections,
                         std::optional<long> planned_runs) {
-  Question question{scaled.model, scaled.model.platform, {}, {}, {}, "", {}, ""};
+  Question question{{scaled.session.model().platform}, scaled.session};
   for (std::size_t i = 0; i < scaled.series.size(); ++i) {
     // Runs with other steps, or on part of a node, would each start a line of their own.
     const scenarios::Run& last = scaled.timings.series[i].back().run;
@@ -92,7 +92,7 @@ report::Page scale_page(const Scaled& scaled, const std::vector<report::Section>
       question.runs.emplace_back(row.run).steps = last.steps;
     }
   }
-  report::Page page = page_of(report::Findings(answers_to({question}), {}));
+  report::Page page = page_of(report::Findings(compared({question}), {}));
   page.summary = scale_summary(scaled, planned_runs);
   page.sections = sections;
   return page;
@@ -113,7 +113,7 @@ std::string wrapped(const std::string& paragraph) {
 }
 
 void run(const ScaleFlags& flags) {
-  const calibrate::ScaleOptions options = options_of(flags);
+  const questions::ScaleOptions options = options_of(flags);
   std::vector<std::string> inputs = flags.timings.files;
   std::ranges::copy(flags.timings.pattern_files, std::back_inserter(inputs));
   Outputs outputs(inputs, flags.force);
@@ -121,25 +121,22 @@ void run(const ScaleFlags& flags) {
     outputs.claim(flags.report_file, report::kind_of_report(flags.report_file));
   if (!flags.model_file.empty()) outputs.claim(flags.model_file, model::model_kind);
 
-  const scenarios::Described bare = calibrate::use_bare_timings();
-  std::vector<scenarios::RunTable> tables = flags.timings.read();
-  TimingFiles::refuse_mixed_problems(tables);
-  const Scaled scaled = calibrate::scale(std::move(tables), options);
-  for (const auto& warnings : {scaled.model.warnings(), scaled.warnings}) {
+  const Scaled scaled = questions::scale(flags.timings, options);
+  for (const auto& warnings : {scaled.session.model().warnings(), scaled.warnings}) {
     for (const std::string& warning : warnings) warn(warning);
   }
 
   std::vector<ScalingRow> rows;
-  for (const calibrate::ScaledSeries& series : scaled.series)
+  for (const questions::ScaledSeries& series : scaled.series)
     rows.insert(rows.end(), series.rows.begin(), series.rows.end());
-  const std::vector<report::Section> sections =
-      report::request_sections(rows, job_of(rows), flags.planned_runs, scaled.model.description);
+  const std::vector<report::Section> sections = report::request_sections(
+      rows, job_of(rows), flags.planned_runs, scaled.session.model().description);
   if (!flags.report_file.empty()) {
     write_file(flags.report_file,
                report::report_text(flags.report_file,
                                    scale_page(scaled, sections, flags.planned_runs), sections));
   }
-  if (!flags.model_file.empty()) write_file(flags.model_file, model_text(scaled.model));
+  if (!flags.model_file.empty()) write_file(flags.model_file, model_text(scaled.session.model()));
 
   if (flags.format == "markdown" || flags.format == "latex") {
     fmt::print("{}", request_text(sections, flags.format));
@@ -160,7 +157,7 @@ void add_scale(Command orrery) {
   const auto flags = std::make_shared<ScaleFlags>();
   const Command command = orrery.subcommand(
       "scale", "Predict a program on other node counts from its timings or logs alone");
-  flags->timings.add_to(command);
+  add_timing_options(command, flags->timings);
   command
       .option("--nodes", flags->nodes,
               "The node counts to predict (default: three doublings beyond the measured ones)")

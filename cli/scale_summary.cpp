@@ -12,9 +12,9 @@ namespace orrery::cli {
 namespace {
 
 using calibrate::Growth;
-using calibrate::Scaled;
-using calibrate::ScaledSeries;
-using model::ScalingRow;
+using questions::Scaled;
+using questions::ScaledSeries;
+using questions::ScalingRow;
 
 std::string whole_percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
@@ -41,7 +41,7 @@ std::string what_the_rows_are(const Scaled& scaled) {
       "measured "
       "times. All other figures are predicted, and low to high is a 90% interval.",
       growth, timings.has_several_sizes ? " The work is taken to grow as " + power + '.' : "",
-      scaled.model.description.empty() ? "" : ' ' + scaled.model.description);
+      scaled.session.model().description.empty() ? "" : ' ' + scaled.session.model().description);
 }
 
 std::string where_it_stops(const ScaledSeries& series, const Scaled& scaled) {
@@ -63,7 +63,7 @@ std::string where_it_stops(const ScaledSeries& series, const Scaled& scaled) {
                 counted(rows[next].run.nodes, "node"));
   for (std::size_t i = series.reference; i <= next && i < rows.size(); ++i) {
     const double own = rows[i].scaling.efficiency;
-    if (!rows[i].measured_seconds || (own >= model::useful_efficiency) == (i < next)) continue;
+    if (!rows[i].measured_seconds || (own >= questions::useful_efficiency) == (i < next)) continue;
     return text + fmt::format(" The measured efficiency on {} is {}, however.",
                               counted(rows[i].run.nodes, "node"), whole_percent(own));
   }
@@ -76,7 +76,7 @@ std::string how_well_foretold(const Scaled& scaled) {
            "counts.";
   const calibrate::Comparison& worst = *std::ranges::max_element(
       scaled.foretold, {}, [](const auto& each) { return std::abs(std::log1p(each.error())); });
-  const model::Prediction& answer = worst.predicted;
+  const calibrate::Prediction& answer = worst.predicted;
   const double seconds = worst.observed.median_seconds();
   return fmt::format(
       "Fitted to the smaller runs alone, the model predicts {} s ({} to {}) on {}, where {} s was "
@@ -90,9 +90,9 @@ std::string how_well_foretold(const Scaled& scaled) {
           : "");
 }
 
-std::string what_to_measure(const calibrate::NextRun& next, const Scaled& scaled) {
-  using enum calibrate::NextRun::Reason;
-  const model::Estimate widest = next.widest.predicted_seconds.value();
+std::string what_to_measure(const questions::NextRun& next, const Scaled& scaled) {
+  using enum questions::NextRun::Reason;
+  const calibrate::Estimate widest = next.widest.predicted_seconds.value();
   const std::string factor = rounded(widest.high / widest.low);
   const std::string why =
       next.reason == missed

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "calibrate/scale/scale.hpp"
+#include "questions/scale.hpp"
 
 namespace orrery::cli {
 
 /// What `scale` found, in paragraphs.
-std::vector<std::string> scale_summary(const calibrate::Scaled& scaled,
+std::vector<std::string> scale_summary(const questions::Scaled& scaled,
                                        std::optional<long> planned_runs);
 
 /// Asks whether --weak was meant, or was not, if the times raise that doubt.
-std::optional<std::string> doubt_about_growth(const calibrate::Scaled& scaled);
+std::optional<std::string> doubt_about_growth(const questions::Scaled& scaled);
 
 }  // namespace orrery::cli

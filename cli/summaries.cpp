@@ -74,7 +74,7 @@ Table residual_summary(const model::Model& model) {
   return table;
 }
 
-Table phase_table(const model::Prediction& prediction) {
+Table phase_table(const calibrate::Prediction& prediction) {
   Table table{.columns = {"phase", "seconds", "percent"}};
   double other_seconds = prediction.seconds;
   for (const auto& [name, seconds] : prediction.phases) {

@@ -17,7 +17,7 @@ Table residual_table(const model::Model& model);
 Table residual_summary(const model::Model& model);
 
 /// A rank's mean time in each phase, and outside all of them, which add up to the predicted time.
-Table phase_table(const model::Prediction& prediction);
+Table phase_table(const calibrate::Prediction& prediction);
 
 /// Each run that was held out, measured and predicted.
 Table comparison_table(const std::vector<calibrate::Comparison>& comparisons);

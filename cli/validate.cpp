@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/answers.hpp"
-#include "cli/measurements.hpp"
+#include "cli/input_options.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/summaries.hpp"
 
@@ -11,7 +11,7 @@ namespace orrery::cli {
 namespace {
 
 struct ValidateFlags {
-  MeasurementOptions measurements;
+  questions::FitInputs measurements;
   std::string hold_out;
   std::optional<double> max_error_percent;
   std::optional<double> min_coverage_percent;
@@ -47,7 +47,7 @@ void add_validate(Command orrery) {
   const auto options = std::make_shared<ValidateFlags>();
   const Command command = orrery.subcommand(
       "validate", "Fit without some measured runs, then predict and compare them");
-  options->measurements.add_to(command);
+  add_fit_options(command, options->measurements);
   command
       .option("--hold-out", options->hold_out,
               "The runs to leave out of the fit and predict, such as 'nodes>16' or 'bodies=65536'")

@@ -19,7 +19,8 @@ orrery_library(orrery_simulation
     starpu/lowering.cpp starpu/ranks.cpp
     simulation/attribution.cpp simulation/engine.cpp simulation/folding.cpp simulation/outline.cpp
     simulation/ideal.cpp simulation/runtimes.cpp simulation/simulate.cpp
-  PUBLIC orrery_network orrery_scenarios orrery_timeline)
+    replay/lowering.cpp replay/replay.cpp
+  PUBLIC orrery_network orrery_recording orrery_scenarios orrery_timeline)
 
 orrery_require(Eigen3 libeigen3-dev CONFIG GLOBAL)
 
@@ -30,6 +31,7 @@ orrery_library(orrery_model_file
 
 orrery_optimise_lightly(orrery_model_file)
 
-orrery_library(orrery_replay
-  SOURCES replay/lowering.cpp replay/replay.cpp
-  PUBLIC orrery_model_file orrery_recording)
+orrery_library(orrery_accounting
+  SOURCES consumption.cpp inventory.cpp memory.cpp timings_alone.cpp
+  PUBLIC orrery_model_file)
+orrery_optimise_lightly(orrery_accounting)

@@ -1,5 +1,6 @@
 orrery_library(orrery_questions
-  SOURCES advise.cpp compare.cpp consumption.cpp explain.cpp inventory.cpp memory.cpp predict.cpp
-          replay.cpp screening.cpp scaling.cpp timings_alone.cpp
-  PUBLIC orrery_posterior orrery_replay
-  PRIVATE nlohmann_json::nlohmann_json)
+  SOURCES advise.cpp compare.cpp consultation.cpp explain.cpp inputs.cpp row_platforms.cpp
+          scale.cpp scaling.cpp session.cpp timing_files.cpp tolerance.cpp
+  PUBLIC orrery_planning orrery_scale
+  PRIVATE orrery_timings)
+orrery_optimise_lightly(orrery_questions)

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -11,7 +10,7 @@
 #include "scenarios/table/columns.hpp"
 #include "support/wording.hpp"
 
-namespace orrery::model {
+namespace orrery::questions {
 namespace {
 
 using namespace scenarios;
@@ -88,7 +87,8 @@ class Adviser {
   void add_scaling(std::vector<Advice>& list) const {
     for (const Machine& machine : machines_) {
       for (const auto& [runtime, curve] : machine.curves) {
-        if (curve.size() > 1) list.push_back(scaling_limit(curve));
+        if (curve.size() > 1 && !curve.begin()->second->run.is_recorded())
+          list.push_back(scaling_limit(curve));
       }
       for (auto first = machine.curves.begin(); first != machine.curves.end(); ++first) {
         for (auto second = std::next(first); second != machine.curves.end(); ++second)
@@ -191,11 +191,27 @@ class Adviser {
   Candidates allowed_;
 };
 
+/// Only a program whose ranks drive several workers can be assumed to split a node in other ways.
+std::vector<Run> described_alternatives(const Run& given) {
+  std::vector<Run> all;
+  const long workers = given.workers_per_node;
+  for (long ranks = given.ranks_per_node; ranks == given.ranks_per_node || workers % ranks == 0;
+       ranks *= 2) {
+    for (const Mode mode : {Mode::nonblocking, Mode::persistent}) {
+      Run& run = all.emplace_back(given);
+      std::tie(run.ranks_per_node, run.mode) = std::tie(ranks, mode);
+      if (ranks != given.ranks_per_node) run.grid = {};
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
 Run problem_of(Run run) {
   for (const std::string_view column : choice_columns(run)) set_column(run, column, "");
   run.nodes = 1;
+  if (run.is_recorded()) run.workers_per_node = 1;
   run.runtime = Runtime::mpi;
   run.variant.reset();
   return run;
@@ -211,28 +227,29 @@ std::string choices_of(const Run& run) {
   return text;
 }
 
-std::vector<Run> alternatives_to(std::span<const Run> runs) {
+std::vector<Run> alternatives_to(const Run& given) {
+  if (given.is_probe() || given.is_timings_alone()) return {};
+  if (given.is_recorded()) return given.workload->alternatives(given);
+  if (given.is_described()) return described_alternatives(given);
   std::vector<Run> all;
-  std::set<std::string> seen;
-  const auto add = [&](const Run& run) {
-    if (seen.insert(describe(run)).second) all.push_back(run);
-  };
-  for (const Run& given : runs) {
-    add(given);
-    if (given.is_probe() || given.is_described()) continue;
-    for (const Runtime runtime : {Runtime::mpi, Runtime::starpu, Runtime::mpp}) {
-      for (const Variant variant : variants_of(runtime, given.workload)) {
-        if (variant == Variant::llvm) continue;
-        Run run = problem_of(given);
-        std::tie(run.nodes, run.api, run.mapping) = std::tie(given.nodes, given.api, given.mapping);
-        std::tie(run.runtime, run.variant) = std::tie(runtime, variant);
-        if (runtime == Runtime::mpi) run.ranks_per_node = given.ranks_per_node;
-        add(run);
-        std::ranges::for_each(run.workload->alternatives(run), add);
-      }
+  for (const Runtime runtime : {Runtime::mpi, Runtime::starpu, Runtime::mpp}) {
+    for (const Variant variant : variants_of(runtime, given.workload)) {
+      if (variant == Variant::llvm) continue;
+      Run run = problem_of(given);
+      std::tie(run.nodes, run.api, run.mapping) = std::tie(given.nodes, given.api, given.mapping);
+      std::tie(run.runtime, run.variant) = std::tie(runtime, variant);
+      if (runtime == Runtime::mpi) run.ranks_per_node = given.ranks_per_node;
+      all.push_back(run);
+      std::ranges::move(run.workload->alternatives(run), std::back_inserter(all));
     }
   }
   return all;
+}
+
+void Constraints::minimise(const std::string& typed) {
+  // In the order of Quantity.
+  constexpr auto known = name_list("time", "node-hours", "energy", "cost");
+  minimised.push_back(static_cast<Quantity>(index_of_name("quantity to minimise", typed, known)));
 }
 
 std::vector<Advice> advise(const std::vector<Candidate>& candidates, const References& references,
@@ -249,4 +266,4 @@ std::vector<Advice> advise(const std::vector<Candidate>& candidates, const Refer
   return list;
 }
 
-}  // namespace orrery::model
+}  // namespace orrery::questions

@@ -4,7 +4,7 @@
 
 #include "questions/scaling.hpp"
 
-namespace orrery::model {
+namespace orrery::questions {
 
 /// The run without its node count and without the choices of how to run it.
 scenarios::Run problem_of(scenarios::Run run);
@@ -12,9 +12,9 @@ scenarios::Run problem_of(scenarios::Run run);
 /// The choices of how to run it that differ from the defaults, such as "mpi ring symmetric".
 std::string choices_of(const scenarios::Run& run);
 
-/// Each of the runs under every runtime and variant, with the options that commonly help. Direct
-/// transfer and the upstream plugin must be asked for, since few machines have them.
-std::vector<scenarios::Run> alternatives_to(std::span<const scenarios::Run> runs);
+/// The run under every runtime and variant that it allows, with the options that commonly help.
+/// Direct transfer and the upstream plugin must be asked for, since few machines have them.
+std::vector<scenarios::Run> alternatives_to(const scenarios::Run& given);
 
 struct Constraints {
   /// The upper end of the predicted interval must meet it.
@@ -22,6 +22,11 @@ struct Constraints {
   double least_efficiency = 0;
   /// If empty, the advice covers time, node-hours and how each runtime scales.
   std::vector<Quantity> minimised{};
+  /// Whether to compare only the question's own runs, and add no alternatives to them.
+  bool as_given = false;
+
+  /// Adds time, node-hours, energy or cost. Throws InputError for any other name.
+  void minimise(const std::string& typed);
 };
 
 struct Advice {
@@ -46,4 +51,4 @@ std::vector<Advice> advise(
     const Constraints& constraints, const TimeRatio& time_ratio,
     const std::map<const platforms::Platform*, std::string>& platform_names = {});
 
-}  // namespace orrery::model
+}  // namespace orrery::questions

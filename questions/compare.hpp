@@ -2,25 +2,21 @@
 
 #include <functional>
 
-#include "questions/predict.hpp"
+#include "questions/question.hpp"
 
-namespace orrery::model {
-
-using calibrate::Estimate;
-
-/// One way to run a problem. The prediction and the platform must outlive it.
-struct Candidate {
-  scenarios::Run run;
-  const Prediction* prediction = nullptr;
-  const platforms::Platform* platform = nullptr;
-};
+namespace orrery::questions {
 
 /// The second candidate's time divided by the first's.
 using TimeRatio = std::function<Estimate(const Candidate& first, const Candidate& second)>;
 
-/// Estimates ratios from paired draws, so that the uncertainty which both candidates share cancels.
-/// The model must outlive the result.
-TimeRatio paired_ratios(const Model& model);
+/// Each alternative's predictions. The alternatives have as many runs each, and those at one
+/// position are timed in the same way.
+std::vector<std::vector<Prediction>> compare(Posterior& posterior,
+                                             const std::vector<Question>& alternatives);
+
+/// Replaces the predictions of the runs at those positions.
+void predict_again(Posterior& posterior, const Question& question, const model::Fidelity& fidelity,
+                   const std::vector<std::size_t>& positions, std::vector<Prediction>& predictions);
 
 /// The ratio of any quantity, given the ratio of the times. Empty unless both candidates have the
 /// quantity and the first's is above zero.
@@ -38,4 +34,4 @@ Verdict verdict_on(const Estimate& ratio);
 /// The verdict in words, such as "faster", "no slower" or "cannot tell".
 std::string_view name_for_times(Verdict verdict);
 
-}  // namespace orrery::model
+}  // namespace orrery::questions

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
-#include "model/simulation/batch.hpp"
 #include "scenarios/applications/application.hpp"
 #include "support/error.hpp"
 
-namespace orrery::model {
+namespace orrery::questions {
 namespace {
 
 using scenarios::Kernel;
@@ -49,14 +48,15 @@ constexpr std::array<Upgrade, 10> upgrades{
      {"gpu_memory_bandwidth", "gpu_memory_bandwidth", "2x", true, true}}};
 
 /// The run on twice the nodes, if that can be simulated.
-std::optional<Run> on_twice_the_nodes(const Model& model, Run run,
+std::optional<Run> on_twice_the_nodes(const model::Model& model, Run run,
                                       const platforms::Platform& platform,
-                                      const Fidelity& fidelity) {
+                                      const model::Fidelity& fidelity) {
   run = run.on_nodes(2 * run.nodes);
   if (!run.scales()) return std::nullopt;
   try {
-    check_question(model, platform.grown_to(static_cast<int>(nodes_needed(run, platform))), run,
-                   fidelity);
+    calibrate::check_question(
+        model, platform.grown_to(static_cast<int>(model::nodes_needed(run, platform))), run,
+        fidelity);
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -65,47 +65,56 @@ std::optional<Run> on_twice_the_nodes(const Model& model, Run run,
 
 }  // namespace
 
-std::array<double, part_names.size()> part_seconds_of(const Prediction& prediction) {
+std::array<double, model::part_names.size()> part_seconds_of(const Prediction& prediction) {
   auto parts = prediction.outcome.part_seconds;
   const double simulated_seconds = prediction.outcome.seconds;
   const double explained_seconds = prediction.evidence.is_trusted()
                                        ? std::min(simulated_seconds, prediction.seconds)
                                        : prediction.seconds * prediction.evidence.ideal_share;
   for (double& seconds : parts) seconds *= explained_seconds / simulated_seconds;
-  parts[static_cast<std::size_t>(Part::unexplained)] = prediction.seconds - explained_seconds;
+  parts[static_cast<std::size_t>(model::Part::unexplained)] =
+      prediction.seconds - explained_seconds;
   return parts;
 }
 
-std::vector<Explanation> explain(const Model& model, const platforms::Platform& platform,
-                                 std::span<const Run> runs, const Fidelity& fidelity) {
+std::vector<Explanation> explain(Posterior& posterior, const Question& question, Doublings wanted) {
+  const auto& [platform, runs, fidelity, name] = question;
+  // Each difference is a ratio of two runs that are timed alike, applied to the prediction.
+  const model::Fidelity common = question.common_fidelity();
+  const std::vector<Prediction> bases = posterior.predict(platform, runs, common);
   std::vector<Explanation> explanations;
-  for (const Prediction& prediction : predict(model, platform, runs, fidelity)) {
-    explanations.push_back({prediction, part_seconds_of(prediction), {}});
+  for (const Prediction& prediction : posterior.predict(platform, runs, fidelity)) {
+    const std::size_t i = explanations.size();
+    explanations.push_back({prediction,
+                            part_seconds_of(prediction),
+                            {},
+                            tolerances_of(posterior, platform, runs[i], common, bases[i].outcome)});
   }
+  if (wanted == Doublings::without) return explanations;
+  const auto add_doubling = [&](std::size_t i, const char* resource, double ratio) {
+    explanations[i].doublings.push_back({resource, ratio * explanations[i].prediction.seconds});
+  };
   for (const Upgrade& upgrade : upgrades) {
     if (std::ranges::none_of(runs, [&](const Run& run) { return upgrade.applies_to(run); }))
       continue;
-    const auto outcomes = simulate_all(model.costs, upgrade.applied_to(platform), runs,
-                                       fidelity_for(model, fidelity));
+    const auto outcomes = posterior.simulate(upgrade.applied_to(platform), runs, common);
     for (std::size_t i = 0; i < runs.size(); ++i) {
-      if (!upgrade.applies_to(runs[i])) continue;
-      explanations[i].doublings.push_back(
-          {upgrade.resource, outcomes[i].seconds * explanations[i].prediction.correction});
+      if (upgrade.applies_to(runs[i]))
+        add_doubling(i, upgrade.resource, outcomes[i].seconds / bases[i].outcome.seconds);
     }
   }
   std::vector<Run> larger;
   std::vector<std::size_t> positions;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    const std::optional<Run> run = on_twice_the_nodes(model, runs[i], platform, fidelity);
+    const std::optional<Run> run = on_twice_the_nodes(posterior.model, runs[i], platform, common);
     if (!run) continue;
     larger.push_back(*run);
     positions.push_back(i);
   }
-  const std::vector<Prediction> predictions = predict(model, platform, larger, fidelity);
-  for (std::size_t i = 0; i < positions.size(); ++i) {
-    explanations[positions[i]].doublings.push_back({"nodes", predictions[i].seconds});
-  }
+  const std::vector<Prediction> predictions = posterior.predict(platform, larger, common);
+  for (std::size_t i = 0; i < positions.size(); ++i)
+    add_doubling(positions[i], "nodes", predictions[i].seconds / bases[positions[i]].seconds);
   return explanations;
 }
 
-}  // namespace orrery::model
+}  // namespace orrery::questions

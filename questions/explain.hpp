@@ -1,8 +1,8 @@
 #pragma once
 
-#include "questions/predict.hpp"
+#include "questions/tolerance.hpp"
 
-namespace orrery::model {
+namespace orrery::questions {
 
 /// A run's time with twice as much of one resource.
 struct Doubling {
@@ -13,14 +13,17 @@ struct Doubling {
 struct Explanation {
   Prediction prediction;
   /// The critical path's time by Part. The parts add up to the predicted time.
-  std::array<double, part_names.size()> part_seconds{};
+  std::array<double, model::part_names.size()> part_seconds{};
   /// Each is simulated again, since doubling one resource moves the critical path.
   std::vector<Doubling> doublings;
+  std::optional<Tolerances> tolerances{};
 };
 
-std::array<double, part_names.size()> part_seconds_of(const Prediction& prediction);
+std::array<double, model::part_names.size()> part_seconds_of(const Prediction& prediction);
 
-std::vector<Explanation> explain(const Model& model, const platforms::Platform& platform,
-                                 std::span<const scenarios::Run> runs, const Fidelity& fidelity);
+/// The doublings take most of an explanation's time.
+enum class Doublings : std::uint8_t { with, without };
 
-}  // namespace orrery::model
+std::vector<Explanation> explain(Posterior& posterior, const Question& question, Doublings wanted);
+
+}  // namespace orrery::questions

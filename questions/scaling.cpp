@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace orrery::model {
+namespace orrery::questions {
 namespace {
 
 double node_hours_a_second(const scenarios::Run& run) {
@@ -36,13 +36,6 @@ std::string scaling_rule() {
                      100 * useful_efficiency);
 }
 
-std::set<long> doublings_beyond(long nodes) {
-  std::set<long> counts;
-  for (const long factor : {2, 4, 8})
-    counts.insert(std::min<long>(factor * nodes, platforms::max_nodes));
-  return counts;
-}
-
 References::References(std::span<const Candidate> candidates) {
   std::map<const platforms::Platform*, std::vector<const Candidate*>> by_platform;
   for (const Candidate& each : candidates) by_platform[each.platform].push_back(&each);
@@ -69,4 +62,4 @@ ScalingRow predicted_row(const Candidate& own, const Candidate& reference) {
           scaling_of(own, reference), reference.run.nodes};
 }
 
-}  // namespace orrery::model
+}  // namespace orrery::questions

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "questions/compare.hpp"
 #include "scenarios/table/scaling.hpp"
@@ -9,7 +8,7 @@
 // How predicted runs scale, and where that stops. scenarios/table/scaling.hpp defines speed-up and
 // efficiency.
 
-namespace orrery::model {
+namespace orrery::questions {
 
 /// Assumed: a job that scales worse than this wastes an allocation.
 inline constexpr double useful_efficiency = 0.7;
@@ -31,9 +30,6 @@ std::size_t scaling_stop(std::span<const Candidate> curve, const Candidate& refe
 
 /// What scaling_stop finds, to complete "Scaling stops at".
 std::string scaling_rule();
-
-/// The node counts to ask about by default, given the most that were measured.
-std::set<long> doublings_beyond(long nodes);
 
 /// What each candidate's speed-up is relative to, among those on its platform.
 class References {
@@ -68,4 +64,4 @@ struct ScalingRow {
 
 ScalingRow predicted_row(const Candidate& own, const Candidate& reference);
 
-}  // namespace orrery::model
+}  // namespace orrery::questions

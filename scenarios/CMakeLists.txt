@@ -14,8 +14,8 @@ orrery_library(orrery_workloads
     described/reader.cpp described/step_classes.cpp
     collectives/algorithms.cpp collectives/butterflies.cpp collectives/by_node.cpp
     collectives/shifts.cpp collectives/trees.cpp
-    applications/application.cpp applications/cholesky.cpp applications/collectives.cpp
-    applications/probes.cpp
+    applications/application.cpp applications/catalogue.cpp applications/cholesky.cpp
+    applications/collectives.cpp applications/probes.cpp
     applications/nbody/flow.cpp applications/nbody/force_kernel.cpp applications/nbody/kernels.cpp
     applications/nbody/nbody.cpp applications/nbody/program.cpp
     applications/taskgraph/flow.cpp applications/taskgraph/task_graph.cpp

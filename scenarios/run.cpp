@@ -61,7 +61,9 @@ bool Run::is_described() const { return workload->traits().is_described; }
 
 bool Run::is_timings_alone() const { return is_described() && workload->traits().phases.empty(); }
 
-bool Run::scales() const { return !is_probe() || workload->traits().is_collective; }
+bool Run::is_recorded() const { return workload->traits().is_recorded; }
+
+bool Run::scales() const { return is_probe() ? workload->traits().is_collective : !is_recorded(); }
 
 std::array<Variant, 2> variants_of(Runtime runtime, const Application* workload) {
   using enum Variant;
@@ -71,9 +73,12 @@ std::array<Variant, 2> variants_of(Runtime runtime, const Application* workload)
 }
 
 Run completed(Run run) {
-  complete_variant(run);
-  refuse_stray_columns(run);
-  check_layout(run);
+  // A recording has refused most columns as it laid the run out.
+  if (!run.is_recorded()) {
+    complete_variant(run);
+    refuse_stray_columns(run);
+    check_layout(run);
+  }
   const Application::Traits& traits = run.workload->traits();
   if (run.steps == 0) run.steps = traits.default_steps;
   for (const Argument* argument : traits.arguments) {

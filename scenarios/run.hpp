@@ -110,6 +110,8 @@ struct Run {
   bool is_described() const;
   /// Whether that file has no phases, so that nothing is known of the program but its timings.
   bool is_timings_alone() const;
+  /// Whether the workload is a recording, whose ranks are fixed.
+  bool is_recorded() const;
   /// Whether it makes sense to predict the run on more and more nodes.
   bool scales() const;
   bool on_gpu() const { return device == DeviceKind::gpu; }

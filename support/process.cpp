@@ -12,6 +12,8 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <mutex>
+#include <shared_mutex>
 #include <utility>
 
 #include "support/error.hpp"
@@ -37,10 +39,33 @@ Pipe make_pipe() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+/// Shared by the threads that work under a ForkSafety, and held alone by one that forks.
+std::shared_mutex fork_gate;
+thread_local int fork_safeties = 0;
+
+/// Lets other threads fork while this one holds no lock that their children need.
+struct GateRelease {
+  GateRelease() {
+    if (fork_safeties > 0) fork_gate.unlock_shared();
+  }
+  ~GateRelease() {
+    if (fork_safeties > 0) fork_gate.lock_shared();
+  }
+};
+
 /// Output that is still buffered would otherwise come out of the child as well.
 pid_t fork_flushed() {
   checked(std::fflush(stdout), "write the result");
-  return static_cast<pid_t>(checked(::fork(), "start a process"));
+  const GateRelease release;
+  std::unique_lock alone(fork_gate, std::defer_lock);
+  if (fork_safeties > 0) alone.lock();
+  const auto pid = static_cast<pid_t>(checked(::fork(), "start a process"));
+  if (pid == 0) {
+    // The child has one thread, and leaves its copy of the gate alone.
+    fork_safeties = 0;
+    alone.release();
+  }
+  return pid;
 }
 
 int exit_code_of(int status) {
@@ -168,6 +193,7 @@ class Child {
 void wait_for_output(std::vector<pollfd> streams, std::size_t children) {
   // A child that has closed its streams is about to end, and no descriptor will say when.
   const int milliseconds = streams.size() < 2 * children ? 1 : poll_milliseconds;
+  const GateRelease release;
   checked(TEMP_FAILURE_RETRY(::poll(streams.data(), streams.size(), milliseconds)), "poll");
 }
 
@@ -188,6 +214,14 @@ void wait_for_output(std::vector<pollfd> streams, std::size_t children) {
 }
 
 }  // namespace
+
+ForkSafety::ForkSafety() {
+  if (fork_safeties++ == 0) fork_gate.lock_shared();
+}
+
+ForkSafety::~ForkSafety() {
+  if (--fork_safeties == 0) fork_gate.unlock_shared();
+}
 
 ProcessResult run_process(const ProcessRequest& request) {
   const GroupGuard guard;

@@ -48,6 +48,17 @@ void run_forked(std::size_t count, std::size_t at_once,
                 const std::function<std::string(std::size_t)>& work,
                 const std::function<void(std::size_t, ProcessResult)>& finished);
 
+/// A child inherits the locks that other threads hold, and would wait for them forever. So a thread
+/// that has one of these forks only while all others that have one are waiting for their children.
+/// It must not wait for a lock that one of those holds.
+class ForkSafety {
+ public:
+  ForkSafety();
+  ~ForkSafety();
+  ForkSafety(const ForkSafety&) = delete;
+  ForkSafety& operator=(const ForkSafety&) = delete;
+};
+
 /// Returns the output of forked work. Rethrows its error, or throws one that says how `what` died.
 const std::string& output_of(const ProcessResult& result, const std::string& what);
 

@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include <fmt/format.h>
 
 namespace orrery {
 namespace {
+
+thread_local std::vector<std::string>* collected_warnings = nullptr;
 
 bool on_terminal() { return ::isatty(STDERR_FILENO) != 0; }
 
@@ -17,8 +20,14 @@ const char* clear_line() { return on_terminal() ? "\r\033[K" : ""; }
 }  // namespace
 
 void warn(std::string_view message) {
+  if (collected_warnings != nullptr) return collected_warnings->push_back(std::string(message));
   fmt::print(stderr, "{}warning: {}\n", clear_line(), message);
 }
+
+WarningCollector::WarningCollector(std::vector<std::string>& warnings)
+    : outer_(std::exchange(collected_warnings, &warnings)) {}
+
+WarningCollector::~WarningCollector() { collected_warnings = outer_; }
 
 Progress::Progress(std::string title, std::size_t total)
     : title_(std::move(title)), total_(std::max<std::size_t>(total, 1)) {}

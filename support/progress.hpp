@@ -4,11 +4,24 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace orrery {
 
 /// Prints "warning: ..." on standard error.
 void warn(std::string_view message);
+
+/// While it lasts, the calling thread's warnings are added to a list instead of being printed.
+class WarningCollector {
+ public:
+  explicit WarningCollector(std::vector<std::string>& warnings);
+  ~WarningCollector();
+  WarningCollector(const WarningCollector&) = delete;
+  WarningCollector& operator=(const WarningCollector&) = delete;
+
+ private:
+  std::vector<std::string>* outer_;
+};
 
 /// A progress bar on standard error, shown once work turns out to be long. If that is not a
 /// terminal, it prints a plain line now and then.

@@ -21,6 +21,8 @@ struct Answer {
   /// How well measurements support it, from best to worst: "fitted", "extrapolated" or "assumed".
   std::string basis;
   std::vector<std::string> warnings;
+  /// How it was simulated, as in the column `method`.
+  std::string method{};
 };
 
 /// A median and its 90% interval.
@@ -30,6 +32,13 @@ struct Bounded {
   double high = 0;
 };
 
+/// A rank's predicted time in a whole run.
+struct RankTime {
+  long rank = 0;
+  double computing_seconds = 0;
+  double in_mpi_seconds = 0;
+};
+
 /// What `orrery explain` prints.
 struct Explanation {
   Answer answer;
@@ -37,6 +46,11 @@ struct Explanation {
   std::map<std::string, double> part_seconds;
   /// The time with twice as much of a resource, such as "network_bandwidth" or "nodes".
   std::map<std::string, double> seconds_with_twice;
+  /// The "latency" in seconds and the "bandwidth" in bytes a second at which the run is 5% slower.
+  /// One is missing if no value has that effect.
+  std::map<std::string, double> tolerated;
+  /// The ranks that were simulated, which may be a few that stand for all.
+  std::vector<RankTime> ranks;
 };
 
 /// A row of `orrery compare`.
@@ -50,7 +64,50 @@ struct Comparison {
   std::optional<Bounded> cost;
 };
 
-/// A model and the platform that it predicts for. Immutable, and cheap to copy.
+/// The options of `orrery advise`.
+struct Constraints {
+  std::optional<double> deadline_seconds{};
+  double min_efficiency = 0;
+  /// Any of "time", "node-hours", "energy" and "cost". If empty: the first two, and the scaling.
+  std::vector<std::string> minimise{};
+  bool as_given = false;
+};
+
+/// A row of `orrery advise`.
+struct Advice {
+  /// Such as "fastest", "cheapest" or "scaling_stops".
+  std::string question;
+  /// The chosen run, which can be asked about again. Empty if no run meets the constraints.
+  Question choice;
+  Answer answer;
+  double efficiency = 0;
+  /// Whether no other choice is likely to be over 5% better.
+  bool is_clear = false;
+  std::string remark;
+};
+
+/// A row of `orrery plan`.
+struct PlannedRun {
+  Question run;
+  double node_hours = 0;
+  /// The upper end of the questions' intervals over the lower end, before and after it is measured.
+  double high_over_low_before = 1;
+  double high_over_low_after = 1;
+};
+
+/// A row of `orrery scale`.
+struct ScalingRow {
+  Question run;
+  long nodes = 1;
+  std::optional<double> measured_seconds;
+  Bounded predicted_seconds;
+  double speedup = 1;
+  double efficiency = 1;
+};
+
+struct Scaling;
+
+/// A loaded model and the platform that it predicts for. Immutable, and cheap to copy.
 ///
 /// Bad input throws std::invalid_argument with the cause and the remedy; any other failure throws
 /// another std::exception.
@@ -62,9 +119,40 @@ class Predictor {
   /// Predicts without a fitted model: an application file on a platform, with all costs assumed.
   static Predictor assumed(const std::string& application, const std::string& platform);
 
+  /// The same for a recording. See with_recording.
+  static Predictor assumed_for_recording(const std::string& recording, const std::string& platform,
+                                         const std::string& recorded_speed = "");
+
+  /// `orrery fit`: fits timings that were measured on that platform. They are of a built-in
+  /// workload, or of the program that `application` describes.
+  static Predictor fit(const std::vector<std::string>& timing_files, const std::string& platform,
+                       const std::string& application = "");
+
+  /// `orrery scale`: predicts a program on other node counts from its timings alone.
+  static Scaling scale(const std::vector<std::string>& timing_files,
+                       const std::vector<long>& nodes = {}, bool is_weak = false,
+                       const std::string& kind = "other");
+
+  /// The text of a model.json.
+  std::string model_json() const;
+
+  /// What reading and fitting its files gave cause to warn of.
+  std::vector<std::string> warnings() const;
+
   /// Adds an application file, which becomes the default workload of questions. It replaces an
   /// application of the same name.
   Predictor with_application(const std::string& application) const;
+
+  /// Adds a recording or an OTF2 trace, which becomes the default workload. `recorded_speed` is
+  /// that of a core that it was made on, such as "96Gf"; if it is empty, 50Gf is assumed.
+  Predictor with_recording(const std::string& recording,
+                           const std::string& recorded_speed = "") const;
+
+  /// With that seed for the simulated noise. Without a seed there is no noise.
+  Predictor with_seed(std::optional<long> seed) const;
+
+  /// With the engine "model", which is the default, or "exact".
+  Predictor with_engine(const std::string& engine) const;
 
   /// The same costs on another platform: SimGrid XML, or the name of one that comes with Orrery.
   Predictor on_platform(const std::string& platform) const;
@@ -73,7 +161,7 @@ class Predictor {
   Predictor with(const std::string& key, const std::string& value) const;
 
   /// The numbers of `orrery predict`. SimGrid runs in forked children, so call these while no
-  /// other thread holds a lock, and from a program that has not started SimGrid itself.
+  /// thread outside Orrery holds a lock, and from a program that has not started SimGrid itself.
   Answer predict(const Question& question) const;
   std::vector<Answer> predict_all(const std::vector<Question>& questions) const;
 
@@ -87,11 +175,27 @@ class Predictor {
   std::vector<Comparison> compare(const Question& question,
                                   const std::vector<Predictor>& others) const;
 
+  /// The best of these runs and of other ways to run them.
+  std::vector<Advice> advise(const std::vector<Question>& questions,
+                             const Constraints& constraints = {}) const;
+
+  /// The runs to measure next, within those limits, to narrow the questions' intervals most.
+  std::vector<PlannedRun> plan(const std::vector<Question>& questions, long max_nodes,
+                               double node_hours, int repetitions = 3) const;
+
  private:
   struct State;
-  explicit Predictor(std::shared_ptr<const State> state);
+  explicit Predictor(State state);
 
   std::shared_ptr<const State> state_;
+};
+
+struct Scaling {
+  /// Answers other questions about the same program.
+  Predictor predictor;
+  std::vector<ScalingRow> rows;
+  /// For the largest problem: the last node count before the efficiency falls below 70%.
+  long scaling_stops_nodes = 1;
 };
 
 }  // namespace orrery

@@ -76,7 +76,8 @@ Draws::Draws(const model::Model& model) : ceilings_(model.ceilings) {
 }
 
 const Draws::Factors& Draws::factors_of(const model::Parameter& parameter) {
-  const auto [entry, is_new] = factors_.try_emplace({parameter.name, parameter.log_sd});
+  const auto [entry, is_new] =
+      factors_.try_emplace({parameter.name, parameter.log_sd, parameter.value, parameter.limit});
   Factors& factors = entry->second;
   if (!is_new) return factors;
   if (const auto known = correlated_.find(parameter.name); known != correlated_.end()) {
@@ -117,6 +118,9 @@ Sample Draws::change_by_correlated(const model::Outcome& outcome) const {
 }
 
 Sample Draws::log_ratios(const model::Outcome& outcome) {
+  // Each platform brings values of its own, and a session may see any number of platforms.
+  constexpr std::size_t most_cached = 2000;
+  if (factors_.size() > most_cached) factors_.clear();
   std::vector<PathTime> paths(draw_count);
   std::map<std::string_view, double> path_seconds;
   for (const auto& [parameter, seconds] : outcome.influences) {

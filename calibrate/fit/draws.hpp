@@ -44,8 +44,8 @@ class Draws {
   std::map<std::string, double> ceilings_;
   /// Correlated draws of the log factor on each parameter in the covariance matrix.
   std::map<std::string, Sample> correlated_;
-  /// A cache, keyed by a parameter's name and standard deviation.
-  std::map<std::pair<std::string, double>, Factors> factors_;
+  /// A cache, keyed by a parameter's name, standard deviation, value and limit.
+  std::map<std::tuple<std::string, double, double, double>, Factors> factors_;
   std::map<std::string, Sample> errors_;
 };
 

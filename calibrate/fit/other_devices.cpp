@@ -13,9 +13,6 @@ namespace {
 using scenarios::Kernel;
 using Peaks = std::array<double, 3>;
 
-/// Assumed: the standard deviation across devices of the log of a kernel's share of peak.
-constexpr double other_device_log_sd = 0.3;
-
 /// The distinct peak rates of the devices that the run would use on the first `nodes` nodes.
 std::set<Peaks> kinds_of_device(const scenarios::Run& run, bool meets_memory,
                                 const platforms::Platform& platform, long nodes) {

@@ -70,7 +70,7 @@ std::vector<Comparison> compare(const model::Model& model, std::vector<Observati
   }
   std::vector<Run> runs;
   for (const Observation& observation : observations) runs.push_back(observation.run);
-  std::vector<model::Prediction> predictions = predict(model, model.platform, runs);
+  std::vector<Prediction> predictions = predict(model, model.platform, runs);
   std::multimap<std::string, const Observation*> known;
   for (const Observation& observation : model.observations)
     known.emplace(series_of(observation.run, false), &observation);

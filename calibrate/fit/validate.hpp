@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "calibrate/fit/fit.hpp"
-#include "questions/predict.hpp"
+#include "calibrate/posterior/posterior.hpp"
 
 namespace orrery::calibrate {
 
@@ -36,7 +36,7 @@ class Condition {
 /// A run that the fit did not see.
 struct Comparison {
   Observation observed;
-  model::Prediction predicted;
+  Prediction predicted;
   /// The baseline: ideal scaling from a fitted run of the same kind, if there is one. That run is
   /// the closest in work, and of those the one with the most workers.
   std::optional<double> ideal_seconds;

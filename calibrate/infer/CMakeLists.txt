@@ -1,4 +1,4 @@
 orrery_library(orrery_infer
   SOURCES actions.cpp description.cpp infer.cpp laws.cpp patterns.cpp slots.cpp steps.cpp
-  PUBLIC orrery_questions orrery_recording)
+  PUBLIC orrery_accounting)
 orrery_optimise_lightly(orrery_infer)

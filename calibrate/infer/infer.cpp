@@ -7,7 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "calibrate/infer/description.hpp"
-#include "questions/inventory.hpp"
+#include "model/inventory.hpp"
 #include "scenarios/described/in_use.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/csv.hpp"

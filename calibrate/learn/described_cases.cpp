@@ -6,7 +6,7 @@
 #include "calibrate/fit/interval.hpp"
 #include "calibrate/fit/observations.hpp"
 #include "calibrate/learn/case.hpp"
-#include "questions/predict.hpp"
+#include "calibrate/posterior/posterior.hpp"
 #include "scenarios/described/in_use.hpp"
 #include "scenarios/table/scaling.hpp"
 #include "support/files.hpp"
@@ -92,12 +92,12 @@ Case case_of(const model::Model& model, const std::filesystem::path& table, long
     made.seconds.push_back(each.measured_seconds);
   }
   require(!runs.empty(), "{} has no larger run of a series that was fitted", table.string());
-  const std::vector<model::Prediction> predictions = predict(model, model.platform, runs);
+  const std::vector<Prediction> predictions = predict(model, model.platform, runs);
   const std::string& subject = predictions.back().evidence.subject;
   made.priors = priors_of(subject);
   made.predict = [predictions, draws = Draws(model)](const Priors& priors) mutable {
     std::vector<Estimate> estimates;
-    for (const model::Prediction& each : predictions) {
+    for (const Prediction& each : predictions) {
       const Interval time =
           interval_of(draws, each.evidence, each.outcome, each.cost_draws, priors);
       estimates.push_back({time.seconds, time.low_seconds, time.high_seconds});

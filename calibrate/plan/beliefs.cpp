@@ -20,34 +20,32 @@ Eigen::VectorXd clipped_and_centred(Sample sample) {
 
 }  // namespace
 
-Beliefs::Beliefs(const model::Model& model, std::span<const scenarios::Run> runs,
-                 std::span<const model::Prediction> predictions, std::size_t question_count)
+Beliefs::Beliefs(Posterior& posterior, std::span<const scenarios::Run> runs,
+                 std::span<const Prediction> predictions, std::size_t question_count)
     : runs_(runs), predictions_(predictions) {
   const long count = std::ssize(runs);
-  Draws draws(model);
   Eigen::MatrixXd drawn(draw_count, count);
   for (long i = 0; i < count; ++i) {
-    drawn.col(i) = clipped_and_centred(draws.log_ratios(predictions[i].outcome));
-    kinds_.emplace_back(family_of(model.costs.resolved(runs[i])), runs[i].runtime);
+    drawn.col(i) = clipped_and_centred(posterior.draws.log_ratios(predictions[i].outcome));
+    kinds_.emplace_back(family_of(posterior.model.costs.resolved(runs[i])), runs[i].runtime);
   }
   covariance_ = drawn.transpose() * drawn / draw_count;
-  Residuals residuals(model);
   std::vector<double> correction_sds;
-  for (const model::Prediction& each : predictions)
+  for (const Prediction& each : predictions)
     correction_sds.push_back(correction_sd(each.evidence, each.outcome));
   for (long i = 0; i < count; ++i) {
-    const model::Prediction& a = predictions[i];
+    const Prediction& a = predictions[i];
     covariance_(i, i) += std::pow(correction_sds[i], 2);
     for (long j = 0; j < i; ++j) {
-      const model::Prediction& b = predictions[j];
+      const Prediction& b = predictions[j];
       covariance_(j, i) = covariance_(i, j) +=
           correction_sds[i] * correction_sds[j] *
-          residuals.correlation(runs[i], a.outcome.throughput_share, runs[j],
-                                b.outcome.throughput_share);
+          posterior.residuals.correlation(runs[i], a.outcome.throughput_share, runs[j],
+                                          b.outcome.throughput_share);
     }
   }
   for (long i = 0; i < static_cast<long>(question_count); ++i) {
-    const model::Prediction& answer = predictions[i];
+    const Prediction& answer = predictions[i];
     doublings_.push_back(answer.evidence.doublings);
     width_factors_.push_back(std::log(answer.high_seconds / answer.low_seconds) /
                              std::sqrt(variance_of(i, covariance_(i, i), doublings_[i])));

@@ -5,7 +5,7 @@
 
 #include <Eigen/Core>
 
-#include "questions/predict.hpp"
+#include "calibrate/posterior/posterior.hpp"
 
 namespace orrery::calibrate {
 
@@ -14,8 +14,8 @@ namespace orrery::calibrate {
 class Beliefs {
  public:
   /// The first `question_count` runs are those to predict. All arguments must outlive this object.
-  Beliefs(const model::Model& model, std::span<const scenarios::Run> runs,
-          std::span<const model::Prediction> predictions, std::size_t question_count);
+  Beliefs(Posterior& posterior, std::span<const scenarios::Run> runs,
+          std::span<const Prediction> predictions, std::size_t question_count);
 
   /// The mean over the questions of log(high / low).
   double log_width() const;
@@ -31,7 +31,7 @@ class Beliefs {
   double variance_of(long question, double shared_variance, double doublings) const;
 
   std::span<const scenarios::Run> runs_;
-  std::span<const model::Prediction> predictions_;
+  std::span<const Prediction> predictions_;
   /// The covariance of the runs' log times, from the costs and the residuals.
   Eigen::MatrixXd covariance_;
   /// Each run's family and runtime.

@@ -42,6 +42,8 @@ Run resized(Run run, double factor) {
 }
 
 std::vector<Run> smaller_forms(const Run& question, double seconds, long max_nodes) {
+  // `measure` cannot run a recording.
+  if (question.is_recorded()) return {};
   const auto steps =
       static_cast<long>(static_cast<double>(question.steps) * long_enough_seconds / seconds);
   std::vector<Run> forms;
@@ -72,7 +74,7 @@ std::vector<Run> messages_like(const Run& question, const model::Amounts& amount
 }  // namespace
 
 std::vector<Run> candidates_for(const model::Model& model, std::span<const Run> questions,
-                                std::span<const model::Prediction> answers, long max_nodes) {
+                                std::span<const Prediction> answers, long max_nodes) {
   std::map<std::string, Run> distinct;
   const auto add = [&](const Run& form) {
     try {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "questions/predict.hpp"
+#include "calibrate/posterior/posterior.hpp"
 
 namespace orrery::calibrate {
 
@@ -11,7 +11,6 @@ namespace orrery::calibrate {
 /// on fewer nodes and at smaller sizes, and ping-pongs with message sizes like theirs.
 std::vector<scenarios::Run> candidates_for(const model::Model& model,
                                            std::span<const scenarios::Run> questions,
-                                           std::span<const model::Prediction> answers,
-                                           long max_nodes);
+                                           std::span<const Prediction> answers, long max_nodes);
 
 }  // namespace orrery::calibrate

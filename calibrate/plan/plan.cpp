@@ -59,19 +59,19 @@ std::vector<PlannedRun> chosen_greedily(Beliefs beliefs, std::vector<Choice> cho
 
 }  // namespace
 
-double node_hours_of(const Run& run, const model::Prediction& prediction, int repetitions) {
+double node_hours_of(const Run& run, const Prediction& prediction, int repetitions) {
   return static_cast<double>(run.all_nodes()) * repetitions *
          (launch_seconds + prediction.high_seconds) / 3600;
 }
 
-Plan plan(const model::Model& model, const platforms::Platform& platform,
-          std::span<const Run> questions, const PlanLimits& limits,
-          const model::Fidelity& fidelity) {
+Plan plan(Posterior& posterior, const platforms::Platform& platform, std::span<const Run> questions,
+          const PlanLimits& limits, const model::Fidelity& fidelity) {
+  const Model& model = posterior.model;
   std::vector<Run> runs = some_of(questions);
   const std::size_t question_count = runs.size();
-  std::vector<model::Prediction> predictions = predict(model, platform, runs, fidelity);
+  std::vector<Prediction> predictions = posterior.predict(platform, runs, fidelity);
   const std::vector<Run> candidates = candidates_for(model, runs, predictions, limits.max_nodes);
-  std::vector<model::Prediction> expected = predict(model, model.platform, candidates, fidelity);
+  std::vector<Prediction> expected = posterior.predict(model.platform, candidates, fidelity);
   std::vector<Choice> choices;
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     if (!expected[i].fits.value_or(true)) continue;
@@ -81,7 +81,7 @@ Plan plan(const model::Model& model, const platforms::Platform& platform,
     runs.push_back(candidates[i]);
     predictions.push_back(std::move(expected[i]));
   }
-  const Beliefs beliefs(model, runs, predictions, question_count);
+  const Beliefs beliefs(posterior, runs, predictions, question_count);
   Plan best{std::exp(beliefs.log_width())};
   const auto cost = [](const Choice& choice) { return choice.planned.node_hours; };
   if (!choices.empty()) best.least_node_hours = cost(std::ranges::min(choices, {}, cost));

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "questions/predict.hpp"
+#include "calibrate/posterior/posterior.hpp"
 
 namespace orrery::calibrate {
 
@@ -32,12 +32,11 @@ struct Plan {
   double least_node_hours = 0;
 };
 
-double node_hours_of(const scenarios::Run& run, const model::Prediction& prediction,
-                     int repetitions);
+double node_hours_of(const scenarios::Run& run, const Prediction& prediction, int repetitions);
 
 /// Chooses the runs on the model's platform that would narrow the questions' intervals most.
 /// `platform` is the one that the questions ask about.
-Plan plan(const model::Model& model, const platforms::Platform& platform,
+Plan plan(Posterior& posterior, const platforms::Platform& platform,
           std::span<const scenarios::Run> questions, const PlanLimits& limits,
           const model::Fidelity& fidelity = {});
 

@@ -1,4 +1,4 @@
 orrery_library(orrery_scale
-  SOURCES scale.cpp timings.cpp
+  SOURCES timings.cpp
   PUBLIC orrery_fitting)
 orrery_optimise_lightly(orrery_scale)

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "questions/timings_alone.hpp"
+#include "model/timings_alone.hpp"
 #include "scenarios/described/description.hpp"
 #include "scenarios/described/in_use.hpp"
 #include "scenarios/names.hpp"

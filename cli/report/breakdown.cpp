@@ -2,6 +2,7 @@
 #include <map>
 #include <numeric>
 
+#include "cli/explanation.hpp"
 #include "cli/report/charts.hpp"
 #include "questions/explain.hpp"
 #include "support/statistics.hpp"
@@ -24,7 +25,7 @@ Chart share_chart(const std::string& title, const std::string& note, const Findi
     std::iota(steps.rbegin(), steps.rend(), 0);
     steps = thinned(std::move(steps), most_bars / all.size());
     for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-      const model::Candidate at = findings.candidate(series, *step);
+      const calibrate::Candidate at = findings.candidate(series, *step);
       const std::string row =
           counted(at.run.nodes, "node") + (all.size() > 1 ? ", " + series.label : "");
       double done = 0;
@@ -42,9 +43,9 @@ Chart share_chart(const std::string& title, const std::string& note, const Findi
 
 Chart breakdown_chart(const Findings& findings) {
   return share_chart("Where the time goes", "The predicted critical path.", findings,
-                     [](const model::Prediction& prediction) {
-                       std::vector<model::PhaseShare> parts;
-                       for (const double seconds : part_seconds_of(prediction))
+                     [](const calibrate::Prediction& prediction) {
+                       std::vector<calibrate::PhaseShare> parts;
+                       for (const double seconds : questions::part_seconds_of(prediction))
                          parts.push_back({std::string(model::part_names[parts.size()]), seconds});
                        return parts;
                      });
@@ -54,7 +55,38 @@ Chart phase_chart(const Findings& findings) {
   return share_chart("Time by phase",
                      "A rank's predicted mean, with its waiting. Phases that the timings cannot "
                      "tell apart are added up.",
-                     findings, &model::Prediction::phases);
+                     findings, &calibrate::Prediction::phases);
+}
+
+Chart rank_chart(const calibrate::Prediction& prediction) {
+  constexpr std::size_t most_ranks = 32;
+  Chart chart{
+      "Ranks", "The predicted time of each rank; of many, those that wait the most.", {"time (s)"}};
+  const Table ranks = rank_table(prediction);
+  const Source source = source_of(prediction.basis);
+  for (const auto& row : std::span(ranks.rows).first(std::min(most_ranks, ranks.rows.size()))) {
+    const std::string lane = "rank " + std::get<std::string>(row[0]);
+    const double computing_seconds = std::get<double>(row[3]);
+    chart.bars.push_back({"computing", lane, 0, computing_seconds, source});
+    chart.bars.push_back({"in MPI", lane, computing_seconds, std::get<double>(row[1]), source});
+  }
+  return chart;
+}
+
+Chart tolerance_chart(const questions::Explanation& explanation) {
+  Chart chart{"A worse network",
+              "Each point is predicted with all links that many times worse.",
+              {"times worse", Scale::log},
+              {"predicted time (s)", Scale::log}};
+  if (!explanation.tolerances) return chart;
+  const calibrate::Prediction& prediction = explanation.prediction;
+  const auto& [latency, bandwidth] = *explanation.tolerances;
+  for (const auto& [key, found] : {std::pair("latency", latency), {"bandwidth", bandwidth}}) {
+    for (const auto& [worse, slowdown] : found.slowdowns)
+      chart.lines.push_back(
+          {key, worse, slowdown * prediction.seconds, source_of(prediction.basis)});
+  }
+  return chart;
 }
 
 Chart timeline_chart(const Findings& findings) {
@@ -67,11 +99,8 @@ Chart timeline_chart(const Findings& findings) {
   run.steps = std::min(run.steps, 3L);
   model::Fidelity fidelity = question.fidelity;
   fidelity.with_timeline = true;
-  return timeline_chart_of(
-      predict(question.model, question.platform, std::span(&run, 1), fidelity).front());
-}
-
-Chart timeline_chart_of(const model::Prediction& prediction) {
+  const calibrate::Prediction prediction =
+      question.session.predict({question.platform, {run}, fidelity}).front();
   constexpr std::size_t most_bars = 2000;
   Timeline timeline = prediction.outcome.timeline;
   Chart chart{.title = "Timeline",

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/table.hpp"
-#include "questions/basis.hpp"
+#include "model/basis.hpp"
 
 // A report's content, independent of the output format.
 

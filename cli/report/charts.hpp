@@ -13,7 +13,8 @@ Chart alternatives_chart(const Findings& findings);
 Chart breakdown_chart(const Findings& findings);
 Chart phase_chart(const Findings& findings);
 Chart timeline_chart(const Findings& findings);
-Chart timeline_chart_of(const model::Prediction& prediction);
+Chart rank_chart(const calibrate::Prediction& prediction);
+Chart tolerance_chart(const questions::Explanation& explanation);
 
 // metg.cpp.
 Chart metg_chart(const Findings& findings);

@@ -16,7 +16,7 @@ const Series& Findings::main_series() const {
     for (std::size_t step = 0; step < series.runs.size(); ++step)
       least_seconds = std::min(least_seconds, candidate(series, step).prediction->seconds);
     // A graph's work leaves out the length of its tasks, which is one of its sizes.
-    const model::Candidate first = candidate(series, 0);
+    const calibrate::Candidate first = candidate(series, 0);
     double size = work_of(first.run);
     for (const scenarios::Argument* argument : first.run.workload->traits().arguments) {
       if (argument->role == scenarios::Role::size)
@@ -29,15 +29,15 @@ const Series& Findings::main_series() const {
 
 std::size_t Findings::recommended_step() const {
   const Series& series = main_series();
-  std::vector<model::Candidate> curve;
+  std::vector<calibrate::Candidate> curve;
   while (curve.size() < series.runs.size()) curve.push_back(candidate(series, curve.size()));
-  return scaling_stop(curve, curve.front());
+  return questions::scaling_stop(curve, curve.front());
 }
 
-model::BoundedScaling Findings::scaling(const Series& series, std::size_t step) const {
-  const model::Candidate first = candidate(series, 0);
-  const model::Candidate own = candidate(series, step);
-  return scaling_of(own, first, time_ratio(first, own));
+questions::BoundedScaling Findings::scaling(const Series& series, std::size_t step) const {
+  const calibrate::Candidate first = candidate(series, 0);
+  const calibrate::Candidate own = candidate(series, step);
+  return questions::scaling_of(own, first, question.session.time_ratio(first, own));
 }
 
 std::vector<Measured> Findings::measured_runs() const {
@@ -70,12 +70,12 @@ std::vector<Measured> Findings::measured_runs(const Series& series) const {
   return all;
 }
 
-std::vector<model::ScalingRow> Findings::scaling_rows() const {
+std::vector<questions::ScalingRow> Findings::scaling_rows() const {
   const Series& series = main_series();
   std::vector<Measured> measured;
   if (changes_in(question).empty()) measured = measured_runs(series);
   std::ranges::stable_sort(measured, {}, [](const Measured& each) { return each.run.nodes; });
-  std::vector<model::ScalingRow> rows;
+  std::vector<questions::ScalingRow> rows;
   for (const Measured& each : measured) {
     const Measured& first = measured.front();
     rows.push_back({each.run, each.seconds, std::nullopt,
@@ -85,9 +85,9 @@ std::vector<model::ScalingRow> Findings::scaling_rows() const {
   return rows;
 }
 
-model::ScalingRow Findings::predicted_row(std::size_t step) const {
+questions::ScalingRow Findings::predicted_row(std::size_t step) const {
   const Series& series = main_series();
-  return model::predicted_row(candidate(series, step), candidate(series, 0));
+  return questions::predicted_row(candidate(series, step), candidate(series, 0));
 }
 
 std::vector<platforms::Difference> Findings::changes_in(const Question& asked) const {

@@ -27,8 +27,7 @@ class Findings {
   /// Measured runs that the model was not fitted on.
   const std::vector<calibrate::Comparison> held_out;
   const Question& question = alternatives.front().question;
-  const model::Model& model = question.model;
-  const model::TimeRatio time_ratio = model::paired_ratios(model);
+  const model::Model& model = question.model();
   const Selection drawn = select_series(alternatives);
 
   /// The first alternative's series with the largest problem. Ties go to the best basis, then to
@@ -38,12 +37,12 @@ class Findings {
   /// The run of that series at which scaling stops.
   std::size_t recommended_step() const;
 
-  model::Candidate candidate(const Series& series, std::size_t step) const {
+  calibrate::Candidate candidate(const Series& series, std::size_t step) const {
     return alternatives[series.alternative].candidate(series.runs[step]);
   }
 
   /// Relative to the series' first run, with an interval from paired draws.
-  model::BoundedScaling scaling(const Series& series, std::size_t step) const;
+  questions::BoundedScaling scaling(const Series& series, std::size_t step) const;
 
   std::vector<Measured> measured_runs() const;
 
@@ -52,8 +51,8 @@ class Findings {
   std::vector<Measured> measured_runs(const Series& series) const;
 
   /// The main series' measured runs, if it is on their platform, and then its predicted ones.
-  std::vector<model::ScalingRow> scaling_rows() const;
-  model::ScalingRow predicted_row(std::size_t step) const;
+  std::vector<questions::ScalingRow> scaling_rows() const;
+  questions::ScalingRow predicted_row(std::size_t step) const;
 
   /// How the question's platform differs from the model's, in settings that could change a time.
   std::vector<platforms::Difference> changes_in(const Question& asked) const;

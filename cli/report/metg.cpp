@@ -57,7 +57,7 @@ std::vector<Run> curves_for(const std::vector<Run>& graphs) {
   }
   for (const Runtime runtime : {Runtime::mpi, Runtime::starpu, Runtime::mpp}) {
     if (std::ranges::count(curves, runtime, &Run::runtime) > 0) continue;
-    Run run = model::problem_of(curves.front());
+    Run run = questions::problem_of(curves.front());
     std::tie(run.runtime, run.nodes) = std::tie(runtime, graphs.front().nodes);
     curves.push_back(completed(run));
   }
@@ -93,8 +93,8 @@ Chart metg_chart(const Findings& findings) {
   }
   const Question& question = findings.question;
   std::vector<Row> rows;
-  for (const model::Prediction& answer :
-       predict(question.model, question.platform, runs, question.fidelity)) {
+  for (const calibrate::Prediction& answer :
+       question.session.predict({question.platform, runs, question.fidelity})) {
     rows.push_back({.run = runs[rows.size()],
                     .origin = Origin::predicted,
                     .predicted_seconds = answer.seconds,
@@ -119,7 +119,7 @@ Chart metg_chart(const Findings& findings) {
       "the "
       "shortest task that keeps 50% of the peak throughput; shorter is better.{}",
       name_of(graph[arguments::pattern]), graph[arguments::width], counted(graph.nodes, "node"),
-      question.alternative.name,
+      question.name,
       all_curves > most_series
           ? fmt::format(" Only {} of the {} series are drawn.", most_series, all_curves)
           : "");

@@ -4,8 +4,11 @@
 #include <fmt/ranges.h>
 
 #include "cli/comparison.hpp"
+#include "cli/explanation.hpp"
 #include "cli/report/charts.hpp"
 #include "cli/summaries.hpp"
+#include "scenarios/recording/application.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::cli::report {
 namespace {
@@ -25,6 +28,11 @@ Section question_section(const Question& question) {
       continue;
     if (values.size() > most_values) values.back() = "and more";
     section.table.rows.push_back({std::string(column), fmt::to_string(fmt::join(values, ", "))});
+  }
+  if (const scenarios::Run& run = question.runs.front(); run.is_recorded()) {
+    const auto& command = recording::RecordedApplication::of(run).recording.manifest.command;
+    if (!command.empty())
+      section.note = fmt::format("It was launched as: {}", fmt::join(command, " "));
   }
   return section;
 }
@@ -84,7 +92,7 @@ Table held_out_table(const std::vector<calibrate::Comparison>& held_out) {
 Section parameter_section(const Findings& findings) {
   model::Parameters defaults;
   for (const Answers& answers : findings.alternatives) {
-    for (const model::Prediction& prediction : answers.predictions) {
+    for (const calibrate::Prediction& prediction : answers.predictions) {
       for (const model::Influence& influence : prediction.outcome.influences) {
         if (findings.model.costs.parameters.find(influence.parameter.name) == nullptr)
           defaults.obtain(influence.parameter);
@@ -97,6 +105,29 @@ Section parameter_section(const Findings& findings) {
   }
   return {"Parameters, with 90% ranges", table,
           "A calibrated value comes from the measured runs, and an assumed one is a default."};
+}
+
+/// Adds what the recommended run tolerates, and where it waits.
+void add_waits(Page& page, const Findings& findings) {
+  const Question& question = findings.question;
+  const scenarios::Run run =
+      findings.candidate(findings.main_series(), findings.recommended_step()).run;
+  if (run.is_timings_alone()) return;
+  const questions::Explanation found =
+      question.session
+          .explain({question.platform, {run}, question.fidelity}, questions::Doublings::without)
+          .front();
+  const std::string note = fmt::format("Predicted on {}.", counted(run.nodes, "node"));
+  for (Chart chart : {tolerance_chart(found), rank_chart(found.prediction)}) {
+    chart.note = note + ' ' + chart.note;
+    page.charts.push_back(std::move(chart));
+  }
+  if (found.tolerances)
+    page.sections.push_back({"What it tolerates", tolerance_table(*found.tolerances),
+                             note + ' ' + tolerances_in_words(*found.tolerances)});
+  if (!run.is_recorded()) return;
+  page.sections.push_back({"Calls that wait", call_table(found.prediction), note});
+  page.sections.push_back({"Ranks that wait", rank_table(found.prediction), note});
 }
 
 }  // namespace
@@ -124,12 +155,12 @@ Page page_of(const Findings& findings) {
   if (!std::ranges::all_of(findings.question.runs, &scenarios::Run::is_timings_alone))
     page.sections.push_back(platform_section(findings));
   if (findings.alternatives.size() > 1) {
-    page.sections.push_back({"Alternatives",
-                             comparison_of(findings.alternatives, findings.time_ratio, false),
+    page.sections.push_back({"Alternatives", comparison_of(findings.alternatives, false),
                              "A ratio is the time over the first alternative's. Its 90% interval "
                              "leaves out the uncertainty that both share."});
   }
   page.sections.push_back(prediction_section(findings));
+  add_waits(page, findings);
   if (!findings.held_out.empty()) {
     page.sections.push_back({"Accuracy on runs that were held out",
                              accuracy_table(findings.held_out),

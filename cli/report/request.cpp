@@ -14,11 +14,11 @@
 namespace orrery::cli::report {
 namespace {
 
-using model::ScalingRow;
+using questions::ScalingRow;
 
 constexpr std::string_view request_mark = "Scaling table by Orrery, ";
 
-std::string interval_text(const model::Estimate& estimate) {
+std::string interval_text(const calibrate::Estimate& estimate) {
   return fmt::format("{} to {}", rounded(estimate.low), rounded(estimate.high));
 }
 
@@ -138,13 +138,13 @@ std::vector<Section> request_sections(const std::vector<ScalingRow>& rows,
     if (row.measured_seconds) {
       texts.insert(texts.begin(), rounded(*row.measured_seconds, 4));
     } else {
-      const model::Estimate& seconds = row.predicted_seconds.value();
+      const calibrate::Estimate& seconds = row.predicted_seconds.value();
       texts.insert(texts.begin(), {rounded(seconds.value), interval_text(seconds)});
     }
     add(row.measured_seconds ? measured : predicted, row, texts);
     (row.measured_seconds ? measured_references : predicted_references).insert(row.reference_nodes);
     if (!planned_runs || !row.predicted_seconds) continue;
-    const model::Estimate hours = row.planned_node_hours(*planned_runs);
+    const calibrate::Estimate hours = row.planned_node_hours(*planned_runs);
     add(planned, row, {rounded(hours.value), interval_text(hours)});
   }
   const std::string lead = remark.empty() ? "" : remark + ' ';
@@ -160,11 +160,11 @@ std::vector<Section> request_sections(const std::vector<ScalingRow>& rows,
 }
 
 std::string scaling_rule_in_words() {
-  return "The rule is that scaling stops at " + model::scaling_rule() + '.';
+  return "The rule is that scaling stops at " + questions::scaling_rule() + '.';
 }
 
 std::string planned_in_words(const ScalingRow& row, long planned_runs) {
-  const model::Estimate hours = row.planned_node_hours(planned_runs);
+  const calibrate::Estimate hours = row.planned_node_hours(planned_runs);
   return fmt::format("For {} on {}, the prediction is {} node-hours (90% interval {}).",
                      counted(planned_runs, "run"), counted(row.run.nodes, "node"),
                      rounded(hours.value), interval_text(hours));

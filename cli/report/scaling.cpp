@@ -10,12 +10,12 @@
 namespace orrery::cli::report {
 namespace {
 
-using model::Estimate;
+using calibrate::Estimate;
 using model::Quantity;
 
 const Axis nodes_axis{"nodes", Scale::log2};
 
-Point point_of(const Series& series, const model::Candidate& at, const Estimate& value,
+Point point_of(const Series& series, const calibrate::Candidate& at, const Estimate& value,
                model::Basis basis) {
   return {series.label, static_cast<double>(at.run.nodes), value.value, source_of(basis),
           Bounds{value.low, value.high}};
@@ -28,19 +28,19 @@ struct ScalingCharts {
 
   void add_predicted(const Series& series, const Findings& findings) {
     for (std::size_t step = 0; step < series.runs.size(); ++step) {
-      const model::Candidate at = findings.candidate(series, step);
+      const calibrate::Candidate at = findings.candidate(series, step);
       const model::Basis basis = at.prediction->basis;
       time.lines.push_back(
           point_of(series, at, *at.prediction->estimate_of(Quantity::time), basis));
       if (series.runs.size() == 1) continue;
-      const model::BoundedScaling scaling = findings.scaling(series, step);
+      const questions::BoundedScaling scaling = findings.scaling(series, step);
       speedup.lines.push_back(point_of(series, at, scaling.speedup, basis));
       efficiency.lines.push_back(point_of(series, at, scaling.efficiency.times(100), basis));
     }
   }
 
   void add_measured(const Measured& each, const Series& series, const Findings& findings) {
-    const model::Candidate first = findings.candidate(series, 0);
+    const calibrate::Candidate first = findings.candidate(series, 0);
     const auto nodes = static_cast<double>(each.run.nodes);
     time.points.push_back(
         {series.label, nodes,
@@ -123,8 +123,8 @@ std::vector<Chart> consumption_charts(const Findings& findings) {
        {"cost", Scale::log}}};
   for (const Series& series : findings.drawn.series) {
     for (std::size_t step = 0; step < series.runs.size(); ++step) {
-      const model::Candidate at = findings.candidate(series, step);
-      const model::Prediction& answer = *at.prediction;
+      const calibrate::Candidate at = findings.candidate(series, step);
+      const calibrate::Prediction& answer = *at.prediction;
       if (const auto kwh = answer.estimate_of(Quantity::energy))
         charts[0].lines.push_back(
             point_of(series, at, *kwh, std::max(answer.basis, answer.consumption.basis)));
@@ -138,7 +138,7 @@ std::vector<Chart> consumption_charts(const Findings& findings) {
 Chart alternatives_chart(const Findings& findings) {
   const Series& series = findings.main_series();
   const std::size_t run = series.runs[findings.recommended_step()];
-  const model::Candidate first = findings.alternatives.front().candidate(run);
+  const calibrate::Candidate first = findings.alternatives.front().candidate(run);
   const std::size_t count = std::min(findings.alternatives.size(), most_series);
   Chart chart{.title = "Alternatives",
               .note = fmt::format(
@@ -148,18 +148,19 @@ Chart alternatives_chart(const Findings& findings) {
                   count < findings.alternatives.size()
                       ? fmt::format(" Only the first {} are drawn; the table has all.", count)
                       : ""),
-              .x = {"ratio to " + findings.question.alternative.name},
+              .x = {"ratio to " + findings.question.name},
               .reference_x = 1};
   if (count == 1) return chart;
   for (const auto& [name, quantity] : {std::pair("time", Quantity::time),
                                        {"energy", Quantity::energy},
                                        {"cost", Quantity::cost}}) {
     for (const Answers& answers : std::span(findings.alternatives).first(count)) {
-      const model::Candidate own = answers.candidate(run);
-      const auto ratio = ratio_of(quantity, first, own, findings.time_ratio(first, own));
+      const calibrate::Candidate own = answers.candidate(run);
+      const auto ratio = questions::ratio_of(quantity, first, own,
+                                             answers.ratio_to(findings.alternatives.front(), run));
       if (!ratio) continue;
-      const model::Prediction& answer = *own.prediction;
-      const std::string& alternative = answers.question.alternative.name;
+      const calibrate::Prediction& answer = *own.prediction;
+      const std::string& alternative = answers.question.name;
       chart.bars.push_back(
           {alternative, fmt::format("{}, {}", name, alternative), 0, ratio->value,
            source_of(quantity == Quantity::energy ? std::max(answer.basis, answer.consumption.basis)

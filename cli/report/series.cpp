@@ -129,8 +129,7 @@ std::string trait_text(const Series& series, const std::vector<Run>& runs,
 
 std::vector<Trait> traits_of(const std::vector<Series>& all, const std::vector<Answers>& answers) {
   std::vector<Trait> traits(1);
-  for (const Series& series : all)
-    traits.back().add(answers[series.alternative].question.alternative.name);
+  for (const Series& series : all) traits.back().add(answers[series.alternative].question.name);
   for (const std::string_view column : scenarios::run_columns()) {
     if (column == "nodes" || column == "grid") continue;
     Trait& trait = traits.emplace_back(scenarios::is_numeric_column(column));

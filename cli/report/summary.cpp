@@ -12,13 +12,14 @@
 #include "questions/explain.hpp"
 #include "scenarios/applications/application.hpp"
 #include "scenarios/names.hpp"
+#include "scenarios/recording/application.hpp"
 #include "support/wording.hpp"
 
 namespace orrery::cli::report {
 namespace {
 
-using model::Candidate;
-using model::Estimate;
+using calibrate::Candidate;
+using calibrate::Estimate;
 using model::Quantity;
 using scenarios::Run;
 
@@ -33,7 +34,7 @@ std::string with_bounds(const Estimate& estimate, std::string_view unit,
 }
 
 /// In the largest unit that leaves the median above 2.
-std::string duration(const model::Prediction& answer, std::string_view bounds_name = "") {
+std::string duration(const calibrate::Prediction& answer, std::string_view bounds_name = "") {
   const auto [unit, seconds] = answer.seconds >= 7200  ? std::pair(" hours", 3600.0)
                                : answer.seconds >= 120 ? std::pair(" minutes", 60.0)
                                                        : std::pair(" s", 1.0);
@@ -64,14 +65,14 @@ std::string what_was_asked(const Findings& findings) {
       "The job is {}{}. It runs under {} on {} of {}{}, and uses {} a node. That machine has {}.",
       job_in_words(run),
       series.is_weak ? fmt::format(" on {}, and grows with the nodes", nodes_of(first)) : "",
-      model::choices_of(run), nodes, name,
+      questions::choices_of(run), nodes, name,
       machine.platform_settings.empty() ? "" : " with " + listed(machine.platform_settings),
       counted(workers, run.on_gpu() ? "GPU" : "core"),
       platforms::in_words(findings.question.platform));
 }
 
 std::string what_it_takes(const Candidate& at) {
-  const model::Prediction& answer = *at.prediction;
+  const calibrate::Prediction& answer = *at.prediction;
   std::vector<std::string> uses{
       with_bounds(*answer.estimate_of(Quantity::node_hours), " node-hours")};
   if (const auto kwh = answer.estimate_of(Quantity::energy);
@@ -97,8 +98,8 @@ constexpr std::array causes{"computing that does not shrink with more nodes",
 /// Names the part of the time that most exceeds what it would take under ideal scaling.
 std::string main_loss(const Candidate& first, const Candidate& at, double efficiency) {
   if (at.run.is_timings_alone()) return "Timings alone do not show the cause of the loss.";
-  const auto before = part_seconds_of(*first.prediction);
-  const auto parts = part_seconds_of(*at.prediction);
+  const auto before = questions::part_seconds_of(*first.prediction);
+  const auto parts = questions::part_seconds_of(*at.prediction);
   const double ideal_factor = efficiency * at.prediction->seconds / first.prediction->seconds;
   std::size_t worst = 0;
   const auto loss = [&](std::size_t part) { return parts[part] - ideal_factor * before[part]; };
@@ -110,6 +111,9 @@ std::string main_loss(const Candidate& first, const Candidate& at, double effici
 
 std::string where_scaling_stops(const Findings& findings) {
   const Series& series = findings.main_series();
+  if (findings.question.runs.front().is_recorded())
+    return "A recording has a fixed number of ranks, so use orrery infer to see where scaling "
+           "stops.";
   if (series.runs.size() == 1)
     return "Only one node count was asked about, so this does not show where scaling stops.";
   const std::size_t step = findings.recommended_step();
@@ -151,7 +155,7 @@ std::string in_words(const model::HeldOutScore& score) {
       counted(score.runs, "run"), rounded(100 * score.mean_error, 2), percent_of(score.coverage));
 }
 
-std::string what_it_rests_on(const model::Prediction& answer, const Candidate& at) {
+std::string what_it_rests_on(const calibrate::Prediction& answer, const Candidate& at) {
   const WarningTally tally = WarningTally().add(answer);
   const std::vector<std::string> assumed(tally.assumed_parameters().begin(),
                                          tally.assumed_parameters().end());
@@ -169,8 +173,10 @@ std::string what_it_rests_on(const model::Prediction& answer, const Candidate& a
 std::string how_far_to_trust(const Findings& findings, const Candidate& at) {
   const model::Model& model = findings.model;
   if (model.observations.empty())
-    return "Nothing was measured, so every cost is assumed from the platform's figures, and these "
-           "are rough guesses.";
+    return at.run.is_recorded()
+               ? "There is no model, so what MPI adds to the platform's figures is assumed."
+               : "Nothing was measured, so every cost is assumed from the platform's figures, and "
+                 "these are rough guesses.";
   const long most_nodes = std::ranges::max(model.observations, {}, [](const auto& each) {
                             return each.run.nodes;
                           }).run.nodes;
@@ -185,14 +191,14 @@ std::string how_far_to_trust(const Findings& findings, const Candidate& at) {
     const model::Basis basis =
         other.predictions[at.prediction - findings.alternatives.front().predictions.data()].basis;
     if (basis <= at.prediction->basis) continue;
-    text += fmt::format(" With {} the time is {}.", other.question.alternative.name,
+    text += fmt::format(" With {} the time is {}.", other.question.name,
                         basis == model::Basis::assumed ? "partly assumed" : "extrapolated");
     break;
   }
   std::vector<std::string> unmeasured;
   for (const Answers& each : findings.alternatives) {
     if (!calibrate::other_devices(model, at.run, each.question.platform).warnings.empty())
-      unmeasured.push_back(each.question.alternative.name);
+      unmeasured.push_back(each.question.name);
   }
   if (!unmeasured.empty()) {
     text +=
@@ -213,6 +219,8 @@ std::string how_far_to_trust(const Findings& findings, const Candidate& at) {
 }  // namespace
 
 std::string job_in_words(const Run& run) {
+  if (run.is_recorded())
+    return "the recording " + recording::RecordedApplication::of(run).recording.name;
   const bool is_bare = run.is_timings_alone();
   std::vector<std::string> sizes;
   for (const scenarios::Argument* argument : run.workload->traits().arguments) {
@@ -245,13 +253,13 @@ std::vector<std::string> summary_of(const Findings& findings) {
   const Candidate at = findings.candidate(series, step);
   std::vector<std::string> paragraphs{what_was_asked(findings),
                                       what_it_takes(at) + ' ' + where_scaling_stops(findings)};
+  if (at.run.is_recorded()) paragraphs.front() += ' ' + recording_in_words(at.run);
   if (series.runs.size() > 1) paragraphs.back() += ' ' + scaling_rule_in_words();
   if (std::ranges::count(findings.drawn.series, 0, &Series::alternative) > 1)
     paragraphs.front() +=
         " Of the series on the page, this one has the largest problem, and is the fastest of those "
         "that rest most on measurements.";
-  std::vector<std::string> compared =
-      comparison_in_words(findings.alternatives, series.runs[step], findings.time_ratio);
+  std::vector<std::string> compared = comparison_in_words(findings.alternatives, series.runs[step]);
   if (compared.size() > most_compared) {
     compared.resize(most_compared);
     compared.emplace_back("The table of alternatives has the others.");

@@ -1,47 +1,24 @@
 #pragma once
 
 #include "model/simulation/simulate.hpp"
-#include "scenarios/recording/matching.hpp"
+#include "scenarios/recording/application.hpp"
 
 namespace orrery::model {
 
-/// A recording, and all the settings of its replay except the network.
+/// What the lowering needs of a recorded run.
 struct Replay {
   const recording::Recording& recording;
-  /// Gives the nodes and the ranks on each.
-  scenarios::Run run;
-  scenarios::Library library = scenarios::Library::openmpi;
+  scenarios::Library library;
   /// The core speed at which the computing takes as long as it did in the recording.
-  double core_flops_per_second = 0;
-  std::optional<long> seed = 1;
-  bool with_timeline = false;
+  double core_flops_per_second;
 };
 
-/// A run with that many ranks, placed in order with `ranks_per_node` on each node.
-scenarios::Run replayed_run(long ranks, long ranks_per_node);
+/// Which calls of a recorded run match under that model's eager limit.
+const recording::Matching& matching_of(const scenarios::Run& run, CostModel model);
 
-struct RankTime {
-  double computing_seconds = 0;
-  double in_mpi_seconds = 0;
-};
-
-/// The calls from one place in the program.
-struct SiteTime {
-  long calls = 0;
-  /// The total over all ranks, and the time of the rank that spends the most there.
-  double seconds = 0;
-  double longest_seconds = 0;
-  long longest_rank = 0;
-};
-
-struct ReplayOutcome {
-  Outcome outcome;
-  std::vector<RankTime> ranks;
-  /// Indexed like the recording's sites.
-  std::vector<SiteTime> sites;
-};
-
-ReplayOutcome simulate_replay(CostModel model, Network& network, const Replay& replay,
-                              const recording::Matching& matching);
+/// The parts of check_simulable and simulate for a recorded run.
+void check_replayable(const scenarios::Run& run, const platforms::Platform& platform);
+Outcome simulate_replay(CostModel& model, Network& network, const scenarios::Run& resolved_run,
+                        const Fidelity& fidelity);
 
 }  // namespace orrery::model

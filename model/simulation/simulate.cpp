@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "model/lockstep/lockstep.hpp"
+#include "model/replay/replay.hpp"
 #include "model/schedule/loads.hpp"
 #include "model/schedule/timeline.hpp"
 #include "model/simulation/attribution.hpp"
@@ -221,6 +222,7 @@ long nodes_needed(const Run& run, const platforms::Platform& platform) {
 void check_simulable(const Run& run, const platforms::Platform& platform,
                      const Fidelity& fidelity) {
   if (run.is_timings_alone()) return;
+  if (run.is_recorded()) return check_replayable(run, platform);
   check_fits(run, platform);
   folding_for(run, outline_of(run), platform, fidelity);
 }
@@ -228,6 +230,7 @@ void check_simulable(const Run& run, const platforms::Platform& platform,
 Outcome simulate(CostModel model, Network& network, const Run& run, const Fidelity& fidelity) {
   if (run.is_timings_alone()) return simulate_ideal(model, run);
   const Run resolved = model.resolved(run);
+  if (run.is_recorded()) return simulate_replay(model, network, resolved, fidelity);
   const Outline outline = outline_of(resolved);
   const std::optional<Folding> folding =
       folding_for(resolved, outline, network.platform(), fidelity);

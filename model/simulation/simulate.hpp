@@ -55,6 +55,22 @@ struct NeededTraffic {
   double node_seconds = 0;
 };
 
+struct RankTime {
+  long rank = 0;
+  double computing_seconds = 0;
+  double in_mpi_seconds = 0;
+};
+
+/// The calls of one MPI function from one function of a recorded program.
+struct CallTime {
+  std::string name;
+  long calls = 0;
+  /// The total over all ranks, and the time of the rank that spends the most there.
+  double seconds = 0;
+  double longest_seconds = 0;
+  long longest_rank = 0;
+};
+
 struct Outcome {
   double seconds = 0;
   /// The time by Part. The parts add up to `seconds`.
@@ -69,6 +85,8 @@ struct Outcome {
   std::vector<AlgorithmInUse> algorithms;
   /// In the order of the application's phase_names.
   std::vector<PhaseOutcome> phases;
+  std::vector<RankTime> ranks;
+  std::vector<CallTime> calls;
   /// Covers only the steps that were simulated.
   Timeline timeline;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -71,6 +72,8 @@ class Application {
     /// The name of each phase in that file that is not a group.
     std::vector<std::string> phases{};
     std::vector<PhaseName> phase_names{};
+    /// Whether it is a RecordedApplication.
+    bool is_recorded = false;
   };
 
   explicit Application(Traits traits) : traits_(std::move(traits)) {}
@@ -89,6 +92,10 @@ class Application {
 
   /// A described application's phases, from which its program derives. The run must outlive them.
   virtual std::unique_ptr<Phases> phases(const Run& /*run*/) const { return nullptr; }
+
+  /// Sets the columns that a question leaves out and that depend on its platform.
+  virtual void lay_out(Run& /*run*/, const std::function<bool(std::string_view)>& /*is_given*/,
+                       long /*node_cores*/) const {}
 
   /// Fills the defaults that depend on other columns, and refuses what makes no sense.
   virtual void complete(Run& /*run*/) const {}
@@ -122,19 +129,14 @@ class Application {
   Traits traits_;
 };
 
+// These speak of the catalogue that the calling thread uses. See catalogue.hpp.
+
 std::span<const Application* const> all_applications();
 
-/// Registers an application that is not built in. Call it before any run is read. The application
-/// must outlive all runs.
+/// Adds a workload that is compiled into the program. Call it before any run is read.
 void add_application(const Application* application);
 
-/// Counts the changes to all_applications(), for tables that are derived from it.
-long applications_version();
-
-/// Replaces the registered described applications. The caller keeps them alive. `implied` is the
-/// workload of runs that name none, or null. No other thread may be reading runs.
-void set_described_applications(const std::vector<const Application*>& described,
-                                const Application* implied);
+/// The workload of runs that name none, or null.
 const Application* implied_application();
 
 /// Looks a name up, ignoring case and separators. Throws InputError with a suggestion.

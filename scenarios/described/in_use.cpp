@@ -4,49 +4,37 @@
 
 #include <boost/algorithm/hex.hpp>
 
+#include "scenarios/applications/catalogue.hpp"
 #include "scenarios/described/description.hpp"
-#include "scenarios/names.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
-#include "support/text.hpp"
 
 namespace orrery::scenarios {
 namespace {
 
 constexpr std::string_view word_prefix = "--application=";
 
-std::vector<Described>& in_use() {
-  static std::vector<Described> all;
+}  // namespace
+
+std::vector<Described> applications_in_use() {
+  std::vector<Described> all;
+  for (const auto& subject : Catalogue::in_use().subjects()) {
+    if (subject->traits().is_described)
+      all.push_back(std::static_pointer_cast<const DescribedApplication>(subject));
+  }
   return all;
 }
 
-}  // namespace
-
-const std::vector<Described>& applications_in_use() { return in_use(); }
-
 void use_applications(const std::vector<Described>& applications) {
-  if (applications.empty()) return;
-  std::vector<Described> all = in_use();
-  for (const Described& added : applications) {
-    std::erase_if(all, [&](const Described& old) {
-      return bare_name(name_of(old.get())) == bare_name(name_of(added.get()));
-    });
-    all.push_back(added);
-  }
-  std::vector<const Application*> pointers;
-  for (const Described& each : all) pointers.push_back(each.get());
-  set_described_applications(pointers, applications.size() == 1 ? pointers.back() : nullptr);
-  in_use() = std::move(all);
+  Catalogue::in_use() = Catalogue::in_use().with({applications.begin(), applications.end()});
 }
 
-void forget_applications() {
-  set_described_applications({}, nullptr);
-  in_use().clear();
-}
+void forget_applications() { Catalogue::in_use() = {}; }
 
 Described application_with_text(std::string_view text, const std::string& file_name) {
-  const auto same = std::ranges::find(in_use(), text, &DescribedApplication::text);
-  return same != in_use().end() ? *same : parse_application(text, file_name);
+  const std::vector<Described> known = applications_in_use();
+  const auto same = std::ranges::find(known, text, &DescribedApplication::text);
+  return same != known.end() ? *same : parse_application(text, file_name);
 }
 
 Described read_application(const std::filesystem::path& path) {

@@ -6,15 +6,13 @@
 
 #include "scenarios/described/application.hpp"
 
-// The described applications that runs may name, and whose sizes are columns. They change only
-// while no other thread reads runs.
+// The application files in the catalogue that the calling thread uses.
 
 namespace orrery::scenarios {
 
-const std::vector<Described>& applications_in_use();
+std::vector<Described> applications_in_use();
 
-/// Each replaces the application of the same name. If exactly one is given, runs that name no
-/// workload get it. A caller that still has runs of a replaced application must keep it alive.
+/// Adds them, as Catalogue::with does.
 void use_applications(const std::vector<Described>& applications);
 
 void forget_applications();

@@ -26,18 +26,15 @@ struct Scope {
 /// force_kernel".
 template <class Condition>
 Scope of_workloads(Condition holds) {
-  std::vector<const Application*> included;
   std::vector<std::string_view> names;
   for (const Application* application : all_applications()) {
-    if (!holds(application->traits())) continue;
-    included.push_back(application);
-    names.push_back(name_of(application));
+    if (holds(application->traits())) names.push_back(name_of(application));
   }
   const std::string_view last = names.back();
   names.pop_back();
   return {names.empty() ? fmt::format("workload {}", last)
                         : fmt::format("workloads {} and {}", fmt::join(names, ", "), last),
-          [included](const Run& run) { return std::ranges::count(included, run.workload) > 0; }};
+          [holds](const Run& run) { return holds(run.workload->traits()); }};
 }
 
 bool exchanges_by_mpi(const Run& run) {
@@ -318,6 +315,12 @@ std::vector<std::string> to_settings(const Run& run) {
     if (entry.name == "workload" || (entry.scope.includes(run) && !entry.is_default(run))) {
       settings.push_back(std::string(entry.name) + '=' + entry.text(run));
     }
+  }
+  // A run keeps its sizes on a thread whose catalogue lacks its application.
+  for (const Argument* own : run.workload->traits().arguments) {
+    if (run.is_described() && run.arguments.has(*own) && !is_run_column(own->name))
+      settings.push_back(
+          fmt::format("{}={}", own->name, argument_text(*own, run.arguments.number(*own))));
   }
   return settings;
 }

@@ -2,18 +2,18 @@
 
 #include <type_traits>
 
-#include "scenarios/applications/application.hpp"
+#include "scenarios/applications/catalogue.hpp"
 
 namespace orrery::scenarios {
 
-/// Caches the result of `make` until the applications change. Each lambda has its own cache.
+/// Caches the result of `make` until the catalogue changes. Each lambda has a cache in each thread.
 template <class Make>
 const auto& derived_from_applications(Make make) {
-  static std::invoke_result_t<Make> value = make();
-  static long version = applications_version();
-  if (version != applications_version()) {
+  thread_local std::invoke_result_t<Make> value = make();
+  thread_local Catalogue made_for = Catalogue::in_use();
+  if (made_for != Catalogue::in_use()) {
     value = make();
-    version = applications_version();
+    made_for = Catalogue::in_use();
   }
   return value;
 }

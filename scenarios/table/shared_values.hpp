@@ -20,6 +20,9 @@ class SharedValues {
   SharedValues() = default;
   explicit SharedValues(std::span<const Run> fitted);
 
+  /// The cores of a node of the question's platform, which a recording's ranks fill.
+  long node_cores = 1;
+
   /// The workload of a run that names none; null if it must name one.
   const Application* workload() const;
 

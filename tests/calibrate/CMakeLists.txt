@@ -35,7 +35,7 @@ orrery_test(fit_test OPTIMISED
   SOURCES application_fit_test.cpp diagnosis_test.cpp fit_test.cpp interval_test.cpp plan_test.cpp
           power_test.cpp published_test.cpp ratio_test.cpp test_network_test.cpp
           unexplained_test.cpp
-  LINK orrery_fitting orrery_planning nlohmann_json::nlohmann_json)
+  LINK orrery_questions nlohmann_json::nlohmann_json)
 orrery_test(score_test SOURCES score_test.cpp)
 if(ORRERY_TESTS)
   add_dependencies(score_test orrery)
@@ -48,4 +48,4 @@ if(ORRERY_BENCHMARKS)
 endif()
 
 orrery_test(learn_test SOURCES learn_test.cpp LINK orrery_learning)
-orrery_test(scale_test SOURCES scale_test.cpp LINK orrery_scale)
+orrery_test(scale_test SOURCES scale_test.cpp LINK orrery_questions)

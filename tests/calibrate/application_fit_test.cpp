@@ -19,13 +19,13 @@ class FittedApplication : public ::testing::Test {
     return fit(observations_of(tables, platform_), platform_, options);
   }
 
-  model::Prediction ask(const model::Model& model, const std::string& settings) const {
+  calibrate::Prediction ask(const model::Model& model, const std::string& settings) const {
     const std::vector runs{app_.run(settings)};
-    return predict(model, model.platform, runs).front();
+    return calibrate::predict(model, model.platform, runs).front();
   }
 
-  static double phase_seconds(const model::Prediction& prediction, const std::string& name) {
-    const auto phase = std::ranges::find(prediction.phases, name, &model::PhaseShare::name);
+  static double phase_seconds(const calibrate::Prediction& prediction, const std::string& name) {
+    const auto phase = std::ranges::find(prediction.phases, name, &calibrate::PhaseShare::name);
     return phase == prediction.phases.end() ? -1 : phase->seconds;
   }
 
@@ -39,7 +39,7 @@ class FittedApplication : public ::testing::Test {
 };
 
 TEST_F(FittedApplication, ThreeTimesGiveTheCurveAndOnlyTheSumOfThePhases) {
-  const model::Prediction prediction = ask(fitted(totals_), "nodes=32");
+  const calibrate::Prediction prediction = ask(fitted(totals_), "nodes=32");
   EXPECT_NEAR(prediction.seconds, 40.0 / 32, 0.02);
   EXPECT_EQ(prediction.basis, model::Basis::extrapolated);
   EXPECT_NEAR(phase_seconds(prediction, "a + b"), 40.0 / 32, 0.02);
@@ -47,7 +47,7 @@ TEST_F(FittedApplication, ThreeTimesGiveTheCurveAndOnlyTheSumOfThePhases) {
 
 TEST_F(FittedApplication, TimingsByPhaseSplitTheSum) {
   const model::Model model = fitted("nodes,seconds,seconds_a\n1,40,30\n2,20,\n4,10,7.5\n");
-  const model::Prediction prediction = ask(model, "nodes=8");
+  const calibrate::Prediction prediction = ask(model, "nodes=8");
   EXPECT_NEAR(phase_seconds(prediction, "a"), 30.0 / 8, 0.05);
   EXPECT_NEAR(phase_seconds(prediction, "b"), 10.0 / 8, 0.05);
   EXPECT_EQ(model_text(model::parse_model(model_text(model), "m.json")), model_text(model));
@@ -74,8 +74,8 @@ TEST_F(FittedApplication, InventsNoCacheFarFromTheStatedMemory) {
 
 TEST_F(FittedApplication, CrossingIntoTheCacheWidensTheInterval) {
   const model::Model model = fitted(totals_);
-  const model::Prediction outside = ask(model, "nodes=4");
-  const model::Prediction inside = ask(model, "nodes=4 held=1e5");
+  const calibrate::Prediction outside = ask(model, "nodes=4");
+  const calibrate::Prediction inside = ask(model, "nodes=4 held=1e5");
   EXPECT_LT(inside.seconds, 0.8 * outside.seconds);
   EXPECT_LT(outside.high_seconds / outside.low_seconds, 1.2);
   EXPECT_GT(inside.high_seconds, outside.seconds);
@@ -85,7 +85,7 @@ TEST_F(FittedApplication, CrossingIntoTheCacheWidensTheInterval) {
 
 TEST_F(FittedApplication, MovesToAnotherDeviceByTheDataSheetAndSaysSo) {
   const model::Model model = fitted(totals_);
-  const model::Prediction on_gpus = ask(model, "nodes=4 device=gpu");
+  const calibrate::Prediction on_gpus = ask(model, "nodes=4 device=gpu");
   EXPECT_NEAR(on_gpus.seconds / (10 * 50e9 / 20e12), 1, 0.05);
   EXPECT_EQ(on_gpus.basis, model::Basis::assumed);
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "questions/predict.hpp"
+#include "calibrate/posterior/posterior.hpp"
 #include "tests/calibrate/synthetic_machine.hpp"
 #include "tests/harness.hpp"
 
@@ -33,8 +33,8 @@ class Diagnosis : public ::testing::Test {
     return fmt::to_string(fmt::join(calibrate::misfit_warnings(model_), "\n"));
   }
 
-  model::Prediction answer_to(const scenarios::Run& run) const {
-    return predict(model_, model_.platform, std::vector{run}).front();
+  calibrate::Prediction answer_to(const scenarios::Run& run) const {
+    return calibrate::predict(model_, model_.platform, std::vector{run}).front();
   }
 
   model::Model model_{
@@ -58,7 +58,7 @@ TEST_F(Diagnosis, NamesRunsThatBeatTheWireAndPredictsNoneThatDo) {
   const std::string warnings = warnings_of_the_fit();
   EXPECT_TRUE(contains(warnings, "beat the platform's links; their ranks probably shared a node"));
   EXPECT_TRUE(contains(warnings, "bytes=8388608"));
-  const model::Prediction answer = answer_to(pingpong(50'000'000));
+  const calibrate::Prediction answer = answer_to(pingpong(50'000'000));
   EXPECT_GE(answer.low_seconds, 50e6 / link_bytes_per_second);
   EXPECT_NE(answer.basis, model::Basis::fitted);
   EXPECT_TRUE(contains(answer.warnings.back(), "faster than the platform's links"));
@@ -98,7 +98,7 @@ TEST_F(Diagnosis, NamesALateSlowdownAndHoldsItInTheInterval) {
   EXPECT_TRUE(contains(warnings, "the fit misses"));
   EXPECT_TRUE(contains(warnings, "or more, so a cost that the model lacks probably sets in there"));
   for (const Observation& observation : slowed) {
-    const model::Prediction answer = answer_to(observation.run);
+    const calibrate::Prediction answer = answer_to(observation.run);
     EXPECT_LE(answer.low_seconds, observation.median_seconds()) << describe(observation.run);
     EXPECT_GE(answer.high_seconds, observation.median_seconds()) << describe(observation.run);
   }

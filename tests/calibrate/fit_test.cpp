@@ -113,7 +113,7 @@ TEST_F(Fit, DoubtGrowsWithDistanceAndWithAssumptions) {
        {"nodes=2", "nodes=8", "nodes=64", "nodes=64 runtime=starpu", "nodes=2 precision=double"}) {
     runs.push_back(run_of(fmt::format("workload=nbody device=gpu steps=10 bodies=400000 {}", how)));
   }
-  const auto answers = predict(model, platform_, runs);
+  const auto answers = calibrate::predict(model, platform_, runs);
   const auto width = [&](int i) { return answers[i].high_seconds / answers[i].low_seconds; };
   EXPECT_LT(width(0), width(1));
   EXPECT_LT(width(1), width(2));
@@ -122,9 +122,9 @@ TEST_F(Fit, DoubtGrowsWithDistanceAndWithAssumptions) {
   EXPECT_EQ(answers[0].basis, model::Basis::fitted);
   EXPECT_EQ(answers[3].basis, model::Basis::assumed);
   EXPECT_TRUE(contains(answers[2].warnings.at(0), "far outside"));
-  EXPECT_NEAR(
-      predict(model, platform_.with("gpu_speed", "2x"), runs)[0].seconds / answers[0].seconds, 0.5,
-      0.02);
+  EXPECT_NEAR(calibrate::predict(model, platform_.with("gpu_speed", "2x"), runs)[0].seconds /
+                  answers[0].seconds,
+              0.5, 0.02);
 }
 
 TEST_F(Fit, FindsTheAlgorithmThatASiteHasChosen) {
@@ -141,7 +141,7 @@ TEST_F(Fit, FindsTheAlgorithmThatASiteHasChosen) {
       model::parse_model(model_text(fit(observations_, platform_)), "model.json");
   const std::vector runs{run_of("workload=allreduce nodes=256 bytes=2^15"),
                          run_of("workload=allreduce nodes=48 bytes=32")};
-  const auto answers = predict(model, platform_, runs);
+  const auto answers = calibrate::predict(model, platform_, runs);
   EXPECT_EQ(answers[0].outcome.algorithms.at(0).algorithm, "ring");
   EXPECT_EQ(answers[0].outcome.algorithms.at(0).origin, "fitted");
   EXPECT_NEAR(answers[0].seconds / (510 * 6e-6), 1, 0.1);

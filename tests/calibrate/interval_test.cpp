@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "calibrate/fit/sampling.hpp"
-#include "questions/predict.hpp"
+#include "calibrate/posterior/posterior.hpp"
 #include "tests/calibrate/synthetic_machine.hpp"
 #include "tests/harness.hpp"
 
@@ -24,7 +24,7 @@ TEST(Interval, HoldsNineInTenRunsOfSyntheticMachines) {
     std::vector<scenarios::Run> runs;
     for (const long nodes : node_counts)
       runs.push_back(SyntheticMachine::nbody(nodes, machine.between(16e3, 450e3)));
-    const auto answers = predict(model, model.platform, runs);
+    const auto answers = calibrate::predict(model, model.platform, runs);
     for (std::size_t i = 0; i < runs.size(); ++i) {
       for (const double seconds : machine.measure(runs[i], repetitions).measured_seconds) {
         if (seconds >= answers[i].low_seconds && seconds <= answers[i].high_seconds)
@@ -66,8 +66,8 @@ TEST(Interval, NeverBeatsTheWire) {
                              nodes, bytes))};
       // What one node must receive, whatever the algorithm.
       const std::array least_bytes{bytes, (nodes - 1) * bytes, bytes, 10 * (nodes - 1) * bytes};
-      const auto answers =
-          predict(model, model.platform.with("bandwidth", fmt::format("{:.0f}Bps", rate)), runs);
+      const auto answers = calibrate::predict(
+          model, model.platform.with("bandwidth", fmt::format("{:.0f}Bps", rate)), runs);
       for (std::size_t i = 0; i < runs.size(); ++i) {
         EXPECT_GE(answers[i].low_seconds, least_bytes.at(i) / rate)
             << describe(runs[i]) << " at " << rate;
@@ -102,7 +102,7 @@ TEST(Interval, NeverBeatsADevicesPeak) {
       const std::array least_seconds{flops / node.gpu_flops_per_second,
                                      flops / node.gpu_fp64_flops_per_second,
                                      10 * passes * (1 << 26) / node.gpu_memory_bytes_per_second};
-      const auto answers = predict(model, platform, runs);
+      const auto answers = calibrate::predict(model, platform, runs);
       for (std::size_t i = 0; i < runs.size(); ++i) {
         EXPECT_GE(answers[i].low_seconds, least_seconds.at(i))
             << describe(runs[i]) << " on " << gpu;
@@ -114,8 +114,8 @@ TEST(Interval, NeverBeatsADevicesPeak) {
 TEST(Interval, ReachesFurtherUpThanDownNearTheWire) {
   const model::Model model = model::read_model("h200");
   const std::vector runs{run_of("workload=pingpong nodes=2 bytes=125000000")};
-  const model::Prediction answer =
-      predict(model, model.platform.with("bandwidth", "1Gbps"), runs).front();
+  const calibrate::Prediction answer =
+      calibrate::predict(model, model.platform.with("bandwidth", "1Gbps"), runs).front();
   EXPECT_GE(answer.low_seconds, 1);
   EXPECT_GT(answer.high_seconds / answer.seconds, 2 * answer.seconds / answer.low_seconds);
 }
@@ -168,7 +168,7 @@ TEST(Interval, CountsMessagesAsWellAsNodesForWhatWasMeasured) {
   stored["format"] = 1;
   for (auto& run : stored["runs"]) run.erase("messages");
   for (const model::Model& each : {model, model::parse_model(stored.dump(), "stored.json")}) {
-    const auto answers = predict(each, each.platform, runs);
+    const auto answers = calibrate::predict(each, each.platform, runs);
     EXPECT_EQ(answers[0].evidence.doublings, 0);
     EXPECT_NE(answers[0].basis, model::Basis::extrapolated);
     EXPECT_NEAR(answers[1].evidence.doublings, std::log2(256 / 3.0), 0.2);

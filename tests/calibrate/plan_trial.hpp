@@ -21,7 +21,10 @@ class PlanTrial {
     model_ = calibrate::fit(known_, machine_.platform());
   }
 
-  calibrate::Plan plan() const { return calibrate::plan(model_, model_.platform, asked_, limits_); }
+  calibrate::Plan plan() const {
+    calibrate::Posterior posterior(model_);
+    return calibrate::plan(posterior, model_.platform, asked_, limits_);
+  }
 
   /// Of any size and node count, as far as the budget goes.
   Runs random_runs() {
@@ -30,7 +33,7 @@ class PlanTrial {
       const double nodes = machine_.between(0.5, static_cast<double>(limits_.max_nodes) + 0.5);
       drawn.push_back(SyntheticMachine::nbody(std::lround(nodes), machine_.between(1e4, 1e6)));
     }
-    const auto expected = predict(model_, model_.platform, drawn);
+    const auto expected = calibrate::predict(model_, model_.platform, drawn);
     Runs runs;
     double left = limits_.node_hours;
     for (std::size_t i = 0; i < drawn.size(); ++i) {
@@ -48,7 +51,7 @@ class PlanTrial {
     for (const scenarios::Run& run : runs)
       all.push_back(machine_.measure(run, limits_.repetitions));
     const model::Model model = calibrate::fit(all, machine_.platform());
-    const model::Prediction answer = predict(model, model.platform, asked_).front();
+    const calibrate::Prediction answer = calibrate::predict(model, model.platform, asked_).front();
     return std::log(answer.high_seconds / answer.low_seconds);
   }
 

@@ -1,6 +1,6 @@
 #include "calibrate/fit/observations.hpp"
 #include "calibrate/fit/validate.hpp"
-#include "questions/predict.hpp"
+#include "calibrate/posterior/posterior.hpp"
 #include "tests/calibrate/synthetic_machine.hpp"
 #include "tests/harness.hpp"
 
@@ -30,11 +30,11 @@ class MeteredGpu : public ::testing::Test {
     return calibrate::fit(calibrate::observations_of(tables, platform), platform);
   }
 
-  static model::Prediction answer(const model::Model& model, const platforms::Platform& platform,
-                                  double bodies) {
+  static calibrate::Prediction answer(const model::Model& model,
+                                      const platforms::Platform& platform, double bodies) {
     const std::vector runs{
         run_of(fmt::format("workload=nbody device=gpu steps=100 bodies={}", bodies))};
-    return predict(model, platform, runs).front();
+    return calibrate::predict(model, platform, runs).front();
   }
 };
 
@@ -43,7 +43,7 @@ TEST_F(MeteredGpu, PredictsUnseenSizesWithOrWithoutStatedWatts) {
   for (const platforms::Platform& platform : {plain, plain.with("gpu_model", "h100")}) {
     const model::Model model = fitted(platform);
     for (const double bodies : {7e3, 3e4, 5e5}) {
-      const model::Prediction prediction = answer(model, platform, bodies);
+      const calibrate::Prediction prediction = answer(model, platform, bodies);
       const auto kwh = prediction.estimate_of(Quantity::energy).value();
       EXPECT_NEAR(kwh.value * 3.6e6 / joules_of(bodies, 100), 1, 0.05) << bodies;
       EXPECT_LT(kwh.high / kwh.low, 1.4);

@@ -1,4 +1,4 @@
-#include "questions/compare.hpp"
+#include "calibrate/posterior/posterior.hpp"
 #include "tests/calibrate/synthetic_machine.hpp"
 #include "tests/harness.hpp"
 
@@ -23,11 +23,11 @@ TEST(Ratio, HoldsNineInTenOnSyntheticMachines) {
   for (unsigned seed = 0; seed < machines; ++seed) {
     SyntheticMachine machine(seed);
     const model::Model model = calibrate::fit(machine.small_runs(), machine.platform());
-    const model::TimeRatio ratio_of = model::paired_ratios(model);
+    calibrate::Posterior posterior(model);
     std::vector<scenarios::Run> runs;
     for (const long nodes : node_counts)
       runs.push_back(SyntheticMachine::nbody(nodes, machine.between(16e3, 450e3)));
-    const auto before = predict(model, model.platform, runs);
+    const auto before = posterior.predict(model.platform, runs);
     for (std::size_t change = 0; change < changes.size(); ++change) {
       const auto& [name, network, node_factor] = changes.at(change);
       const platforms::Platform platform =
@@ -35,10 +35,10 @@ TEST(Ratio, HoldsNineInTenOnSyntheticMachines) {
               .with("latency", fmt::format("{}x", network.latency));
       std::vector<scenarios::Run> moved;
       for (const scenarios::Run& run : runs) moved.push_back(run.on_nodes(node_factor * run.nodes));
-      const auto after = predict(model, platform, moved);
+      const auto after = posterior.predict(platform, moved);
       for (std::size_t i = 0; i < runs.size(); ++i) {
-        const model::Estimate ratio =
-            ratio_of({runs[i], &before[i], &model.platform}, {moved[i], &after[i], &platform});
+        const calibrate::Estimate ratio = posterior.ratio({runs[i], &before[i], &model.platform},
+                                                          {moved[i], &after[i], &platform});
         const double truth =
             machine.typical_seconds(moved[i], network) / machine.typical_seconds(runs[i]);
         if (ratio.low <= truth && truth <= ratio.high) coverage.at(change) += 1 / trials;

@@ -1,4 +1,4 @@
-#include "calibrate/scale/scale.hpp"
+#include "questions/scale.hpp"
 
 #include "scenarios/described/in_use.hpp"
 #include "tests/harness.hpp"
@@ -14,10 +14,10 @@ class BareTimings : public ::testing::Test {
     return scenarios::parse_run_table(text, "timings.csv");
   }
 
-  calibrate::Scaled scaled(std::vector<scenarios::RunTable> tables,
-                           const calibrate::ScaleOptions& options) const {
+  questions::Scaled scaled(std::vector<scenarios::RunTable> tables,
+                           const questions::ScaleOptions& options) const {
     scenarios::use_applications({bare_});
-    return calibrate::scale(std::move(tables), options);
+    return questions::scale(std::move(tables), options);
   }
 
   const scenarios::Described bare_ = calibrate::use_bare_timings();
@@ -28,7 +28,7 @@ TEST_F(BareTimings, TheWorstPhaseLosesTheMostTime) {
   // Output has the lowest efficiency, but loses under a second.
   table.rows[0].phase_seconds = {{"forces", 80}, {"mesh", 20}, {"output", 1}};
   table.rows[1].phase_seconds = {{"forces", 24}, {"mesh", 16}, {"output", 1}};
-  const calibrate::WorstPhase worst = scaled({table}, {}).worst_phase.value();
+  const questions::WorstPhase worst = scaled({table}, {}).worst_phase.value();
   EXPECT_EQ(worst.name, "mesh");
   EXPECT_DOUBLE_EQ(worst.efficiency, 20.0 / 16 / 4);
   EXPECT_DOUBLE_EQ(worst.share, 16.0 / 41);
@@ -44,10 +44,10 @@ TEST_F(BareTimings, SizesThatEachHaveTwoNodeCountsAreWeakScalingOnlyIfSoStated) 
   const scenarios::RunTable table =
       table_of("nodes,size,seconds\n1,100,10\n2,100,5\n2,200,10\n4,200,5\n4,400,10\n8,400,5\n");
   EXPECT_EQ(scaled({table}, {}).series.size(), 3U);
-  const calibrate::Scaled weak = scaled({table}, {.is_weak = true});
+  const questions::Scaled weak = scaled({table}, {.is_weak = true});
   EXPECT_EQ(weak.timings.growth, calibrate::Growth::with_size);
   EXPECT_EQ(weak.series.size(), 2U);
-  EXPECT_EQ(weak.model.observations.size(), 6U);
+  EXPECT_EQ(weak.session.model().observations.size(), 6U);
 }
 
 TEST_F(BareTimings, ARateIsNotMixedWithWholeRuns) {

@@ -28,11 +28,11 @@ class Timed {
     model_ = calibrate::fit(observations, model_.platform);
   }
 
-  model::Prediction on(long nodes, const std::string& key = "",
-                       const std::string& value = "") const {
+  calibrate::Prediction on(long nodes, const std::string& key = "",
+                           const std::string& value = "") const {
     const platforms::Platform platform =
         key.empty() ? model_.platform : model_.platform.with(key, value);
-    return predict(model_, platform, std::vector{run_on(nodes)}).front();
+    return calibrate::predict(model_, platform, std::vector{run_on(nodes)}).front();
   }
 
  private:
@@ -44,17 +44,17 @@ class Timed {
 
 double amdahl(double nodes) { return 1000 / nodes + 50; }
 
-double width_of(const model::Prediction& prediction) {
+double width_of(const calibrate::Prediction& prediction) {
   return prediction.high_seconds / prediction.low_seconds;
 }
 
 TEST(TimingsAlone, FollowAmdahlsLawAndCallItsSerialPartUnexplained) {
-  const model::Prediction answer = Timed(timings_alone, {1, 2, 4, 8, 16, 32}, amdahl).on(128);
+  const calibrate::Prediction answer = Timed(timings_alone, {1, 2, 4, 8, 16, 32}, amdahl).on(128);
   EXPECT_NEAR(answer.seconds / amdahl(128), 1, 0.15);
   EXPECT_LT(answer.low_seconds, amdahl(128));
   EXPECT_GT(answer.high_seconds, amdahl(128));
   const double unexplained_seconds =
-      part_seconds_of(answer)[static_cast<std::size_t>(model::Part::unexplained)];
+      questions::part_seconds_of(answer)[static_cast<std::size_t>(model::Part::unexplained)];
   EXPECT_NEAR(unexplained_seconds / answer.seconds, 50 / amdahl(128), 0.05);
 }
 
@@ -79,7 +79,7 @@ TEST(TimingsAlone, HoldMostRunsOfNoisyLawsAndNeverBeatIdealScaling) {
       return (1 / nodes + serial + waiting * nodes) *
              (1 + 0.03 * hashed_fraction({trial, 2, std::lround(nodes)}));
     };
-    const model::Prediction answer = Timed(timings_alone, {1, 2, 4, 8}, law).on(32);
+    const calibrate::Prediction answer = Timed(timings_alone, {1, 2, 4, 8}, law).on(32);
     held += answer.low_seconds <= law(32) && law(32) <= answer.high_seconds ? 1 : 0;
     EXPECT_GT(answer.seconds, law(8) / 4) << trial;
   }
@@ -87,13 +87,13 @@ TEST(TimingsAlone, HoldMostRunsOfNoisyLawsAndNeverBeatIdealScaling) {
 }
 
 TEST(Description, ThatIsRightIsBetterAndNarrowerThanTimingsAlone) {
-  const model::Prediction alone = Timed(timings_alone, {1, 2, 4}, amdahl).on(64);
-  const model::Prediction described = Timed(
-                                          "name = 'app'\n"
-                                          "[[phase]]\nname = 'divided'\nwork = '1e9 / ranks'\n"
-                                          "[[phase]]\nname = 'serial'\nwork = 1e7\n",
-                                          {1, 2, 4}, amdahl)
-                                          .on(64);
+  const calibrate::Prediction alone = Timed(timings_alone, {1, 2, 4}, amdahl).on(64);
+  const calibrate::Prediction described = Timed(
+                                              "name = 'app'\n"
+                                              "[[phase]]\nname = 'divided'\nwork = '1e9 / ranks'\n"
+                                              "[[phase]]\nname = 'serial'\nwork = 1e7\n",
+                                              {1, 2, 4}, amdahl)
+                                              .on(64);
   EXPECT_LT(width_of(described), width_of(alone) / 2);
   EXPECT_NEAR(described.seconds / amdahl(64), 1, 0.1);
 }
@@ -102,7 +102,7 @@ TEST(Description, ThatIsAnotherProgramsDoesNoHarm) {
   const auto flat = [](double nodes) { return 100 + 100 / (nodes * nodes); };
   for (const std::string& kind : start_kinds()) {
     const Timed timed(start_text(kind), {1, 2, 4, 8}, flat);
-    const model::Prediction answer = timed.on(32);
+    const calibrate::Prediction answer = timed.on(32);
     EXPECT_LT(answer.low_seconds, 1.1 * flat(32)) << kind;
     EXPECT_NEAR(std::log(answer.seconds / flat(32)), 0, std::log(2)) << kind;
   }
@@ -115,7 +115,7 @@ constexpr const char* comes_to_fit =
 TEST(Description, OfTheUsersOwnGetsNoSpeedUpBeyondIdealFromRunsThatShowNone) {
   const auto law = [](double nodes) { return 1000 / nodes + 4; };
   const Timed timed(comes_to_fit, {1, 2, 4, 8}, law);
-  const model::Prediction answer = timed.on(64);
+  const calibrate::Prediction answer = timed.on(64);
   ASSERT_LT(answer.outcome.seconds, 0.8 * law(8) / 8);
   EXPECT_FALSE(answer.evidence.is_trusted());
   EXPECT_NEAR(answer.seconds / law(64), 1, 0.25);
@@ -128,7 +128,7 @@ TEST(Description, OfTheUsersOwnGetsNoSpeedUpBeyondIdealFromRunsThatShowNone) {
 
 TEST(Description, OfTheUsersOwnDoesNotEndALossThatTheRunsShow) {
   // The file lacks the serial part, which is over a quarter of the largest run.
-  const model::Prediction answer =
+  const calibrate::Prediction answer =
       Timed("name = 'app'\n[[phase]]\nname = 'sweep'\nwork = '1e9 / ranks'\n", {2, 4, 8}, amdahl)
           .on(32);
   EXPECT_NEAR(answer.seconds / amdahl(32), 1, 0.25);
@@ -140,16 +140,16 @@ TEST(Description, KeepsASpeedUpBeyondIdealThatTheRunsBeginToShow) {
   const auto law = [](double nodes) {
     return 1000 / nodes * (1 + std::exp(-std::pow(nodes * (2 << 20) / 5e7, 3)));
   };
-  const model::Prediction answer = Timed(comes_to_fit, {1, 2, 4, 8, 16, 20, 24}, law).on(64);
+  const calibrate::Prediction answer = Timed(comes_to_fit, {1, 2, 4, 8, 16, 20, 24}, law).on(64);
   EXPECT_TRUE(answer.evidence.is_trusted());
   EXPECT_NEAR(answer.seconds / law(64), 1, 0.1);
 }
 
 TEST(Description, ThatIsNotTrustedStillSaysWhatAnotherMachineChanges) {
   const Timed timed(start_text("stencil"), {1, 2, 4, 8}, amdahl);
-  const model::Prediction before = timed.on(16);
+  const calibrate::Prediction before = timed.on(16);
   ASSERT_FALSE(before.evidence.is_trusted());
-  const model::Prediction after = timed.on(16, "speed", "0.25x");
+  const calibrate::Prediction after = timed.on(16, "speed", "0.25x");
   EXPECT_GT(after.seconds, 1.1 * before.seconds);
   EXPECT_NEAR(after.correction / before.correction, 1, 0.01);
 }
@@ -188,8 +188,8 @@ TEST(Disturbance, OfTheLargestJobDoesNotDecideTheFit) {
   }
   const model::Model model =
       calibrate::fit(observations, platforms::new_platform({{"nodes", "64"}}));
-  const model::Prediction answer =
-      predict(model, model.platform, std::vector{run_on(64, 16)}).front();
+  const calibrate::Prediction answer =
+      calibrate::predict(model, model.platform, std::vector{run_on(64, 16)}).front();
   EXPECT_NEAR(std::log(answer.seconds / seconds_of(16, 1)), 0, std::log(1.5));
   EXPECT_GT(answer.high_seconds, seconds_of(16, 4));
   EXPECT_TRUE(contains(calibrate::misfit_warnings(model).at(0), "nodes=16 are slow and scatter"));

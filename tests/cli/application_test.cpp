@@ -53,6 +53,20 @@ TEST_F(OwnApplication, TheModelKeepsTheFile) {
   EXPECT_TRUE(contains(read_file(folder_ / "r.html", 1 << 26), "Time by phase"));
 }
 
+TEST_F(OwnApplication, AdviceSplitsANodeOnlyIfItsRanksHaveThreads) {
+  const auto choices = [&](const std::string& layout) {
+    // A deadline that nothing meets makes the warnings count all the runs that were tried.
+    return run_orrery(split("advise --deadline 0 --platform h100 --application " + file_ +
+                                " --set nodes=2 --set workers_per_node=4" + layout,
+                            ' '))
+        .errors;
+  };
+  // Two modes, with one, two or four ranks a node.
+  EXPECT_TRUE(contains(choices(""), "6 of 6 runs"));
+  EXPECT_TRUE(contains(choices(" --set ranks_per_node=4"), "2 of 2 runs"));
+  EXPECT_TRUE(contains(choices(" --as-given"), "1 of 1 runs"));
+}
+
 TEST_F(OwnApplication, WithoutAModelAllIsAssumed) {
   const std::string scenario =
       folder_.write("s.toml", "application = 'stencil.toml'\nnodes = 64\nsteps = 100\n");

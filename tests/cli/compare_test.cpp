@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "api/orrery/orrery.hpp"
 #include "tests/cli/answers.hpp"
 
@@ -55,6 +57,64 @@ TEST(Compare, DoubtThatBothShareCancels) {
             number(gpus[1], "high_seconds") / number(gpus[1], "low_seconds"));
 }
 
+/// 16 nodes on one switch, and on two with half the bisection bandwidth and one more hop.
+std::string two_networks(const TemporaryFolder& folder) {
+  const auto cluster = [](const std::string& id, int last) {
+    return fmt::format(
+        "<cluster id='{0}' prefix='{0}-' suffix='' radical='0-{1}' core='64' speed='50Gf' "
+        "bw='200Gbps' lat='1us' router_id='r{0}'/>",
+        id, last);
+  };
+  const auto platform = [&](const std::string& name, const std::string& content) {
+    return " --platform " +
+           folder.write(
+               name,
+               "<?xml version='1.0'?><!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'>"
+               "<platform version='4.1'><zone id='all' routing='Full'><prop id='gpus' value='4'/>"
+               "<prop id='gpu_model' value='mi210'/>" +
+                   content + "</zone></platform>");
+  };
+  return platform("one.xml", cluster("a", 15)) +
+         platform(
+             "two.xml",
+             cluster("a", 7) + cluster("b", 7) +
+                 "<link id='trunk' bandwidth='800Gbps' latency='1us' sharing_policy='SPLITDUPLEX'/>"
+                 "<zoneRoute src='a' dst='b' gw_src='ra' gw_dst='rb'><link_ctn id='trunk' "
+                 "direction='UP'/></zoneRoute>");
+}
+
+TEST(Compare, AWeakerNetworkIsNotFaster) {
+  const TemporaryFolder folder;
+  const std::string platforms = two_networks(folder);
+  const std::string model = folder / "model.json";
+  answer_to(
+      fmt::format("fit {} --application {} --platform {} --out {}",
+                  folder.write("timings.csv",
+                               "device,nodes,ranks_per_node,workers_per_node,steps,seconds\n"
+                               "gpu,1,4,4,1000,37.9\ngpu,2,4,4,1000,22.1\ngpu,4,4,4,1000,12.4\n"),
+                  (source_dir() / "scenarios/described/starts/stencil.toml").string(),
+                  folder / "one.xml", model));
+  const std::string question =
+      "compare --model " + model + " --set steps=100 --set nodes=16" + platforms;
+  const json rows = answer_to(question);
+  const json exact = answer_to(question + " --engine exact");
+  EXPECT_EQ(exact.at(1)["method"], "simgrid");
+  EXPECT_NEAR(number(rows.at(1), "ratio"), number(exact.at(1), "ratio"), 0.02);
+  EXPECT_NE(rows.at(1)["verdict"], "faster");
+  EXPECT_TRUE(contains(run_orrery(split(question, ' ')).output, " method"));
+}
+
+TEST(Compare, AllAlternativesHaveOneSolver) {
+  const auto solver_of = [](const json& row) {
+    return split(row["method"].get<std::string>(), ';').front();
+  };
+  const std::string question = nbody + "--set runtime=starpu --set nodes=2,4096";
+  const json alone = answer_to("predict " + question);
+  ASSERT_NE(solver_of(alone.at(0)), solver_of(alone.at(1)));
+  const json rows = answer_to("compare " + question);
+  EXPECT_EQ(solver_of(rows.at(0)), solver_of(rows.at(1)));
+}
+
 TEST(Compare, OnOnePlatformAListOfTheRunsIsCompared) {
   const json rows = answer_to("compare " + nbody + "--set runtime=mpi,mpp --set nodes=2,128");
   ASSERT_EQ(rows.size(), 4U);
@@ -106,7 +166,10 @@ TEST(Compare, TheApiGivesTheCommandsNumbers) {
   EXPECT_THROW(base.compare(question, {Predictor::load("mi210")}), std::invalid_argument);
   const Explanation explanation = base.explain(question);
   for (const json& part : answer_to("explain " + nbody + "--set nodes=64")) {
-    if (part["kind"] == "total") continue;
+    if (part["kind"] == "tolerance") {
+      EXPECT_EQ(explanation.tolerated.at(part["name"]), part["tolerated"]);
+    }
+    if (part["kind"] != "part" && part["kind"] != "doubling") continue;
     const auto& times =
         part["kind"] == "part" ? explanation.part_seconds : explanation.seconds_with_twice;
     EXPECT_EQ(times.at(part["name"]), part["predicted_seconds"]);

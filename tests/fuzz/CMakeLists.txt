@@ -17,7 +17,7 @@ endfunction()
 
 orrery_fuzzer(application orrery_workloads)
 orrery_fuzzer(log orrery_import)
-orrery_fuzzer(model orrery_questions)
+orrery_fuzzer(model orrery_posterior)
 orrery_fuzzer(platform orrery_platforms)
 orrery_fuzzer(program_log orrery_timings)
 orrery_fuzzer(recording orrery_recording)

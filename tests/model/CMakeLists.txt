@@ -14,7 +14,7 @@ orrery_test(model_test
   LINK orrery_questions)
 
 if(ORRERY_TESTS AND ORRERY_WITH_MPI)
-  orrery_test(counts_test SOURCES counts_test.cpp LINK orrery_questions orrery_campaign)
+  orrery_test(counts_test SOURCES counts_test.cpp LINK orrery_accounting orrery_campaign)
   target_compile_definitions(counts_test PRIVATE ORRERY_HAS_STARPU=$<TARGET_EXISTS:orrery-starpu>)
   add_dependencies(counts_test orrery-mpi orrery-proxy)
   if(TARGET orrery-starpu)

@@ -8,18 +8,18 @@
 namespace orrery::testing {
 namespace {
 
-using model::Advice;
-using model::Candidate;
+using calibrate::Candidate;
+using questions::Advice;
 
 struct TwoRuntimes {
-  std::deque<model::Prediction> predictions;
+  std::deque<calibrate::Prediction> predictions;
   std::vector<Candidate> candidates;
 
   explicit TwoRuntimes(double interval_factor) {
     const auto add = [&](const std::string& runtime,
                          const std::map<int, double>& seconds_by_nodes) {
       for (const auto& [nodes, seconds] : seconds_by_nodes) {
-        model::Prediction& prediction = predictions.emplace_back();
+        calibrate::Prediction& prediction = predictions.emplace_back();
         prediction.seconds = seconds;
         prediction.low_seconds = seconds / interval_factor;
         prediction.high_seconds = seconds * interval_factor;
@@ -38,10 +38,10 @@ struct TwoRuntimes {
 };
 
 /// As if the two shared no doubt at all.
-model::Estimate unpaired_ratio(const Candidate& first, const Candidate& second) {
+calibrate::Estimate unpaired_ratio(const Candidate& first, const Candidate& second) {
   if (&first == &second) return {};
-  const model::Prediction& a = *first.prediction;
-  const model::Prediction& b = *second.prediction;
+  const calibrate::Prediction& a = *first.prediction;
+  const calibrate::Prediction& b = *second.prediction;
   return {b.seconds / a.seconds, b.low_seconds / a.high_seconds, b.high_seconds / a.low_seconds};
 }
 
@@ -51,11 +51,12 @@ std::string summary_of(const Advice& advice) {
          std::to_string(advice.choice->run.nodes) + (advice.certain ? "" : "?");
 }
 
-std::vector<std::string> advised(double interval_factor, const model::Constraints& constraints) {
+std::vector<std::string> advised(double interval_factor,
+                                 const questions::Constraints& constraints) {
   const TwoRuntimes all(interval_factor);
   std::vector<std::string> list;
   for (const Advice& advice :
-       advise(all.candidates, model::References(all.candidates), constraints, unpaired_ratio))
+       advise(all.candidates, questions::References(all.candidates), constraints, unpaired_ratio))
     list.push_back(summary_of(advice));
   return list;
 }
@@ -69,9 +70,9 @@ TEST(Advise, FindsTheBestTheLimitsAndTheCrossover) {
 TEST(Advise, ScalingStopsOnlyOnceTheDataFits) {
   TwoRuntimes all(1.01);
   const auto mpi = std::span(all.candidates).first(4);
-  EXPECT_EQ(scaling_stop(mpi, mpi[0]), 1U);
+  EXPECT_EQ(questions::scaling_stop(mpi, mpi[0]), 1U);
   all.predictions[0].fits = all.predictions[1].fits = false;
-  EXPECT_EQ(scaling_stop(mpi, mpi[0]), 2U);
+  EXPECT_EQ(questions::scaling_stop(mpi, mpi[0]), 2U);
 }
 
 TEST(Advise, HonoursTheDeadlineAndTheFloor) {

@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "calibrate/fit/fit.hpp"
+#include "calibrate/posterior/posterior.hpp"
 #include "platforms/generate.hpp"
-#include "questions/predict.hpp"
 #include "tests/described.hpp"
 #include "tests/model/usage.hpp"
 
@@ -27,7 +27,7 @@ int main() {
     std::vector<scenarios::Run> sweep;
     for (long nodes = 1; nodes * ranks_per_node <= 65536; nodes *= 2)
       sweep.push_back(run_of(nodes, 2048));
-    const Usage swept = usage_of([&] { predict(model, model.platform, sweep); });
+    const Usage swept = usage_of([&] { calibrate::predict(model, model.platform, sweep); });
 
     std::vector<scenarios::Run> small;
     for (const long side : {256, 512, 1024, 2048}) {
@@ -35,7 +35,8 @@ int main() {
     }
     std::mt19937 random(1);
     std::vector<model::Observation> timings;
-    for (const model::Prediction& prediction : predict(model, model.platform, small)) {
+    for (const calibrate::Prediction& prediction :
+         calibrate::predict(model, model.platform, small)) {
       timings.push_back(
           {small[timings.size()],
            {2 * prediction.seconds * std::lognormal_distribution(0.0, 0.03)(random)}});

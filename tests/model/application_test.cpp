@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "model/inventory.hpp"
 #include "model/lockstep/traffic.hpp"
-#include "questions/inventory.hpp"
 #include "support/statistics.hpp"
 #include "tests/described.hpp"
 #include "tests/harness.hpp"

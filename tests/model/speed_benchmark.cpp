@@ -3,12 +3,17 @@
 // `growth` two sizes of a machine (`platforms` only showing and growing it), and `cholesky` a run
 // that cannot be folded. `smpirun [RANKS [STEPS]]` times a ring against smpirun, which takes
 // minutes. `scale` times that command on five timings, and fails past its limit.
+// `session` does so for a small question to a loaded session.
 
 #include <fmt/format.h>
 
-#include "questions/predict.hpp"
+#include "calibrate/posterior/posterior.hpp"
+#include "model/simulation/batch.hpp"
+#include "questions/session.hpp"
 #include "support/files.hpp"
+#include "support/installed.hpp"
 #include "support/process.hpp"
+#include "support/statistics.hpp"
 #include "tests/model/machines.hpp"
 #include "tests/model/usage.hpp"
 
@@ -49,7 +54,7 @@ void time_sweeps() {
         runs.push_back(run_of(fmt::format("{} device=gpu workers_per_node=4 steps={} nodes={}",
                                           settings, length, nodes)));
       }
-      usages.push_back(usage_of([&] { predict(model, model.platform, runs); }));
+      usages.push_back(usage_of([&] { calibrate::predict(model, model.platform, runs); }));
     }
     fmt::print(
         "{}\n  {:.1f} s ({:.1f} s of processor), largest process so far {:.0f} MB; 10 times the "
@@ -96,6 +101,40 @@ bool time_scale() {
   return seconds <= limit_seconds;
 }
 
+bool time_session() {
+  constexpr double limit_seconds = 0.01;
+  const questions::Session session(
+      model::read_model(file_or_shipped("h200", Shipped::model, ORRERY_COMMAND)));
+  const model::Model& model = session.model();
+  questions::Question question{model.platform};
+  const auto read = [&] {
+    question.runs = {session.run_of(
+        {{"workload", "nbody"}, {"device", "gpu"}, {"bodies", "65536"}, {"nodes", "4"}},
+        model.platform)};
+  };
+  const auto milliseconds = [](const std::function<void()>& work) {
+    std::vector<double> times;
+    while (times.size() < 51) times.push_back(1e3 * usage_of(work).seconds);
+    return median(times);
+  };
+  const double all = milliseconds([&] {
+    read();
+    session.predict(question);
+  });
+  fmt::print(
+      "a small question to a loaded session: {:.1f} ms, of at most {}\n  reading it {:.2f} ms, "
+      "simulating {:.1f} ms ({:.1f} ms without SimGrid), of which a bare fork is {:.1f} ms\n  with "
+      "a new session each time: {:.1f} ms\n",
+      all, 1e3 * limit_seconds, milliseconds(read),
+      milliseconds([&] { simulate_all(model.costs, model.platform, question.runs, {}); }),
+      milliseconds([&] {
+        simulate_all(model.costs, model.platform, question.runs, question.common_fidelity());
+      }),
+      milliseconds([] { run_forked([] { return std::string(); }); }),
+      milliseconds([&] { questions::Session(model).predict(question); }));
+  return all <= 1e3 * limit_seconds;
+}
+
 void time_collectives() {
   const model::Model model{.platform = fat_tree()};
   for (const char* call :
@@ -106,7 +145,7 @@ void time_collectives() {
       const std::vector runs{
           run_of(fmt::format("workload={} nodes={} ranks_per_node={} workers_per_node={}", call,
                              16384 / ranks_per_node, ranks_per_node, ranks_per_node))};
-      const Usage usage = usage_of([&] { predict(model, model.platform, runs); });
+      const Usage usage = usage_of([&] { calibrate::predict(model, model.platform, runs); });
       fmt::print("{}, {} a node: {:.2f} s, largest process so far {:.0f} MB\n", call,
                  ranks_per_node, usage.seconds, usage.largest_child_megabytes);
     }
@@ -141,7 +180,7 @@ void time_growth() {
       const std::vector runs{run_of(fmt::format(
           "{} device=gpu workers_per_node=4 steps={} nodes={}{}", settings, steps, nodes,
           settings.starts_with("workload=nbody") ? "" : fmt::format(" width={}", 4 * nodes)))};
-      return least_seconds([&] { predict(model, model.platform, runs); });
+      return least_seconds([&] { calibrate::predict(model, model.platform, runs); });
     };
     const double few = seconds_on(6554);
     const double many = seconds_on(65536);
@@ -159,7 +198,7 @@ void time_cholesky() {
         run_of(fmt::format("workload=cholesky tiles=150 tile_size=960 nodes=64 device=gpu "
                            "workers_per_node=4 runtime={}",
                            runtime))};
-    const Usage usage = usage_of([&] { predict(model, model.platform, runs); });
+    const Usage usage = usage_of([&] { calibrate::predict(model, model.platform, runs); });
     fmt::print("{}: {:.1f} s, largest process so far {:.0f} MB\n", runtime, usage.seconds,
                usage.largest_child_megabytes);
   }
@@ -177,8 +216,8 @@ void time_against_smpirun(long ranks, long steps) {
       .platform = platform,
       .costs = bare_costs(platform, runs, {{"cpu.forces.single.one_sided.pair", pair_seconds}})};
   double predicted_seconds = 0;
-  const Usage ours =
-      usage_of([&] { predicted_seconds = predict(model, platform, runs).front().seconds; });
+  const Usage ours = usage_of(
+      [&] { predicted_seconds = calibrate::predict(model, platform, runs).front().seconds; });
 
   const TemporaryFolder folder;
   std::string hosts;
@@ -221,6 +260,7 @@ int main(int argc, char** argv) {
   using namespace orrery::testing;
   const std::string_view task = argc > 1 ? argv[1] : "";
   if (task == "scale") return time_scale() ? 0 : 1;
+  if (task == "session") return time_session() ? 0 : 1;
   if (task == "smpirun") {
     time_against_smpirun(argc > 2 ? std::stol(argv[2]) : 1024, argc > 3 ? std::stol(argv[3]) : 10);
   } else if (task == "against" && argc > 2) {

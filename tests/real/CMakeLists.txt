@@ -10,13 +10,13 @@ if(ORRERY_TESTS AND ORRERY_WITH_MPI)
     ORRERY_MOCK_GPU_PROGRAM="$<TARGET_FILE:mpi_on_mock_gpus>")
   add_dependencies(mpi_test mpi_on_mock_gpus orrery-mpi)
 
-  orrery_test(stand_in_test SOURCES stand_in_test.cpp LINK orrery_campaign orrery_questions orrery_real_cpu)
+  orrery_test(stand_in_test SOURCES stand_in_test.cpp LINK orrery_campaign orrery_accounting orrery_real_cpu)
   target_compile_definitions(stand_in_test PRIVATE
     ORRERY_MOCK_GPU_PROGRAM="$<TARGET_FILE:mpi_on_mock_gpus>")
   add_dependencies(stand_in_test mpi_on_mock_gpus orrery-mpi)
 
   orrery_test(example_test SOURCES example_test.cpp ${example}
-              LINK orrery_campaign orrery_questions orrery_real_cpu)
+              LINK orrery_campaign orrery_accounting orrery_real_cpu)
   target_compile_definitions(example_test PRIVATE
     ORRERY_MOCK_GPU_PROGRAM="$<TARGET_FILE:mpi_on_mock_gpus>")
   add_dependencies(example_test mpi_on_mock_gpus orrery-mpi orrery-proxy)

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "questions/inventory.hpp"
+#include "model/inventory.hpp"
 #include "real/devices/cpu.hpp"
 #include "scenarios/forms/phase_program.hpp"
 #include "tests/described.hpp"

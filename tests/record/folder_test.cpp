@@ -70,9 +70,55 @@ TEST_F(Folder, APredictionSaysWhatWasMeasuredAndFollowsTheCoresSpeed) {
   EXPECT_EQ(row["message_bytes"], 60'000);
   EXPECT_EQ(row["origin"], "predicted");
   EXPECT_EQ(row["basis"], "assumed");
-  EXPECT_NEAR(row["predicted_seconds"], 0.01, 1e-4);
+  EXPECT_EQ(row["recorded_speed_origin"], "assumed");
   EXPECT_LT(row["low_seconds"], row["predicted_seconds"]);
-  EXPECT_NEAR(answer("predict", {"--set", "speed=2x"})[0]["predicted_seconds"], 0.005, 1e-4);
+  // The ranks computed for 0.01 s. Unless that is stated, their cores count as 50Gf.
+  const auto seconds = [&](const std::vector<std::string>& options) {
+    return answer("predict", options).at(0)["predicted_seconds"].get<double>();
+  };
+  EXPECT_NEAR(seconds({"--set", "speed=50Gf"}), 0.01, 1e-4);
+  EXPECT_NEAR(seconds({"--set", "speed=100Gf"}), 0.005, 1e-4);
+  EXPECT_NEAR(seconds({"--set", "speed=100Gf", "--recorded-speed", "200Gf"}), 0.02, 1e-4);
+  expect_refusal("recorded speed 'fast'", {"--recorded-speed", "fast"});
+}
+
+TEST_F(Folder, OneMachineHasOneTimeHoweverItIsGiven) {
+  const TemporaryFolder other;
+  const std::string fast = other / "fast.xml";
+  ASSERT_EQ(run_orrery({"platform", "set", "mi210", "speed=2x", "--out", fast}).exit_code, 0);
+  const nlohmann::json rows = answer("compare", {"--platform", fast});
+  EXPECT_NEAR(rows.at(1)["ratio"], 0.5, 0.01);
+  EXPECT_EQ(rows[1]["predicted_seconds"],
+            answer("predict", {"--set", "speed=2x"})[0]["predicted_seconds"]);
+}
+
+TEST_F(Folder, ItIsPricedAndAdvisedOn) {
+  const std::vector<std::string> prices{"--set", "node_hour_price=3",  "--set", "idle_watts=200",
+                                        "--set", "busy_watts=200",     "--set", "gpus=0",
+                                        "--set", "switch_port_watts=0"};
+  std::vector<std::string> options = prices;
+  options.insert(options.end(), {"--set", "nodes=3"});
+  const nlohmann::json row = answer("predict", options).at(0);
+  const double node_hours = 3 * row["predicted_seconds"].get<double>() / 3600;
+  EXPECT_DOUBLE_EQ(row["cost"], 3 * node_hours);
+  EXPECT_DOUBLE_EQ(row["kwh"], 0.2 * node_hours);
+  // With such slow memory, only a ring that never sends within a node is fast.
+  const nlohmann::json advice = answer("advise", {"--set", "memory_latency=100us"});
+  ASSERT_EQ(advice.size(), 2U);
+  EXPECT_EQ(advice[0]["nodes"], 6);
+  EXPECT_EQ(advice[1]["nodes"], 1);
+}
+
+TEST_F(Folder, AnExplanationAddsUpAndComparesLikeWithLike) {
+  const std::vector<std::string> options{"--model", "h200", "--set", "nodes=6"};
+  std::map<std::string, double> percents;
+  for (const nlohmann::json& row : answer("explain", options)) {
+    percents[row["name"]] = row["percent"];
+    percents[row["kind"].get<std::string>() + 's'] += row["percent"].get<double>();
+  }
+  EXPECT_NEAR(percents["parts"], 100, 0.05);
+  EXPECT_GT(percents["network_latency_halved"], 0);
+  EXPECT_LE(percents["network_latency_halved"], percents["network_latency"] / 2 + 0.02);
 }
 
 TEST_F(Folder, TheToleratedLatencyCostsFivePercent) {

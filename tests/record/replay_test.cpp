@@ -1,7 +1,7 @@
-#include "questions/replay.hpp"
-
 #include <random>
 
+#include "questions/session.hpp"
+#include "scenarios/recording/application.hpp"
 #include "tests/model/closed_form.hpp"
 #include "tests/record/made_up.hpp"
 
@@ -15,15 +15,24 @@ using enum recording::Operation;
 /// On a flat network with one rank a node, where software costs nothing.
 class Replayed {
  public:
-  explicit Replayed(Recording made, long ranks_per_node = 1)
-      : recording(std::move(made)),
-        replay_{recording, model::replayed_run(recording.rank_count(), ranks_per_node),
-                scenarios::Library::openmpi, flat().nodes().front().core_flops_per_second,
-                std::nullopt} {}
+  explicit Replayed(Recording made, long ranks_per_node = 1) {
+    const platforms::Platform& platform = bare_model().platform;
+    const questions::Session session =
+        questions::Session(bare_model())
+            .with(std::make_shared<recording::RecordedApplication>(
+                std::move(made), platform.nodes().front().core_flops_per_second));
+    const scenarios::Run run =
+        session.run_of({{"ranks_per_node", std::to_string(ranks_per_node)}}, platform);
+    session_ = session;
+    question_ = {platform, {run}, {.seed = std::nullopt}};
+    answer = session.predict(*question_).front();
+  }
 
-  double seconds() const { return answer.prediction.seconds; }
+  double seconds() const { return answer.seconds; }
 
-  const Recording recording;
+  questions::Explanation explained() const { return session_->explain(*question_).front(); }
+
+  calibrate::Prediction answer;
 
  private:
   static const model::Model& bare_model() {
@@ -35,11 +44,8 @@ class Replayed {
     return bare;
   }
 
-  const model::Replay replay_;
-
- public:
-  const model::ReplayQuestions questions{bare_model(), bare_model().platform, replay_};
-  const model::ReplayPrediction answer = questions.predict();
+  std::optional<questions::Session> session_;
+  std::optional<questions::Question> question_;
 };
 
 double one_way_seconds(double bytes) { return route_seconds + bytes / bytes_per_second; }
@@ -98,10 +104,11 @@ TEST(Replay, AnExchangeSendsOnlyWhatItNames) {
 TEST(Replay, NamesTheRanksAndCallsThatWait) {
   const Replayed replayed(
       made_up(4, [](MadeUpRank& own) { own.compute(own.rank == 2 ? 5 : own.rank).call(barrier); }));
-  const model::ReplayPrediction& answer = replayed.answer;
+  const model::Outcome& answer = replayed.answer.outcome;
   for (const auto& [rank, waiting_seconds] : {std::pair(0, 5), {1, 4}, {2, 0}, {3, 2}})
     EXPECT_NEAR(answer.ranks[rank].in_mpi_seconds, waiting_seconds, 1e-3);
-  const model::SiteTime& site = answer.sites[replayed.recording.ranks[0].events[0].site];
+  const model::CallTime& site = answer.calls.at(0);
+  EXPECT_EQ(site.name, "MPI_Barrier in main");
   EXPECT_NEAR(site.seconds, 11, 1e-3);
   EXPECT_EQ(site.longest_rank, 0);
   EXPECT_EQ(site.calls, 4);
@@ -109,7 +116,7 @@ TEST(Replay, NamesTheRanksAndCallsThatWait) {
 
 TEST(Replay, TolerancesFollowTheClosedForm) {
   const Replayed replayed(ping_pong(10, 50'000, 1e-3));
-  const model::Tolerances found = replayed.questions.tolerances(replayed.answer.prediction).value();
+  const questions::Tolerances found = replayed.explained().tolerances.value();
   const double spare_seconds = 0.05 * (1e-3 + 2 * one_way_seconds(50'000)) / 2;
   EXPECT_NEAR(
       found.latency.factor.value() * found.latency.present / (route_seconds + spare_seconds), 1,
@@ -118,14 +125,14 @@ TEST(Replay, TolerancesFollowTheClosedForm) {
       50'000 / (found.bandwidth.factor.value() * found.bandwidth.present) / (50e-6 + spare_seconds),
       1, 0.02);
   const Replayed on_one_node(ping_pong(1, 8, 1e-3), 2);
-  EXPECT_FALSE(on_one_node.questions.tolerances(on_one_node.answer.prediction));
+  EXPECT_FALSE(on_one_node.explained().tolerances);
 }
 
 TEST(Replay, AHiddenMessageToleratesAllItsSlack) {
   const Replayed replayed(made_up(2, [](MadeUpRank& own) {
     own.call(own.rank == 0 ? send : receive, 1 - own.rank, 0, 0).compute(0.1).wait_for(0);
   }));
-  const model::Tolerances found = replayed.questions.tolerances(replayed.answer.prediction).value();
+  const questions::Tolerances found = replayed.explained().tolerances.value();
   EXPECT_NEAR(found.latency.factor.value() * found.latency.present, 0.105, 2e-4);
   EXPECT_FALSE(found.bandwidth.factor);
 }
@@ -143,7 +150,7 @@ TEST(Replay, ALongRecordingTakesItsClosedFormThroughManySchedules) {
       own.compute(step % 4 == own.rank ? 2e-3 : 1e-3).call(barrier);
   }));
   EXPECT_NEAR(replayed.seconds() / steps / (shorter.seconds() / 400), 1, 1e-4);
-  for (const model::RankTime& rank : replayed.answer.ranks)
+  for (const model::RankTime& rank : replayed.answer.outcome.ranks)
     EXPECT_NEAR((rank.computing_seconds + rank.in_mpi_seconds) / replayed.seconds(), 1, 1e-5);
 }
 
@@ -176,8 +183,7 @@ TEST(Replay, BuffersWhatTheProgramReliesOnAndSaysSo) {
   const Replayed replayed(made_up(2, [](MadeUpRank& own) {
     own.call(send, 1 - own.rank, 1'000'000).call(receive, 1 - own.rank);
   }));
-  EXPECT_TRUE(contains(replayed.answer.prediction.warnings.back(),
-                       "deadlocks unless MPI buffers 1 message"));
+  EXPECT_TRUE(contains(replayed.answer.warnings.front(), "deadlocks unless MPI buffers 1 message"));
 }
 
 TEST(Replay, NamesTheRanksThatAreStuck) {

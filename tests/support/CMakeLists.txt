@@ -1,1 +1,1 @@
-orrery_test(support_test SOURCES support_test.cpp)
+orrery_test(support_test SOURCES layers_test.cpp support_test.cpp)

@@ -1,4 +1,4 @@
-#include "cli/timing_files.hpp"
+#include "questions/timing_files.hpp"
 
 #include <algorithm>
 
@@ -6,28 +6,10 @@
 
 #include "platforms/platform.hpp"
 #include "scenarios/logs/timings.hpp"
-#include "scenarios/table/pooling.hpp"
 #include "support/progress.hpp"
 #include "support/require.hpp"
 
-namespace orrery::cli {
-
-void TimingFiles::add_to(Command command) {
-  command.option("runs", files, "Timings: run tables, sacct's output or programs' logs")
-      .required()
-      .shown_as("FILE");
-  command
-      .option("--ranks-per-node", ranks_per_node,
-              "The MPI ranks of a node, for files that do not say")
-      .within(1, 1024);
-  command
-      .option("--log-patterns", pattern_files, "A file that says how to read more programs' logs")
-      .shown_as("FILE");
-  command.option("--only", only, "Read only the rows with this value, such as JobName=water")
-      .shown_as("COLUMN=VALUE");
-  command.option("--ignore-column", ignored_columns, "Read the files as if they lacked this column")
-      .shown_as("COLUMN");
-}
+namespace orrery::questions {
 
 std::vector<scenarios::RunTable> TimingFiles::read() const {
   std::vector<scenarios::RunTable> tables = scenarios::read_timings(
@@ -47,8 +29,4 @@ std::vector<scenarios::RunTable> TimingFiles::read() const {
   return tables;
 }
 
-void TimingFiles::refuse_mixed_problems(std::span<const scenarios::RunTable> tables) {
-  scenarios::refuse_mixed_labels(tables);
-}
-
-}  // namespace orrery::cli
+}  // namespace orrery::questions

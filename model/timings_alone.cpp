@@ -1,4 +1,4 @@
-#include "questions/timings_alone.hpp"
+#include "model/timings_alone.hpp"
 
 #include <algorithm>
 #include <set>
@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "questions/scaling.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/scaling.hpp"
@@ -119,6 +118,13 @@ Run grown_with_nodes(const Run& run, const scenarios::Argument& size, long nodes
                         size.type == scenarios::Argument::Type::count;
   moved.arguments.set(size, is_whole ? std::round(value) : value);
   return moved;
+}
+
+std::set<long> doublings_beyond(long nodes) {
+  std::set<long> counts;
+  for (const long factor : {2, 4, 8})
+    counts.insert(std::min<long>(factor * nodes, platforms::max_nodes));
+  return counts;
 }
 
 std::vector<Run> scaled_as_timed(const Model& model, const Run& run) {

@@ -1,4 +1,4 @@
-#include "questions/inventory.hpp"
+#include "model/inventory.hpp"
 
 #include <algorithm>
 #include <map>

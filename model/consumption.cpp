@@ -1,4 +1,4 @@
-#include "questions/consumption.hpp"
+#include "model/consumption.hpp"
 
 #include <fmt/format.h>
 

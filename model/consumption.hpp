@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "model/basis.hpp"
 #include "model/model.hpp"
 #include "model/simulation/simulate.hpp"
 #include "platforms/running_costs.hpp"
-#include "questions/basis.hpp"
 
 namespace orrery::model {
 
@@ -42,10 +42,12 @@ struct Consumption {
 /// share of the network.
 class Accountant {
  public:
-  Accountant(const Model& model, const platforms::Platform& platform)
+  Accountant(const Model& model, platforms::Platform platform)
       : model_(model),
-        platform_(platform),
+        platform_(std::move(platform)),
         measured_(platforms::RunningCostTable(model.platform)[0]) {}
+
+  const platforms::Platform& platform() const { return platform_; }
 
   Consumption consumption_of(const scenarios::Run& run, const Outcome& outcome);
 
@@ -58,7 +60,7 @@ class Accountant {
   const Grown& grown_for(const scenarios::Run& run);
 
   const Model& model_;
-  const platforms::Platform& platform_;
+  platforms::Platform platform_;
   /// The running costs of the node that the model's power was fitted on.
   platforms::RunningCosts measured_;
   std::map<long, Grown> by_nodes_;

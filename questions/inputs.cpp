@@ -1,16 +1,19 @@
-#include "cli/measurements.hpp"
+#include "questions/inputs.hpp"
 
 #include <algorithm>
 
-#include "cli/application_options.hpp"
-#include "cli/row_platforms.hpp"
-#include "questions/timings_alone.hpp"
+#include "model/timings_alone.hpp"
+#include "platforms/quantity.hpp"
+#include "questions/row_platforms.hpp"
 #include "scenarios/applications/application.hpp"
+#include "scenarios/described/in_use.hpp"
+#include "scenarios/recording/application.hpp"
+#include "scenarios/table/scenario.hpp"
 #include "support/installed.hpp"
 #include "support/progress.hpp"
 #include "support/require.hpp"
 
-namespace orrery::cli {
+namespace orrery::questions {
 namespace {
 
 /// A log has timers of its own, and a fit can use only those that the application file names.
@@ -25,29 +28,36 @@ void keep_described_phases(scenarios::RunTable& table) {
 
 }  // namespace
 
-void MeasurementOptions::add_to(Command command) {
-  timings.add_to(command);
-  command.option("--platform", platform_file, "The machine that they were measured on (XML)")
-      .shown_as("FILE");
-  add_application_option(command, application_files);
-  command
-      .option("--model", machine_file,
-              "A calibration of that machine, whose platform, network and launch costs the fit "
-              "starts from")
-      .shown_as("FILE");
-  command.flag("--mix-machines", mix_machines,
-               "Fit the rows together even if their column machine differs");
-  command
-      .option("--rules", rules_file,
-              "A rules file that says which algorithms collectives use; `orrery rules` prints one")
-      .shown_as("FILE");
-  command
-      .option("--estimate", estimated,
-              "Also estimate how scattered a job's nodes are, or how much traffic other jobs cause")
-      .one_of({"scatter", "traffic"});
+platforms::Platform read_platform(const std::string& file) {
+  platforms::Platform platform = platforms::Platform::read(file);
+  for (const std::string& warning : platform.warnings()) warn(warning);
+  return platform;
 }
 
-std::vector<std::string> MeasurementOptions::files() const {
+void use_application_files(const std::vector<std::string>& files,
+                           const std::string& scenario_file) {
+  if (const auto file =
+          scenario_file.empty() ? std::nullopt : scenarios::application_file_of(scenario_file))
+    scenarios::use_applications({scenarios::read_application(*file)});
+  std::vector<scenarios::Described> applications;
+  for (const std::string& file : files) applications.push_back(scenarios::read_application(file));
+  scenarios::use_applications(applications);
+}
+
+std::shared_ptr<const scenarios::Application> recorded_subject(const std::string& path,
+                                                               const std::string& core_speed) {
+  std::optional<double> flops_per_second;
+  try {
+    if (!core_speed.empty())
+      flops_per_second = parse_quantity(core_speed, platforms::Dimension::speed).value;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("the recorded speed '{}': {}", core_speed, error.what()));
+  }
+  return std::make_shared<const recording::RecordedApplication>(recording::read_recording(path),
+                                                                flops_per_second);
+}
+
+std::vector<std::string> FitInputs::files() const {
   std::vector<std::string> all = timings.files;
   all.insert(all.end(), timings.pattern_files.begin(), timings.pattern_files.end());
   all.insert(all.end(), application_files.begin(), application_files.end());
@@ -55,13 +65,14 @@ std::vector<std::string> MeasurementOptions::files() const {
   return all;
 }
 
-Measurements MeasurementOptions::read() const {
+Measurements FitInputs::read() const {
   require(!platform_file.empty() || !machine_file.empty(),
           "--platform is required, unless --model gives a calibration of the machine");
   calibrate::FitOptions options{.estimated = estimated};
   std::optional<platforms::Platform> platform;
   if (!machine_file.empty()) {
-    const model::Model machine = read_model(machine_file);
+    const model::Model machine = model::read_model(machine_file);
+    std::ranges::for_each(machine.warnings(), warn);
     require_machine(machine, "the machine's costs");
     options.machine_costs = machine.costs;
     platform = machine.platform;
@@ -77,4 +88,4 @@ Measurements MeasurementOptions::read() const {
   return {measured, calibrate::observations_of(tables, measured, mix_machines), options};
 }
 
-}  // namespace orrery::cli
+}  // namespace orrery::questions

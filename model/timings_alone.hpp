@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "model/model.hpp"
 #include "model/simulation/simulate.hpp"
 
@@ -17,6 +19,9 @@ void require_machine(const Model& model, std::string_view subject);
 /// The run on that many nodes, with the size that keeps a worker's share of the work.
 scenarios::Run grown_with_nodes(const scenarios::Run& run, const scenarios::Argument& size,
                                 long nodes);
+
+/// The node counts to ask about by default, given the most that were measured.
+std::set<long> doublings_beyond(long nodes);
 
 /// The run on the timed node counts and a few doublings more. A size that only ever grew with the
 /// nodes does so here too.

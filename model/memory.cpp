@@ -1,4 +1,4 @@
-#include "questions/memory.hpp"
+#include "model/memory.hpp"
 
 #include <algorithm>
 

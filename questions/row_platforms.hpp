@@ -8,7 +8,9 @@
 
 // The platform settings that rows of a run table give in columns such as `bandwidth`.
 
-namespace orrery::cli {
+namespace orrery::questions {
+
+inline constexpr std::size_t max_alternatives = 100;
 
 /// The rows of a table that share their platform settings.
 struct RowGroup {
@@ -28,4 +30,4 @@ platforms::Platform platform_of(const scenarios::Row& row, const std::string& fi
 platforms::Platform measured_platform(const std::vector<scenarios::RunTable>& tables,
                                       const platforms::Platform& platform);
 
-}  // namespace orrery::cli
+}  // namespace orrery::questions

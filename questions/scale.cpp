@@ -1,17 +1,22 @@
-#include "calibrate/scale/scale.hpp"
+#include "questions/scale.hpp"
 
 #include <algorithm>
 #include <set>
 
+#include "model/timings_alone.hpp"
 #include "platforms/generate.hpp"
+#include "scenarios/table/pooling.hpp"
 #include "scenarios/table/sweep.hpp"
 #include "support/require.hpp"
 #include "support/statistics.hpp"
 
-namespace orrery::calibrate {
+namespace orrery::questions {
 namespace {
 
-using model::ScalingRow;
+using calibrate::Comparison;
+using calibrate::Growth;
+using calibrate::Timings;
+using model::Observation;
 using scenarios::Run;
 
 /// A program's own timers are no phases of the application, so the fit does not get them.
@@ -32,18 +37,18 @@ ScaledSeries series_on(const std::set<long>& nodes, const std::vector<Observatio
     if (std::ranges::count(runs, run) == 0) runs.push_back(run);
   }
   std::ranges::stable_sort(runs, {}, scenarios::workers_in_use);
-  const std::vector<model::Prediction> predictions =
-      predict(scaled.model, scaled.model.platform, runs);
-  std::vector<model::Candidate> curve;
+  const std::vector<Prediction> predictions =
+      scaled.session.predict({scaled.session.model().platform, runs});
+  std::vector<Candidate> curve;
   for (const Run& run : runs) curve.push_back({run, &predictions[curve.size()]});
 
   const Observation& first = measured.front();
   ScaledSeries series;
   series.reference = std::ranges::find(runs, first.run) - runs.begin();
-  const model::Candidate& reference = curve[series.reference];
+  const Candidate& reference = curve[series.reference];
   series.stop =
       series.reference + scaling_stop(std::span(curve).subspan(series.reference), reference);
-  for (const model::Candidate& each : curve) {
+  for (const Candidate& each : curve) {
     ScalingRow& row = series.rows.emplace_back(predicted_row(each, reference));
     series.predicted_efficiencies.push_back(row.scaling.efficiency);
     if (const auto seen = std::ranges::find(measured, each.run, &Observation::run);
@@ -68,16 +73,16 @@ std::vector<Comparison> foretell(const std::vector<Observation>& all, long most_
     counts.insert(each.run.nodes);
   }
   if (counts.size() < 3) return {};
-  const model::Model model = fit(std::move(smaller), platform);
+  const model::Model model = calibrate::fit(std::move(smaller), platform);
   std::erase_if(largest, [&](const Observation& each) {
     try {
-      check_question(model, model.platform, each.run);
+      calibrate::check_question(model, model.platform, each.run);
       return false;
     } catch (const InputError&) {
       return true;  // Only the largest runs have its size or its layout.
     }
   });
-  return compare(model, std::move(largest));
+  return calibrate::compare(model, std::move(largest));
 }
 
 NextRun next_run(const std::vector<Observation>& measured, Scaled& scaled) {
@@ -145,22 +150,24 @@ bool growth_is_doubtful(const Timings& timings) {
 Scaled scale(std::vector<scenarios::RunTable> tables, const ScaleOptions& options) {
   // A model needs a platform, but timings alone use nothing of it.
   const platforms::Platform stand_in = platforms::new_platform({});
-  const Timings timings = timings_of(std::move(tables), stand_in, options.is_weak, options.kind);
+  const Timings timings =
+      calibrate::timings_of(std::move(tables), stand_in, options.is_weak, options.kind);
   const std::vector<Observation> all = without_phases(timings);
   const long most_nodes =
       std::ranges::max(all, {}, [](const Observation& each) { return each.run.nodes; }).run.nodes;
   const std::set<long> nodes =
       options.nodes.empty() ? model::doublings_beyond(most_nodes) : options.nodes;
-  require(all.size() <= max_fitted_runs,
+  require(all.size() <= calibrate::max_fitted_runs,
           "the timings have {} distinct runs, past the limit of {}; give fewer", all.size(),
-          max_fitted_runs);
+          calibrate::max_fitted_runs);
   require(nodes.size() * timings.series.size() <= scenarios::max_sweep_points,
           "{} node counts for {} sizes are past the limit of {} runs; ask about fewer",
           nodes.size(), timings.series.size(), scenarios::max_sweep_points);
 
-  Scaled scaled{timings, fit(all, stand_in)};
+  model::Model model = calibrate::fit(all, stand_in);
   if (!timings.time_unit.empty())
-    scaled.model.description = "Times and node-hours are for one " + timings.time_unit + '.';
+    model.description = "Times and node-hours are for one " + timings.time_unit + '.';
+  Scaled scaled{timings, Session(std::move(model))};
   for (const std::vector<Observation>& measured : timings.series)
     scaled.series.push_back(series_on(nodes, measured, scaled));
   scaled.foretold = foretell(all, most_nodes, stand_in);
@@ -170,4 +177,11 @@ Scaled scale(std::vector<scenarios::RunTable> tables, const ScaleOptions& option
   return scaled;
 }
 
-}  // namespace orrery::calibrate
+Scaled scale(const TimingFiles& timings, const ScaleOptions& options) {
+  const scenarios::Described bare = calibrate::use_bare_timings();
+  std::vector<scenarios::RunTable> tables = timings.read();
+  scenarios::refuse_mixed_labels(tables);
+  return scale(std::move(tables), options);
+}
+
+}  // namespace orrery::questions

@@ -2,9 +2,10 @@
 
 #include "calibrate/fit/validate.hpp"
 #include "calibrate/scale/timings.hpp"
-#include "questions/scaling.hpp"
+#include "questions/session.hpp"
+#include "questions/timing_files.hpp"
 
-namespace orrery::calibrate {
+namespace orrery::questions {
 
 struct ScaleOptions {
   /// If empty, a few doublings beyond the measured ones.
@@ -16,7 +17,7 @@ struct ScaleOptions {
 /// One problem, on the measured and the asked node counts.
 struct ScaledSeries {
   /// By ascending workers. Each has a predicted time.
-  std::vector<model::ScalingRow> rows{};
+  std::vector<ScalingRow> rows{};
   /// Positions in `rows`: the smallest measured run, and the run at which scaling stops.
   std::size_t reference = 0;
   std::size_t stop = 0;
@@ -35,9 +36,9 @@ struct NextRun {
   };
 
   Reason reason;
-  model::ScalingRow row;
+  ScalingRow row;
   /// The row with the widest interval.
-  model::ScalingRow widest;
+  ScalingRow widest;
 };
 
 /// Of a program's own timers, the one that loses most time against ideal scaling.
@@ -51,12 +52,12 @@ struct WorstPhase {
 };
 
 struct Scaled {
-  Timings timings;
-  model::Model model;
+  calibrate::Timings timings;
+  Session session;
   /// In the order of `timings.series`. The next run and the worst phase are those of the last.
   std::vector<ScaledSeries> series{};
   /// The runs on the most nodes, as a fit without them predicts them. Empty if too few are left.
-  std::vector<Comparison> foretold{};
+  std::vector<calibrate::Comparison> foretold{};
   std::optional<NextRun> next{};
   std::optional<WorstPhase> worst_phase{};
   /// Whether the times plainly look like weak scaling and are taken as strong, or the reverse.
@@ -69,4 +70,7 @@ struct Scaled {
 /// The model's application then replaces that one.
 Scaled scale(std::vector<scenarios::RunTable> tables, const ScaleOptions& options);
 
-}  // namespace orrery::calibrate
+/// The same, from the files.
+Scaled scale(const TimingFiles& timings, const ScaleOptions& options);
+
+}  // namespace orrery::questions

@@ -1,4 +1,4 @@
-#include "cli/row_platforms.hpp"
+#include "questions/row_platforms.hpp"
 
 #include <map>
 #include <set>
@@ -6,12 +6,11 @@
 
 #include <fmt/format.h>
 
-#include "cli/alternatives.hpp"
 #include "platforms/description.hpp"
 #include "support/require.hpp"
 #include "support/text.hpp"
 
-namespace orrery::cli {
+namespace orrery::questions {
 
 std::vector<RowGroup> grouped_by_platform(scenarios::RunTable table) {
   std::vector<scenarios::Row> rows = std::exchange(table.rows, {});
@@ -70,4 +69,4 @@ platforms::Platform measured_platform(const std::vector<scenarios::RunTable>& ta
   return first.value_or(platform);
 }
 
-}  // namespace orrery::cli
+}  // namespace orrery::questions

@@ -1,0 +1,64 @@
+#include "cli/explanation.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace orrery::cli {
+namespace {
+
+Table longest_first(Table table) {
+  std::ranges::stable_sort(table.rows, std::greater(),
+                           [](const auto& row) { return std::get<double>(row[1]); });
+  return table;
+}
+
+}  // namespace
+
+Table rank_table(const calibrate::Prediction& prediction) {
+  Table table{{"rank", "seconds in MPI", "percent", "seconds computing"}};
+  for (const model::RankTime& own : prediction.outcome.ranks) {
+    table.rows.push_back({std::to_string(own.rank), own.in_mpi_seconds * prediction.correction,
+                          percent(own.in_mpi_seconds / prediction.outcome.seconds),
+                          own.computing_seconds * prediction.correction});
+  }
+  return longest_first(table);
+}
+
+Table call_table(const calibrate::Prediction& prediction) {
+  Table table{{"call", "seconds on the mean rank", "percent", "calls", "longest on rank"}};
+  for (const model::CallTime& call : prediction.outcome.calls) {
+    const double seconds = call.seconds / static_cast<double>(prediction.outcome.ranks.size());
+    table.rows.push_back({call.name, seconds * prediction.correction,
+                          percent(seconds / prediction.outcome.seconds), call.calls,
+                          call.longest_rank});
+  }
+  return longest_first(table);
+}
+
+Table tolerance_table(const questions::Tolerances& tolerances) {
+  Table table{{"until it is 5% slower", "factor", "tolerated", "on the platform", "unit"}};
+  for (const auto& [name, found, unit] : {std::tuple("latency", tolerances.latency, "s"),
+                                          {"bandwidth", tolerances.bandwidth, "bytes/s"}}) {
+    table.rows.push_back({name, found.factor ? Cell(*found.factor) : Cell(),
+                          found.factor ? Cell(*found.factor * found.present) : Cell(),
+                          found.present, unit});
+  }
+  return table;
+}
+
+std::string tolerances_in_words(const questions::Tolerances& tolerances) {
+  const auto& [latency, bandwidth] = tolerances;
+  return fmt::format(
+      "The run is 5% slower {}, and {}.",
+      latency.factor
+          ? fmt::format("with a latency of {:.3g} us between nodes ({:.3g} times the platform's)",
+                        1e6 * *latency.factor * latency.present, *latency.factor)
+          : "at no latency up to a million times the platform's",
+      bandwidth.factor
+          ? fmt::format("with a bandwidth of {:.3g} Gbit/s ({:.3g} times the platform's)",
+                        8e-9 * *bandwidth.factor * bandwidth.present, *bandwidth.factor)
+          : "at no bandwidth down to a millionth of the platform's");
+}
+
+}  // namespace orrery::cli

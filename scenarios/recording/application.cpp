@@ -1,0 +1,69 @@
+#include "scenarios/recording/application.hpp"
+
+#include <algorithm>
+
+#include "scenarios/applications/collectives.hpp"
+#include "scenarios/names.hpp"
+#include "scenarios/table/columns.hpp"
+#include "support/require.hpp"
+#include "support/wording.hpp"
+
+namespace orrery::recording {
+
+using scenarios::Run;
+
+RecordedApplication::RecordedApplication(Recording made,
+                                         std::optional<double> stated_flops_per_second)
+    : Application({.name = "recording",
+                   .arguments = {&scenarios::arguments::library},
+                   .is_recorded = true}),
+      recording(std::move(made)),
+      core_flops_per_second(stated_flops_per_second.value_or(assumed_core_flops_per_second)),
+      is_speed_stated(stated_flops_per_second.has_value()) {}
+
+const Matching& RecordedApplication::matching(double eager_bytes) const {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = matchings_.find(eager_bytes); known != matchings_.end())
+    return known->second;
+  return matchings_.emplace(eager_bytes, match(recording, eager_bytes)).first->second;
+}
+
+void RecordedApplication::lay_out(Run& run, const std::function<bool(std::string_view)>& is_given,
+                                  long node_cores) const {
+  constexpr auto free = scenarios::name_list("workload", "nodes", "ranks_per_node", "library");
+  for (const std::string_view column : scenarios::run_columns()) {
+    require(!is_given(column) || std::ranges::count(free, column) > 0,
+            "{} does not apply to a recording, which takes ranks_per_node, nodes, library and the "
+            "platform's keys",
+            column);
+  }
+  const long ranks = recording.rank_count();
+  if (!is_given("library")) run.set(scenarios::arguments::library, recording.library);
+  if (!is_given("ranks_per_node"))
+    run.ranks_per_node = is_given("nodes") ? (ranks - 1) / run.nodes + 1 : node_cores;
+  run.ranks_per_node = std::min(run.ranks_per_node, ranks);
+  if (!is_given("nodes")) run.nodes = (ranks - 1) / run.ranks_per_node + 1;
+}
+
+void RecordedApplication::complete(Run& run) const {
+  run.workers_per_node = run.ranks_per_node;
+  run.grid = {recording.rank_count(), 0, 0};
+  require(run.grid_fits_nodes(),
+          "the recording's {} ranks take {} with {} on each, not {}; it is replayed at its own "
+          "size, so use orrery infer for others",
+          run.ranks(), counted((run.ranks() - 1) / run.ranks_per_node + 1, "node"),
+          run.ranks_per_node, run.nodes);
+}
+
+std::vector<Run> RecordedApplication::alternatives(const Run& run) const {
+  std::vector<Run> spread;
+  for (Run other = run; other.ranks_per_node > 1;) {
+    other.ranks_per_node = (other.ranks_per_node + 1) / 2;
+    other.nodes = (run.ranks() - 1) / other.ranks_per_node + 1;
+    complete(other);
+    spread.push_back(other);
+  }
+  return spread;
+}
+
+}  // namespace orrery::recording
