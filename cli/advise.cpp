@@ -102,31 +102,28 @@ void run(const AdviseFlags& options) {
 }  // namespace
 
 void add_advise(Command orrery) {
-  const auto options = std::make_shared<AdviseFlags>();
   const Command command = orrery.subcommand("advise",
                                             "Find the runtime, options, node count and platform "
                                             "with the least time, node-hours, energy or cost");
-  options->question.add_to(command);
+  auto& options = command.runs<AdviseFlags>(run);
+  options.question.add_to(command);
   command
-      .option("--deadline", options->constraints.deadline_seconds,
+      .option("--deadline SECONDS", options.constraints.deadline_seconds,
               "Consider only choices whose whole 90% interval is within this time")
-      .within(0, 1e12)
-      .shown_as("SECONDS");
+      .within(0, 1e12);
   command
-      .option("--min-efficiency", options->constraints.least_efficiency,
+      .option("--min-efficiency", options.constraints.least_efficiency,
               "Consider only choices with at least this parallel efficiency, from 0 to 1")
       .within(0, 1);
-  command
-      .option("--minimise,--minimize", options->minimised,
-              "What to minimise: time, node-hours, energy or cost (default: time and node-hours, "
-              "and also say where scaling stops)")
-      .shown_as("WHAT");
-  command.flag("--as-given", options->constraints.as_given,
+  command.option(
+      "--minimise,--minimize WHAT", options.minimised,
+      "What to minimise: time, node-hours, energy or cost (default: time and node-hours, "
+      "and also say where scaling stops)");
+  command.flag("--as-given", options.constraints.as_given,
                "Compare only the scenario's own runs, and add no runtimes or options");
-  add_format_option(command, options->format);
+  add_format_option(command, options.format);
   command.footer(
       "Example: orrery advise --model mi210 mi210-nbody --deadline 3 --min-efficiency 0.5");
-  command.on_run([options] { run(*options); });
 }
 
 }  // namespace orrery::cli

@@ -108,8 +108,7 @@ void add_application(Command orrery) {
   const Command start =
       command.subcommand("new", "Write a commented application file to start from");
   start.option("kind", options->kind, fmt::to_string(fmt::join(start_kinds(), ", "))).required();
-  start.option("--out", options->file, "The file to write (default: standard output)")
-      .shown_as("FILE");
+  start.option("--out FILE", options->file, "The file to write (default: standard output)");
   start.force_flag(options->force);
   start.footer("Example: orrery application new stencil --out heat.toml");
   start.on_run([options] { write_start(*options); });
@@ -117,10 +116,8 @@ void add_application(Command orrery) {
   const Command shown =
       command.subcommand("show", "Print each phase's work, messages, bytes and memory");
   shown.option("file", options->file, "An application file (TOML)").required();
-  shown
-      .option("--set", options->settings,
-              "Set one of the file's sizes, or a column of the run such as nodes=64")
-      .shown_as("KEY=VALUE");
+  shown.option("--set KEY=VALUE", options->settings,
+               "Set one of the file's sizes, or a column of the run such as nodes=64");
   add_format_option(shown, options->format);
   shown.footer("Example: orrery application show heat.toml --set nodes=64 --set ranks_per_node=8");
   shown.on_run([options] { show(*options); });

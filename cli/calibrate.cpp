@@ -1,7 +1,6 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
-#include <memory>
 
 #include <fmt/format.h>
 
@@ -178,35 +177,29 @@ void run(const CalibrateFlags& options) {
 }  // namespace
 
 void add_calibrate(Command orrery) {
-  const auto options = std::make_shared<CalibrateFlags>();
   const Command command = orrery.subcommand(
       "calibrate", "Measure this machine or allocation, fit a model and validate it");
-  command.option("--out", options->out, "The folder for the platform, the runs and the model")
-      .shown_as("DIR")
+  auto& options = command.runs<CalibrateFlags>(run);
+  command.option("--out DIR", options.out, "The folder for the platform, the runs and the model")
       .required();
-  command
-      .option("--platform", options->platform,
-              "The platform XML that describes this machine (default: a flat cluster)")
-      .shown_as("FILE");
-  options->resources.add_to(command);
-  command.option("--repetitions", options->repetitions, "How many times to measure each run")
-      .shown_as("N")
+  command.option("--platform FILE", options.platform,
+                 "The platform XML that describes this machine (default: a flat cluster)");
+  options.resources.add_to(command);
+  command.option("--repetitions N", options.repetitions, "How many times to measure each run")
       .within(1, 1e4);
   command
-      .option("--run-seconds", options->run_seconds,
+      .option("--run-seconds SECONDS", options.run_seconds,
               "Choose each run's steps so that it lasts about this long")
-      .shown_as("SECONDS")
       .within(1e-3, 60);
-  command.flag("--tune", options->tune,
+  command.flag("--tune", options.tune,
                "First time the force kernels' launch configurations, and use the fastest");
-  command.flag("--no-selftest", options->without_selftest, "Do not start with `orrery selftest`");
-  add_measuring_options(command, options->measuring);
+  command.flag("--no-selftest", options.without_selftest, "Do not start with `orrery selftest`");
+  add_measuring_options(command, options.measuring);
   command.footer(
       "Writes platform.xml, runs.csv, held-out.csv and model.json, and compares the model with "
       "the\n"
       "held-out runs. The same command continues a calibration that was stopped. Example:\n"
       "  orrery calibrate --out my-cluster --nodes 2 --gpus 4 --sbatch calibrate.sh");
-  command.on_run([options] { run(*options); });
 }
 
 }  // namespace orrery::cli

@@ -45,72 +45,56 @@ std::vector<std::string> command_to_run() {
 
 void add_launcher_options(Command command, calibrate::LauncherOptions& options,
                           std::optional<double>& timeout_seconds) {
-  command
-      .option("--launcher", options.launcher,
-              "auto, openmpi, mpich, srun, or a shell command with {program} and any of {ranks}, "
-              "{nodes}, {ranks_per_node} and {hosts}")
-      .shown_as("HOW");
-  command
-      .option("--launcher-arg", options.arguments,
-              "An extra argument for the launcher, as in --launcher-arg=--mpi=pmix")
-      .shown_as("WORD");
-  command
-      .option("--hosts", options.hosts,
-              "Comma-separated hosts to run on (default: those of the Slurm or PBS job)")
-      .shown_as("LIST");
-  command
-      .option(
-          "--programs", options.program_folder,
-          "The folder that holds orrery-mpi and the other programs (default: this installation's)")
-      .shown_as("DIR");
-  command
-      .option("--prefix", options.prefix,
-              "A command to put before every program, such as 'apptainer exec --rocm image.sif'")
-      .shown_as("COMMAND");
+  command.option(
+      "--launcher HOW", options.launcher,
+      "auto, openmpi, mpich, srun, or a shell command with {program} and any of {ranks}, "
+      "{nodes}, {ranks_per_node} and {hosts}");
+  command.option("--launcher-arg WORD", options.arguments,
+                 "An extra argument for the launcher, as in --launcher-arg=--mpi=pmix");
+  command.option("--hosts LIST", options.hosts,
+                 "Comma-separated hosts to run on (default: those of the Slurm or PBS job)");
+  command.option(
+      "--programs DIR", options.program_folder,
+      "The folder that holds orrery-mpi and the other programs (default: this installation's)");
+  command.option(
+      "--prefix COMMAND", options.prefix,
+      "A command to put before every program, such as 'apptainer exec --rocm image.sif'");
   command.flag("--no-bind", options.unbound,
                "Leave ranks on the cores that the launcher gives them");
   command
-      .option("--timeout", timeout_seconds,
+      .option("--timeout SECONDS", timeout_seconds,
               "Stop a run that gives no result in this time (default: 5 minutes, and more for long "
               "runs)")
-      .shown_as("SECONDS")
       .within(0.1, 1e7);
 }
 
 void add_measuring_options(Command command, MeasuringOptions& options) {
   calibrate::CampaignOptions& campaign = options.campaign;
   add_launcher_options(command, options.launcher, campaign.timeout_seconds);
+  command.option("--machine NAME", campaign.machine,
+                 "The name for the column machine (default: the cluster's or host's name)");
   command
-      .option("--machine", campaign.machine,
-              "The name for the column machine (default: the cluster's or host's name)")
-      .shown_as("NAME");
-  command
-      .option("--noise", campaign.noise,
+      .option("--noise SHARE", campaign.noise,
               "Repeat a run until the relative error of its median is below this, such as 0.02")
-      .shown_as("SHARE")
       .within(0, 1);
   command
-      .option("--max-repetitions", campaign.most_repetitions,
+      .option("--max-repetitions N", campaign.most_repetitions,
               "Stop repeating a run for --noise after this many repetitions")
-      .shown_as("N")
       .within(1, 1e4);
   command
-      .option("--budget", campaign.budget_seconds,
+      .option("--budget SECONDS", campaign.budget_seconds,
               "Stop repeating for --noise once the measuring has lasted this long")
-      .shown_as("SECONDS")
       .within(0, 1e7);
   command
-      .option("--retries", campaign.retries,
+      .option("--retries N", campaign.retries,
               "How many times to measure a run again if other jobs took its cores; after that the "
               "disturbed result is kept and marked")
-      .shown_as("N")
       .within(0, 1e4);
-  command.option("--seed", campaign.seed, "The seed of the random order in which runs are measured")
-      .shown_as("N");
+  command.option("--seed N", campaign.seed,
+                 "The seed of the random order in which runs are measured");
   command.flag("--dry-run", options.dry_run, "Print the plan and its duration, and run nothing");
-  command
-      .option("--sbatch", options.sbatch, "Write a Slurm script for this command, and run nothing")
-      .shown_as("FILE");
+  command.option("--sbatch FILE", options.sbatch,
+                 "Write a Slurm script for this command, and run nothing");
   command.force_flag(options.force);
   add_format_option(command, options.format);
 }

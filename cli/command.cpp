@@ -22,16 +22,16 @@ Option Option::within(double lowest, double highest) const {
   return Option(option_->check(CLI::Range(lowest, highest).description("")));
 }
 
-Option Option::shown_as(const std::string& name) const { return Option(option_->type_name(name)); }
-
 Command Command::subcommand(const std::string& name, const std::string& description) const {
   app_->require_subcommand(1);
   return Command(app_->add_subcommand(name, description)->require_subcommand(0));
 }
 
 template <class Value>
-Option Command::option(const std::string& name, Value& value, const std::string& help) const {
+Option Command::option(const std::string& usage, Value& value, const std::string& help) const {
+  const std::string name = usage.substr(0, usage.find(' '));
   CLI::Option* added = app_->add_option(name, value, help);
+  if (name != usage) added->type_name(usage.substr(name.size() + 1));
   if constexpr (std::is_same_v<Value, double> || std::is_same_v<Value, std::optional<double>>) {
     // Every comparison with NaN is false, so it would pass any range.
     added->check([](const std::string& text) {

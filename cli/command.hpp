@@ -21,8 +21,6 @@ class Option {
   Option required() const;
   Option one_of(const std::vector<std::string>& choices) const;
   Option within(double lowest, double highest) const;
-  /// What --help calls the value, such as FILE.
-  Option shown_as(const std::string& name) const;
 
  private:
   CLI::Option* option_;
@@ -34,10 +32,11 @@ class Command {
 
   Command subcommand(const std::string& name, const std::string& description) const;
 
-  /// A name without dashes is positional. A list option with dashes takes one value per occurrence.
+  /// `usage` is the name, and may go on with what --help calls the value, as in "--out FILE". A
+  /// name without dashes is positional. A list option with dashes takes one value per occurrence.
   /// Value is std::string, int, long, double, std::optional of a number, or a vector of strings.
   template <class Value>
-  Option option(const std::string& name, Value& value, const std::string& help) const;
+  Option option(const std::string& usage, Value& value, const std::string& help) const;
   Option flag(const std::string& name, bool& value, const std::string& help) const;
 
   /// Adds --force, for a command that writes files.
@@ -49,7 +48,15 @@ class Command {
   /// What the command does once its options are read. It fails by throwing.
   void on_run(std::function<void()> action) const;
 
-  /// The same for a command with a syntax of its own: it gets every word that is not an option.
+  /// The same for an action on flags. Returns them, for the options to fill.
+  template <class Flags>
+  Flags& runs(void (*action)(const Flags&)) const {
+    const auto flags = std::make_shared<Flags>();
+    on_run([action, flags] { action(*flags); });
+    return *flags;
+  }
+
+  /// For a command with a syntax of its own: it gets every word that is not an option.
   void on_run_with_words(std::function<void(const std::vector<std::string>&)> action) const;
 
  private:

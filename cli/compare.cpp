@@ -32,11 +32,11 @@ void run(const CompareFlags& options) {
 }  // namespace
 
 void add_compare(Command orrery) {
-  const auto options = std::make_shared<CompareFlags>();
   const Command command =
       orrery.subcommand("compare", "Compare platforms or settings by time, energy and cost");
-  options->question.add_to(command);
-  add_format_option(command, options->format);
+  auto& options = command.runs<CompareFlags>(run);
+  options.question.add_to(command);
+  add_format_option(command, options.format);
   command.footer(
       "Each --platform with each listed value of its settings is an alternative. With only one, "
       "the\n"
@@ -45,7 +45,6 @@ void add_compare(Command orrery) {
       "the first one's, and has a 90% interval of its own.\n"
       "Example: orrery compare --model mi210 mi210-nbody --set nodes=64 --set "
       "bandwidth=25Gbps,200Gbps");
-  command.on_run([options] { run(*options); });
 }
 
 }  // namespace orrery::cli

@@ -117,15 +117,14 @@ void run(const ExplainFlags& options) {
 }  // namespace
 
 void add_explain(Command orrery) {
-  const auto options = std::make_shared<ExplainFlags>();
   const Command command = orrery.subcommand(
       "explain",
       "Split a predicted time into its causes, and say what doubling each resource would gain");
-  options->question.add_to(command);
-  add_format_option(command, options->format);
+  auto& options = command.runs<ExplainFlags>(run);
+  options.question.add_to(command);
+  add_format_option(command, options.format);
   command.footer(
       "Example: orrery explain --model mi210 mi210-nbody --set nodes=64 --set runtime=mpp");
-  command.on_run([options] { run(*options); });
 }
 
 }  // namespace orrery::cli

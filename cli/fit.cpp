@@ -96,23 +96,21 @@ void run(const FitFlags& options) {
 }  // namespace
 
 void add_fit(Command orrery) {
-  const auto options = std::make_shared<FitFlags>();
   const Command command = orrery.subcommand("fit", "Fit a model to measured runs");
-  add_fit_options(command, options->measurements);
-  command.option("--out", options->model_file, "The model to write; it includes the platform")
-      .required()
-      .shown_as("FILE");
-  command.option("--description", options->description,
+  auto& options = command.runs<FitFlags>(run);
+  add_fit_options(command, options.measurements);
+  command.option("--out FILE", options.model_file, "The model to write; it includes the platform")
+      .required();
+  command.option("--description", options.description,
                  "A description to store in the model and show in reports");
-  command.option("--hold-out", options->hold_outs, "Runs to leave out, such as 'nodes>16'")
-      .shown_as("CONDITION");
-  command.flag("--medians", options->medians, "Keep only the median time of each run in the model");
-  command.flag("--residuals", options->residuals,
+  command.option("--hold-out CONDITION", options.hold_outs,
+                 "Runs to leave out, such as 'nodes>16'");
+  command.flag("--medians", options.medians, "Keep only the median time of each run in the model");
+  command.flag("--residuals", options.residuals,
                "Print each run's error against the fit, instead of the parameters");
-  command.force_flag(options->force);
-  add_format_option(command, options->format);
+  command.force_flag(options.force);
+  add_format_option(command, options.format);
   command.footer("Example: orrery fit runs.csv --platform cluster.xml --out model.json");
-  command.on_run([options] { run(*options); });
 }
 
 }  // namespace orrery::cli

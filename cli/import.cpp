@@ -1,7 +1,6 @@
 #include "calibrate/import/import.hpp"
 
 #include <algorithm>
-#include <memory>
 #include <set>
 
 #include <fmt/format.h>
@@ -38,7 +37,8 @@ std::set<std::string> stored_results(const std::string& table) {
   return keys;
 }
 
-void run_import(ImportFlags options) {
+void run_import(const ImportFlags& typed) {
+  ImportFlags options = typed;
   auto& columns = options.import.columns;
   std::erase_if(columns, [](const auto& column) { return column.second.empty(); });
   for (const std::string& setting : options.settings) {
@@ -87,19 +87,18 @@ void run_import(ImportFlags options) {
 }  // namespace
 
 void add_import(Command orrery) {
-  const auto options = std::make_shared<ImportFlags>();
   const Command command =
       orrery.subcommand("import", "Add the results in benchmark logs and profiles to a run table");
+  auto& options = command.runs<ImportFlags>(run_import);
   command
-      .option("logs", options->logs,
+      .option("logs FILE", options.logs,
               "Output of Task Bench, OSU, IMB, nccl-tests, rccl-tests, rocprofv3 or nsys stats")
-      .required()
-      .shown_as("FILE");
-  command.option("--out", options->out, "The run table to append to").required().shown_as("FILE");
+      .required();
+  command.option("--out FILE", options.out, "The run table to append to").required();
   const auto column = [&](const std::string& name, const char* shown, const char* help) {
     std::string flag = "--" + name;
     std::ranges::replace(flag, '_', '-');
-    command.option(flag, options->import.columns[name], help).shown_as(shown);
+    command.option(flag + ' ' + shown, options.import.columns[name], help);
   };
   column("nodes", "N",
          "The number of nodes that the run used; 1 if a benchmark's two ranks shared a node");
@@ -119,19 +118,15 @@ void add_import(Command orrery) {
   column("machine", "LABEL", "A name for the machine that the logs are from");
   column("program", "LABEL",
          "A name for the program that was timed; each program's kernels are fitted separately");
-  command
-      .option(
-          "--kernel-name", options->import.kernel_name,
-          "For profiles: part of the force kernel's name (default: the kernel that took longest)")
-      .shown_as("TEXT");
-  command.option("--set", options->settings, "Set any other column of the run table")
-      .shown_as("KEY=VALUE");
-  command.force_flag(options->force);
-  add_format_option(command, options->format);
+  command.option(
+      "--kernel-name TEXT", options.import.kernel_name,
+      "For profiles: part of the force kernel's name (default: the kernel that took longest)");
+  command.option("--set KEY=VALUE", options.settings, "Set any other column of the run table");
+  command.force_flag(options.force);
+  add_format_option(command, options.format);
   command.footer(
       "Examples:\n  orrery import osu_latency.out osu_bw.out --nodes 2 --out runs.csv\n"
       "  orrery import stencil.log --nodes 16 --workers-per-node 32 --out runs.csv");
-  command.on_run([options] { run_import(*options); });
 }
 
 }  // namespace orrery::cli

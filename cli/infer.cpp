@@ -64,24 +64,19 @@ void run(const InferFlags& options) {
 }  // namespace
 
 void add_infer(Command orrery) {
-  const auto options = std::make_shared<InferFlags>();
   const Command command = orrery.subcommand(
       "infer", "Write an application file and timings from recordings of several sizes");
+  auto& options = command.runs<InferFlags>(run);
   command
-      .option("recordings", options->folders,
+      .option("recordings DIR", options.folders,
               "Folders that orrery record wrote, at three sizes or more")
-      .required()
-      .shown_as("DIR");
-  command.option("--out", options->application_file, "The application file to write")
-      .required()
-      .shown_as("FILE");
-  command.option("--runs", options->runs_file, "The table of timings to write")
-      .required()
-      .shown_as("FILE");
-  command.force_flag(options->force);
-  add_format_option(command, options->format);
+      .required();
+  command.option("--out FILE", options.application_file, "The application file to write")
+      .required();
+  command.option("--runs FILE", options.runs_file, "The table of timings to write").required();
+  command.force_flag(options.force);
+  add_format_option(command, options.format);
   command.footer("Example: orrery infer run-8 run-16 run-27 --out heat.toml --runs timings.csv");
-  command.on_run([options] { run(*options); });
 }
 
 }  // namespace orrery::cli

@@ -1,5 +1,3 @@
-#include <memory>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -116,35 +114,29 @@ void measure(const MeasureFlags& options) {
 }  // namespace
 
 void add_measure(Command orrery) {
-  const auto options = std::make_shared<MeasureFlags>();
   const Command command =
       orrery.subcommand("measure", "Run the real programs, and append a row for each repetition");
-  command.option("scenario", options->scenario, "A scenario (TOML) with the runs to measure")
-      .shown_as("SCENARIO");
-  command.option("--runs", options->runs, "A run table instead of a scenario").shown_as("FILE");
-  add_application_option(command, options->application_files);
-  command.option("--out", options->out, "The run table to add to").shown_as("FILE").required();
+  auto& options = command.runs<MeasureFlags>(measure);
+  command.option("scenario SCENARIO", options.scenario,
+                 "A scenario (TOML) with the runs to measure");
+  command.option("--runs FILE", options.runs, "A run table instead of a scenario");
+  add_application_option(command, options.application_files);
+  command.option("--out FILE", options.out, "The run table to add to").required();
+  command.option("--set KEY=VALUE", options.settings,
+                 "Change a key of the scenario. A list tries each value, as in nodes=1,2,4");
   command
-      .option("--set", options->settings,
-              "Change a key of the scenario. A list tries each value, as in nodes=1,2,4")
-      .shown_as("KEY=VALUE");
-  command
-      .option("--repetitions", options->repetitions,
+      .option("--repetitions N", options.repetitions,
               "How many times to measure each run (default: the scenario's repetitions)")
-      .shown_as("N")
       .within(1, 1e4);
-  command.flag("--again", options->measuring.campaign.again,
+  command.flag("--again", options.measuring.campaign.again,
                "Measure new repetitions, even of runs that the table already has");
-  command
-      .option("--trace", options->trace,
-              "Run once more and write its timeline: JSON for Perfetto, or Paje for .paje")
-      .shown_as("FILE");
-  add_measuring_options(command, options->measuring);
+  command.option("--trace FILE", options.trace,
+                 "Run once more and write its timeline: JSON for Perfetto, or Paje for .paje");
+  add_measuring_options(command, options.measuring);
   command.footer(
       "Rows that the table already has are not measured again, so after Ctrl-C or a crash the\n"
       "same command continues. Example:\n"
       "  orrery measure strong.toml --set nodes=1,2 --noise 0.02 --out runs.csv");
-  command.on_run([options] { measure(*options); });
 }
 
 }  // namespace orrery::cli

@@ -76,21 +76,19 @@ void run(const MetgFlags& options) {
 }  // namespace
 
 void add_metg(Command orrery) {
-  const auto options = std::make_shared<MetgFlags>();
   const Command command = orrery.subcommand("metg",
                                             "Find the minimum effective task granularity (METG): "
                                             "the shortest task that keeps half of peak throughput");
-  command.option("runs", options->run_files, "Run tables with a sweep over iterations")
-      .required()
-      .shown_as("FILE");
-  command.option("--efficiency", options->threshold, "The share of peak throughput to keep")
+  auto& options = command.runs<MetgFlags>(run);
+  command.option("runs FILE", options.run_files, "Run tables with a sweep over iterations")
+      .required();
+  command.option("--efficiency", options.threshold, "The share of peak throughput to keep")
       .within(0.01, 1);
-  command.flag("--curve", options->curve, "Print the efficiency at each task size");
-  add_format_option(command, options->format);
+  command.flag("--curve", options.curve, "Print the efficiency at each task size");
+  add_format_option(command, options.format);
   command.footer(
       "Example: orrery predict --model mi210 mi210-metg --format csv > runs.csv; orrery "
       "metg runs.csv");
-  command.on_run([options] { run(*options); });
 }
 
 }  // namespace orrery::cli

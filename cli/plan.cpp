@@ -104,34 +104,29 @@ void run(const PlanFlags& options) {
 }  // namespace
 
 void add_plan(Command orrery) {
-  const auto options = std::make_shared<PlanFlags>();
   const Command command =
       orrery.subcommand("plan", "Propose the runs that would narrow a question's intervals most");
-  options->question.add_to(command);
-  command.option("--max-nodes", options->limits.max_nodes, "The most nodes that you can run on")
+  auto& options = command.runs<PlanFlags>(run);
+  options.question.add_to(command);
+  command.option("--max-nodes N", options.limits.max_nodes, "The most nodes that you can run on")
       .required()
-      .within(1, 1e6)
-      .shown_as("N");
+      .within(1, 1e6);
   command
-      .option("--budget", options->limits.node_hours,
+      .option("--budget NODE_HOURS", options.limits.node_hours,
               "The node-hours that all the runs together may take")
       .required()
-      .within(0, 1e9)
-      .shown_as("NODE_HOURS");
+      .within(0, 1e9);
   command
-      .option("--repetitions", options->limits.repetitions,
+      .option("--repetitions N", options.limits.repetitions,
               "How many times each run will be measured")
-      .within(1, 100)
-      .shown_as("N");
-  command.option("--out", options->out, "The run table to write, for orrery measure --runs")
-      .required()
-      .shown_as("FILE");
-  command.force_flag(options->force);
-  add_format_option(command, options->format);
+      .within(1, 100);
+  command.option("--out FILE", options.out, "The run table to write, for orrery measure --runs")
+      .required();
+  command.force_flag(options.force);
+  add_format_option(command, options.format);
   command.footer(
       "Example: orrery plan strong.toml --model model.json --max-nodes 4 --budget 2 --out "
       "next.csv");
-  command.on_run([options] { run(*options); });
 }
 
 }  // namespace orrery::cli

@@ -63,7 +63,7 @@ void add_new(Command command) {
   const auto options = std::make_shared<PlatformFlags>();
   const auto value = [&](const std::string& flag, const std::string& key, const std::string& shown,
                          const std::string& help) {
-    return command.option(flag, options->values[key], help).shown_as(shown);
+    return command.option(flag + ' ' + shown, options->values[key], help);
   };
   std::vector<std::string_view> presets;
   for (const auto& preset : platforms::gpu_presets()) presets.push_back(preset.name);
@@ -81,12 +81,9 @@ void add_new(Command command) {
         "Latency of one link (default 1us); a route has at least two links");
   value("--oversubscription", "oversubscription", "R",
         "Full bisection bandwidth over the actual one, such as 2 or 2:1 (default 1)");
-  command
-      .option("--set", options->settings,
-              "Set any other key that `orrery platform set --help` lists")
-      .shown_as("KEY=VALUE");
-  command.option("--out", options->out, "The file to write (default: standard output)")
-      .shown_as("FILE");
+  command.option("--set KEY=VALUE", options->settings,
+                 "Set any other key that `orrery platform set --help` lists");
+  command.option("--out FILE", options->out, "The file to write (default: standard output)");
   command.force_flag(options->force);
   command.footer(
       "Example:\n  orrery platform new --nodes 256 --cores 64 --gpus 4 --gpu-model mi210 \\\n"
@@ -113,8 +110,7 @@ void add_check(Command command) {
   const auto options = std::make_shared<PlatformFlags>();
   command.option("file", options->file, "SimGrid XML, or a name such as mi210").required();
   command.flag("--fix", options->fix, "Rewrite the spellings that stock SimGrid would not accept");
-  command.option("--out", options->out, "Write the rewritten platform here instead")
-      .shown_as("FILE");
+  command.option("--out FILE", options->out, "Write the rewritten platform here instead");
   command.force_flag(options->force);
   command.on_run([options] {
     Platform platform = read_platform(options->file);
@@ -128,9 +124,8 @@ void add_check(Command command) {
 void add_show(Command command) {
   const auto options = std::make_shared<PlatformFlags>();
   command.option("file", options->file, "SimGrid XML, or a name such as mi210").required();
-  command.option("--from", options->from, "Where the route starts (default: the first node)")
-      .shown_as("HOST");
-  command.option("--to", options->to, "Where it ends (default: the last node)").shown_as("HOST");
+  command.option("--from HOST", options->from, "Where the route starts (default: the first node)");
+  command.option("--to HOST", options->to, "Where it ends (default: the last node)");
   command.flag("--draw", options->draw, "Draw the topology as a tree instead");
   add_format_option(command, options->format);
   command.on_run([options] {
@@ -156,10 +151,9 @@ void add_show(Command command) {
 void add_set(Command command) {
   const auto options = std::make_shared<PlatformFlags>();
   command.option("file", options->file, "SimGrid XML, or a name such as mi210").required();
-  command.option("settings", options->settings, "The changes, which are applied in order")
-      .required()
-      .shown_as("KEY=VALUE");
-  command.option("--out", options->out, "Write here, and leave the file as it is").shown_as("FILE");
+  command.option("settings KEY=VALUE", options->settings, "The changes, which are applied in order")
+      .required();
+  command.option("--out FILE", options->out, "Write here, and leave the file as it is");
   command.force_flag(options->force);
   add_format_option(command, options->format);
   command.footer(fmt::format(

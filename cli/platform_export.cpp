@@ -1,7 +1,5 @@
 #include "cli/platform_export.hpp"
 
-#include <memory>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,7 +7,6 @@
 #include "emulate/export.hpp"
 #include "model/timings_alone.hpp"
 #include "scenarios/applications/collectives.hpp"
-#include "support/error.hpp"
 #include "support/outputs.hpp"
 #include "support/progress.hpp"
 
@@ -37,18 +34,11 @@ scenarios::Library library_of(const ExportFlags& options, const model::Model& mo
 }
 
 void run(const ExportFlags& options) {
-  constexpr long most_ranks_per_node = 1024;
   const model::Model model = read_model(options.model_file);
   require_machine(model, "the machine's costs");
   const platforms::Platform platform =
       options.platform_file.empty() ? model.platform : read_platform(options.platform_file);
   const long nodes = options.nodes.value_or(std::ssize(platform.nodes()));
-  if (nodes < 1 || nodes > platforms::max_nodes) {
-    throw InputError(fmt::format("--nodes must be from 1 to {}", platforms::max_nodes));
-  }
-  if (options.ranks_per_node < 1 || options.ranks_per_node > most_ranks_per_node) {
-    throw InputError(fmt::format("--ranks-per-node must be from 1 to {}", most_ranks_per_node));
-  }
   const model::emulate::SmpiSetup setup = model::emulate::smpi_setup(
       model.costs, platform, nodes, options.ranks_per_node, library_of(options, model));
   if (platform.other_jobs().traffic > 0 || platform.nodes().front().cards > 1)
@@ -69,26 +59,23 @@ void run(const ExportFlags& options) {
 }  // namespace
 
 void add_platform_export(Command command) {
-  const auto options = std::make_shared<ExportFlags>();
-  command.option("--model", options->model_file, "A model that fit or calibrate wrote")
-      .required()
-      .shown_as("FILE");
+  auto& options = command.runs<ExportFlags>(run);
+  command.option("--model FILE", options.model_file, "A model that fit or calibrate wrote")
+      .required();
+  command.option("--platform FILE", options.platform_file,
+                 "A platform to export instead of the model's own");
+  command.option("--nodes N", options.nodes, "Nodes in the host file (default: the platform's)")
+      .within(1, platforms::max_nodes);
   command
-      .option("--platform", options->platform_file,
-              "A platform to export instead of the model's own")
-      .shown_as("FILE");
-  command.option("--nodes", options->nodes, "Nodes in the host file (default: the platform's)")
-      .shown_as("N");
-  command.option("--ranks-per-node", options->ranks_per_node, "Ranks on each node of the host file")
-      .shown_as("R");
+      .option("--ranks-per-node R", options.ranks_per_node, "Ranks on each node of the host file")
+      .within(1, 1024);
   command
-      .option("--library", options->library,
+      .option("--library", options.library,
               "Whose choice of collective algorithms SMPI follows (default: the model's)")
       .one_of({"openmpi", "mpich"});
-  command.option("--out", options->out, "The folder to write").required().shown_as("DIR");
-  command.force_flag(options->force);
+  command.option("--out DIR", options.out, "The folder to write").required();
+  command.force_flag(options.force);
   command.footer("Example:\n  orrery platform export --model model.json --nodes 64 --out smpi");
-  command.on_run([options] { run(*options); });
 }
 
 }  // namespace orrery::cli

@@ -97,19 +97,16 @@ void run(const PredictFlags& options) {
 }  // namespace
 
 void add_predict(Command orrery) {
-  const auto options = std::make_shared<PredictFlags>();
   const Command command = orrery.subcommand("predict", "Predict runs, each with a 90% interval");
-  options->question.add_to(command, true);
-  command
-      .option("--trace", options->trace_file,
-              "Write the run's timeline: .json for Perfetto, or .paje")
-      .shown_as("FILE");
-  command.force_flag(options->force);
-  add_format_option(command, options->format);
+  auto& options = command.runs<PredictFlags>(run);
+  options.question.add_to(command, true);
+  command.option("--trace FILE", options.trace_file,
+                 "Write the run's timeline: .json for Perfetto, or .paje");
+  command.force_flag(options.force);
+  add_format_option(command, options.format);
   command.footer(
       "Example: orrery predict --model model.json strong.toml --set nodes=16,64,256 --set "
       "bandwidth=400Gbps");
-  command.on_run([options] { run(*options); });
 }
 
 }  // namespace orrery::cli

@@ -127,25 +127,19 @@ platforms::Platform platform_of(const Alternative& alternative, const model::Mod
 }
 
 void QuestionOptions::add_to(Command command, bool can_emulate) {
-  command.option("scenario", scenario_file, "A scenario (TOML) with the runs to ask about")
-      .shown_as("FILE");
-  command.option("--runs", runs_file, "A run table (CSV) in place of a scenario").shown_as("FILE");
-  command.option("--model", model_file, "A model that fit or calibrate wrote").shown_as("FILE");
+  command.option("scenario FILE", scenario_file, "A scenario (TOML) with the runs to ask about");
+  command.option("--runs FILE", runs_file, "A run table (CSV) in place of a scenario");
+  command.option("--model FILE", model_file, "A model that fit or calibrate wrote");
   add_application_option(command, application_files);
-  command
-      .option("--platform", platform_files,
-              "A platform in place of the model's; give several to compare them")
-      .shown_as("FILE");
-  command
-      .option("--set", settings,
-              "Change a column of the runs or a key of the platform. A list tries each value, as "
-              "in nodes=8,16,32 or bandwidth=1x,2x")
-      .shown_as("KEY=VALUE");
-  command
-      .option(
-          "--rules", rules_file,
-          "A rules file that says which algorithms collectives use, in place of the model's rules")
-      .shown_as("FILE");
+  command.option("--platform FILE", platform_files,
+                 "A platform in place of the model's; give several to compare them");
+  command.option(
+      "--set KEY=VALUE", settings,
+      "Change a column of the runs or a key of the platform. A list tries each value, as "
+      "in nodes=8,16,32 or bandwidth=1x,2x");
+  command.option(
+      "--rules FILE", rules_file,
+      "A rules file that says which algorithms collectives use, in place of the model's rules");
   command.option("--seed", seed, "The seed of the simulated noise").within(0, 1e9);
   command.flag("--no-noise", without_noise, "Simulate without jitter or slow nodes");
   std::vector<std::string> engines{"model", "exact"};
@@ -156,12 +150,9 @@ void QuestionOptions::add_to(Command command, bool can_emulate) {
                           "simulates everything{}",
                           can_emulate ? "; emulate runs the real programs inside SimGrid" : ""))
       .one_of(engines);
-  command.option("--recording", recording, "Replay what orrery record wrote, or an OTF2 trace")
-      .shown_as("DIR");
-  command
-      .option("--recorded-speed", recorded_speed,
-              "The speed of one of the cores that the recording was made on, such as 96Gf")
-      .shown_as("SPEED");
+  command.option("--recording DIR", recording, "Replay what orrery record wrote, or an OTF2 trace");
+  command.option("--recorded-speed SPEED", recorded_speed,
+                 "The speed of one of the cores that the recording was made on, such as 96Gf");
 }
 
 bool QuestionOptions::names_runs() const {

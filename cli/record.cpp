@@ -127,13 +127,10 @@ void add_record(Command orrery, const std::vector<std::string>& launch_line) {
   const auto options = std::make_shared<RecordFlags>(RecordFlags{.command = launch_line});
   const Command command = orrery.subcommand(
       "record", "Run an unmodified MPI program, and keep its calls and the times between them");
-  command.option("--out", options->folder, "A new folder that all nodes can write to")
-      .required()
-      .shown_as("DIR");
-  command
-      .option("--size", options->sizes,
-              "A problem size of this run, such as n=128, which infer may use in its formulas")
-      .shown_as("NAME=VALUE");
+  command.option("--out DIR", options->folder, "A new folder that all nodes can write to")
+      .required();
+  command.option("--size NAME=VALUE", options->sizes,
+                 "A problem size of this run, such as n=128, which infer may use in its formulas");
   command.force_flag(options->force);
   command.footer(
       "The line that launches the program follows after --.\n"

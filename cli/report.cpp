@@ -163,29 +163,23 @@ void run(const ReportFlags& options) {
 }  // namespace
 
 void add_report(Command orrery) {
-  const auto options = std::make_shared<ReportFlags>();
   const Command command = orrery.subcommand(
       "report", "Answer in a few sentences, and write one offline page with the charts and tables");
-  options->question.add_to(command);
-  command
-      .option("--measured", options->measured_files,
-              "A run table to compare with; runs that the model has not seen count as held out")
-      .shown_as("FILE");
-  command
-      .option("--out", options->page_file,
-              "The page to write; a name that ends in .svg gets the first chart, and one in .md or "
-              ".tex the scaling table")
-      .shown_as("FILE");
-  command
-      .option("--figures", options->figure_folder,
-              "Write each chart into this folder as SVG, with its data as CSV")
-      .shown_as("DIR");
-  report::add_planned_runs_option(command, options->planned_runs);
-  command.force_flag(options->force);
+  auto& options = command.runs<ReportFlags>(run);
+  options.question.add_to(command);
+  command.option("--measured FILE", options.measured_files,
+                 "A run table to compare with; runs that the model has not seen count as held out");
+  command.option(
+      "--out FILE", options.page_file,
+      "The page to write; a name that ends in .svg gets the first chart, and one in .md or "
+      ".tex the scaling table");
+  command.option("--figures DIR", options.figure_folder,
+                 "Write each chart into this folder as SVG, with its data as CSV");
+  report::add_planned_runs_option(command, options.planned_runs);
+  command.force_flag(options.force);
   command.footer(
       "Without a scenario, it scales the longest run that the model was fitted on.\n"
       "Example: orrery report --model mi210 mi210-nbody --out report.html");
-  command.on_run([options] { run(*options); });
 }
 
 }  // namespace orrery::cli

@@ -9,15 +9,10 @@ namespace orrery::cli {
 using scenarios::Runtime;
 
 void ResourceOptions::add_to(Command command) {
-  command.option("--nodes", nodes, "Nodes to use (default: the allocation's)")
-      .shown_as("N")
+  command.option("--nodes N", nodes, "Nodes to use (default: the allocation's)")
       .within(1, platforms::max_nodes);
-  command.option("--cores", cores, "Cores of a node to use (default: all)")
-      .shown_as("N")
-      .within(1, 1024);
-  command.option("--gpus", gpus, "GPUs of a node to use (default: all)")
-      .shown_as("N")
-      .within(0, 1024);
+  command.option("--cores N", cores, "Cores of a node to use (default: all)").within(1, 1024);
+  command.option("--gpus N", gpus, "GPUs of a node to use (default: all)").within(0, 1024);
   command
       .option("--runtime", runtimes,
               "Use only these runtimes beside MPI (default: all that are built)")

@@ -154,32 +154,26 @@ void run(const ScaleFlags& flags) {
 }  // namespace
 
 void add_scale(Command orrery) {
-  const auto flags = std::make_shared<ScaleFlags>();
   const Command command = orrery.subcommand(
       "scale", "Predict a program on other node counts from its timings or logs alone");
-  add_timing_options(command, flags->timings);
-  command
-      .option("--nodes", flags->nodes,
-              "The node counts to predict (default: three doublings beyond the measured ones)")
-      .shown_as("A,B,C");
-  command.flag("--weak", flags->is_weak, "The problem grows with the nodes");
-  command
-      .option("--kind", flags->kind,
-              fmt::format("The kind of program: {}",
-                          fmt::join(scenarios::names<scenarios::Kind>, ", ")))
-      .shown_as("KIND");
-  report::add_planned_runs_option(command, flags->planned_runs);
-  command
-      .option("--out", flags->report_file,
-              "The report to write: a page, or the scaling table if the name ends in .md or .tex")
-      .shown_as("FILE");
-  command.option("--save-model", flags->model_file, "The model to write, for the other commands")
-      .shown_as("FILE");
-  command.force_flag(flags->force);
-  command.option("--format", flags->format, "How to print the result")
+  auto& flags = command.runs<ScaleFlags>(run);
+  add_timing_options(command, flags.timings);
+  command.option("--nodes A,B,C", flags.nodes,
+                 "The node counts to predict (default: three doublings beyond the measured ones)");
+  command.flag("--weak", flags.is_weak, "The problem grows with the nodes");
+  command.option(
+      "--kind KIND", flags.kind,
+      fmt::format("The kind of program: {}", fmt::join(scenarios::names<scenarios::Kind>, ", ")));
+  report::add_planned_runs_option(command, flags.planned_runs);
+  command.option(
+      "--out FILE", flags.report_file,
+      "The report to write: a page, or the scaling table if the name ends in .md or .tex");
+  command.option("--save-model FILE", flags.model_file,
+                 "The model to write, for the other commands");
+  command.force_flag(flags.force);
+  command.option("--format", flags.format, "How to print the result")
       .one_of({"table", "csv", "json", "markdown", "latex"});
   command.footer("Example: orrery scale timings.csv --nodes 64,128,256");
-  command.on_run([flags] { run(*flags); });
 }
 
 }  // namespace orrery::cli

@@ -1,7 +1,6 @@
 #include "cli/selftest.hpp"
 
 #include <cstdio>
-#include <memory>
 
 #include <fmt/format.h>
 
@@ -54,18 +53,17 @@ std::string finding_text(const calibrate::Finding& finding) {
 }
 
 void add_selftest(Command orrery) {
-  const auto options = std::make_shared<SelftestFlags>();
   const Command command = orrery.subcommand(
       "selftest",
       "Try every built backend on every GPU and across two nodes, and say how to fix what fails");
-  options->resources.add_to(command);
-  add_launcher_options(command, options->launcher, options->timeout_seconds);
-  add_format_option(command, options->format);
+  auto& options = command.runs<SelftestFlags>(run);
+  options.resources.add_to(command);
+  add_launcher_options(command, options.launcher, options.timeout_seconds);
+  add_format_option(command, options.format);
   command.footer(
       "Checks answers, balance, copies between GPUs and GPU-aware MPI, and exits with 1 if any\n"
       "check fails. A check is stopped after 2 minutes, unless --timeout says otherwise. Example:\n"
       "  orrery selftest --prefix 'apptainer exec --rocm image.sif'");
-  command.on_run([options] { run(*options); });
 }
 
 }  // namespace orrery::cli

@@ -114,10 +114,8 @@ void add_taskbench(Command orrery) {
   const auto options = std::make_shared<TaskBenchFlags>();
   const Command command = orrery.subcommand(
       "taskbench", "Run a graph given by Task Bench's flags, and print its report");
-  command
-      .option("--set", options->settings,
-              "Where and how it runs, such as ranks_per_node=4, device=gpu or runtime=starpu")
-      .shown_as("KEY=VALUE");
+  command.option("--set KEY=VALUE", options->settings,
+                 "Where and how it runs, such as ranks_per_node=4, device=gpu or runtime=starpu");
   add_launcher_options(command, options->launcher, options->timeout_seconds);
   command.footer(
       "Task Bench's flags, with its defaults:\n"

@@ -44,31 +44,27 @@ void run(const ValidateFlags& options) {
 }  // namespace
 
 void add_validate(Command orrery) {
-  const auto options = std::make_shared<ValidateFlags>();
   const Command command = orrery.subcommand(
       "validate", "Fit without some measured runs, then predict and compare them");
-  add_fit_options(command, options->measurements);
+  auto& options = command.runs<ValidateFlags>(run);
+  add_fit_options(command, options.measurements);
   command
-      .option("--hold-out", options->hold_out,
+      .option("--hold-out CONDITION", options.hold_out,
               "The runs to leave out of the fit and predict, such as 'nodes>16' or 'bodies=65536'")
-      .required()
-      .shown_as("CONDITION");
+      .required();
   command
-      .option("--max-error", options->max_error_percent,
+      .option("--max-error PERCENT", options.max_error_percent,
               "Exit with 1 if the mean error is above this")
-      .within(0, 1e6)
-      .shown_as("PERCENT");
+      .within(0, 1e6);
   command
-      .option("--min-coverage", options->min_coverage_percent,
+      .option("--min-coverage PERCENT", options.min_coverage_percent,
               "Exit with 1 if the intervals hold a smaller share of the measured times than this")
-      .within(0, 100)
-      .shown_as("PERCENT");
-  command.flag("--each", options->each, "Print each run in place of the summary by node count");
-  add_format_option(command, options->format);
+      .within(0, 100);
+  command.flag("--each", options.each, "Print each run in place of the summary by node count");
+  add_format_option(command, options.format);
   command.footer(
       "Example: orrery validate runs.csv --platform cluster.xml --hold-out 'nodes>16' --max-error "
       "15");
-  command.on_run([options] { run(*options); });
 }
 
 }  // namespace orrery::cli

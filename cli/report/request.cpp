@@ -102,9 +102,8 @@ std::string as_latex(const Section& section) {
 }  // namespace
 
 void add_planned_runs_option(Command command, std::optional<long>& runs) {
-  command.option("--planned-runs", runs, "Also give the node-hours of this many runs")
-      .within(1, 1e9)
-      .shown_as("N");
+  command.option("--planned-runs N", runs, "Also give the node-hours of this many runs")
+      .within(1, 1e9);
 }
 
 std::vector<Section> request_sections(const std::vector<ScalingRow>& rows,
