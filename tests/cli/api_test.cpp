@@ -97,7 +97,7 @@ TEST(Api, ItAdvisesAsTheCommandDoesWithItsSeedAndEngine) {
   const std::vector<Advice> advice = predictor.advise(runs);
   ASSERT_EQ(advice.size(), rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    EXPECT_EQ(advice[i].question, rows[i]["question"]);
+    EXPECT_EQ(rows[i]["question"], advice[i].question);
     EXPECT_EQ(advice[i].answer.seconds, rows[i]["predicted_seconds"]);
     EXPECT_EQ(advice[i].answer.method, "simgrid");
   }
