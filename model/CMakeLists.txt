@@ -9,16 +9,16 @@ orrery_library(orrery_simulation
   SOURCES
     costs/collective_costs.cpp costs/cost_model.cpp costs/kernel_costs.cpp costs/noise.cpp
     costs/parameter_names.cpp costs/parameters.cpp costs/roofline.cpp costs/transfer_costs.cpp
-    lockstep/communication.cpp lockstep/lockstep.cpp lockstep/traffic.cpp
-    schedule/critical_path.cpp schedule/execute.cpp schedule/like_nodes.cpp schedule/loads.cpp
-    schedule/messages.cpp schedule/phase_paths.cpp schedule/placement.cpp schedule/schedule.cpp schedule/timeline.cpp
-    schedule/workers.cpp
-    mpi/collective.cpp mpi/exchange.cpp mpi/listing.cpp mpi/lowering.cpp
-    mpi/rounds.cpp mpi/world_calls.cpp
+    schedule/critical_path.cpp schedule/execute.cpp schedule/loads.cpp schedule/phase_paths.cpp
+    schedule/placement.cpp schedule/schedule.cpp schedule/timeline.cpp schedule/workers.cpp
+    transport/folded_rounds.cpp transport/survey.cpp transport/transport.cpp
+    mpi/collective.cpp mpi/collective_rounds.cpp mpi/exchange.cpp mpi/listing.cpp mpi/lowering.cpp
+    mpi/phases.cpp
     mpp/head.cpp mpp/lowering.cpp
     starpu/lowering.cpp starpu/ranks.cpp
-    simulation/attribution.cpp simulation/engine.cpp simulation/folding.cpp simulation/outline.cpp
+    simulation/attribution.cpp simulation/folding.cpp simulation/outline.cpp
     simulation/ideal.cpp simulation/runtimes.cpp simulation/simulate.cpp
+    simulation/phase_folding.cpp simulation/step_sample.cpp simulation/trials.cpp
     replay/lowering.cpp replay/replay.cpp
   PUBLIC orrery_network orrery_recording orrery_scenarios orrery_timeline)
 

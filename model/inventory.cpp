@@ -5,7 +5,7 @@
 
 #include <fmt/ranges.h>
 
-#include "model/lockstep/communication.hpp"
+#include "model/mpi/phases.hpp"
 #include "model/simulation/simulate.hpp"
 #include "platforms/generate.hpp"
 
@@ -36,8 +36,9 @@ std::vector<PhaseInventory> inventory_of(const Run& asked) {
   CostModel model = CostModel::assumed_for(network.platform());
   const Run run = model.resolved(asked);
   const std::unique_ptr<Phases> phases = run.workload->phases(run);
-  Job job(model, network, run, std::nullopt);
-  lockstep::Communication communication(job, model, network, std::nullopt, phases->grid());
+  // Folded nodes still count the messages of all.
+  Job job(model, network, run, std::nullopt, Window{1, run.nodes});
+  job.call_operations = default_operations;
 
   std::vector<PhaseInventory> inventory;
   const auto named = [&](const std::string& name) -> PhaseInventory& {
@@ -63,12 +64,12 @@ std::vector<PhaseInventory> inventory_of(const Run& asked) {
         memory_bytes = step.memory_bytes.largest();
       } else if (const auto* exchanging = std::get_if<Exchanging>(&activity.what)) {
         own_kinds.insert(exchanging->sends_empty ? "shift" : "halo");
-        amounts = communication.of(*exchanging).amounts;
+        amounts = mpi::amounts_of(job, *phases, step, static_cast<int>(index));
         memory_bytes = buffer_bytes(*exchanging);
       } else {
         const auto& collecting = std::get<Collecting>(activity.what);
         own_kinds.emplace(name_of(collecting.kind));
-        amounts = communication.of(collecting).amounts;
+        amounts = mpi::amounts_of(job, *phases, step, static_cast<int>(index));
         memory_bytes = static_cast<double>(
             vector_size(collecting.kind, collecting.bytes, collecting.members(phases->grid())));
       }

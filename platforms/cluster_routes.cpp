@@ -86,6 +86,21 @@ void ClusterRoutes::add(const FatTree& tree, long from, long to, std::vector<Hop
   }
 }
 
+void ClusterRoutes::trunks(long from_node, long to_node, std::vector<Hop>& hops) const {
+  hops.clear();
+  const auto* tree = std::get_if<FatTree>(&topology_);
+  long width = 1;
+  for (long level = 0; tree != nullptr && from_node != to_node; ++level) {
+    width *= tree->levels[level].parents;
+    if (level > 0 && width > 1) {
+      hops.push_back(hop(2 * (level * hosts_ + from_node), width));
+      hops.push_back(hop(2 * (level * hosts_ + to_node) + 1, width));
+    }
+    from_node /= tree->levels[level].children;
+    to_node /= tree->levels[level].children;
+  }
+}
+
 // Router n of a group's first chassis leads to group n.
 void ClusterRoutes::add(const Dragonfly& fly, long from, long to, std::vector<Hop>& hops) const {
   struct Router {

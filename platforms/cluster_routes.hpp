@@ -30,6 +30,10 @@ class ClusterRoutes {
   /// Overwrites `hops` with the route. The two nodes must differ.
   void route(long from_node, long to_node, std::vector<Hop>& hops) const;
 
+  /// Overwrites `hops` with the route's trunks. A trunk is all the links out of a fat tree's
+  /// subtree, or all into it, if there are several.
+  void trunks(long from_node, long to_node, std::vector<Hop>& hops) const;
+
  private:
   ClusterRoutes() = default;
 

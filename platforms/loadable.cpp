@@ -48,14 +48,4 @@ std::string loadable_xml(const Platform& platform) {
   return for_simgrid(content, "<zone id=\"whole-machine\" routing=\"Full\">\n  ", "  </zone>\n");
 }
 
-std::string loadable_xml_beside(const Platform* platform, std::string_view zone) {
-  if (platform != nullptr) {
-    return for_simgrid(platform->content(), R"(<zone id="orrery:all" routing="Full">)",
-                       std::string(zone) + "</zone>");
-  }
-  return R"(<?xml version="1.0"?><!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">)"
-         R"(<platform version="4.1">)" +
-         std::string(zone) + "</platform>";
-}
-
 }  // namespace orrery::platforms

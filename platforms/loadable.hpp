@@ -10,7 +10,4 @@ namespace orrery::platforms {
 /// level of the file, so such a cluster is wrapped in a zone.
 std::string loadable_xml(const Platform& platform);
 
-/// The same with `zone` added beside the platform's own zone. With no platform, only `zone`.
-std::string loadable_xml_beside(const Platform* platform, std::string_view zone);
-
 }  // namespace orrery::platforms

@@ -13,7 +13,7 @@
 #include "calibrate/fit/sampling.hpp"
 #include "calibrate/fit/structure.hpp"
 #include "model/costs/kernel_costs.hpp"
-#include "model/lockstep/traffic.hpp"
+#include "model/costs/transfer_costs.hpp"
 #include "model/mpp/head.hpp"
 #include "scenarios/described/in_use.hpp"
 #include "support/error.hpp"
@@ -81,8 +81,7 @@ void expect_link_jitter(const std::vector<Observation>& observations, model::Net
 /// under 60% of their bisection bandwidth. Runs that span several switches can correct that.
 void expect_route_collisions(model::CostModel& costs) {
   constexpr double effective_bisection = 0.6;
-  costs.parameters.obtain(
-      {model::lockstep::collisions_name, "ratio", 1 / effective_bisection - 1, 0.8});
+  costs.parameters.obtain({model::collisions_name, "ratio", 1 / effective_bisection - 1, 0.8});
 }
 
 /// Measured runs may be of any program's kernels, so the prior of the items that fill a GPU is no

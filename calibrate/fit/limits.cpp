@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "calibrate/fit/residuals.hpp"
-#include "model/lockstep/lockstep.hpp"
+#include "model/mpi/phases.hpp"
 
 namespace orrery::calibrate {
 namespace {
@@ -35,8 +35,8 @@ Limits::Closeness Limits::closeness_of(const Run& run, const platforms::Platform
   model::CostModel model = model_.costs;
   const model::RunCosts costs(model, run);
   const Run one_node = run.on_nodes(1);
-  const model::Processor processor = model::lockstep::processor_of(
-      run, model::Placement(one_node, costs.kernels, platform, model), 0);
+  const model::Processor processor =
+      model::mpi::processor_of(run, model::Placement(one_node, costs.kernels, platform, model), 0);
   const model::KernelCosts& kernels = costs.on(processor);
   const PhasedStep step = run.workload->phases(run)->step(0);
   Closeness closeness{0, 0, processor.crowding};
@@ -45,7 +45,7 @@ Limits::Closeness Limits::closeness_of(const Run& run, const platforms::Platform
     const auto* computing = std::get_if<Computing>(&step.activities[turn.activity].what);
     if (computing == nullptr) continue;
     Call call;
-    call.add(step.work_of(*computing, 0, model::lockstep::devices_of_a_rank(run)));
+    call.add(step.work_of(*computing, 0, devices_of_a_rank(run)));
     if (call.work().front().units == 0) continue;
     const double seconds = kernels.of(call, processor).seconds();
     const auto [in_cache, at_floor] = kernels.regime_of(call.work().front(), processor);

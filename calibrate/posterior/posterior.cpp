@@ -110,7 +110,6 @@ std::vector<Outcome> Posterior::simulate(const Platform& platform, std::span<con
                                          Fidelity fidelity) const {
   std::vector<Run> asked;
   for (const Run& run : runs) asked.push_back(as_modelled(model, run));
-  fidelity.as_in_a_fit = !model.applications.empty();
   return simulate_all(model.costs, platform, asked, fidelity);
 }
 

@@ -19,36 +19,36 @@ constexpr double jitter_reference_seconds = 1e-3;
 
 }  // namespace
 
-Draws::Draws(long workers, double tail, long seed) : tail_(tail), seed_(seed) {
+Draws::Draws(long workers, long dealt, double tail, long seed)
+    : workers_(workers), tail_(tail), seed_(seed), quantiles_(std::min(workers, dealt)) {
+  // With more workers than this, the mean of the quantiles is that of the distribution.
+  constexpr long most_summed = 512;
   double sum = 0;
-  for (long i = 0; i < workers; ++i) {
-    const double above = (static_cast<double>(i) + 0.5) / static_cast<double>(workers);
-    sum += quantiles_.emplace_back(std::pow(-std::log(above), tail));
-  }
-  if (workers > 0) scale_ = static_cast<double>(workers) / sum;
-  for (float& quantile : quantiles_) quantile *= static_cast<float>(scale_);
-  next_round();
+  for (long i = 0; i < workers && workers <= most_summed; ++i)
+    sum += quantile(static_cast<double>(i));
+  scale_ = sum > 0 ? static_cast<double>(workers) / sum : 1 / std::tgamma(1 + tail);
+  for (std::size_t i = 0; i < quantiles_.size(); ++i)
+    quantiles_[i] = static_cast<float>(quantile(static_cast<double>(i)));
+  next_round(workers);
 }
 
-void Draws::deal_to(long workers, bool keeps_worst) {
-  if (workers >= std::ssize(quantiles_)) return;
-  all_ = std::exchange(quantiles_, std::vector<float>(workers));
-  std::ranges::sort(all_, std::greater());
-  keeps_worst_ = keeps_worst;
-  next_round();
+double Draws::quantile(double position) const {
+  return scale_ * std::pow(-std::log((position + 0.5) / static_cast<double>(workers_)), tail_);
 }
 
-void Draws::next_round() {
+void Draws::next_round(long rivals) {
   // Not std::shuffle, whose order differs between standard libraries.
   const auto key = static_cast<long>(hashed({seed_, round_++}));
-  for (std::size_t i = 0; !all_.empty() && i < quantiles_.size(); ++i) {
-    const std::size_t within =
-        i == 0 && keeps_worst_ ? 0 : hashed({key, ~static_cast<long>(i)}) % all_.size();
-    quantiles_[i] = all_[(i * all_.size() + within) / quantiles_.size()];
+  const long dealt = std::ssize(quantiles_);
+  for (long i = 0; dealt < workers_ && i < dealt; ++i) {
+    const long position =
+        i == 0 && rivals > dealt
+            ? workers_ / (2 * rivals)
+            : (i * workers_ + static_cast<long>(hashed({key, ~i}) % workers_)) / dealt;
+    quantiles_[i] = static_cast<float>(quantile(static_cast<double>(position)));
   }
-  for (long i = std::ssize(quantiles_) - 1; i > 0; --i) {
+  for (long i = dealt - 1; i > 0; --i)
     std::swap(quantiles_[i], quantiles_[hashed({key, i}) % (i + 1)]);
-  }
   dealt_ = 0;
 }
 
@@ -57,51 +57,49 @@ double Draws::of(long worker) const {
 }
 
 double Draws::next() {
-  if (dealt_ == quantiles_.size()) next_round();
+  if (dealt_ == quantiles_.size()) next_round(1);
   return quantiles_.empty() ? 0 : quantiles_[dealt_++];
 }
 
-double Draws::expected_worst(double count) const {
-  std::vector<float> sorted = quantiles_;
-  std::ranges::sort(sorted);
-  double mean = 0;
-  const auto size = static_cast<double>(sorted.size());
-  for (double below = 0; const float quantile : sorted) {
-    mean += quantile * (std::pow((below + 1) / size, count) - std::pow(below / size, count));
-    ++below;
+double Draws::expected_worst(double count) {
+  const auto [known, is_new] = expected_worsts_.try_emplace(count);
+  const auto none_before = [&](long position) {
+    return std::pow(1 - static_cast<double>(position) / static_cast<double>(workers_), count);
+  };
+  // Far from the top, neighbouring quantiles are nearly equal, and are taken together.
+  for (long first = 0, end = 0; is_new && first < workers_; first = end) {
+    end = std::min(first + 1 + first / 16, workers_);
+    known->second += quantile(static_cast<double>(first + end - 1) / 2) *
+                     (none_before(first) - none_before(end));
   }
-  return mean;
+  return known->second;
 }
 
-double Draws::worst_of(double count) const {
-  if (quantiles_.empty()) return 0;
-  const double rivals = std::min(count, static_cast<double>(quantiles_.size()));
-  return std::max(1.0, scale_ * std::pow(std::log(2 * rivals), tail_));
-}
-
-Noise::Noise(CostModel& model, const scenarios::Run& run, std::optional<long> seed)
+Noise::Noise(CostModel& model, const scenarios::Run& run, std::optional<long> seed,
+             std::optional<long> nodes)
     : parameters_(&model.parameters),
       jitter_(model.parameters.obtain(run.on_gpu()
                                           ? Parameter{"noise.gpu.jitter", "s", 0.5e-6, 1.5}
                                           : Parameter{"noise.cpu.jitter", "s", 2e-6, 1.5})),
       spread_(model.parameters.obtain({"noise.node_spread", "ratio", 0.002, 1.2})),
-      jitter_draws_(seed ? run.ranks() * run.workers_per_rank() : 0, jitter_tail,
-                    3 * seed.value_or(0)),
-      spread_draws_(seed ? run.nodes : 0, spread_tail, 3 * seed.value_or(0) + 1),
-      link_draws_(seed ? run.nodes : 0, jitter_tail, 3 * seed.value_or(0) + 2) {}
+      workers_a_draw_(run.is_described() && !run.on_gpu() ? run.workers_per_rank() : 1),
+      jitter_draws_(
+          seed ? run.ranks() * run.workers_per_rank() / workers_a_draw_ : 0,
+          nodes.value_or(run.nodes) * run.ranks_per_node * run.workers_per_rank() / workers_a_draw_,
+          jitter_tail, 3 * seed.value_or(0)),
+      spread_draws_(seed ? run.nodes : 0, nodes.value_or(run.nodes), spread_tail,
+                    3 * seed.value_or(0) + 1),
+      link_draws_(seed ? run.nodes : 0, nodes.value_or(run.nodes), jitter_tail,
+                  3 * seed.value_or(0) + 2) {}
 
-Cost Noise::mean_jitter(double seconds) const {
-  return {jitter_, Part::waiting,
-          (*parameters_)[jitter_].value * std::sqrt(seconds / jitter_reference_seconds)};
-}
-
-Cost Noise::mean_spread(double seconds) const {
-  return {spread_, Part::waiting, (*parameters_)[spread_].value * seconds};
+void Noise::next_round(long rivals) {
+  jitter_draws_.next_round(rivals);
+  if (rivals > 1) link_draws_.next_round(rivals);
 }
 
 Cost Noise::on_work(long worker, long node, double seconds) const {
   Cost cost(jitter_, Part::waiting,
-            (*parameters_)[jitter_].value * jitter_draws_.of(worker) *
+            (*parameters_)[jitter_].value * jitter_draws_.of(worker / workers_a_draw_) *
                 std::sqrt(seconds / jitter_reference_seconds));
   cost.add(spread_, Part::waiting,
            (*parameters_)[spread_].value * spread_draws_.of(node) * seconds);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -14,33 +15,30 @@ namespace orrery::model {
 /// steps give the same answer as many.
 class Draws {
  public:
-  /// An exponential distribution raised to the power `tail`. With no workers, every draw is 0.
-  Draws(long workers, double tail, long seed);
+  /// An exponential distribution raised to the power `tail`. With no workers, every draw is 0. If
+  /// only `dealt` of them are scheduled, those get a stratified sample.
+  Draws(long workers, long dealt, double tail, long seed);
 
-  /// Draws for only `workers` workers, by stratified sampling. With `keeps_worst`, one of them
-  /// always gets the largest quantile.
-  void deal_to(long workers, bool keeps_worst);
-
-  void next_round();
+  /// One of a sample gets the worst draw of `rivals` workers, which wait for each other.
+  void next_round(long rivals);
   double of(long worker) const;
 
   /// Returns the next worker's draw. For things that belong to no fixed worker, such as messages.
   double next();
 
-  double expected_worst(double count) const;
-
-  /// The largest draw that a round would give among `count` of the workers.
-  double worst_of(double count) const;
+  double expected_worst(double count);
 
  private:
-  std::vector<float> quantiles_;
-  /// All quantiles in descending order, if deal_to() has limited the draws to a sample.
-  std::vector<float> all_;
-  bool keeps_worst_ = false;
+  /// The draw of the worker with this many above it.
+  double quantile(double position) const;
+
+  long workers_;
   double tail_;
   /// The factor that gives the quantiles a mean of 1.
-  double scale_ = 0;
+  double scale_ = 1;
   long seed_;
+  std::vector<float> quantiles_;
+  std::map<double, double> expected_worsts_;
   long round_ = 0;
   std::size_t dealt_ = 0;
 };
@@ -48,38 +46,29 @@ class Draws {
 /// The delays of one run's workers, nodes and links.
 class Noise {
  public:
-  /// Adds the parameters that `model` lacks. Without a seed there are no delays.
-  Noise(CostModel& model, const scenarios::Run& run, std::optional<long> seed);
-
-  /// Lets the first nodes and their workers represent all. A ring omits the worst jitter, since no
-  /// rank there waits for the slowest worker of each round.
-  void deal_to(long nodes, long workers, bool is_ring) {
-    jitter_draws_.deal_to(workers, !is_ring);
-    spread_draws_.deal_to(nodes, true);
-  }
+  /// Adds the parameters that `model` lacks. Without a seed there are no delays. The first `nodes`
+  /// nodes represent all, if given.
+  Noise(CostModel& model, const scenarios::Run& run, std::optional<long> seed,
+        std::optional<long> nodes = {});
 
   /// The delay in this round on work that lasts `seconds`.
   Cost on_work(long worker, long node, double seconds) const;
-
-  /// The two parts of that delay for an average worker, and the factors by which they are larger
-  /// for the worst of several workers or nodes.
-  Cost mean_jitter(double seconds) const;
-  Cost mean_spread(double seconds) const;
-  double worst_jitter(double workers) const { return jitter_draws_.worst_of(workers); }
-  double worst_spread(double nodes) const { return spread_draws_.worst_of(nodes); }
 
   /// A draw of link jitter, for TransferCosts::network_latency.
   double link_draw() { return link_draws_.next(); }
 
   /// The expected maximum of `count` link draws.
-  double worst_link_draw(double count) const { return link_draws_.expected_worst(count); }
+  double worst_link_draw(double count) { return link_draws_.expected_worst(count); }
 
-  void next_round() { jitter_draws_.next_round(); }
+  /// Draws again. `rivals` is the number of workers that wait for each other before the next draw.
+  void next_round(long rivals = 1);
 
  private:
   const Parameters* parameters_;
   ParameterId jitter_;
   ParameterId spread_;
+  /// The threads of an application file's rank compute as one.
+  long workers_a_draw_;
   Draws jitter_draws_;
   Draws spread_draws_;
   Draws link_draws_;

@@ -63,6 +63,7 @@ TransferCosts::TransferCosts(CostModel& model) : parameters_(model.parameters) {
   }
   card_ = all.obtain({"network.card_message", "s", 20e-9, 1.2, ParameterKind::bottleneck});
   contention_ = all.obtain({"memory.contention", "ratio", 1, 0.8, ParameterKind::bottleneck});
+  if (const Parameter* known = all.find(collisions_name)) collisions_ = all.obtain(*known);
 }
 
 Cost TransferCosts::send(scenarios::Mode mode) const {

@@ -9,6 +9,9 @@ namespace orrery::model {
 /// The Parameter::limit of the efficiency whose name starts with `name`.
 double efficiency_limit(std::string_view name);
 
+/// The extra load that colliding routes put on the trunks of a fat tree. Only a fit sets it.
+inline constexpr const char* collisions_name = "network.route_collisions";
+
 /// The software overhead and efficiency of a link, for one range of message sizes.
 struct Piece {
   long from_bytes = 0;
@@ -40,6 +43,13 @@ class TransferCosts {
 
   /// The time for which each outgoing message occupies a network card.
   Cost card() const { return {card_, Part::overhead, value(card_)}; }
+  bool card_is_slower_than_rank() const { return value(card_) > value(persistent_send_); }
+
+  /// How many times longer a trunk of a fat tree needs than its bandwidth says.
+  double collision_factor() const {
+    return collisions_ == no_parameter ? 1 : 1 + value(collisions_);
+  }
+  ParameterId collisions() const { return collisions_; }
 
   /// The cost of a message between two ranks of a node, and its two parts: latency and copying.
   Cost through_memory(const platforms::Node& node, long bytes) const;
@@ -63,6 +73,7 @@ class TransferCosts {
   const Parameters& parameters_;
   ParameterId send_, persistent_send_, receive_, eager_bytes_, latency_factor_, jitter_;
   ParameterId card_, contention_;
+  ParameterId collisions_ = no_parameter;
   std::vector<Piece> network_;
   std::vector<Piece> memory_;
   /// Indexed by Direction.

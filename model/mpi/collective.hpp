@@ -2,22 +2,23 @@
 
 #include "model/mpi/exchange.hpp"
 
+// `ready` has an operation for each scheduled rank: its arrival on entry, and its departure on
+// return. A call that exceeds the job's `call_operations` is folded.
+
 namespace orrery::model::mpi {
 
-/// The effective number of messages in a round whose latest arrival delays the critical path.
-double rivals_in(const scenarios::Phase& phase, long member_count);
+/// The ranks that make a call: those of the collective's `members`, if it has any. Otherwise every
+/// rank takes part, with the `count` that are `stride` apart on its line of the grid.
+struct Lines {
+  long count = 0;
+  long stride = 1;
+};
 
-/// Sets the call's algorithm, and records the choice in the job.
-void choose_algorithm(Job& job, scenarios::CollectiveCall& call, scenarios::Library library);
+/// Schedules a call, with its copies out of GPUs and into them. By default there is one line.
+void add_collective(Job& job, const scenarios::Collective& collective, PerRank& ready,
+                    Lines lines = {});
 
-inline bool stays_on_gpus(const Job& job, scenarios::Library library) {
-  return is_direct(job) || (job.run.on_gpu() && library == scenarios::Library::nccl);
-}
-
-/// Schedules one call among `ranks`. `ready` has an operation for each rank of the job: its arrival
-/// on entry, and its departure on return. A call that exceeds the job's `call_operations` is
-/// folded.
-void add_collective(Job& job, const scenarios::Collective& collective, std::span<const long> ranks,
-                    PerRank& ready);
+/// Schedules a built-in program's call. `calls` has each scheduled rank's part.
+void add_world_call(Job& job, std::span<const scenarios::WorldCall> calls, PerRank& ready);
 
 }  // namespace orrery::model::mpi

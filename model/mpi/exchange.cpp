@@ -1,5 +1,7 @@
 #include "model/mpi/exchange.hpp"
 
+#include <algorithm>
+
 #include "scenarios/exchange.hpp"
 
 namespace orrery::model::mpi {
@@ -7,26 +9,36 @@ namespace {
 
 using scenarios::Direction;
 
-long chunks_of(const Job& job, const Message& message) {
-  return message.splits ? scenarios::transfer_chunks(job.run, message.bytes) : 1;
+long chunks_of(const Job& job, const Message& message, const Manner& manner) {
+  return manner.collective != nullptr ? 1 : scenarios::transfer_chunks(job.run, message.bytes);
 }
 
-bool is_rendezvous(const Job& job, const Message& message) {
-  return job.costs.transfers.is_rendezvous(message.bytes / chunks_of(job, message));
-}
-
-/// Adds the staging copy of an unchunked message, one of the rank's `messages`. A rank's GPUs copy
-/// concurrently.
-void add_staging(Cost& cost, const Job& job, const Message& message, Direction direction,
-                 long messages) {
+/// Adds a rank's time for one of its `messages`, apart from MPI's overhead: packing it, or staging
+/// it if it has no chunks. A rank's GPUs copy concurrently.
+void add_copying(Cost& cost, const Job& job, const Message& message, const Manner& manner,
+                 Direction direction, long messages) {
+  if (manner.packed_block > 0) {
+    const double bytes = manner.rounds * message.copies * static_cast<double>(message.bytes);
+    cost.add(manner.collective->pack_byte, bytes);
+    cost.add(manner.collective->pack_block, bytes / static_cast<double>(manner.packed_block));
+  }
   const bool out = direction == Direction::to_host;
   const Residence residence = out ? message.source : message.target;
-  if (residence == Residence::host || chunks_of(job, message) > 1) return;
+  if (!job.run.on_gpu() || residence == Residence::host || chunks_of(job, message, manner) > 1)
+    return;
   const long gpus = job.run.workers_per_rank();
   const long bytes = residence == Residence::split ? message.bytes / gpus : message.bytes;
   const long at_once = residence == Residence::own_device ? std::min(gpus, messages) : 1;
   cost.add(staging(job, out ? message.from_rank : message.to_rank, direction, bytes),
            1 / static_cast<double>(at_once));
+}
+
+/// Removes the first items whose rank is `rank`, and returns them.
+template <class Item, class RankOf>
+std::span<Item> take_those_of(long rank, std::span<Item>& items, RankOf rank_of) {
+  std::size_t count = 0;
+  while (count < items.size() && std::invoke(rank_of, items[count]) == rank) ++count;
+  return std::exchange(items, items.subspan(count)).first(count);
 }
 
 }  // namespace
@@ -38,81 +50,138 @@ Cost staging(const Job& job, long rank, Direction direction, long bytes) {
   return job.costs.transfers.copy(job.placement.hardware(node), direction, bytes);
 }
 
-Op post(Job& job, std::span<Message> sends, Op ready) {
+Op post(Job& job, std::span<Message> sends, Op ready, const Manner& manner) {
   if (sends.empty()) return ready;
   const long rank = sends.front().from_rank;
-  const long node = job.placement.node_of_rank(rank);
   Cost cost;
-  long leaving = 0;
+  double count = 0;
+  double leaving = 0;
   for (const Message& message : sends) {
     if (message.control) continue;
-    const long chunks = chunks_of(job, message);
-    cost.add(job.costs.transfers.send(job.run.mode), static_cast<double>(chunks));
-    add_staging(cost, job, message, Direction::to_host, std::ssize(sends));
-    leaving += job.placement.node_of_rank(message.to_rank) == node ? 0 : chunks;
+    const double own =
+        manner.rounds * message.copies * static_cast<double>(chunks_of(job, message, manner));
+    count += own;
+    leaving += job.transport.leaves_node(message) ? own : 0;
+    add_copying(cost, job, message, manner, Direction::to_host, std::ssize(sends));
   }
+  cost.add(manner.collective != nullptr ? manner.collective->send
+                                        : job.costs.transfers.send(job.run.mode),
+           count);
   const Op posted = job.schedule.add(cost, {ready}, lane_of(rank));
   // The card starts on the first message while the rank posts the others.
-  const Op on_card = job.messages.pass_card(node, static_cast<double>(leaving), ready);
+  const Op on_card = job.transport.pass_card(rank, leaving, ready);
   for (Message& message : sends) {
-    message.posted = posted;
-    if (job.placement.node_of_rank(message.to_rank) != node) message.on_card = on_card;
+    // A collective's messages leave one by one, so only the last waits for all the posting.
+    const bool is_early = manner.collective != nullptr && &message != &sends.back();
+    message.posted = is_early || message.copies > 1 ? ready : posted;
+    if (!is_early) message.on_card = on_card;
   }
+  if (sends.back().copies > 1) sends.back().delivered = job.schedule.join({posted, on_card});
   return posted;
 }
 
 // Copying out, sending and copying in each take the chunks in order, and overlap each other.
-void transfer(Job& job, Message& message) {
-  const long from = job.placement.node_of_rank(message.from_rank);
-  const long to = job.placement.node_of_rank(message.to_rank);
-  if (message.control) {
-    message.delivered = job.schedule.add(job.messages.signal(from, to), {message.posted});
+void transfer(Job& job, Message& message, const Manner& manner) {
+  const long chunks = message.control ? 1 : chunks_of(job, message, manner);
+  if (chunks == 1) {
+    message.sent = job.transport.carry(message, manner);
+    message.delivered = job.schedule.join({message.sent, message.delivered});
     return;
   }
-  const long chunks = chunks_of(job, message);
-  const Op matched = is_rendezvous(job, message) ? message.requested : no_op;
-  Op filled = message.posted;
-  for (long chunk = 0; chunk < chunks; ++chunk) {
-    const long bytes = scenarios::block_of(chunk, chunks, message.bytes).size();
-    if (chunks > 1 && message.source != Residence::host) {
-      filled =
-          job.schedule.add(staging(job, message.from_rank, Direction::to_host, bytes), {filled});
+  Message chunk = message;
+  for (long index = 0; index < chunks; ++index) {
+    chunk.bytes = scenarios::block_of(index, chunks, message.bytes).size();
+    if (message.source != Residence::host) {
+      chunk.posted = job.schedule.add(
+          staging(job, message.from_rank, Direction::to_host, chunk.bytes), {chunk.posted});
     }
-    message.sent =
-        job.messages.send_between_ranks(message.from_rank, message.to_rank, bytes, is_direct(job),
-                                        {filled, message.on_card, matched, message.sent});
+    message.sent = job.transport.carry(chunk, manner, message.sent);
     message.delivered =
-        chunks > 1 && message.target != Residence::host
-            ? job.schedule.add(staging(job, message.to_rank, Direction::to_device, bytes),
-                               {message.sent, message.delivered})
-            : message.sent;
+        message.target == Residence::host
+            ? message.sent
+            : job.schedule.add(staging(job, message.to_rank, Direction::to_device, chunk.bytes),
+                               {message.sent, message.delivered});
   }
 }
 
 Op complete(Job& job, long rank, std::span<const Message> sends,
-            std::span<const Message* const> receives, Op ready) {
+            std::span<const Message* const> receives, Op ready, const Manner& manner) {
   thread_local std::vector<Op> awaited;
   awaited = {ready};
   for (const Message& message : sends) {
-    if (is_rendezvous(job, message)) awaited.push_back(message.sent);
+    if (job.transport.holds_sender(message.bytes / chunks_of(job, message, manner), manner))
+      awaited.push_back(message.sent);
   }
-  const long node = job.placement.node_of_rank(rank);
   Cost cost;
+  double count = 0;
   long local_messages = 0;
   for (const Message* message : receives) {
     awaited.push_back(message->delivered);
     if (message->control) continue;
+    const double own = manner.rounds * message->copies;
+    count += own;
     // A receiver copies from shared memory itself, so local messages are serialised here, unless
     // they already share a link in the schedule.
-    if (job.placement.node_of_rank(message->from_rank) ==
-            job.placement.node_of_rank(message->to_rank) &&
-        job.schedule[message->sent].transfer < 0 && local_messages++ > 0) {
-      cost.add(job.costs.transfers.memory_copy(job.placement.hardware(node), message->bytes));
+    if (!job.transport.leaves_node(*message) && job.schedule[message->sent].transfer < 0 &&
+        local_messages++ > 0) {
+      const platforms::Node& node = job.placement.hardware(job.placement.node_of_rank(rank));
+      cost.add(job.costs.transfers.memory_copy(node, message->bytes), own);
     }
-    cost.add(job.costs.transfers.receive());
-    add_staging(cost, job, *message, Direction::to_device, std::ssize(receives));
+    if (message->combines)
+      cost.add(manner.collective->combine_byte, own * static_cast<double>(message->bytes));
+    add_copying(cost, job, *message, manner, Direction::to_device, std::ssize(receives));
   }
-  return awaited.size() > 1 ? job.schedule.add(cost, awaited, lane_of(rank)) : ready;
+  if (manner.collective != nullptr) {
+    cost.add(manner.collective->round, manner.rounds).add(manner.collective->receive, count);
+  } else if (awaited.size() == 1) {
+    return ready;
+  } else {
+    cost.add(job.costs.transfers.receive(), count);
+  }
+  return job.schedule.add(cost, awaited, lane_of(rank));
+}
+
+void exchange(Job& job, std::span<Message> messages, PerRank& ready, const Manner& manner) {
+  if (!std::ranges::is_sorted(messages, {}, &Message::from_rank))
+    std::ranges::stable_sort(messages, {}, &Message::from_rank);
+  thread_local std::vector<const Message*> by_receiver;
+  by_receiver.clear();
+  for (Message& message : messages) {
+    message.requested = ready[message.to_rank];
+    by_receiver.push_back(&message);
+  }
+  std::ranges::sort(by_receiver, {},
+                    [](const Message* message) { return std::pair(message->to_rank, message); });
+  for (std::span sends = messages; !sends.empty();) {
+    const long rank = sends.front().from_rank;
+    ready[rank] = post(job, take_those_of(rank, sends, &Message::from_rank), ready[rank], manner);
+  }
+  for (Message& message : messages) transfer(job, message, manner);
+  for (std::span receives(by_receiver); !messages.empty() || !receives.empty();) {
+    const long rank = std::min(messages.empty() ? std::ssize(ready) : messages.front().from_rank,
+                               receives.empty() ? std::ssize(ready) : receives.front()->to_rank);
+    ready[rank] = complete(job, rank, take_those_of(rank, messages, &Message::from_rank),
+                           take_those_of(rank, receives, &Message::to_rank), ready[rank], manner);
+  }
+}
+
+void exchange_folded(Job& job, const Round& round, PerRank& ready, const Manner& manner,
+                     double copies) {
+  const FoldedRound& folded =
+      job.folded_rounds.of(round, std::ssize(ready) / job.run.ranks_per_node, manner);
+  thread_local std::vector<Message> messages;
+  messages = folded.messages;
+  for (Message& message : messages) {
+    message.copies = copies;
+    if (manner.collective == nullptr) message.source = message.target = Residence::same_devices;
+  }
+  Amounts& amounts = job.schedule.amounts;
+  const Amounts before = amounts;
+  exchange(job, messages, ready, manner);
+  const double weight = job.window.weight();
+  amounts.messages = std::lerp(before.messages, amounts.messages, folded.message_factor / weight);
+  amounts.message_bytes =
+      std::lerp(before.message_bytes, amounts.message_bytes, folded.byte_factor / weight);
 }
 
 }  // namespace orrery::model::mpi

@@ -3,52 +3,50 @@
 #include <span>
 #include <vector>
 
+#include "model/costs/collective_costs.hpp"
 #include "model/schedule/job.hpp"
 
-// The three stages of point-to-point messages: post, transfer and complete. They depend on the
-// run's `mode` and `transfer`.
+// What MPI's ranks do around the transport: they post messages, stage them and complete them.
 
 namespace orrery::model::mpi {
-
-using scenarios::Residence;
 
 /// One operation for each rank.
 using PerRank = std::vector<Op>;
 
-struct Message {
-  long from_rank = 0;
-  long to_rank = 0;
-  long bytes = 0;
-  Residence source = Residence::host;
-  Residence target = Residence::host;
-  bool control = false;
-  /// Whether it may be split into chunks. False if it is a chunk already.
-  bool splits = true;
-
-  Op posted = no_op;
-  /// When the node's network card has accepted it, if ranks share the card.
-  Op on_card = no_op;
-  /// When the receiver posted the receive.
-  Op requested = no_op;
-  Op sent = no_op;
-  Op delivered = no_op;
+struct Manner : Sending {
+  /// Null for messages that the program sends itself, which follow the run's `mode` and `transfer`.
+  const CollectiveCosts* collective = nullptr;
+  /// The size of the blocks that are packed into a message one by one; 0 if none are.
+  long packed_block = 0;
 };
-
-/// Posts a rank's sends after `ready`. Returns the operation after which the rank can continue.
-Op post(Job& job, std::span<Message> sends, Op ready);
-
-/// Schedules the transfer. Call it once both ends have posted the message.
-void transfer(Job& job, Message& message);
-
-/// Makes a rank wait for messages whose transfers are scheduled. Returns the operation after which
-/// it can continue.
-Op complete(Job& job, long rank, std::span<const Message> sends,
-            std::span<const Message* const> receives, Op ready);
 
 /// Whether MPI is given GPU memory directly (GPU-aware MPI).
 inline bool is_direct(const Job& job) {
   return job.run.on_gpu() && job.run.transfer == scenarios::Transfer::direct;
 }
+
+inline Manner point_to_point(const Job& job) {
+  return {{.carrier = is_direct(job) ? Sending::gpus : Sending::hosts}};
+}
+
+/// Posts a rank's sends after `ready`. Returns the operation after which the rank can continue.
+Op post(Job& job, std::span<Message> sends, Op ready, const Manner& manner);
+
+/// Schedules the transfer. Call it once both ends have posted the message.
+void transfer(Job& job, Message& message, const Manner& manner);
+
+/// Makes a rank wait for messages whose transfers are scheduled. Returns the operation after which
+/// it can continue.
+Op complete(Job& job, long rank, std::span<const Message> sends,
+            std::span<const Message* const> receives, Op ready, const Manner& manner);
+
+/// All three for messages that are in flight together. It orders them by sender.
+void exchange(Job& job, std::span<Message> messages, PerRank& ready, const Manner& manner);
+
+/// The same for a round of all nodes, of which the ranks in `ready` represent all. Each message
+/// stands for `copies`.
+void exchange_folded(Job& job, const Round& round, PerRank& ready, const Manner& manner,
+                     double copies = 1);
 
 /// The cost of staging through host memory; zero on a CPU or with direct transfer.
 Cost staging(const Job& job, long rank, scenarios::Direction direction, long bytes);

@@ -120,20 +120,13 @@ void Listing::add(const Collective& collective) {
 void Listing::add(const WorldCall& call) {
   flush_launches();
   flush_rank_copies();
-  stages_.push_back({call.kind == WorldCall::barrier ? Stage::barrier : Stage::allgather,
-                     std::ssize(world_calls)});
+  stages_.push_back({Stage::world_call, std::ssize(world_calls)});
   world_calls.push_back(call);
 }
 
 void Listing::add(EndOfRound /*unused*/) {
   flush_launches();
   stages_.push_back({Stage::end_of_round});
-}
-
-void Listing::add(BeginPhase begin) { stages_.push_back({Stage::phase, begin.phase}); }
-
-void Listing::add(Background background) {
-  stages_.push_back({Stage::background, static_cast<long>(background)});
 }
 
 void Listing::flush_launches(bool with_bare_copies) {

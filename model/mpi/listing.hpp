@@ -28,16 +28,13 @@ class Listing {
       post,
       wait_for_messages,
       wait_for_devices,
-      barrier,
-      allgather,
+      world_call,
       collective,
-      end_of_round,
-      phase,
-      background
+      end_of_round
     };
 
     Kind kind;
-    /// The index of its batch, call, world call or phase, or a scenarios::Background value.
+    /// The index of its batch, call or world call.
     long value = 0;
     /// The messages that are posted, or waited for.
     scenarios::Range sends{};
@@ -93,8 +90,9 @@ class Listing {
   void add(const scenarios::Collective& collective);
   void add(const scenarios::WorldCall& call);
   void add(scenarios::EndOfRound);
-  void add(scenarios::BeginPhase begin);
-  void add(scenarios::Background background);
+  // Only an application file has these, and its phases are lowered directly.
+  void add(scenarios::BeginPhase /*unused*/) {}
+  void add(scenarios::Background /*unused*/) {}
 
   void flush_launches(bool with_bare_copies = false);
   void flush_rank_copies();

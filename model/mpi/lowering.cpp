@@ -7,7 +7,6 @@
 
 #include "model/mpi/collective.hpp"
 #include "model/mpi/listing.hpp"
-#include "model/mpi/world_calls.hpp"
 #include "support/error.hpp"
 
 namespace orrery::model::mpi {
@@ -25,12 +24,8 @@ std::span<Item> part_of(std::vector<Item>& items, Range range) {
 /// must wait for a message that its peer has not posted yet.
 class Lowering {
  public:
-  Lowering(Job& job, long rounds)
-      : job_(job),
-        rounds_(rounds),
-        listing_(job),
-        ready_(job.ranks(), no_op),
-        ranks_(job.ranks()) {}
+  explicit Lowering(Job& job)
+      : job_(job), listing_(job), ready_(job.ranks(), no_op), ranks_(job.ranks()) {}
 
   void add_step(const scenarios::Program& program, long step) {
     listing_.read(program, step);
@@ -44,7 +39,6 @@ class Lowering {
     } while (pass_collectives() || pass_together());
     if (!std::ranges::all_of(ranks_, [](const Rank& rank) { return rank.stages.empty(); }))
       refuse_deadlock(step);
-    for (long rank = 0; rank < job_.ranks(); ++rank) enter_phase(rank, std::nullopt);
     job_.end_step();
   }
 
@@ -61,12 +55,6 @@ class Lowering {
     std::vector<Launched> launched;
     /// The rank's latest operation at the time of its last launch.
     Op launched_after = no_op;
-    /// Its current phase, and its latest operation when that phase began.
-    std::optional<int> phase;
-    Op phase_began = no_op;
-    /// The last operation of its background chain. While that chain is being extended, this is the
-    /// last operation of the rank's main chain instead.
-    Op other_chain = no_op;
   };
 
   void advance(long rank) {
@@ -91,7 +79,7 @@ class Lowering {
       case Stage::wait_for_messages:
         if (!obstacle(stage).has_value()) {
           ready = complete(job_, rank, part_of(listing_.sends, stage.sends),
-                           part_of(listing_.matches, stage.receives), ready);
+                           part_of(listing_.matches, stage.receives), ready, manner_);
           // A CPU kernel always blocks the rank, since the rank's own thread runs it.
           wait_for_launches(rank, false);
           return true;
@@ -100,35 +88,9 @@ class Lowering {
       case Stage::wait_for_devices:
         wait_for_launches(rank, true);
         return true;
-      case Stage::phase:
-        enter_phase(rank, static_cast<int>(stage.value));
-        return true;
-      case Stage::background:
-        pass_background(rank, static_cast<scenarios::Background>(stage.value));
-        return true;
       default:
         return false;
     }
-  }
-
-  void enter_phase(long rank, std::optional<int> phase) {
-    Rank& own = ranks_[rank];
-    if (own.phase && own.phase_began != ready_[rank]) {
-      job_.phase_spans.push_back({own.phase_began, ready_[rank], *own.phase,
-                                  static_cast<std::int32_t>(job_.schedule.step_ends().size())});
-    }
-    own.phase = phase;
-    own.phase_began = ready_[rank];
-  }
-
-  void pass_background(long rank, scenarios::Background what) {
-    using enum scenarios::Background;
-    Op& ready = ready_[rank];
-    Op& other = ranks_[rank].other_chain;
-    if (what == end) return std::swap(ready, other);
-    const Op both = job_.schedule.join({ready, other});
-    other = what == begin ? ready : no_op;
-    ready = both;
   }
 
   void launch(long rank, const Listing::Batch& batch) {
@@ -163,7 +125,7 @@ class Lowering {
       message->requested = ready_[rank];
       requested_[message - listing_.sends.data()] = true;
     }
-    ready_[rank] = post(job_, part_of(listing_.sends, stage.sends), ready_[rank]);
+    ready_[rank] = post(job_, part_of(listing_.sends, stage.sends), ready_[rank], manner_);
     for (long send = stage.sends.first; send < stage.sends.end; ++send) posted_.push_back(send);
   }
 
@@ -172,7 +134,7 @@ class Lowering {
     std::size_t kept = 0;
     for (const long send : posted_) {
       if (requested_[send]) {
-        transfer(job_, listing_.sends[send]);
+        transfer(job_, listing_.sends[send], manner_);
       } else {
         posted_[kept++] = send;
       }
@@ -204,7 +166,7 @@ class Lowering {
   bool pass_collectives() {
     bool any = false;
     for (long index = 0; index < std::ssize(listing_.calls); ++index) {
-      const auto& [collective, members] = listing_.calls[index];
+      auto& [collective, members] = listing_.calls[index];
       const auto has_come = [&](long rank) {
         const auto& stages = ranks_[rank].stages;
         return !stages.empty() && stages.front().kind == Stage::collective &&
@@ -212,7 +174,8 @@ class Lowering {
       };
       if (!std::ranges::all_of(members, has_come)) continue;
       for (const long rank : members) ranks_[rank].stages = ranks_[rank].stages.subspan(1);
-      add_collective(job_, collective, members, ready_);
+      collective.members = members;
+      add_collective(job_, collective, ready_);
       any = true;
     }
     return any;
@@ -230,13 +193,11 @@ class Lowering {
       return false;
     std::vector<scenarios::WorldCall> calls;
     for (Rank& rank : ranks_) {
-      if (kind == Stage::allgather)
+      if (kind == Stage::world_call)
         calls.push_back(listing_.world_calls[rank.stages.front().value]);
       rank.stages = rank.stages.subspan(1);
     }
-    if (kind == Stage::barrier) ready_ = barrier(job_, ready_);
-    if (kind == Stage::allgather) ready_ = allgather(job_, calls, rounds_, ready_);
-    if (kind == Stage::end_of_round) job_.noise.next_round();
+    kind == Stage::world_call ? add_world_call(job_, calls, ready_) : job_.next_round();
     return true;
   }
 
@@ -257,7 +218,7 @@ class Lowering {
   }
 
   Job& job_;
-  long rounds_;
+  Manner manner_ = point_to_point(job_);
   Listing listing_;
   PerRank ready_;
   std::vector<Rank> ranks_;
@@ -269,8 +230,8 @@ class Lowering {
 
 }  // namespace
 
-void lower(Job& job, const scenarios::Program& program, long rounds) {
-  Lowering lowering(job, rounds);
+void lower(Job& job, const scenarios::Program& program) {
+  Lowering lowering(job);
   for (long step = 0, steps = program.steps().count; step < steps; ++step)
     lowering.add_step(program, step);
 }

@@ -54,20 +54,20 @@ Op Head::on_head(double messages, After after, double copies) {
 }
 
 Op Head::on_link(long node, long other_node, double messages, Op issued) {
-  const double bytes_each = job_.window.weight() * messages * control_bytes / 2;
-  const Cost cost = job_.messages.injection(head_node_, node, bytes_each) +
-                    job_.messages.injection(head_node_, other_node, bytes_each);
+  const Cost cost = job_.window.weight() * messages / 2 *
+                    (job_.transport.injection(head_node_, node, control_bytes) +
+                     job_.transport.injection(head_node_, other_node, control_bytes));
   return cost.seconds() > 0 ? job_.schedule.add(cost, {issued}, {}, link_) : issued;
 }
 
 Op Head::order(long node, double messages, Op issued, double copies) {
-  const Op arrived = job_.schedule.add(job_.messages.signal(head_node_, node) + wake_, {issued});
+  const Op arrived = job_.schedule.add(job_.transport.signal(head_node_, node) + wake_, {issued});
   return job_.schedule.add(copies * messages * proxy_message_, {arrived},
                            {Lane::proxy, static_cast<std::int32_t>(node)}, proxies_[node].poller);
 }
 
 Op Head::reply(long node, Op done) {
-  return job_.schedule.add(job_.messages.signal(node, head_node_), {done});
+  return job_.schedule.add(job_.transport.signal(node, head_node_), {done});
 }
 
 Op Head::handle_data(long node, const Cost& cost, After after) {
@@ -99,9 +99,7 @@ Op Head::copy(Worker from, Worker to, long bytes, After after, double copies) {
     if (job_.placement.has_own_gpu(node))
       return data_event_ +
              job_.costs.transfers.copy(job_.placement.hardware(node), direction, bytes);
-    return source == destination ? data_event_ + job_.costs.transfers.through_memory(
-                                                     job_.placement.hardware(node), bytes)
-                                 : data_event_;
+    return data_event_;
   };
   // With sampled partners, a device sometimes copies to itself in place of a remote copy.
   const EventMessages messages =
@@ -110,13 +108,17 @@ Op Head::copy(Worker from, Worker to, long bytes, After after, double copies) {
                           on_head(messages.orders, after, copies));
   const Op ordered = order(source, messages.orders, sent, copies);
   Op done = no_op;
+  const Message data{.from_rank = from, .to_rank = to, .bytes = bytes, .copies = copies};
   if (source == destination) {
     done = handle_data(source, copies * moving(source, Direction::between_devices), {ordered});
+    if (!job_.placement.has_own_gpu(source)) {
+      done = job_.transport.send(data, {done}, {.is_counted = false});
+      job_.schedule.occupy(done, proxies_[source].data_handlers);
+    }
   } else {
     const Op read = handle_data(source, copies * moving(source, Direction::to_host), {ordered});
     const Op arrived =
-        job_.messages.send(source, destination, bytes, {read},
-                           {.copies = copies, .fragments = scenarios::fragments(bytes)});
+        job_.transport.send(data, {read}, {.fragments = scenarios::fragments(bytes)});
     done = handle_data(job_.window.receiver(source, destination, 1),
                        copies * moving(destination, Direction::to_device), {arrived});
   }

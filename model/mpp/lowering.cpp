@@ -60,7 +60,7 @@ class Lowering {
     const long on_node = job_.placement.workers_a_node();
     const double weight = static_cast<double>(job_.placement.workers() - 1) /
                           static_cast<double>(std::max(rounds_, 1L));
-    job_.messages.expect_all_to_all();
+    job_.transport.expect_all_to_all();
     arrivals_.assign(devices_, {});
     std::vector<Handle> own_parts;
     for (Handle part = parts.first; part < parts.end; ++part) {

@@ -6,9 +6,6 @@
 namespace orrery::model {
 namespace {
 
-/// SimGrid loads a cluster of this many nodes in about 50 ms.
-constexpr std::size_t most_quickly_loaded_nodes = 1024;
-
 /// The packet that a message waits behind at a busy link: InfiniBand's largest.
 constexpr double packet_bytes = 4096;
 
@@ -16,19 +13,20 @@ constexpr double packet_bytes = 4096;
 
 Network::Network(platforms::Platform platform, Routing routing)
     : platform_(std::move(platform)),
-      shape_(routing == Routing::quick ? platforms::ClusterRoutes::of(platform_) : std::nullopt),
-      is_in_simgrid_(!shape_ || platform_.nodes().size() <= most_quickly_loaded_nodes) {
-  if (!shape_) simgrid();
-}
-
-bool Network::is_fat_tree() const {
-  const auto shape = shape_ ? shape_ : platforms::ClusterRoutes::of(platform_);
-  return shape && shape->is_fat_tree();
+      shape_(platforms::ClusterRoutes::of(platform_)),
+      routing_(shape_ ? routing : Routing::simgrid) {
+  if (routing_ == Routing::simgrid) simgrid();
 }
 
 Simgrid& Network::simgrid() {
-  if (!simgrid_) simgrid_.emplace(is_in_simgrid_ ? &platform_ : nullptr);
+  if (!simgrid_) simgrid_.emplace(routing_ == Routing::simgrid ? &platform_ : nullptr);
   return *simgrid_;
+}
+
+void Network::trunks(long from_node, long to_node, std::vector<Hop>& hops) const {
+  hops.clear();
+  if (shape_) shape_->trunks(from_node, to_node, hops);
+  for (Hop& hop : hops) hop.bytes_per_second *= 1 - platform_.other_jobs().traffic;
 }
 
 Route Network::trace(long from_node, long to_node, std::vector<Hop>& hops) {
@@ -36,7 +34,7 @@ Route Network::trace(long from_node, long to_node, std::vector<Hop>& hops) {
               .to_node = to_node,
               .bytes_per_second = std::numeric_limits<double>::infinity(),
               .links = {}};
-  if (shape_) {
+  if (routing_ == Routing::quick) {
     shape_->route(from_node, to_node, hops);
   } else {
     const std::lock_guard lock(mutex_);

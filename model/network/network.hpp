@@ -37,17 +37,15 @@ class Network {
   /// The names of a route's links. Works only with SimGrid's routing.
   std::vector<std::string> link_names(long from_node, long to_node);
 
-  bool is_fat_tree() const;
-
-  /// Whether SimGrid has all the nodes, and not only the link of folded routes.
-  bool is_in_simgrid() const { return is_in_simgrid_; }
+  /// Overwrites `hops` with the route's trunks. See ClusterRoutes::trunks.
+  void trunks(long from_node, long to_node, std::vector<Hop>& hops) const;
 
   Simgrid& simgrid();
 
  private:
   platforms::Platform platform_;
   std::optional<platforms::ClusterRoutes> shape_;
-  bool is_in_simgrid_;
+  Routing routing_;
   std::optional<Simgrid> simgrid_;
   std::recursive_mutex mutex_;
   std::deque<Link> links_;

@@ -14,17 +14,9 @@ struct Link {
 };
 
 struct Route {
-  enum Kind : std::uint8_t {
-    between_nodes,
-    /// Over the single link of a node that represents all nodes.
-    folded,
-    /// Over links that SimGrid does not know of.
-    inside_node
-  };
-
   /// Numbered in the same way as Link::index.
   int index = 0;
-  Kind kind = between_nodes;
+  bool is_inside_node = false;
   long from_node = 0;
   long to_node = 0;
   /// The number of links that it crosses, which a folded route does not list.
@@ -34,7 +26,13 @@ struct Route {
   double queueing_seconds = 0;
   /// The highest rate that one flow can get; infinite without a link.
   double bytes_per_second = 0;
-  std::vector<const Link*> links;
+  std::vector<const Link*> links{};
+  /// The number of its last links that are trunks of a fat tree.
+  long trunks = 0;
+  /// For a folded route: how many times its bytes a message puts on the link, and whether that is
+  /// the load of a trunk.
+  double load = 1;
+  bool is_bound_by_trunk = false;
 };
 
 /// Transfers that share links. They take no latency: the caller adds it.

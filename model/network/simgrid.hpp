@@ -15,7 +15,7 @@ class Simgrid {
  public:
   using Hop = platforms::ClusterRoutes::Hop;
 
-  /// Without a platform there is only the link that folded routes take.
+  /// Without a platform it has no routes of its own, but can still share links.
   explicit Simgrid(const platforms::Platform* platform);
   ~Simgrid();
   Simgrid(const Simgrid&) = delete;
@@ -26,10 +26,7 @@ class Simgrid {
 
   const std::string& link_name(long link) const;
 
-  /// Must be called before a simulation that uses the route.
-  void prepare(const Route& route);
-
-  /// Runs `driver` inside SimGrid, with time starting at 0. Main thread only.
+  /// Runs `driver` inside SimGrid, with time starting at 0. Its flows may take any routes.
   void simulate(const std::function<void(Flows&)>& driver);
 
  private:

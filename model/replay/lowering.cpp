@@ -1,6 +1,7 @@
 #include "model/replay/lowering.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "model/mpi/collective.hpp"
 
@@ -30,7 +31,7 @@ mpi::PerRank ReplayLowering::fill(Job& job, std::span<const double> delays_secon
   job_ = &job;
   ++schedule_;
   stays_.clear();
-  last_on_connection_.clear();
+  manner_ = mpi::point_to_point(job);
   std::ranges::fill(computing_seconds_, 0);
   for (std::size_t rank = 0; rank < ready_.size(); ++rank)
     ready_[rank] = job.schedule.add(Cost(no_parameter, Part::waiting, delays_seconds[rank]), {});
@@ -47,7 +48,7 @@ mpi::PerRank ReplayLowering::fill(Job& job, std::span<const double> delays_secon
   return ready_;
 }
 
-mpi::Message ReplayLowering::message_at(std::int32_t link) const {
+Message ReplayLowering::message_at(std::int32_t link) const {
   const recording::MatchedMessage& matched = matching_.messages[link];
   const Flight& flight = flights_[link];
   return {
@@ -61,34 +62,20 @@ mpi::Message ReplayLowering::message_at(std::int32_t link) const {
       .delivered = flight.delivered};
 }
 
-mpi::Message ReplayLowering::transferred(std::int32_t link) {
-  mpi::Message message = message_at(link);
+Message ReplayLowering::transferred(std::int32_t link) {
+  Message message = message_at(link);
   if (message.delivered != no_op) return message;
   // The cost model chooses a handshake by size alone, but MPI_Ssend has one at any size.
   message.posted = job_->schedule.join({message.posted, message.requested});
-  mpi::transfer(*job_, message);
+  mpi::transfer(*job_, message, manner_);
   flights_[link].delivered = message.delivered;
   return message;
 }
 
-// Eager messages between two ranks follow each other on one connection, rather than sharing it. A
-// transfer includes its latency, so the next one waits for it only if that latency is negligible.
-void ReplayLowering::send_eagerly(std::int32_t link) {
-  constexpr double least_bytes_over_latency = 10;
+bool ReplayLowering::holds_sender(std::int32_t link) const {
   const recording::MatchedMessage& matched = matching_.messages[link];
-  Op& ahead =
-      last_on_connection_.try_emplace(long{matched.from_rank} << 32 | matched.to_rank, no_op)
-          .first->second;
-  Flight& flight = flights_[link];
-  const Op posted = std::exchange(flight.posted, job_->schedule.join({flight.posted, ahead}));
-  const Op sent = transferred(link).sent;
-  flight.posted = posted;
-  const Schedule::Operation& operation = job_->schedule[sent];
-  if (operation.transfer < 0) return;
-  const Schedule::Transfer& transfer = job_->schedule.transfers()[operation.transfer];
-  if (transfer.link_bytes / transfer.route->bytes_per_second >
-      least_bytes_over_latency * operation.seconds)
-    ahead = sent;
+  return matched.has_handshake ||
+         job_->transport.holds_sender(event_at(matched.from_rank, matched.send).bytes, manner_);
 }
 
 void ReplayLowering::start(std::int32_t rank, std::int32_t position) {
@@ -106,13 +93,13 @@ void ReplayLowering::start(std::int32_t rank, std::int32_t position) {
   entered_[rank] = ready;
   const std::int32_t link = matching_.links[rank][position];
   if (is_send(event.operation)) {
-    mpi::Message message = message_at(link);
-    ready = mpi::post(*job_, std::span(&message, 1), ready);
+    Message message = message_at(link);
+    ready = mpi::post(*job_, std::span(&message, 1), ready, manner_);
     flights_[link].posted = message.posted;
     flights_[link].on_card = message.on_card;
     const recording::MatchedMessage& matched = matching_.messages[link];
-    open_ends_ += (matched.receive == none ? 0 : 1) + (matched.has_handshake ? 1 : 0);
-    if (!matched.has_handshake) send_eagerly(link);
+    open_ends_ += (matched.receive == none ? 0 : 1) + (holds_sender(link) ? 1 : 0);
+    if (!matched.has_handshake) transferred(link);
   } else if (event.operation == Operation::receive) {
     flights_[link].requested = ready;
     flights_[link].schedule = schedule_;
@@ -130,16 +117,15 @@ void ReplayLowering::end(std::int32_t rank, std::int32_t position) {
   if (is_collective(operation)) {
     end_meeting(rank, link);
   } else if (operation == Operation::receive) {
-    const mpi::Message message = transferred(link);
-    ready = mpi::complete(*job_, rank, {}, std::array{&message}, ready);
+    const Message message = transferred(link);
+    ready = mpi::complete(*job_, rank, {}, std::array{&message}, ready, manner_);
     --open_ends_;
   } else if (operation == Operation::probe) {
     // A probe sees the envelope, which arrives ahead of the data.
-    mpi::Message envelope = message_at(link);
+    Message envelope = message_at(link);
     envelope.control = true;
-    mpi::transfer(*job_, envelope);
-    ready = job_->schedule.join({ready, envelope.delivered});
-  } else if (is_send(operation) && matching_.messages[link].has_handshake) {
+    ready = job_->schedule.join({ready, job_->transport.carry(envelope, manner_)});
+  } else if (is_send(operation) && holds_sender(link)) {
     ready = job_->schedule.join({ready, transferred(link).sent});
     --open_ends_;
   }
@@ -189,7 +175,7 @@ void ReplayLowering::hold(const recording::Meeting& meeting) {
   if (members.size() == 1) return;
   const Event& first = event_at(members.front(), meeting.events.front());
   const long root = first.peer == none ? members.front() : first.peer;
-  std::vector<mpi::Message> messages;
+  std::vector<Message> messages;
   long bytes = 0;
   for (std::size_t member = 0; member < members.size(); ++member) {
     const long rank = members[member];
@@ -203,37 +189,21 @@ void ReplayLowering::hold(const recording::Meeting& meeting) {
       if (share.peer != rank) messages.push_back({rank, share.peer, share.bytes});
     }
   }
-  if (first.operation > Operation::alltoall && first.operation != Operation::scan)
-    return exchange(std::move(messages), members);
+  if (first.operation > Operation::alltoall && first.operation != Operation::scan) {
+    const std::unordered_set present(members.begin(), members.end());
+    std::erase_if(messages, [&](const Message& message) {
+      return !present.contains(message.from_rank) || !present.contains(message.to_rank);
+    });
+    return mpi::exchange(*job_, messages, scratch_, manner_);
+  }
   const auto root_place = std::ranges::find(members, root);
   if (root_place != members.end()) std::ranges::rotate(members, root_place);
   mpi::add_collective(*job_,
                       {.kind = kind_of(first.operation),
                        .bytes = bytes / std::ssize(members),
-                       .library = replay_.library},
-                      members, scratch_);
-}
-
-// Posts all messages at once. `messages` must be grouped by sender.
-void ReplayLowering::exchange(std::vector<mpi::Message> messages, std::span<const long> members) {
-  std::unordered_map<long, std::span<mpi::Message>> sends;
-  std::unordered_map<long, std::vector<const mpi::Message*>> receives;
-  for (const long member : members) receives[member];
-  std::erase_if(messages, [&](const mpi::Message& message) {
-    return !receives.contains(message.from_rank) || !receives.contains(message.to_rank);
-  });
-  for (mpi::Message& message : messages) {
-    message.requested = scratch_[message.to_rank];
-    receives[message.to_rank].push_back(&message);
-    std::span<mpi::Message>& own = sends[message.from_rank];
-    own = {own.empty() ? &message : own.data(), own.size() + 1};
-  }
-  for (const long member : members)
-    scratch_[member] = mpi::post(*job_, sends[member], scratch_[member]);
-  for (mpi::Message& message : messages) mpi::transfer(*job_, message);
-  for (const long member : members)
-    scratch_[member] =
-        mpi::complete(*job_, member, sends[member], receives[member], scratch_[member]);
+                       .library = replay_.library,
+                       .members = members},
+                      scratch_);
 }
 
 }  // namespace orrery::model

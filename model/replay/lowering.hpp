@@ -44,12 +44,11 @@ class ReplayLowering {
 
   void start(std::int32_t rank, std::int32_t position);
   void end(std::int32_t rank, std::int32_t position);
-  mpi::Message message_at(std::int32_t link) const;
-  mpi::Message transferred(std::int32_t link);
-  void send_eagerly(std::int32_t link);
+  Message message_at(std::int32_t link) const;
+  Message transferred(std::int32_t link);
+  bool holds_sender(std::int32_t link) const;
   void end_meeting(std::int32_t rank, std::int32_t link);
   void hold(const recording::Meeting& meeting);
-  void exchange(std::vector<mpi::Message> messages, std::span<const long> members);
   bool can_cut_at(std::int32_t link) const;
 
   const Replay& replay_;
@@ -65,8 +64,7 @@ class ReplayLowering {
   /// An operation for each rank, reused for one collective at a time.
   mpi::PerRank scratch_;
   std::vector<Flight> flights_;
-  /// For each pair of sender and receiver, the transfer that the next eager message must follow.
-  std::unordered_map<long, Op> last_on_connection_;
+  mpi::Manner manner_;
 
   struct OpenMeeting {
     /// For each rank: its arrival, or its departure once the collective has been scheduled.

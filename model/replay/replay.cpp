@@ -6,6 +6,7 @@
 
 #include "model/costs/transfer_costs.hpp"
 #include "model/replay/lowering.hpp"
+#include "model/schedule/loads.hpp"
 #include "model/schedule/timeline.hpp"
 #include "model/simulation/attribution.hpp"
 #include "scenarios/applications/collectives.hpp"
@@ -79,7 +80,8 @@ Outcome simulate_replay(CostModel& model, Network& network, const scenarios::Run
                       subject.core_flops_per_second};
   const std::size_t ranks = replay.recording.ranks.size();
   std::vector<RankTime> rank_times;
-  while (rank_times.size() < ranks) rank_times.push_back({std::ssize(rank_times)});
+  while (rank_times.size() < ranks)
+    rank_times.push_back({.rank = std::ssize(rank_times), .share = 1 / static_cast<double>(ranks)});
   Sharing sharing = fidelity.sharing;
   std::vector<std::unordered_map<std::int32_t, double>> site_seconds(ranks);
   std::vector<double> delays_seconds(ranks);
@@ -89,10 +91,18 @@ Outcome simulate_replay(CostModel& model, Network& network, const scenarios::Run
   for (ReplayLowering lowering(replay, matching_of(run, model)); !lowering.has_ended();) {
     Job job(model, network, run, fidelity.seed);
     if (fidelity.operations) job.call_operations = operations_a_collective;
+    if (fidelity.ideal_network) job.schedule.keep_to_computing();
     const mpi::PerRank last = lowering.fill(job, delays_seconds);
+    Execution execution;
+    if (sharing != Sharing::simgrid) execution = execute_with_fair_sharing(job.schedule);
     // The first schedule of many says nothing about how long SimGrid would take for them all.
-    if (sharing == Sharing::automatic && !lowering.has_ended()) sharing = Sharing::fair;
-    const Execution execution = execute(job.schedule, network, sharing);
+    if (sharing == Sharing::automatic) {
+      sharing = lowering.has_ended() &&
+                        simgrid_seconds(job.schedule, execution, 1) <= most_simgrid_seconds
+                    ? Sharing::simgrid
+                    : Sharing::fair;
+    }
+    if (sharing == Sharing::simgrid) execution = execute_on_simgrid(job.schedule, network);
     if (fidelity.with_timeline && timeline.spans.empty())
       timeline = timeline_of(job.schedule, execution);
     algorithms.merge(job.algorithms);

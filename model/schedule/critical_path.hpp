@@ -11,8 +11,10 @@ struct CriticalPath {
   /// Indexed by ParameterId.
   std::vector<double> parameter_seconds{};
   Amounts amounts{};
-  /// Each parameter's load, whether on the path or not, by ParameterId. See loads_until.
+  /// Each parameter's load, whether on the path or not, by ParameterId. See loads_of.
   std::vector<double> load_seconds{};
+  /// The time for which each scheduled worker computes, on the path or not.
+  std::vector<double> worker_seconds{};
 
   /// Adding a term does not change `seconds`.
   void add(const Term& term, double times = 1);
@@ -31,7 +33,8 @@ inline Op predecessor_of(Op op, const Execution& execution) {
 void add_terms(CriticalPath& path, Op op, double times, const Schedule& schedule,
                const Execution& execution);
 
-/// The critical path up to the last operation of the first `steps` steps.
-CriticalPath critical_path_until(long steps, const Schedule& schedule, const Execution& execution);
+/// The sum of what each step adds to the critical path, times the step's weight.
+CriticalPath critical_path(std::span<const double> weights, const Schedule& schedule,
+                           const Execution& execution);
 
 }  // namespace orrery::model

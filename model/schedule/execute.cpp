@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 #include <queue>
+#include <utility>
 
 #include "model/network/fair_sharing.hpp"
 #include "model/schedule/loads.hpp"
@@ -63,7 +64,9 @@ class Executor {
       } else if (schedule_[op].resource != no_resource && !has_taken_off_[op]) {
         take_off_or_wait(op);
       } else if (const Schedule::Transfer& transfer = schedule_.transfers()[schedule_[op].transfer];
-                 simgrid == nullptr || transfer.route->kind == Route::inside_node) {
+                 waits_for_connection(op, transfer.connection)) {
+        continue;
+      } else if (simgrid == nullptr || transfer.route->is_inside_node) {
         links_.start(arrival_seconds, op, *transfer.route, transfer.link_bytes);
       } else {
         simgrid->start(op, *transfer.route, transfer.link_bytes);
@@ -129,7 +132,31 @@ class Executor {
     }
   }
 
+  bool waits_for_connection(Op transfer, std::int32_t connection) {
+    if (connection < 0 || timing(transfer).was_queued) return false;
+    if (connection >= std::ssize(last_on_connection_))
+      last_on_connection_.resize(2 * connection + 1, no_op);
+    const Op ahead = std::exchange(last_on_connection_[connection], transfer);
+    if (ahead != no_op) followers_[schedule_[ahead].transfer] = transfer;
+    return ahead != no_op;
+  }
+
+  void free_connection(Op transfer, double now_seconds) {
+    const std::int32_t connection = schedule_.transfers()[schedule_[transfer].transfer].connection;
+    if (connection < 0) return;
+    const Op next = followers_[schedule_[transfer].transfer];
+    if (next == no_op) {
+      last_on_connection_[connection] = no_op;
+      return;
+    }
+    timing(next) = {.start_seconds = now_seconds - schedule_[next].seconds,
+                    .cause = transfer,
+                    .was_queued = true};
+    arrivals_.emplace(now_seconds, next);
+  }
+
   void finish(Op op, double end_seconds) {
+    if (schedule_[op].transfer >= 0) free_connection(op, end_seconds);
     if (has_taken_off_[op]) arrivals_.emplace(end_seconds, first_landing_ + op);
     release_outputs(op, end_seconds);
     settle_ready();
@@ -243,6 +270,9 @@ class Executor {
   /// For each server: its last operation, and when that ends.
   std::vector<Op> last_served_;
   std::vector<double> free_seconds_;
+  /// The last transfer that each connection has or that waits for it, and the one behind each.
+  std::vector<Op> last_on_connection_;
+  std::vector<Op> followers_ = std::vector<Op>(schedule_.transfers().size(), no_op);
   FairSharing links_;
   std::vector<FairSharing::Ended> ended_;
 };
@@ -252,11 +282,7 @@ class Executor {
 Execution execute_on_simgrid(const Schedule& schedule, Network& network) {
   Executor executor(schedule, true);
   Execution execution;
-  Simgrid& simgrid = network.simgrid();
-  for (const Schedule::Transfer& transfer : schedule.transfers()) {
-    if (transfer.route->kind == Route::between_nodes) simgrid.prepare(*transfer.route);
-  }
-  simgrid.simulate([&](Flows& flows) { execution = std::move(executor).run(&flows); });
+  network.simgrid().simulate([&](Flows& flows) { execution = std::move(executor).run(&flows); });
   return execution;
 }
 

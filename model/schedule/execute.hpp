@@ -16,6 +16,8 @@ struct Timing {
   bool took_alternative = false;
   /// Whether it is a transfer that was slowed by sharing a link.
   bool was_slowed = false;
+  /// Whether it is a transfer whose latency passed while the one ahead of it still flowed.
+  bool was_queued = false;
 };
 
 struct Execution {
@@ -23,6 +25,14 @@ struct Execution {
 
   /// The operation whose cost and resource were used: itself, or its alternative.
   Op performed(Op op) const { return timings[op].took_alternative ? op + 1 : op; }
+};
+
+/// What shares the network's links between transfers.
+enum class Sharing : std::uint8_t {
+  /// SimGrid, if the run can be folded enough for it.
+  automatic,
+  simgrid,
+  fair
 };
 
 /// Times a schedule, with SimGrid sharing the network's links between transfers.

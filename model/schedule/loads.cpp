@@ -33,18 +33,23 @@ class Load {
 
 }  // namespace
 
-std::vector<double> loads_until(long steps, const Schedule& schedule, const Execution& execution) {
-  if (steps == 0) return {};
+std::vector<double> loads_of(std::span<const double> weights, const Schedule& schedule,
+                             const Execution& execution) {
   std::vector<Load> resources(schedule.servers().size());
   std::unordered_map<const Link*, Load> links;
-  for (Op op = 0; op < schedule.step_ends()[steps - 1].end; ++op) {
+  std::size_t step = 0;
+  for (Op op = 0; op < schedule.step_ends()[weights.size() - 1].end; ++op) {
+    while (op >= schedule.step_ends()[step].end) ++step;
     if (schedule[op].is_alternative) continue;
     if (schedule[op].transfer >= 0) {
       const Schedule::Transfer& transfer = schedule.transfers()[schedule[op].transfer];
-      if (transfer.route->kind == Route::inside_node) continue;
-      for (const Link* link : transfer.route->links) {
-        if (link->shared)
-          links[link].add(transfer.efficiency, transfer.link_bytes / link->bytes_per_second);
+      if (transfer.route->is_inside_node) continue;
+      // A trunk's bandwidth is no limit of the hardware.
+      const std::span all(transfer.route->links);
+      const double bytes = weights[step] * transfer.link_bytes *
+                           (transfer.route->is_bound_by_trunk ? 1 - transfer.contention_share : 1);
+      for (const Link* link : all.first(all.size() - transfer.route->trunks)) {
+        if (link->shared) links[link].add(transfer.efficiency, bytes / link->bytes_per_second);
       }
       continue;
     }
@@ -56,7 +61,7 @@ std::vector<double> loads_until(long steps, const Schedule& schedule, const Exec
       // GPU underfill does not count as load, since more work would fit into that time.
       if (term.part != Part::shared && term.part != Part::underfill &&
           term.parameter != no_parameter)
-        resources[resource].add(term.parameter, term.seconds / servers);
+        resources[resource].add(term.parameter, weights[step] * term.seconds / servers);
     }
   }
   std::vector<double> largest_seconds;
@@ -67,6 +72,30 @@ std::vector<double> loads_until(long steps, const Schedule& schedule, const Exec
   });
   if (busiest != links.end()) busiest->second.raise(largest_seconds);
   return largest_seconds;
+}
+
+double simgrid_seconds(const Schedule& schedule, const Execution& execution, long groups) {
+  // Measured on one core, for a transfer and for each other that is in flight with it.
+  constexpr double transfer_seconds = 15e-6;
+  constexpr double rival_seconds = 0.15e-6;
+  constexpr std::size_t surely_too_many = 200'000;
+  if (schedule.transfers().size() > surely_too_many) return transfer_seconds * surely_too_many;
+  std::vector<std::pair<double, int>> changes;
+  for (Op op = 0; op < schedule.size(); ++op) {
+    if (schedule[op].transfer < 0 ||
+        schedule.transfers()[schedule[op].transfer].route->is_inside_node)
+      continue;
+    changes.emplace_back(execution.timings[op].start_seconds + schedule[op].seconds, 1);
+    changes.emplace_back(execution.timings[op].end_seconds, -1);
+  }
+  std::ranges::sort(changes);
+  double seconds = 0;
+  for (double in_flight = 0; const auto& [when, change] : changes) {
+    in_flight += change;
+    if (change > 0)
+      seconds += transfer_seconds + rival_seconds * in_flight / static_cast<double>(groups);
+  }
+  return seconds;
 }
 
 bool links_are_nearly_idle(const Schedule& schedule) {

@@ -4,10 +4,18 @@
 
 namespace orrery::model {
 
-/// Each parameter's load: the most time that one resource spends on its cost in the first `steps`
-/// steps, or for a network efficiency its time on the busiest link. Loads are lower bounds on the
-/// run's time, so they show the bottlenecks that the critical path hides.
-std::vector<double> loads_until(long steps, const Schedule& schedule, const Execution& execution);
+/// Each parameter's load: the most time that one resource spends on its cost in the weighted steps,
+/// or for a network efficiency its time on the busiest link. Loads are lower bounds on the run's
+/// time, so they show the bottlenecks that the critical path hides.
+std::vector<double> loads_of(std::span<const double> weights, const Schedule& schedule,
+                             const Execution& execution);
+
+/// How long SimGrid may take to time a run, unless it is asked for.
+inline constexpr double most_simgrid_seconds = 0.12;
+
+/// About how long SimGrid would take, if the transfers fall into this many groups that share no
+/// link. It solves for all connected flows whenever one starts or ends.
+double simgrid_seconds(const Schedule& schedule, const Execution& execution, long groups);
 
 /// Whether even the busiest link has so little load, compared with the busiest resource, that
 /// contention for links cannot change the time.

@@ -24,7 +24,7 @@ std::vector<Op> latest_first(const Schedule& schedule, const Execution& executio
 }  // namespace
 
 std::vector<CriticalPath> phase_paths(std::span<const PhaseSpan> spans, std::size_t phases,
-                                      const std::function<double(long step)>& weight_of,
+                                      const std::function<double(const PhaseSpan&)>& weight_of,
                                       const Schedule& schedule, const Execution& execution) {
   const std::vector<Op> order = latest_first(schedule, execution);
   std::vector<CriticalPath> paths(phases);
@@ -37,8 +37,8 @@ std::vector<CriticalPath> phase_paths(std::span<const PhaseSpan> spans, std::siz
     };
     for (const PhaseSpan& span : spans) {
       if (span.phase != phase) continue;
-      weigh(span.to, weight_of(span.step));
-      weigh(span.from, -weight_of(span.step));
+      weigh(span.to, weight_of(span));
+      weigh(span.from, -weight_of(span));
     }
     for (const Op op : order) {
       if (weights[op] == 0) continue;

@@ -43,19 +43,21 @@ void check_fits(const Run& run, const platforms::Platform& platform) {
 }
 
 Placement::Placement(const Run& run, std::span<const Kernel> kernels,
-                     const platforms::Platform& platform, const CostModel& model)
+                     const platforms::Platform& platform, const CostModel& model,
+                     std::optional<long> nodes)
     : run_(run), platform_(platform), model_(model) {
+  const long count = nodes.value_or(run.nodes);
   std::vector<long> with_gpus;
-  for (long node = 0; node < run.nodes; ++node) {
+  for (long node = 0; node < count; ++node) {
     if (platform.nodes().at(node).gpus > 0) with_gpus.push_back(node);
   }
   if (run.offload == Offload::remote && with_gpus.empty()) {
     throw InputError(
         "offload=remote needs a GPU on one of the run's nodes; list those first in the platform");
   }
-  std::vector<long> users(run.nodes);
+  std::vector<long> users(count);
   std::size_t guests = 0;
-  for (long node = 0; node < run.nodes; ++node) {
+  for (long node = 0; node < count; ++node) {
     const bool guest = hardware(node).gpus == 0 && run.offload == Offload::remote;
     const long host = guest ? with_gpus[guests++ % with_gpus.size()] : node;
     users[host] += workers_a_node();

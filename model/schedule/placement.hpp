@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "model/costs/cost_model.hpp"
@@ -27,12 +28,17 @@ void check_fits(const scenarios::Run& run, const platforms::Platform& platform);
 /// A run's ranks and workers on the first nodes of a platform. All arguments must outlive it.
 class Placement {
  public:
+  /// If all nodes are alike, it is enough to place the first `nodes`.
   Placement(const scenarios::Run& run, std::span<const scenarios::Kernel> kernels,
-            const platforms::Platform& platform, const CostModel& model);
+            const platforms::Platform& platform, const CostModel& model,
+            std::optional<long> nodes = {});
 
   const std::vector<NodePlacement>& nodes() const { return nodes_; }
+  const NodePlacement& placed(long node) const {
+    return nodes_[node < std::ssize(nodes_) ? node : node % std::ssize(nodes_)];
+  }
   const platforms::Node& hardware(long node) const { return platform_.nodes()[node]; }
-  const Processor& processor(long node) const { return nodes_[node].processor; }
+  const Processor& processor(long node) const { return placed(node).processor; }
 
   /// Whether all nodes have the same costs for messages between and inside them.
   bool nodes_are_alike() const { return nodes_are_alike_; }
@@ -44,7 +50,7 @@ class Placement {
 
   /// The index of the worker's device among those of its host node.
   long device_of(Worker worker) const {
-    return worker % workers_a_node() * nodes_[node_of_worker(worker)].devices / workers_a_node();
+    return worker % workers_a_node() * placed(node_of_worker(worker)).devices / workers_a_node();
   }
 
   /// A rank's share of the node's cores, computing beside its GPUs.
@@ -52,7 +58,8 @@ class Placement {
 
   /// Whether the node's data lives in a GPU of its own, and must be copied to be sent.
   bool has_own_gpu(long node) const {
-    return processor(node).kind == scenarios::DeviceKind::gpu && nodes_[node].host_node == node;
+    return processor(node).kind == scenarios::DeviceKind::gpu &&
+           placed(node).host_node == node % std::ssize(nodes_);
   }
 
  private:

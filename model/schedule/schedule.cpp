@@ -24,6 +24,8 @@ Route& Schedule::add_route(Route route) {
 }
 
 Op Schedule::add(const Cost& cost, After after, Lane lane, Resource resource) {
+  if (only_computing_ && cost.seconds() > 0 && cost.seconds_of(Part::kernel) == 0)
+    return add(Cost(), after, lane, resource);
   // A backstop: size estimates refuse most such runs before anything is built.
   if (size() > 2 * max_operations || inputs_.size() > 16UL * max_operations) {
     throw InputError(
@@ -41,6 +43,7 @@ Op Schedule::add(const Cost& cost, After after, Lane lane, Resource resource) {
 }
 
 Op Schedule::add(const Cost& latency, Transfer transfer, After after) {
+  if (only_computing_) return add(Cost(), after);
   const Op op =
       add(latency, after, {Lane::network, static_cast<std::int32_t>(transfer.route->from_node)});
   operations_.back().transfer = static_cast<std::int32_t>(transfers_.size());

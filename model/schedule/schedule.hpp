@@ -90,6 +90,10 @@ class Schedule {
     ParameterId efficiency;
     /// A parameter that also scales the time, if other transfers slow this one down.
     ParameterId contention = no_parameter;
+    /// The derivative of the time's logarithm by that parameter's.
+    float contention_share = 1;
+    /// The bytes of transfers with the same connection flow one after the other. -1 for none.
+    std::int32_t connection = -1;
   };
 
   struct StepEnd {
@@ -106,10 +110,11 @@ class Schedule {
   Op add(const Cost& cost, After after, Lane lane = {}, Resource resource = no_resource);
   Op add(const Cost& latency, Transfer transfer, After after);
 
-  /// The transfer occupies one of the resource's servers until it has arrived.
-  void hold_while_in_flight(Op transfer, Resource resource) {
-    operations_[transfer].resource = resource;
-  }
+  /// The operation occupies one of the resource's servers; a transfer does until it has arrived.
+  void occupy(Op op, Resource resource) { operations_[op].resource = resource; }
+
+  /// From now on only kernels take time, as if on an ideal network.
+  void keep_to_computing() { only_computing_ = true; }
 
   /// Among the operations that wait for a resource, the highest priority goes first.
   void set_priority(Op op, int priority);
@@ -148,6 +153,7 @@ class Schedule {
   std::vector<long> servers_;
   std::vector<bool> has_priorities_;
   std::vector<StepEnd> step_ends_;
+  bool only_computing_ = false;
 };
 
 }  // namespace orrery::model

@@ -3,11 +3,11 @@
 namespace orrery::model {
 
 Workers::Workers(Schedule& schedule, const Placement& placement, const TransferCosts& transfers,
-                 Messages& messages, const Noise& noise)
+                 Transport& transport, const Noise& noise)
     : schedule_(schedule),
       placement_(placement),
       transfers_(transfers),
-      messages_(messages),
+      transport_(transport),
       noise_(noise) {
   for (const NodePlacement& node : placement.nodes()) {
     first_device_.push_back(schedule.add_resource());
@@ -34,9 +34,10 @@ Op Workers::compute(Worker worker, const Cost& cost, After after, long bytes_in,
   const platforms::Node& hardware = placement_.hardware(host);
   const Cost with_copies = cost + transfers_.copy(hardware, Direction::to_device, bytes_in) +
                            transfers_.copy(hardware, Direction::to_host, bytes_out);
-  const Op done =
-      work(worker, device_of(worker), with_copies, {messages_.send(node, host, bytes_in, after)});
-  return messages_.send(host, node, bytes_out, {done});
+  const long each = transport_.ranks_a_node();
+  const Op sent = transport_.send({node * each, host * each, bytes_in}, after);
+  const Op done = work(worker, device_of(worker), with_copies, {sent});
+  return transport_.send({host * each, node * each, bytes_out}, {done});
 }
 
 }  // namespace orrery::model

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/schedule/messages.hpp"
 #include "model/schedule/placement.hpp"
+#include "model/transport/transport.hpp"
 
 namespace orrery::model {
 
@@ -9,7 +9,7 @@ namespace orrery::model {
 class Workers {
  public:
   Workers(Schedule& schedule, const Placement& placement, const TransferCosts& transfers,
-          Messages& messages, const Noise& noise);
+          Transport& transport, const Noise& noise);
 
   /// The queue of the device that the worker uses.
   Resource device_of(Worker worker) const;
@@ -24,7 +24,7 @@ class Workers {
   Schedule& schedule_;
   const Placement& placement_;
   const TransferCosts& transfers_;
-  Messages& messages_;
+  Transport& transport_;
   const Noise& noise_;
   /// Each node's first device.
   std::vector<Resource> first_device_;

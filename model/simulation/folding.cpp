@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "model/schedule/schedule.hpp"
-#include "support/require.hpp"
+#include "support/error.hpp"
 
 namespace orrery::model {
 namespace {
@@ -26,13 +26,6 @@ constexpr long least_rounds = 4;
 constexpr long window_nodes = 16;
 constexpr long window_share = 4;
 constexpr long least_window_rounds = 8;
-
-void check_size(double operations, const char* what, const char* remedy) {
-  if (operations <= max_operations) return;
-  throw InputError(
-      fmt::format("{} takes about {:.3g} simulated operations, past the limit of {}; {}", what,
-                  operations, max_operations, remedy));
-}
 
 void check_folded(double operations) {
   check_size(operations, "even a shortened simulation of this run",
@@ -134,6 +127,13 @@ Folding fold_nodes(Outline outline, long operations) {
 
 }  // namespace
 
+void check_size(double operations, const char* what, const char* remedy) {
+  if (operations <= max_operations) return;
+  throw InputError(
+      fmt::format("{} takes about {:.3g} simulated operations, past the limit of {}; {}", what,
+                  operations, max_operations, remedy));
+}
+
 Folding unfolded(const Outline& outline) {
   const Steps& all = outline.steps;
   if (all.period == 0) {
@@ -145,43 +145,14 @@ Folding unfolded(const Outline& outline) {
   return whole(all);
 }
 
-std::optional<Folding> folded_phases(const Outline& outline, long operations, bool as_in_a_fit) {
-  // What a fit can afford to schedule. A schedule helps more if the ranks differ.
-  constexpr long few_operations = 16'000;
-  constexpr long few_workers = 16;
-  const bool only_few = as_in_a_fit && !outline.ranks_differ;
-  const Steps& all = outline.steps;
-  const long period = all.period == 0 ? all.count : all.period;
-  const long rest = all.count % period;
-  const auto affordable_periods = [&](long budget) {
-    return (static_cast<long>(static_cast<double>(budget) / outline.operations) - rest) / period;
-  };
-  const long budget = only_few
-                          ? few_operations
-                          : std::max((outline.ranks_differ ? 4 : 1) * operations, few_operations);
-  const long least_periods = std::min(all.count / period, period == 1 ? 4L : 2L);
-  if (affordable_periods(budget) < least_periods || (only_few && outline.workers > few_workers)) {
-    // About a minute of computing.
-    constexpr double max_lockstep_values = 5e9;
-    require(outline.lockstep_values <= max_lockstep_values,
-            "its different phases and steps on all ranks come to {:.3g} values, past the limit of "
-            "{:g}; use fewer ranks, or let fewer formulas name the step, the rank or a loop",
-            outline.lockstep_values, max_lockstep_values);
-    return std::nullopt;
-  }
-  const long periods = std::clamp(std::min(affordable_periods(operations), enough_steps / period),
-                                  least_periods, all.count / period);
-  const long steps = rest + periods * period;
-  // The last step is not typical: it may wait for work that other steps leave to the next.
-  const long end = steps - 1;
-  return Folding{steps, std::max(end - periods / 2 * period, 0L), end};
-}
-
 Folding folded(const Outline& outline, long operations) {
-  if (outline.steps.period == 0) return unfolded(outline);
-  if (calls_for_window(outline, operations)) return fold_nodes(outline, operations);
-  return outline.steps.settled_after > 0 ? fold_rounds(outline, operations, least_rounds)
-                                         : fold_steps(outline, operations);
+  Folding folding = outline.steps.period == 0               ? unfolded(outline)
+                    : calls_for_window(outline, operations) ? fold_nodes(outline, operations)
+                    : outline.steps.settled_after > 0
+                        ? fold_rounds(outline, operations, least_rounds)
+                        : fold_steps(outline, operations);
+  folding.call_operations = operations / folding.steps / (folding.nodes > 0 ? window_share : 1);
+  return folding;
 }
 
 }  // namespace orrery::model

@@ -122,18 +122,17 @@ void count_program(const Program& program, const Run& run, Outline& outline) {
 }
 
 /// The operations that one rank needs for an activity.
-double operations_in(const Activity& activity, const Run& run, const Grid& grid) {
+double operations_in(const Activity& activity, const Run& run) {
   if (const auto* exchanging = std::get_if<Exchanging>(&activity.what)) {
     double operations = 0;
     for (const auto& stage : exchanging->stages)
-      operations += operations_an_exchange + static_cast<double>(stage.size());
+      operations += 2 + static_cast<double>(stage.size());
     return operations;
   }
-  const auto* collecting = std::get_if<Collecting>(&activity.what);
-  if (collecting == nullptr) return static_cast<double>(run.on_gpu() ? run.workers_per_rank() : 1);
-  const long members = collecting->members(grid);
-  const bool with_each = vector_size(collecting->kind, 1, 2) > 1;
-  return 3 * static_cast<double>(with_each ? members : std::bit_width<unsigned long>(members));
+  // A collective folds itself, down to about two exchanges.
+  return std::holds_alternative<Collecting>(activity.what)
+             ? 2 * operations_an_exchange
+             : static_cast<double>(devices_of_a_rank(run));
 }
 
 void count_phases(const Phases& phases, const Run& run, Outline& outline) {
@@ -141,21 +140,11 @@ void count_phases(const Phases& phases, const Run& run, Outline& outline) {
   outline.steps = {.count = run.steps, .period = phases.period()};
   for (const auto& [number, count] : phases.step_classes()) {
     const PhasedStep step = phases.step(number);
-    if (step.varies_by_rank()) {
-      outline.ranks_differ = true;
-      // Ranks' times are added several at a time.
-      constexpr double at_once = 8;
-      outline.lockstep_values += ranks * static_cast<double>(step.turns.size()) / at_once;
-    }
-    for (const Activity& activity : step.activities) {
-      // A collective's rounds are sampled.
-      constexpr double most_values = 64;
-      outline.lockstep_values +=
-          ranks * std::min(operations_in(activity, run, phases.grid()), most_values);
-    }
     for (const PhasedStep::Turn& turn : step.turns) {
-      outline.operations += ranks * count / static_cast<double>(run.steps) *
-                            operations_in(step.activities[turn.activity], run, phases.grid());
+      const Activity& activity = step.activities[turn.activity];
+      const double share = count / static_cast<double>(run.steps);
+      outline.operations += ranks * share * operations_in(activity, run);
+      if (std::holds_alternative<Collecting>(activity.what)) outline.calls += share;
     }
   }
   outline.operations = std::max(outline.operations, ranks);

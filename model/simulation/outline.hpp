@@ -21,10 +21,8 @@ struct Outline {
   bool runs_ahead = false;
   /// A rank's tasks go to whichever of its workers is free.
   bool has_pools = false;
-  /// For a described application: whether some ranks' work or messages differ from the rest.
-  bool ranks_differ = false;
-  /// The number of messages and rank times that lockstep would have to add up.
-  double lockstep_values = 0;
+  /// The collective calls of an application file's rank in the average step.
+  double calls = 0;
 };
 
 /// Counts the tasks, inputs and messages of a sample of the form's steps and owners.

@@ -11,7 +11,8 @@ using namespace scenarios;
 
 Layout layout_of(const Job& job) {
   Layout layout(job.run);
-  for (const NodePlacement& node : job.placement.nodes()) {
+  for (long index = 0; index < job.run.nodes; ++index) {
+    const NodePlacement& node = job.placement.placed(index);
     layout.nodes_on_cores.push_back(node.processor.kind == DeviceKind::cpu);
     if (job.run.mapping == Mapping::even) continue;
     layout.node_speeds.push_back(
@@ -27,7 +28,7 @@ void lower(Job& job, long steps, long rounds) {
   const Instance instance{.run = run, .layout = layout_of(job), .steps = steps, .rounds = rounds};
   switch (run.runtime) {
     case Runtime::mpi:
-      return mpi::lower(job, *run.workload->program(instance), rounds);
+      return mpi::lower(job, *run.workload->program(instance));
     case Runtime::starpu:
       return starpu::lower(job, *run.workload->task_flow(instance), rounds);
     case Runtime::mpp:
@@ -40,8 +41,8 @@ long devices_in_use(const Job& job) {
   const bool threaded = run.runtime == Runtime::mpi && job.costs.is_threaded();
   long count = 0;
   for (long index = 0; index < run.nodes; ++index) {
-    const NodePlacement& node = job.placement.nodes()[index];
-    if (node.host_node != index) continue;
+    const NodePlacement& node = job.placement.placed(index);
+    if (job.window.is_whole() && node.host_node != index) continue;
     const bool cpu = node.processor.kind == DeviceKind::cpu;
     const long ranks = std::min(run.ranks_per_node, run.ranks() - index * run.ranks_per_node);
     count += std::min(node.devices, ranks * (threaded && cpu ? 1 : run.workers_per_rank()));

@@ -1,17 +1,19 @@
 #include "model/simulation/simulate.hpp"
 
+#include <cmath>
 #include <map>
+#include <numeric>
 
 #include <fmt/format.h>
 
-#include "model/lockstep/lockstep.hpp"
 #include "model/replay/replay.hpp"
 #include "model/schedule/loads.hpp"
-#include "model/schedule/timeline.hpp"
+#include "model/schedule/placement.hpp"
 #include "model/simulation/attribution.hpp"
-#include "model/simulation/folding.hpp"
 #include "model/simulation/ideal.hpp"
-#include "model/simulation/runtimes.hpp"
+#include "model/simulation/phase_folding.hpp"
+#include "model/simulation/step_sample.hpp"
+#include "scenarios/applications/application.hpp"
 #include "scenarios/described/timed.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
@@ -22,15 +24,108 @@ namespace {
 
 using namespace scenarios;
 
-/// Empty if the ranks are timed in lockstep.
-std::optional<Folding> folding_for(const Run& run, Outline outline,
-                                   const platforms::Platform& platform, const Fidelity& fidelity) {
-  if (!fidelity.operations) return unfolded(outline);
-  const bool nodes_are_alike = platform.starts_alike(outline.nodes);
-  outline.steps.like_owners &= nodes_are_alike;
-  outline.ranks_differ |= !nodes_are_alike;
-  if (run.is_described()) return folded_phases(outline, *fidelity.operations, fidelity.as_in_a_fit);
-  return folded(outline, *fidelity.operations);
+/// On more nodes than this, SimGrid gets a tenth of its time, and no smaller foldings.
+constexpr long most_simgrid_nodes = 256;
+
+/// A smaller folding is close enough to be timed in place of the checked one, and so close that no
+/// other need be tried.
+constexpr double close_enough = 0.01;
+constexpr double very_close = 0.001;
+
+Outline outline_on(const platforms::Platform& platform, const Run& run) {
+  Outline outline = outline_of(run);
+  outline.steps.like_owners &= platform.starts_alike(run.nodes);
+  return outline;
+}
+
+Folding whole(const Run& run, const Outline& outline) {
+  const Folding folding = unfolded(outline);
+  return run.is_described() ? sample_of_steps(*run.workload->phases(run), run.steps, run.steps)
+                            : folding;
+}
+
+/// Has SimGrid time the checked folding, or else the closest of the `smaller` ones that it can.
+std::optional<Trial> time_on_simgrid(Trials& trials, const Trial& checked,
+                                     const std::vector<Folding>& smaller, double seconds) {
+  if (checked.simgrid_seconds <= seconds)
+    return trials.run(checked.folding, Sharing::simgrid, false);
+  std::optional<Trial> best;
+  for (const Folding& folding : smaller) {
+    Trial trial = trials.run(folding, Sharing::fair, false);
+    if (trial.simgrid_seconds > seconds || trial.operations >= checked.operations) break;
+    if (!best || trial.distance_to(checked) < best->distance_to(checked)) best = std::move(trial);
+    if (best->distance_to(checked) <= very_close) break;
+  }
+  if (!best || best->distance_to(checked) > close_enough) return std::nullopt;
+  best = trials.run(best->folding, Sharing::simgrid, false);
+  return best->distance_to(checked) <= close_enough ? best : std::nullopt;
+}
+
+/// Puts SimGrid's time in place of the checked one, whose parts are the more detailed and are
+/// scaled.
+void adopt(Trial& checked, const Trial& timed) {
+  if (timed.folding.steps != checked.folding.steps || timed.operations != checked.operations)
+    checked.doubt += timed.distance_to(checked);
+  if (checked.path.seconds > 0) {
+    const double change = timed.path.seconds / checked.path.seconds - 1;
+    CriticalPath path = checked.path;
+    path.amounts = {};
+    path.load_seconds = path.worker_seconds = {};
+    checked.path.add(path, change);
+    for (CriticalPath& phase : checked.phases) phase.add(CriticalPath(phase), change);
+  }
+  checked.folding = timed.folding;
+  checked.folds = timed.folds;
+  checked.sharing = Sharing::simgrid;
+}
+
+Trial simulate_folded(Trials& trials, const Run& run, const Outline& outline, bool nodes_are_alike,
+                      long operations, Sharing sharing) {
+  constexpr long fewest_operations = 256;
+  std::optional<PhaseFolding> phases;
+  if (run.is_described()) phases.emplace(run, outline, nodes_are_alike, operations);
+  Trial trial = phases ? phases->settle(trials) : trials.run(folded(outline, operations));
+  if (sharing == Sharing::fair) return trial;
+  const bool is_large = run.nodes > most_simgrid_nodes;
+  std::vector<Folding> smaller;
+  if (phases && !is_large) smaller = phases->smallest();
+  for (long fewer = fewest_operations;
+       !phases && !is_large && outline.steps.period > 0 && fewer < operations; fewer *= 4)
+    smaller.push_back(folded(outline, fewer));
+  const double seconds =
+      sharing == Sharing::simgrid ? INFINITY : most_simgrid_seconds / (is_large ? 10 : 1);
+  if (const auto timed = time_on_simgrid(trials, trial, smaller, seconds)) adopt(trial, *timed);
+  return trial;
+}
+
+std::string method_of(const Trial& trial, const Steps& all, long nodes) {
+  std::string method = trial.sharing == Sharing::fair ? "fair sharing" : "simgrid";
+  const auto add = [&](long some, long count, const char* things) {
+    if (some > 0 && some < count) method += fmt::format("; {} of {} {}", some, count, things);
+  };
+  add(trial.folding.steps, all.count, "steps");
+  add(trial.folding.rounds, all.rounds.count, "rounds");
+  add(trial.folds.rounds.second, trial.folds.rounds.first, "rounds");
+  add(3, trial.folds.segments, "segments");
+  add(trial.folds.nodes ? 1 : trial.folding.nodes, nodes, "nodes");
+  return method;
+}
+
+std::vector<RankTime> rank_times(const Trial& trial, const Run& run) {
+  std::vector<double> seconds = trial.path.worker_seconds;
+  const long each = run.workers_per_rank();
+  seconds.resize(trial.rank_shares.size() * each);
+  std::vector<RankTime> ranks;
+  for (long rank = 0; rank < std::ssize(trial.rank_shares); ++rank) {
+    // A threaded kernel is one worker's, though it uses the cores of all.
+    const auto own = std::span(seconds).subspan(rank * each, each);
+    const long busy = std::max(each - std::ranges::count(own, 0), 1L);
+    const double computing_seconds =
+        std::reduce(own.begin(), own.end()) / static_cast<double>(busy);
+    ranks.push_back({rank, computing_seconds, std::max(trial.path.seconds - computing_seconds, 0.0),
+                     trial.rank_shares[rank]});
+  }
+  return ranks;
 }
 
 /// What a run pays once: ranks leaving the barrier apart, first contacts, the last wait.
@@ -39,24 +134,6 @@ void add_start(CriticalPath& total, const Run& run, Parameters& parameters) {
   const ParameterId id =
       parameters.obtain({fmt::format("{}.start", name_of(run.runtime)), "s", default_seconds, 2});
   total.add(Cost(id, Part::overhead, parameters[id].value));
-}
-
-Outcome simulate_in_lockstep(CostModel& model, Network& network, const Run& run,
-                             const Fidelity& fidelity) {
-  Job job(model, network, run, fidelity.seed);
-  const std::unique_ptr<Phases> phases = run.workload->phases(run);
-  auto [total, paths, spans] =
-      lockstep::time_phases(job, model, network, fidelity.seed, *phases, fidelity.with_timeline);
-  add_start(total, run, model.parameters);
-  Outcome outcome =
-      attribute(total, model.parameters, devices_in_use(job), fidelity.with_idle_parameters);
-  outcome.phases = attribute_phases(paths, run, model.parameters);
-  outcome.method = "lockstep";
-  if (const long classes = std::ssize(phases->step_classes()); classes < run.steps)
-    outcome.method += fmt::format("; {} of {} steps", classes, run.steps);
-  outcome.algorithms.assign(job.algorithms.begin(), job.algorithms.end());
-  outcome.timeline.spans = std::move(spans);
-  return outcome;
 }
 
 /// Reduces the outcome to the mean rank's time in the computing phases.
@@ -91,124 +168,6 @@ NeededTraffic needed_traffic(const Run& run, const Amounts& amounts, Network& ne
           bytes / network.route(hosts[0], hosts[1], Network::Cards::all).bytes_per_second};
 }
 
-/// Simulates the steps and rounds that folding keeps, and extrapolates the others.
-class Simulation {
- public:
-  Simulation(CostModel& model, Network& network, const Run& resolved_run, const Fidelity& fidelity,
-             const Outline& outline, const Folding& folding)
-      : model_(model),
-        network_(network),
-        run_(resolved_run),
-        fidelity_(fidelity),
-        outline_(outline),
-        folding_(folding) {}
-
-  Outcome run() && {
-    CriticalPath total = CriticalPath().add(all_rounds(), all_.share);
-    total.amounts.scale(window_.weight());
-    if (!run_.is_probe()) add_start(total, run_, model_.parameters);
-    Outcome outcome = attribute(total, model_.parameters, devices_, fidelity_.with_idle_parameters);
-    outcome.phases = attribute_phases(phase_paths_, run_, model_.parameters);
-    outcome.method = fidelity_.sharing == Sharing::fair ? "fair sharing" : "simgrid";
-    if (folding_.steps < all_.count)
-      outcome.method += fmt::format("; {} of {} steps", folding_.steps, all_.count);
-    if (folding_.rounds < all_.rounds.count) {
-      outcome.method += fmt::format("; {} of {} rounds", folding_.rounds, all_.rounds.count);
-    }
-    if (const auto [all, some] = folds_.rounds; some > 0)
-      outcome.method += fmt::format("; {} of {} rounds", some, all);
-    if (folds_.segments > 0) outcome.method += fmt::format("; 3 of {} segments", folds_.segments);
-    if (folds_.nodes || !window_.is_whole())
-      outcome.method +=
-          fmt::format("; {} of {} nodes", folds_.nodes ? 1 : window_.nodes, run_.nodes);
-    outcome.algorithms = std::move(algorithms_);
-    outcome.timeline = std::move(timeline_);
-    return outcome;
-  }
-
- private:
-  /// The critical path up to the end of each step in `ends`, in a run that stops at the last one.
-  std::vector<CriticalPath> critical_paths(const std::vector<long>& ends, long rounds) {
-    Job job(model_, network_, run_, fidelity_.seed, window_);
-    if (fidelity_.operations) job.call_operations = *fidelity_.operations / folding_.steps;
-    lower(job, all_.period == 0 ? run_.steps : ends.back(), rounds);
-    folds_ = job.folds;
-    algorithms_.assign(job.algorithms.begin(), job.algorithms.end());
-    const Execution execution = execute(job.schedule, network_, fidelity_.sharing);
-    if (fidelity_.with_timeline && timeline_.spans.empty())
-      timeline_ = timeline_of(job.schedule, execution);
-    devices_ = devices_in_use(job);
-    if (run_.is_described()) {
-      phase_paths_ = phase_paths(
-          job.phase_spans, run_.workload->traits().phases.size(),
-          [&](long step) { return weight_of(step); }, job.schedule, execution);
-    }
-    std::vector<CriticalPath> paths;
-    for (const long end : ends) {
-      CriticalPath& path = paths.emplace_back(critical_path_until(end, job.schedule, execution));
-      if (fidelity_.with_loads) path.load_seconds = loads_until(end, job.schedule, execution);
-    }
-    return paths;
-  }
-
-  /// The weight of one rank's time in a simulated step, when summing over all steps and averaging
-  /// over ranks.
-  double weight_of(long step) const {
-    const Range typical{folding_.first_typical_step, folding_.end_typical_step};
-    const double steps = typical.contains(step)
-                             ? 1 + static_cast<double>(all_.count - folding_.steps) /
-                                       static_cast<double>(typical.size())
-                             : 1;
-    return steps / static_cast<double>(run_.ranks());
-  }
-
-  CriticalPath all_steps(long rounds) {
-    const long steps = folding_.steps;
-    if (steps == all_.count) return critical_paths({steps}, rounds).front();
-    const long typical_steps = folding_.end_typical_step - folding_.first_typical_step;
-    CriticalPath total;
-    CriticalPath typical;
-    if (!outline_.runs_ahead || typical_steps == steps) {
-      const auto marks =
-          critical_paths({folding_.first_typical_step, folding_.end_typical_step, steps}, rounds);
-      total = marks[2];
-      typical.add(marks[1], 1).add(marks[0], -1);
-    } else {
-      // Where work of later steps runs ahead, only a shorter run shows what steps add.
-      total = critical_paths({steps}, rounds).front();
-      typical.add(total, 1).add(critical_paths({steps - typical_steps}, rounds).front(), -1);
-    }
-    return total.add(typical,
-                     static_cast<double>(all_.count - steps) / static_cast<double>(typical_steps));
-  }
-
-  /// Rounds that overlap carry the weight of those left out; sequential ones are extrapolated.
-  CriticalPath all_rounds() {
-    const long rounds = folding_.rounds;
-    CriticalPath total = all_steps(rounds);
-    if (!all_.rounds.sequential || rounds == all_.rounds.count) return total;
-    const long fewer = rounds / 2;
-    const CriticalPath difference = CriticalPath(total).add(all_steps(fewer), -1);
-    return total.add(difference, static_cast<double>(all_.rounds.count - rounds) /
-                                     static_cast<double>(rounds - fewer));
-  }
-
-  CostModel& model_;
-  Network& network_;
-  const Run& run_;
-  Fidelity fidelity_;
-  Outline outline_;
-  const Steps& all_ = outline_.steps;
-  Folding folding_;
-  Window window_{folding_.nodes > 0 ? folding_.nodes : run_.nodes, run_.nodes,
-                 all_.rounds.sequential};
-  long devices_ = 1;
-  Folds folds_;
-  std::vector<AlgorithmInUse> algorithms_;
-  Timeline timeline_;
-  std::vector<CriticalPath> phase_paths_;
-};
-
 }  // namespace
 
 double messages_a_node(const scenarios::Run& run, const Outcome& outcome) {
@@ -224,19 +183,37 @@ void check_simulable(const Run& run, const platforms::Platform& platform,
   if (run.is_timings_alone()) return;
   if (run.is_recorded()) return check_replayable(run, platform);
   check_fits(run, platform);
-  folding_for(run, outline_of(run), platform, fidelity);
+  const Outline outline = outline_on(platform, run);
+  if (!fidelity.operations) {
+    unfolded(outline);
+  } else if (run.is_described()) {
+    const PhaseFolding least(run, outline, platform.starts_alike(run.nodes), *fidelity.operations);
+  } else {
+    folded(outline, *fidelity.operations);
+  }
 }
 
 Outcome simulate(CostModel model, Network& network, const Run& run, const Fidelity& fidelity) {
   if (run.is_timings_alone()) return simulate_ideal(model, run);
   const Run resolved = model.resolved(run);
   if (run.is_recorded()) return simulate_replay(model, network, resolved, fidelity);
-  const Outline outline = outline_of(resolved);
-  const std::optional<Folding> folding =
-      folding_for(resolved, outline, network.platform(), fidelity);
-  Outcome outcome = folding
-                        ? Simulation(model, network, resolved, fidelity, outline, *folding).run()
-                        : simulate_in_lockstep(model, network, resolved, fidelity);
+  const Outline outline = outline_on(network.platform(), resolved);
+  Trials trials(model, network, resolved, outline, fidelity);
+  Trial trial =
+      fidelity.operations
+          ? simulate_folded(trials, resolved, outline, network.platform().starts_alike(run.nodes),
+                            *fidelity.operations, fidelity.sharing)
+          : trials.run(whole(resolved, outline),
+                       fidelity.sharing == Sharing::fair ? Sharing::fair : Sharing::simgrid);
+  if (!run.is_probe()) add_start(trial.path, resolved, model.parameters);
+  Outcome outcome =
+      attribute(trial.path, model.parameters, trial.devices, fidelity.with_idle_parameters);
+  outcome.doubt = trial.doubt;
+  outcome.phases = attribute_phases(trial.phases, resolved, model.parameters);
+  outcome.method = method_of(trial, outline.steps, run.nodes);
+  if (fidelity.with_ranks) outcome.ranks = rank_times(trial, resolved);
+  outcome.algorithms = std::move(trial.algorithms);
+  outcome.timeline = std::move(trial.timeline);
   if (run[arguments::timed] == Timed::computing) keep_computing(outcome, resolved);
   if (fidelity.with_loads) outcome.needed = needed_traffic(resolved, outcome.amounts, network);
   outcome.timeline.title = fmt::format("predicted ({}): {}", outcome.method, describe(resolved));

@@ -6,15 +6,18 @@
 #include <vector>
 
 #include "model/costs/cost_model.hpp"
+#include "model/schedule/execute.hpp"
 #include "model/schedule/notes.hpp"
-#include "model/simulation/engine.hpp"
 #include "support/timeline.hpp"
 
 namespace orrery::model {
 
+inline constexpr long default_operations = 250'000;
+
 struct Fidelity {
-  /// About how many operations to simulate. If empty, nothing is folded.
-  std::optional<long> operations = 250'000;
+  /// About how many operations to simulate, unless a check asks for more. If empty, nothing is
+  /// folded.
+  std::optional<long> operations = default_operations;
   Sharing sharing = Sharing::automatic;
   /// Without a seed there is no noise.
   std::optional<long> seed = 1;
@@ -23,10 +26,10 @@ struct Fidelity {
   bool with_idle_parameters = false;
   /// Finds Outcome::loads.
   bool with_loads = true;
-  /// Times a described application in lockstep whenever a fit would, and not only if it has too
-  /// many ranks to schedule. Fitted costs absorb that method's error, so they are valid only with
-  /// it.
-  bool as_in_a_fit = true;
+  /// Finds Outcome::ranks.
+  bool with_ranks = false;
+  /// Only computing takes time.
+  bool ideal_network = false;
 
   static Fidelity exact(std::optional<long> seed) { return {std::nullopt, Sharing::simgrid, seed}; }
 };
@@ -55,10 +58,13 @@ struct NeededTraffic {
   double node_seconds = 0;
 };
 
+/// A simulated rank's time. Its devices' mean time is its computing, and all the rest is in MPI.
 struct RankTime {
   long rank = 0;
   double computing_seconds = 0;
   double in_mpi_seconds = 0;
+  /// The share of all ranks that it represents.
+  double share = 0;
 };
 
 /// The calls of one MPI function from one function of a recorded program.
@@ -73,6 +79,8 @@ struct CallTime {
 
 struct Outcome {
   double seconds = 0;
+  /// The relative error that folding may have left, by its own checks.
+  double doubt = 0;
   /// The time by Part. The parts add up to `seconds`.
   std::array<double, part_names.size()> part_seconds{};
   std::vector<Influence> influences;

@@ -174,7 +174,7 @@ class Lowering {
   void add_gathering_tasks(long step, Range parts) {
     const long count = job_.ranks();
     const long on_node = job_.run.ranks_per_node;
-    job_.messages.expect_all_to_all();
+    job_.transport.expect_all_to_all();
     std::vector<std::vector<Op>> inputs(count);
     std::vector<Handle> own_parts;
     long all_bytes = 0;

@@ -82,8 +82,6 @@ void Ranks::skip(long rank, long tasks, long inputs) {
 
 Op Ranks::send(long from_rank, long to_rank, long bytes, After ready_to_send, int priority,
                double copies) {
-  const long from = job_.placement.node_of_rank(from_rank);
-  const long to = job_.placement.node_of_rank(to_rank);
   Schedule& schedule = job_.schedule;
   const auto handle = [&](long rank, const Cost& cost, After after) {
     return schedule.add(copies * (message_ + cost), after,
@@ -94,10 +92,12 @@ Op Ranks::send(long from_rank, long to_rank, long bytes, After ready_to_send, in
   const bool streams = copies > 1;
   const Op ready = schedule.add(wake_, ready_to_send);
   const Op sent = handle(from_rank, job_.costs.transfers.send(), {ready});
-  const Op arrived = job_.messages.send(from, to, bytes, {streams ? ready : sent}, {copies});
+  const Op arrived = job_.transport.send(
+      {.from_rank = from_rank, .to_rank = to_rank, .bytes = bytes, .copies = copies},
+      {streams ? ready : sent});
   schedule.set_priority(sent, priority);
   if (!send_slots_.empty() && schedule[arrived].transfer >= 0) {
-    schedule.hold_while_in_flight(arrived, send_slots_[from_rank]);
+    schedule.occupy(arrived, send_slots_[from_rank]);
     schedule.set_priority(arrived, priority);
   }
   const long receiver = job_.window.receiver(from_rank, to_rank, job_.run.ranks_per_node);

@@ -96,7 +96,7 @@ Plan plan_on_one_level(const CollectiveCall& call) {
     case reduce_scatter:
       return reduce_scatter_plan(algorithm, blocks);
     case allgather:
-      return {allgather_phase(algorithm, blocks)};
+      return {allgather_phase(algorithm, call.parts.value_or(blocks))};
     case alltoall:
       if (algorithm == bruck) return {alltoall_by_bruck(members, call.size)};
       return {alltoall_directly(members, call.size,

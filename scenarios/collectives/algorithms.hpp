@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "scenarios/collectives/by_node.hpp"
@@ -17,6 +18,8 @@ struct CollectiveCall {
   /// Like the run table's `bytes`, but counted in elements.
   long size = 0;
   long element_bytes = 1;
+  /// The members' parts of an allgather on one level, if they are not all of that size.
+  std::optional<Blocks> parts{};
 };
 
 /// The algorithms available for the collective, without `automatic`.

@@ -63,11 +63,14 @@ struct Phase {
   /// How many times a member waits, if nothing is folded.
   long turns() const { return rounds == 0 ? 0 : order == at_once ? 1 : rounds + segments - 1; }
 
+  Range rounds_in_turn(long turn) const {
+    if (order == at_once) return {0, rounds};
+    return Range{turn - segments + 1, turn + 1}.clipped_to({0, rounds});
+  }
+
   /// Lists all the messages in one of those turns.
   void deliveries_in_turn(long turn, Range senders, const Deliver& deliver) const {
-    const Range active = order == at_once
-                             ? Range{0, rounds}
-                             : Range{turn - segments + 1, turn + 1}.clipped_to({0, rounds});
+    const Range active = rounds_in_turn(turn);
     for (long round = active.first; round < active.end; ++round)
       deliveries(round, order == at_once ? 0 : turn - round, senders, deliver);
   }

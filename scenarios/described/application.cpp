@@ -113,6 +113,7 @@ class FileApplication final : Parts, public DescribedApplication {
     std::vector<Kernel> kernels{};
     std::set<long> everys{};
     std::vector<StepClass> classes{};
+    ValueClasses by_value{};
     /// A rank's mean flops over all steps, with a byte counted as a flop. Only the largest kernel
     /// counts: lesser ones often work on surfaces.
     double rank_flops = 0;
@@ -132,6 +133,11 @@ class FileApplication final : Parts, public DescribedApplication {
     PhasedStep step(long step) const override {
       const std::lock_guard lock(application_.mutex_);
       return Expansion(*application_.description, run_, grid()).step(step);
+    }
+
+    std::optional<long> representative_of(long number) const override {
+      if (varies_by_step()) return summary_->by_value.representative_of(step(number));
+      return class_by_every(number, summary_->everys, run_.steps);
     }
 
     long period() const override {
@@ -220,9 +226,9 @@ class FileApplication final : Parts, public DescribedApplication {
     if (description->work) summary.stated_work = expansion.stated_work();
     summary.kernels = expansion.kernels();
     summary.everys = expansion.everys();
-    summary.classes = description->varies_by_step
-                          ? classes_by_value(expansion, run.ranks(), run.steps)
-                          : classes_by_every(summary.everys, run.steps);
+    if (description->varies_by_step) summary.by_value = ValueClasses(expansion, run.steps);
+    summary.classes = description->varies_by_step ? summary.by_value.all()
+                                                  : classes_by_every(summary.everys, run.steps);
     std::vector<double> flops(summary.kernels.size());
     for (const auto& [number, count] : summary.classes) {
       const PhasedStep step = expansion.step(number);

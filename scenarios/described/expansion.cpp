@@ -158,7 +158,7 @@ Computing Expansion::computing_of(const Phase& phase, const Description::Computi
   if (!phase.repeat || !formulas_[*phase.repeat].reads_rank()) return result;
   const RankValues repeats = for_each_rank(*phase.repeat, {0, max_visits, Range::rounded});
   for (RankValues* values : {&result.units, &result.launches}) {
-    std::vector<double> each(ranks_.empty() ? grid_.ranks() : ranks_.size());
+    std::vector<double> each(grid_.ranks());
     for (long index = 0; index < std::ssize(each); ++index)
       each[index] = (*values)[index] * repeats[index];
     *values = RankValues(std::move(each));
@@ -266,7 +266,7 @@ double Expansion::checked(Formula formula, Range range, long rank) {
 
 RankValues Expansion::for_each_rank(Formula formula, Range range) {
   if (!formulas_[formula].reads_rank()) return RankValues(checked(formula, range, 0));
-  const long count = ranks_.empty() ? grid_.ranks() : std::ssize(ranks_);
+  const long count = grid_.ranks();
   evaluations_ += static_cast<double>(count);
   if (evaluations_ > max_evaluations) {
     refuse(formulas_[formula].line,
@@ -275,8 +275,7 @@ RankValues Expansion::for_each_rank(Formula formula, Range range) {
            "name the rank in fewer formulas, or use fewer ranks");
   }
   std::vector<double> each(count);
-  for (long index = 0; index < count; ++index)
-    each[index] = checked(formula, range, ranks_.empty() ? index : ranks_[index]);
+  for (long rank = 0; rank < count; ++rank) each[rank] = checked(formula, range, rank);
   return RankValues(std::move(each));
 }
 
@@ -287,7 +286,7 @@ double Expansion::for_all_ranks(Formula formula, Range range) {
   while (values[other] == values[0]) ++other;
   refuse(formulas_[formula].line,
          fmt::format("{} is {:g} for rank 0 and {:g} for rank {}", formulas_[formula].key,
-                     values[0], values[other], ranks_.empty() ? other : ranks_[other]),
+                     values[0], values[other], other),
          "all ranks must agree on it, so let work or bytes differ instead");
 }
 

@@ -14,13 +14,13 @@ class Expansion {
  public:
   Expansion(Description& description, const Run& run, const Grid& grid);
 
-  /// From now on, evaluates only for these ranks, in this order.
-  void keep_to(std::vector<long> ranks) { ranks_ = std::move(ranks); }
-
   /// From now on, leaves out the requirements, the memory and all communication.
   void keep_to_computing() { only_computing_ = true; }
 
   PhasedStep step(long step);
+
+  /// The values that differed between ranks, or could have, in the last step.
+  double evaluations() const { return evaluations_; }
 
   /// The value of the file's own key `work`.
   double stated_work();
@@ -59,8 +59,6 @@ class Expansion {
   Formulas& formulas_ = description_.formulas;
   const Run& run_;
   Grid grid_;
-  /// Empty means all ranks.
-  std::vector<long> ranks_;
   bool only_computing_ = false;
   std::set<long> everys_;
 

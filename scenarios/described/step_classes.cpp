@@ -10,23 +10,17 @@ namespace orrery::scenarios {
 namespace {
 
 constexpr std::size_t most_classes = 128;
-/// The most phases that are examined, over all steps. They take about half a second.
-constexpr long most_visits = 500'000;
+/// The most formulas that are evaluated, over all ranks and steps. They take about ten seconds.
+constexpr double most_evaluations = 2e8;
+/// A step, and each phase in it, takes about as long as this many of them.
+constexpr double evaluations_a_phase = 10;
 constexpr long least_samples = 64;
+constexpr double finest_log_width = 0.002;
 
 /// The least common multiple, or 0 if that is `limit` or more.
 long common_multiple(long a, long b, long limit) {
   const long factor = a / std::gcd(a, b);
   return a == 0 || factor > (limit - 1) / b ? 0 : factor * b;
-}
-
-/// The first step divisible by the same `everys` as `step`. It is step 0 only if no other fits.
-long class_of(long step, const std::set<long>& everys, long steps) {
-  long multiple = steps > 1 ? 1 : 0;
-  for (const long every : everys) {
-    if (step % every == 0) multiple = common_multiple(multiple, every, steps);
-  }
-  return multiple;
 }
 
 /// For each phase, its visits and its quantities, all added up.
@@ -51,6 +45,7 @@ std::vector<double> totals_of(const PhasedStep& step) {
       for (const auto& stage : std::get<Exchanging>(what).stages) {
         for (const auto& [offset, bytes] : stage) {
           add(1, bytes.mean());
+          add(3, bytes.largest());
           add(2, std::hypot(offset[0], 2 * offset[1], 3 * offset[2]));
         }
       }
@@ -59,47 +54,56 @@ std::vector<double> totals_of(const PhasedStep& step) {
   return totals;
 }
 
+std::vector<long> key_of(const std::vector<double>& totals, double log_width) {
+  std::vector<long> key;
+  for (const double total : totals)
+    key.push_back(total == 0 ? -1L << 32 : std::lround(std::log(total) / log_width));
+  return key;
+}
+
+/// Steps whose totals are all but equal.
 struct Sample {
   StepClass stands_for;
   std::vector<double> totals;
 };
 
-/// Groups similar samples. The one whose totals are closest to its class's mean represents it.
-std::vector<StepClass> merged(const std::vector<Sample>& samples, double log_width) {
-  std::map<std::vector<long>, std::vector<const Sample*>> groups;
-  for (const Sample& sample : samples) {
-    std::vector<long> key;
-    for (const double total : sample.totals)
-      key.push_back(total == 0 ? -1 : std::lround(std::log1p(total) / log_width));
-    groups[key].push_back(&sample);
+using Samples = std::map<std::vector<long>, Sample>;
+using Groups = std::map<std::vector<long>, std::vector<const Samples::value_type*>>;
+
+/// The narrowest groups of similar samples that are few enough.
+Groups grouped(const Samples& samples) {
+  // At this width, classes differ only in which phases they have.
+  constexpr double widest = 200;
+  for (int doublings = 0;; ++doublings) {
+    const double log_width = std::ldexp(0.01, doublings);
+    Groups groups;
+    for (const auto& entry : samples)
+      groups[key_of(entry.second.totals, log_width)].push_back(&entry);
+    if (groups.size() <= most_classes || log_width > widest) return groups;
   }
-  std::vector<StepClass> classes;
-  for (const auto& [key, members] : groups) {
-    std::vector<double> sums(key.size());
-    double count = 0;
-    for (const Sample* member : members) {
-      count += member->stands_for.count;
-      for (std::size_t i = 0; i < sums.size(); ++i)
-        sums[i] += member->stands_for.count * member->totals[i];
-    }
-    const auto distance = [&](const Sample* member) {
-      double sum = 0;
-      for (std::size_t i = 0; i < sums.size(); ++i)
-        sum += sums[i] == 0 ? 0 : std::abs(member->totals[i] * count / sums[i] - 1);
-      return sum;
-    };
-    classes.push_back({std::ranges::min(members, {}, distance)->stands_for.step, count});
+}
+
+/// The member whose totals are closest to the group's mean represents it.
+StepClass class_of(const Groups::mapped_type& members) {
+  std::vector<double> sums(members.front()->second.totals.size());
+  double count = 0;
+  for (const auto* member : members) {
+    const auto& [stands_for, totals] = member->second;
+    count += stands_for.count;
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += stands_for.count * totals[i];
   }
-  return classes;
+  const auto distance = [&](const auto* member) {
+    double sum = 0;
+    for (std::size_t i = 0; i < sums.size(); ++i)
+      sum += sums[i] == 0 ? 0 : std::abs(member->second.totals[i] * count / sums[i] - 1);
+    return sum;
+  };
+  return {std::ranges::min(members, {}, distance)->second.stands_for.step, count};
 }
 
 /// Up to about `most` steps, weighted to represent all, with each rare phase at its true share.
 std::vector<StepClass> sampled_steps(const std::set<long>& everys, long steps, long most) {
   std::vector<StepClass> samples;
-  if (steps <= most) {
-    for (long step = 0; step < steps; ++step) samples.push_back({step, 1});
-    return samples;
-  }
   const std::vector<StepClass> classes = classes_by_every(everys, steps);
   for (const auto& [first, count] : classes) {
     const long multiples = first == 0 ? 1 : (steps - 1) / first + 1;
@@ -109,7 +113,7 @@ std::vector<StepClass> sampled_steps(const std::set<long>& everys, long steps, l
       // Draw at random within each stratum: even spacing could alias with a periodic formula.
       const auto within = static_cast<long>(hashed({first, draw}) % multiples);
       const long step = (draw * multiples + within) / draws * first;
-      if (class_of(step, everys, steps) == first) drawn.push_back(step);
+      if (class_by_every(step, everys, steps) == first) drawn.push_back(step);
     }
     if (drawn.empty()) drawn.push_back(first);
     for (const long step : drawn)
@@ -119,6 +123,15 @@ std::vector<StepClass> sampled_steps(const std::set<long>& everys, long steps, l
 }
 
 }  // namespace
+
+// The first step divisible by the same `everys` as `step`. It is step 0 only if no other fits.
+long class_by_every(long step, const std::set<long>& everys, long steps) {
+  long multiple = steps > 1 ? 1 : 0;
+  for (const long every : everys) {
+    if (step % every == 0) multiple = common_multiple(multiple, every, steps);
+  }
+  return multiple;
+}
 
 long period_of(const std::set<long>& everys, long steps) {
   long period = 1;
@@ -139,7 +152,7 @@ std::vector<StepClass> classes_by_every(const std::set<long>& everys, long steps
     for (const auto& [rarer, taken] : counts)
       count -= rarer > multiple && rarer % multiple == 0 ? taken : 0;
   }
-  ++counts[class_of(0, everys, steps)];
+  ++counts[class_by_every(0, everys, steps)];
   std::vector<StepClass> classes;
   for (const auto& [step, count] : counts) {
     if (count > 0) classes.push_back({step, static_cast<double>(count)});
@@ -147,22 +160,34 @@ std::vector<StepClass> classes_by_every(const std::set<long>& everys, long steps
   return classes;
 }
 
-std::vector<StepClass> classes_by_value(Expansion& expansion, long ranks, long steps) {
-  if (steps <= static_cast<long>(most_classes)) return sampled_steps({}, steps, steps);
-  expansion.keep_to({0, ranks / 2, ranks - 1});
-  const long most =
-      std::max(most_visits / (std::ssize(expansion.step(0).turns) + 10), least_samples);
-  std::vector<Sample> samples;
-  for (const StepClass& sample : sampled_steps(expansion.everys(), steps, most))
-    samples.push_back({sample, totals_of(expansion.step(sample.step))});
-  expansion.keep_to({});
-  // At this width, classes differ only in which phases they have.
-  constexpr double widest = 200;
-  for (int doublings = 0;; ++doublings) {
-    const double log_width = std::ldexp(0.01, doublings);
-    std::vector<StepClass> classes = merged(samples, log_width);
-    if (classes.size() <= most_classes || log_width > widest) return classes;
+ValueClasses::ValueClasses(Expansion& expansion, long steps) {
+  const auto turns = static_cast<double>(expansion.step(0).turns.size());
+  const double each = expansion.evaluations() + evaluations_a_phase * (turns + 4);
+  const long most = std::max(static_cast<long>(most_evaluations / each), least_samples);
+  Samples samples;
+  const auto add = [&](long step, double count) {
+    std::vector<double> totals = totals_of(expansion.step(step));
+    samples.try_emplace(key_of(totals, finest_log_width), StepClass{step, 0}, totals)
+        .first->second.stands_for.count += count;
+  };
+  if (steps <= most) {
+    for (long step = 0; step < steps; ++step) add(step, 1);
+  } else {
+    // A program's set-up and its output are the likeliest steps to stand out.
+    for (const long step : {0L, steps - 1}) add(step, 1);
+    const long few = std::max(most / 16, least_samples);
+    for (const auto& [step, count] : sampled_steps(expansion.everys(), steps, few))
+      add(std::clamp(step, 1L, steps - 2), count * (1 - 2 / static_cast<double>(steps)));
   }
+  for (const auto& [key, members] : grouped(samples)) {
+    classes_.push_back(class_of(members));
+    for (const auto* member : members) representatives_[member->first] = classes_.back().step;
+  }
+}
+
+std::optional<long> ValueClasses::representative_of(const PhasedStep& step) const {
+  const auto known = representatives_.find(key_of(totals_of(step), finest_log_width));
+  return known == representatives_.end() ? std::nullopt : std::optional(known->second);
 }
 
 }  // namespace orrery::scenarios

@@ -10,9 +10,25 @@ long period_of(const std::set<long>& everys, long steps);
 /// Groups the steps by which of `everys` divide their number. This is exact.
 std::vector<StepClass> classes_by_every(const std::set<long>& everys, long steps);
 
-/// Groups the steps when formulas read `step`. In a short run each step is a class; in a longer
-/// one, steps whose quantities are within about 1% share a class. Very many steps are sampled, and
-/// very many classes are merged with their closest.
-std::vector<StepClass> classes_by_value(Expansion& expansion, long ranks, long steps);
+/// The step that represents the class of `step` among those.
+long class_by_every(long step, const std::set<long>& everys, long steps);
+
+/// Groups the steps when formulas read `step`, by their quantities on all ranks. Steps within about
+/// 1% share a class, and very many classes are merged with their closest.
+class ValueClasses {
+ public:
+  ValueClasses() = default;
+
+  /// Evaluates every step, or a sample of them if that would take over some seconds.
+  ValueClasses(Expansion& expansion, long steps);
+
+  const std::vector<StepClass>& all() const { return classes_; }
+  std::optional<long> representative_of(const PhasedStep& step) const;
+
+ private:
+  std::vector<StepClass> classes_;
+  /// By the step's quantities, finely rounded.
+  std::map<std::vector<long>, long> representatives_;
+};
 
 }  // namespace orrery::scenarios

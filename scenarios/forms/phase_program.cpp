@@ -33,10 +33,7 @@ struct Slots {
 class PhaseProgram final : public Program {
  public:
   PhaseProgram(std::unique_ptr<Phases> phases, const Instance& instance)
-      : phases_(std::move(phases)),
-        run_(instance.run),
-        count_(instance.steps),
-        is_real_(instance.purpose != Purpose::model) {}
+      : phases_(std::move(phases)), run_(instance.run), count_(instance.steps) {}
 
   Steps steps() const override {
     return {.count = count_, .period = period_, .warm_up = std::clamp(count_ / 10, 1L, 100L)};
@@ -54,26 +51,17 @@ class PhaseProgram final : public Program {
     const bool may_overlap = run_.mode != Mode::blocking;
     const bool has_background =
         may_overlap && std::ranges::any_of(step_.activities, &Activity::overlaps);
-    const Activity* unfinished = nullptr;
     for (const auto& [index, awaited_phase] : step_.turns) {
       const Activity& activity = step_.activities[index];
       const Visit visit{rank, sink, may_overlap && activity.overlaps, has_background};
       sink(BeginPhase{activity.phase});
       if (visit.in_background) sink(Background::begin);
       std::visit([&](const auto& what) { add(what, visit); }, activity.what);
-      if (visit.in_background) {
-        sink(Background::end);
-        unfinished = &activity;
-      }
+      if (visit.in_background) sink(Background::end);
       if (!may_overlap || !awaited_phase) continue;
       sink(BeginPhase{*awaited_phase});
       sink(Background::wait);
-      unfinished = nullptr;
     }
-    // Only a model needs this last wait: a real program waits after its step loop.
-    if (is_real_ || unfinished == nullptr || step + 1 < count_) return;
-    sink(BeginPhase{unfinished->phase});
-    sink(Background::wait);
   }
 
  private:
@@ -105,11 +93,10 @@ class PhaseProgram final : public Program {
   }
 
   void add(const Computing& computing, const Visit& visit) const {
-    const long devices = run_.on_gpu() ? run_.workers_per_rank() : 1;
+    const long devices = devices_of_a_rank(run_);
     Work work = step_.work_of(computing, visit.rank, devices);
     if (work.units == 0 || work.items == 0) return;
-    const long slices =
-        is_real_ && visit.step_has_background && !run_.on_gpu() ? overlapped_slices : 1;
+    const long slices = visit.step_has_background && !run_.on_gpu() ? overlapped_slices : 1;
     work.units /= static_cast<double>(slices);
     work.items = (work.items + slices - 1) / slices;
     const Kernel& kernel = kernels_[computing.kernel];
@@ -117,8 +104,7 @@ class PhaseProgram final : public Program {
     call.add(work);
     call.pack(StandInCall{work.units * kernel.flops_a_unit.on(run_.device),
                           work.units * kernel.bytes_a_unit, work.items});
-    const long bytes =
-        is_real_ && kernel.bytes_a_unit > 0 ? working_set_bytes(visit.rank, devices) : 0;
+    const long bytes = kernel.bytes_a_unit > 0 ? working_set_bytes(visit.rank, devices) : 0;
     const Access operand{buffer(Slots::working_set, bytes, visit).handle, Access::write};
     for (long slice = 0; slice < slices; ++slice) {
       for (long device = 0; device < devices; ++device)
@@ -173,7 +159,6 @@ class PhaseProgram final : public Program {
   std::unique_ptr<Phases> phases_;
   const Run& run_;
   long count_;
-  bool is_real_;
   const Grid& grid_ = phases_->grid();
   long period_ = phases_->period();
   std::vector<Kernel> kernels_ = run_.workload->kernels(run_);

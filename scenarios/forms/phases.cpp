@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "support/random.hpp"
+
 namespace orrery::scenarios {
 
-RankValues::RankValues(std::vector<double> each)
-    : mean_(each.front()), largest_(std::ranges::max(each)) {
+RankValues::RankValues(std::vector<double> each) : RankValues(std::ranges::max(each)) {
   if (std::ranges::min(each) == largest_) return;
   mean_ = std::reduce(each.begin(), each.end()) / static_cast<double>(each.size());
+  for (const double value : each)
+    fingerprint_ = static_cast<long>(hashed({fingerprint_ ^ std::bit_cast<long>(value)}));
   each_ = std::make_shared<const std::vector<double>>(std::move(each));
 }
 
@@ -25,16 +28,28 @@ std::vector<long> PhasedStep::visits() const {
   return counts;
 }
 
-bool PhasedStep::varies_by_rank() const {
-  const auto varies = [](const Activity& activity) {
-    if (const auto* computing = std::get_if<Computing>(&activity.what))
-      return computing->units.varies() || computing->launches.varies();
-    const auto* exchanging = std::get_if<Exchanging>(&activity.what);
-    return exchanging != nullptr && std::ranges::any_of(exchanging->stages, [](const auto& stage) {
-             return std::ranges::any_of(stage, &RankValues::varies, &Neighbour::bytes);
+long PhasedStep::joined_ranks(const Grid& grid) const {
+  long ranks = 1;
+  for (int axis = 0; axis < max_axes; ++axis) {
+    const auto joins = [axis](const Activity& activity) {
+      const auto* call = std::get_if<Collecting>(&activity.what);
+      return call != nullptr && !call->has_root() && call->axis.value_or(axis) == axis;
+    };
+    if (std::ranges::any_of(activities, joins)) ranks *= grid.sides.at(axis);
+  }
+  return ranks;
+}
+
+bool PhasedStep::goes_one_way(const Exchanging& exchanging) const {
+  if (exchanging.stages.empty()) return false;
+  const auto [x, y, z] = exchanging.stages.front().front().offset;
+  const Triple back{-x, -y, -z};
+  return std::ranges::none_of(activities, [&](const Activity& activity) {
+    const auto* other = std::get_if<Exchanging>(&activity.what);
+    return other != nullptr && std::ranges::any_of(other->stages, [&](const auto& stage) {
+             return std::ranges::count(stage, back, &Neighbour::offset) > 0;
            });
-  };
-  return memory_bytes.varies() || std::ranges::any_of(activities, varies);
+  });
 }
 
 }  // namespace orrery::scenarios

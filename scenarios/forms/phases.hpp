@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <memory>
 #include <optional>
 #include <variant>
@@ -8,6 +9,7 @@
 #include "scenarios/collectives/collective.hpp"
 #include "scenarios/forms/call.hpp"
 #include "scenarios/forms/grid.hpp"
+#include "scenarios/run.hpp"
 
 // Phases describe a program whose ranks all go through the same sequence of phases. They say what
 // all ranks do at once, so their size need not grow with the number of ranks.
@@ -18,7 +20,8 @@ namespace orrery::scenarios {
 class RankValues {
  public:
   RankValues() : RankValues(0.0) {}
-  explicit RankValues(double for_all) : mean_(for_all), largest_(for_all) {}
+  explicit RankValues(double for_all)
+      : mean_(for_all), largest_(for_all), fingerprint_(std::bit_cast<long>(for_all)) {}
   explicit RankValues(std::vector<double> each);
 
   double operator[](long rank) const { return each_ ? (*each_)[rank] : mean_; }
@@ -26,11 +29,18 @@ class RankValues {
   double mean() const { return mean_; }
   double largest() const { return largest_; }
 
+  /// Equal for equal values.
+  long fingerprint() const { return fingerprint_; }
+
  private:
   double mean_;
   double largest_;
+  long fingerprint_;
   std::shared_ptr<const std::vector<double>> each_;
 };
+
+/// The number of GPUs that share a rank's computing, or 1 if it computes on cores.
+inline long devices_of_a_rank(const Run& run) { return run.on_gpu() ? run.workers_per_rank() : 1; }
 
 struct Computing {
   /// An index into the application's kernels.
@@ -69,7 +79,8 @@ struct Collecting {
 
   long members(const Grid& grid) const { return axis ? grid.sides[*axis] : grid.ranks(); }
 
-  auto operator<=>(const Collecting&) const = default;
+  /// Whether ranks can leave it before all have arrived.
+  bool has_root() const { return kind == CollectiveKind::bcast || kind == CollectiveKind::reduce; }
 };
 
 /// One phase with its formulas evaluated.
@@ -100,7 +111,11 @@ struct PhasedStep {
   /// How many turns each activity has.
   std::vector<long> visits() const;
 
-  bool varies_by_rank() const;
+  /// The number of ranks that its collectives make wait for each other.
+  long joined_ranks(const Grid& grid) const;
+
+  /// Whether the exchange is a shift that nothing in the step sends back.
+  bool goes_one_way(const Exchanging& exchanging) const;
 };
 
 /// One step that represents `count` similar steps.
@@ -120,6 +135,10 @@ class Phases {
 
   /// The classes' counts add up to the run's steps.
   virtual std::vector<StepClass> step_classes() const = 0;
+
+  /// The step that represents this one's class. Empty if the classes come from a sample of the
+  /// steps, and none is like it.
+  virtual std::optional<long> representative_of(long step) const = 0;
 
   /// The number of steps after which everything repeats, or 0 if it does not within the run.
   virtual long period() const = 0;

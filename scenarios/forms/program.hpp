@@ -92,7 +92,7 @@ struct Collective {
   bool timed = true;
 };
 
-/// A barrier or allgather over all ranks, as the built-in programs call it. Its algorithm is fixed.
+/// A barrier or allgather over all ranks, as the built-in programs call it.
 struct WorldCall {
   enum Kind : std::uint8_t { barrier, allgather };
 

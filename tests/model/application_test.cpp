@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "model/costs/transfer_costs.hpp"
 #include "model/inventory.hpp"
-#include "model/lockstep/traffic.hpp"
-#include "support/statistics.hpp"
 #include "tests/described.hpp"
 #include "tests/harness.hpp"
 #include "tests/model/machines.hpp"
@@ -26,7 +25,7 @@ double phase_seconds(const Outcome& outcome, const std::string& name) {
   return std::ranges::find(outcome.phases, name, &PhaseOutcome::name)->seconds;
 }
 
-/// On 4 nodes each rank is scheduled, and on 125 alike ones go in lockstep.
+/// On 4 nodes each rank is scheduled, and on 1,000 a few represent all.
 class ClosedForms : public ::testing::TestWithParam<long> {
  protected:
   Outcome outcome_of(const std::string& phases, const std::string& settings = "steps=100") const {
@@ -40,14 +39,13 @@ class ClosedForms : public ::testing::TestWithParam<long> {
   const platforms::Platform platform_ = flat_cluster().with("cores", "1");
 };
 
-INSTANTIATE_TEST_SUITE_P(Nodes, ClosedForms, ::testing::Values(4, 125));
+INSTANTIATE_TEST_SUITE_P(Nodes, ClosedForms, ::testing::Values(4, 125, 1000));
 
 const std::string work = "[[phase]]\nname = 'a'\nwork = 3000\n";
 const std::string shift = "[[phase]]\nname = 'b'\nshift = 1\nbytes = 1e6\n";
 
 TEST_P(ClosedForms, PhasesFollowEachOther) {
   const Outcome outcome = outcome_of(work + shift + "every = 7\nrepeat = 2\n");
-  EXPECT_EQ(outcome.method.starts_with("lockstep"), GetParam() > 4);
   EXPECT_NEAR(phase_seconds(outcome, "a"), 100 * 3000 * unit_seconds, 1e-6);
   EXPECT_NEAR(phase_seconds(outcome, "b"), 15 * 2 * message_seconds, 1e-6);
   EXPECT_NEAR(outcome.seconds, 0.3 + 30 * message_seconds, 1e-6);
@@ -94,7 +92,7 @@ TEST_P(ClosedForms, LoopsGiveTheirValuesToWhatIsInside) {
   EXPECT_NEAR(phase_seconds(outcome, "g") / (7 * 4950 * unit_seconds), 1, 1e-3);
 }
 
-TEST(Lockstep, WaitsForTheHeaviestOfVeryManyRanks) {
+TEST(FoldedRanks, WaitsForTheHeaviestOfVeryManyRanks) {
   const InUse app(
       "name = 'app'\n[[phase]]\nname = 'a'\nwork = 'rank == 777 ? 3e6 : 1e6'\n"
       "[[phase]]\nname = 'b'\ncollective = 'barrier'\n");
@@ -104,13 +102,12 @@ TEST(Lockstep, WaitsForTheHeaviestOfVeryManyRanks) {
       simulate_all(bare_costs(platform, runs, {{"cpu.app.a.unit", unit_seconds}}), platform, runs,
                    {})
           .front();
-  EXPECT_TRUE(outcome.method.starts_with("lockstep"));
+  EXPECT_TRUE(contains(outcome.method, " of 20000 nodes"));
   EXPECT_NEAR(outcome.seconds, 30, 0.01);
   EXPECT_NEAR(phase_seconds(outcome, "b"), 20, 0.01);
 }
 
-/// Checks the folded schedule on each of a few layouts, and adds the errors of lockstep.
-void compare_with_the_whole_run(const std::string& kind, std::vector<double>& lockstep_errors) {
+void compare_with_the_whole_run(const std::string& kind) {
   SCOPED_TRACE(kind);
   const InUse app(start_text(kind));
   const std::string small = kind == "training"             ? "tokens=64"
@@ -130,25 +127,24 @@ void compare_with_the_whole_run(const std::string& kind, std::vector<double>& lo
     const Outcome whole =
         simulate_all(costs, platform, runs, {.operations = std::nullopt, .sharing = Sharing::fair})
             .front();
-    ASSERT_TRUE(quick.method.starts_with("lockstep"));
-    lockstep_errors.push_back(std::abs(quick.seconds / whole.seconds - 1));
-    const Outcome folded = simulate_all(costs, platform, runs, {.as_in_a_fit = false}).front();
-    EXPECT_NEAR(folded.seconds / whole.seconds, 1, 0.03) << layout << ": " << folded.method;
+    // A fit's budget folds the nodes too.
+    const Outcome rough =
+        simulate_all(costs, platform, runs, {.operations = 8'000, .sharing = Sharing::fair})
+            .front();
+    EXPECT_NEAR(quick.seconds / whole.seconds, 1, 0.03) << layout << ": " << quick.method;
+    EXPECT_NEAR(rough.seconds / whole.seconds, 1, 0.2) << layout << ": " << rough.method;
+    EXPECT_NEAR(rough.amounts.messages / whole.amounts.messages, 1, 1e-9) << layout;
+    EXPECT_NEAR(rough.amounts.message_bytes / whole.amounts.message_bytes, 1, 1e-4) << layout;
     EXPECT_NEAR(quick.amounts.messages / whole.amounts.messages, 1, 1e-9) << layout;
     EXPECT_NEAR(quick.amounts.message_bytes / whole.amounts.message_bytes, 1, 1e-4) << layout;
   }
 }
 
-TEST(Starts, AreFoldedWithLittleErrorAndInLockstepWithMore) {
-  std::vector<double> errors;
-  for (const std::string& kind : start_kinds()) compare_with_the_whole_run(kind, errors);
-  fmt::print("lockstep is off by {:.3f} at the median, and {:.3f} at worst\n", median(errors),
-             std::ranges::max(errors));
-  EXPECT_LT(median(errors), 0.05);
-  EXPECT_LT(std::ranges::max(errors), 0.2);
+TEST(Starts, AreFoldedWithLittleError) {
+  for (const std::string& kind : start_kinds()) compare_with_the_whole_run(kind);
 }
 
-TEST(Lockstep, RefusesWhatWouldTakeTooLong) {
+TEST(FoldedRanks, RefusesWhatWouldTakeTooLong) {
   const InUse app(
       "name = 'app'\n[[phase]]\nname = 'a'\nrepeat = 40000\n"
       "[[phase.phase]]\nname = 'b'\nwork = 'rank + step'\n");
@@ -212,7 +208,7 @@ TEST_F(Computing, FollowsAGpusMemoryAndHasAFloor) {
       0.01);
 }
 
-TEST(Lockstep, RoutesCollideOnlyWhereMostTrafficCrossesAFatTree) {
+TEST(FoldedRanks, RoutesCollideOnlyWhereMostTrafficCrossesAFatTree) {
   const InUse app(
       "name = 'app'\nperiodic = true\n[sizes]\nfar = 1\n[[phase]]\nname = 'b'\nshift = "
       "'far'\nbytes = 1e8\n");
@@ -221,7 +217,7 @@ TEST(Lockstep, RoutesCollideOnlyWhereMostTrafficCrossesAFatTree) {
     const std::vector runs{app.run(fmt::format("nodes=256 far={}", distance))};
     CostModel costs = CostModel::assumed_for(platform);
     const double ideal_seconds = simulate_all(costs, platform, runs, {}).front().seconds;
-    set_cost(costs, lockstep::collisions_name, 0.5);
+    set_cost(costs, collisions_name, 0.5);
     return simulate_all(costs, platform, runs, {}).front().seconds / ideal_seconds;
   };
   EXPECT_NEAR(slowdown("fat-tree", "128"), 1.5, 0.01);

@@ -60,7 +60,7 @@ TEST(Schedule, WorkGoesToTheSlowerDeviceOnlyWhereThatEndsSooner) {
       }
       schedule.end_step();
       const CriticalPath path =
-          critical_path_until(1, schedule, execute_with_fair_sharing(schedule));
+          critical_path(std::array{1.0}, schedule, execute_with_fair_sharing(schedule));
       EXPECT_EQ(path.seconds, seconds);
       EXPECT_EQ(path.part_seconds[static_cast<std::size_t>(Part::copies)], tasks > 3 ? seconds : 0);
     }
@@ -74,7 +74,7 @@ TEST(Schedule, TransfersThatHoldAResourceGoOneAfterAnotherByPriority) {
   const Resource slot = schedule.add_resource();
   for (const int priority : {0, 1, 2}) {
     const Op transfer = schedule.add(taking(1), {&route, 2, no_parameter}, {});
-    schedule.hold_while_in_flight(transfer, slot);
+    schedule.occupy(transfer, slot);
     schedule.set_priority(transfer, priority);
   }
   const std::vector<Timing> timings = execute_with_fair_sharing(schedule).timings;
@@ -106,9 +106,10 @@ class Script final : public scenarios::Program {
       CostModel costs = CostModel::assumed_for(platform);
       const scenarios::Run run = costs.resolved(run_of("workload=launch nodes=3"));
       Job job(costs, network, run, std::nullopt);
-      mpi::lower(job, *this, 0);
+      mpi::lower(job, *this);
       return std::to_string(std::lround(
-          critical_path_until(1, job.schedule, execute_with_fair_sharing(job.schedule)).seconds));
+          critical_path(std::array{1.0}, job.schedule, execute_with_fair_sharing(job.schedule))
+              .seconds));
     });
     return result.output + result.errors;
   }

@@ -1,5 +1,4 @@
 #include "scenarios/applications/nbody/forms.hpp"
-#include "scenarios/collectives/allgather.hpp"
 
 namespace orrery::scenarios {
 namespace {
@@ -17,8 +16,7 @@ class BodyProgram final : public Program {
     return {.count = steps_,
             .period = 1,
             .settled_after = settling_body_steps,
-            .rounds = gathers_ ? allgather_rounds(run_.mode, run_.ranks(), bodies_ * body_bytes_)
-                               : Rounds{ring_rounds(run_), true},
+            .rounds = {gathers_ ? 0 : ring_rounds(run_), !gathers_},
             .like_owners = true};
   }
 

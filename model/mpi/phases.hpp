@@ -1,0 +1,19 @@
+#pragma once
+
+#include "model/schedule/job.hpp"
+#include "scenarios/forms/phases.hpp"
+
+namespace orrery::model::mpi {
+
+/// Fills the job's schedule with these steps of an application file, and one more in which ranks
+/// wait for what is still in the background. It notes each rank's stays in the job.
+void lower(Job& job, const scenarios::Phases& phases, std::span<const long> steps);
+
+/// The counts of one visit to a phase, over all ranks.
+Amounts amounts_of(Job& job, const scenarios::Phases& phases, scenarios::PhasedStep step,
+                   int activity);
+
+/// The processor that runs a rank's computing on that node.
+Processor processor_of(const scenarios::Run& run, const Placement& placement, long node);
+
+}  // namespace orrery::model::mpi

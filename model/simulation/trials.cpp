@@ -1,0 +1,121 @@
+#include "model/simulation/trials.hpp"
+
+#include <algorithm>
+
+#include "model/mpi/phases.hpp"
+#include "model/schedule/loads.hpp"
+#include "model/schedule/timeline.hpp"
+#include "model/simulation/runtimes.hpp"
+
+namespace orrery::model {
+namespace {
+
+/// How far off the extrapolation may be. In a run whose ranks only wait for each other, no later
+/// step takes less than the fastest rank's clock advanced, or more than the slowest's. The two
+/// differ while a pipeline fills or a delay spreads. No rank ends before it has done its computing
+/// either.
+double doubt_about_steps(std::span<const double> weights, const CriticalPath& path, const Job& job,
+                         const Execution& execution) {
+  const auto seconds_of = [&](Op op) {
+    return op == no_op ? 0 : execution.timings[op].end_seconds;
+  };
+  std::vector<double> added(job.ranks());
+  for (std::size_t step = 0; step < weights.size(); ++step) {
+    const double times = weights[step] - (step + 1 < weights.size() ? weights[step + 1] : 1);
+    for (long rank = 0; times != 0 && rank < job.ranks(); ++rank)
+      added[rank] += times * seconds_of(job.step_ends[step][rank]);
+  }
+  const auto [least, most] = std::ranges::minmax(added);
+  double simulated_seconds = 0;
+  for (const Timing& timing : execution.timings)
+    simulated_seconds = std::max(simulated_seconds, timing.end_seconds);
+  double lowest_seconds = simulated_seconds + least;
+  for (const double seconds : path.worker_seconds)
+    lowest_seconds = std::max(lowest_seconds, seconds);
+  const double off_seconds =
+      std::max(simulated_seconds + most - path.seconds, path.seconds - lowest_seconds);
+  return path.seconds > 0 ? off_seconds / path.seconds : 0;
+}
+
+}  // namespace
+
+// Rounds that overlap carry the weight of those left out; sequential ones are extrapolated.
+Trial Trials::run(const Folding& folding, Sharing sharing, bool in_detail) {
+  Trial trial{folding, sharing};
+  const scenarios::Rounds& all = outline_.steps.rounds;
+  CriticalPath total = all_steps(folding.rounds, trial, in_detail);
+  if (all.sequential && folding.rounds < all.count) {
+    const long fewer = folding.rounds / 2;
+    total.add(CriticalPath(total).add(all_steps(fewer, trial, in_detail), -1),
+              static_cast<double>(all.count - folding.rounds) /
+                  static_cast<double>(folding.rounds - fewer));
+  }
+  trial.path.add(total, outline_.steps.share);
+  return trial;
+}
+
+CriticalPath Trials::all_steps(long rounds, Trial& trial, bool in_detail) {
+  const Folding& folding = trial.folding;
+  if (run_.is_described()) return weighted_steps(folding.weights, rounds, trial, in_detail);
+  std::vector<double> weights(folding.steps, 1);
+  const long omitted = outline_.steps.count - folding.steps;
+  if (omitted == 0) return weighted_steps(weights, rounds, trial, in_detail);
+  const long typical = folding.end_typical_step - folding.first_typical_step;
+  const double times = static_cast<double>(omitted) / static_cast<double>(typical);
+  if (!outline_.runs_ahead || typical == folding.steps) {
+    std::fill_n(weights.begin() + folding.first_typical_step, typical, 1 + times);
+    return weighted_steps(weights, rounds, trial, in_detail);
+  }
+  // Where work of later steps runs ahead, only a shorter run shows what steps add.
+  CriticalPath total;
+  total.add(weighted_steps(weights, rounds, trial, in_detail), 1 + times);
+  weights.resize(folding.steps - typical);
+  return total.add(weighted_steps(weights, rounds, trial, in_detail), -times);
+}
+
+CriticalPath Trials::weighted_steps(std::span<const double> weights, long rounds, Trial& trial,
+                                    bool in_detail) {
+  const Folding& folding = trial.folding;
+  const Window window{folding.nodes > 0 ? folding.nodes : run_.nodes, run_.nodes,
+                      outline_.steps.rounds.sequential};
+  Job job(model_, network_, run_, fidelity_.seed, window, surveys_);
+  surveys_ = job.surveys;
+  job.call_operations = folding.call_operations;
+  if (fidelity_.ideal_network) job.schedule.keep_to_computing();
+  if (run_.is_described()) {
+    mpi::lower(job, *run_.workload->phases(run_), folding.sample);
+  } else {
+    lower(job, outline_.steps.period == 0 ? run_.steps : std::ssize(weights), rounds);
+  }
+  const Schedule& schedule = job.schedule;
+  const Execution execution = trial.sharing == Sharing::simgrid
+                                  ? execute_on_simgrid(schedule, network_)
+                                  : execute_with_fair_sharing(schedule);
+  CriticalPath path = critical_path(weights, schedule, execution);
+  path.amounts.scale(window.weight());
+  trial.folds = job.folds;
+  trial.operations += schedule.size();
+  if (fidelity_.sharing == Sharing::automatic) {
+    trial.simgrid_seconds +=
+        simgrid_seconds(schedule, execution, window.is_whole() ? 1 : window.nodes);
+  }
+  if (run_.is_described()) trial.doubt = doubt_about_steps(weights, path, job, execution);
+  if (!in_detail) return path;
+
+  trial.devices = devices_in_use(job);
+  trial.algorithms.assign(job.algorithms.begin(), job.algorithms.end());
+  trial.rank_shares.resize(job.ranks());
+  for (long rank = 0; rank < job.ranks(); ++rank) trial.rank_shares[rank] = job.share_of(rank);
+  if (fidelity_.with_timeline && trial.timeline.spans.empty())
+    trial.timeline = timeline_of(schedule, execution);
+  if (fidelity_.with_loads) path.load_seconds = loads_of(weights, schedule, execution);
+  if (run_.is_described()) {
+    trial.phases = phase_paths(
+        job.phase_spans, run_.workload->traits().phases.size(),
+        [&](const PhaseSpan& span) { return weights[span.step] * trial.rank_shares[span.rank]; },
+        schedule, execution);
+  }
+  return path;
+}
+
+}  // namespace orrery::model

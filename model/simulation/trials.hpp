@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+
+#include "model/schedule/critical_path.hpp"
+#include "model/simulation/folding.hpp"
+#include "model/simulation/simulate.hpp"
+#include "model/transport/survey.hpp"
+
+namespace orrery::model {
+
+/// The whole run, as extrapolated from one folding of it.
+struct Trial {
+  Folding folding;
+  Sharing sharing = Sharing::fair;
+  CriticalPath path{};
+  /// The mean rank's path in each phase of an application file.
+  std::vector<CriticalPath> phases{};
+  /// The share of all ranks that each scheduled one represents.
+  std::vector<double> rank_shares{};
+  /// See Outcome::doubt.
+  double doubt = 0;
+  /// The size of its schedules, and about how long SimGrid would take on them.
+  double operations = 0;
+  double simgrid_seconds = 0;
+  long devices = 1;
+  Folds folds{};
+  std::vector<AlgorithmInUse> algorithms{};
+  Timeline timeline{};
+
+  /// The relative difference between the two times.
+  double distance_to(const Trial& other) const {
+    return other.path.seconds == 0 ? 0 : std::abs(path.seconds / other.path.seconds - 1);
+  }
+};
+
+/// Simulates foldings of one run. All arguments must outlive it.
+class Trials {
+ public:
+  Trials(CostModel& model, Network& network, const scenarios::Run& resolved_run,
+         const Outline& outline, const Fidelity& fidelity)
+      : model_(model),
+        network_(network),
+        run_(resolved_run),
+        outline_(outline),
+        fidelity_(fidelity) {}
+
+  /// Without `in_detail` it has no phases, loads or timeline.
+  Trial run(const Folding& folding, Sharing sharing = Sharing::fair, bool in_detail = true);
+
+ private:
+  CriticalPath all_steps(long rounds, Trial& trial, bool in_detail);
+  CriticalPath weighted_steps(std::span<const double> weights, long rounds, Trial& trial,
+                              bool in_detail);
+
+  CostModel& model_;
+  Network& network_;
+  const scenarios::Run& run_;
+  const Outline& outline_;
+  const Fidelity& fidelity_;
+  std::shared_ptr<Surveys> surveys_;
+};
+
+}  // namespace orrery::model
