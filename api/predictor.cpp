@@ -262,7 +262,7 @@ std::map<std::string, double> Predictor::predict_phases(const Question& question
 Explanation Predictor::explain(const Question& question) const {
   const questions::Explanation found = state_->ask(
       {question}, [&](const auto& asked) { return state_->session.explain(asked).front(); });
-  Explanation explanation{state_->answer_of(found.prediction), {}, {}, {}, {}};
+  Explanation explanation{state_->answer_of(found.prediction), {}, {}, {}, {}, {}};
   for (std::size_t part = 0; part < model::part_names.size(); ++part)
     explanation.part_seconds.emplace(model::part_names[part], found.part_seconds[part]);
   for (const auto& [resource, seconds] : found.doublings)
@@ -271,6 +271,8 @@ Explanation Predictor::explain(const Question& question) const {
   for (const auto& [name, own] : {std::pair("latency", latency), {"bandwidth", bandwidth}}) {
     if (own.factor) explanation.tolerated[name] = *own.factor * own.present;
   }
+  for (const questions::Efficiency& each : found.efficiencies)
+    explanation.efficiencies[each.name] = each.share;
   const double correction = found.prediction.correction;
   for (const model::RankTime& own : found.prediction.outcome.ranks)
     explanation.ranks.push_back(

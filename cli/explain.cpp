@@ -26,9 +26,13 @@ std::vector<std::pair<std::string, Table>> tables_of(const questions::Explanatio
   Table doublings{{"with twice the", "seconds", "percent saved"}};
   for (const auto& [resource, seconds] : explanation.doublings)
     doublings.rows.push_back({resource, seconds, percent(1 - seconds / total)});
+  Table efficiencies{{"efficiency", "seconds", "percent"}};
+  for (const auto& [name, seconds, share] : explanation.efficiencies)
+    efficiencies.rows.push_back({name, seconds, percent(share)});
   return {{"part", parts},
           {"phase", phase_table(prediction)},
           {"doubling", doublings},
+          {"efficiency", efficiencies},
           {"call", call_table(prediction)},
           {"rank", rank_table(prediction)}};
 }

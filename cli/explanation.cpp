@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "support/wording.hpp"
+
 namespace orrery::cli {
 namespace {
 
@@ -52,13 +54,13 @@ std::string tolerances_in_words(const questions::Tolerances& tolerances) {
   return fmt::format(
       "The run is 5% slower {}, and {}.",
       latency.factor
-          ? fmt::format("with a latency of {:.3g} us between nodes ({:.3g} times the platform's)",
-                        1e6 * *latency.factor * latency.present, *latency.factor)
+          ? fmt::format("with a latency of {} us between nodes ({} times the platform's)",
+                        rounded(1e6 * *latency.factor * latency.present), rounded(*latency.factor))
           : "at no latency up to a million times the platform's",
-      bandwidth.factor
-          ? fmt::format("with a bandwidth of {:.3g} Gbit/s ({:.3g} times the platform's)",
-                        8e-9 * *bandwidth.factor * bandwidth.present, *bandwidth.factor)
-          : "at no bandwidth down to a millionth of the platform's");
+      bandwidth.factor ? fmt::format("with a bandwidth of {} Gbit/s ({} times the platform's)",
+                                     rounded(8e-9 * *bandwidth.factor * bandwidth.present),
+                                     rounded(*bandwidth.factor))
+                       : "at no bandwidth down to a millionth of the platform's");
 }
 
 }  // namespace orrery::cli

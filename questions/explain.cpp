@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "scenarios/applications/application.hpp"
+#include "scenarios/described/timed.hpp"
 #include "support/error.hpp"
 
 namespace orrery::questions {
@@ -63,6 +64,31 @@ std::optional<Run> on_twice_the_nodes(const model::Model& model, Run run,
   return run;
 }
 
+/// `outcome` is the run's with that fidelity. Its times are stretched to the predicted one.
+std::vector<Efficiency> efficiencies_of(const Posterior& posterior,
+                                        const platforms::Platform& platform, const Run& run,
+                                        model::Fidelity fidelity, const model::Outcome& outcome,
+                                        double predicted_seconds) {
+  double mean_seconds = 0;
+  double most_seconds = 0;
+  for (const model::RankTime& rank : outcome.ranks) {
+    mean_seconds += rank.share * rank.computing_seconds;
+    most_seconds = std::max(most_seconds, rank.computing_seconds);
+  }
+  if (most_seconds == 0 || run[scenarios::arguments::timed] != scenarios::Timed::all) return {};
+  fidelity.ideal_network = true;
+  // Folding and noise differ a little between the two simulations, which must not upset the order.
+  const double ideal_seconds =
+      std::clamp(posterior.simulate(platform, {&run, 1}, fidelity).front().seconds, most_seconds,
+                 std::max(outcome.seconds, most_seconds));
+  const auto efficiency = [&](const char* name, double seconds, double of_seconds) {
+    return Efficiency{name, seconds * predicted_seconds / outcome.seconds, seconds / of_seconds};
+  };
+  return {efficiency("load_balance", mean_seconds, most_seconds),
+          efficiency("serialisation", most_seconds, ideal_seconds),
+          efficiency("transfer", ideal_seconds, outcome.seconds)};
+}
+
 }  // namespace
 
 std::array<double, model::part_names.size()> part_seconds_of(const Prediction& prediction) {
@@ -77,7 +103,8 @@ std::array<double, model::part_names.size()> part_seconds_of(const Prediction& p
   return parts;
 }
 
-std::vector<Explanation> explain(Posterior& posterior, const Question& question, Doublings wanted) {
+std::vector<Explanation> explain(Posterior& posterior, Question question, Doublings wanted) {
+  question.fidelity.with_ranks = true;
   const auto& [platform, runs, fidelity, name] = question;
   // Each difference is a ratio of two runs that are timed alike, applied to the prediction.
   const model::Fidelity common = question.common_fidelity();
@@ -88,7 +115,9 @@ std::vector<Explanation> explain(Posterior& posterior, const Question& question,
     explanations.push_back({prediction,
                             part_seconds_of(prediction),
                             {},
-                            tolerances_of(posterior, platform, runs[i], common, bases[i].outcome)});
+                            tolerances_of(posterior, platform, runs[i], common, bases[i].outcome),
+                            efficiencies_of(posterior, platform, runs[i], common, bases[i].outcome,
+                                            prediction.seconds)});
   }
   if (wanted == Doublings::without) return explanations;
   const auto add_doubling = [&](std::size_t i, const char* resource, double ratio) {

@@ -10,6 +10,13 @@ struct Doubling {
   double seconds = 0;
 };
 
+/// One of the POP project's efficiencies: a time, and its share of a longer one.
+struct Efficiency {
+  std::string name;
+  double seconds = 0;
+  double share = 1;
+};
+
 struct Explanation {
   Prediction prediction;
   /// The critical path's time by Part. The parts add up to the predicted time.
@@ -17,6 +24,8 @@ struct Explanation {
   /// Each is simulated again, since doubling one resource moves the critical path.
   std::vector<Doubling> doublings;
   std::optional<Tolerances> tolerances{};
+  /// load_balance, serialisation and transfer. Empty if no rank is known to compute.
+  std::vector<Efficiency> efficiencies{};
 };
 
 std::array<double, model::part_names.size()> part_seconds_of(const Prediction& prediction);
@@ -24,6 +33,6 @@ std::array<double, model::part_names.size()> part_seconds_of(const Prediction& p
 /// The doublings take most of an explanation's time.
 enum class Doublings : std::uint8_t { with, without };
 
-std::vector<Explanation> explain(Posterior& posterior, const Question& question, Doublings wanted);
+std::vector<Explanation> explain(Posterior& posterior, Question question, Doublings wanted);
 
 }  // namespace orrery::questions

@@ -49,6 +49,8 @@ struct Explanation {
   /// The "latency" in seconds and the "bandwidth" in bytes a second at which the run is 5% slower.
   /// One is missing if no value has that effect.
   std::map<std::string, double> tolerated;
+  /// The POP efficiencies "load_balance", "serialisation" and "transfer", from 0 to 1.
+  std::map<std::string, double> efficiencies;
   /// The ranks that were simulated, which may be a few that stand for all.
   std::vector<RankTime> ranks;
 };

@@ -78,6 +78,11 @@ std::vector<PhaseShare> phase_shares(const Model& model, const Run& run, Predict
   return shares;
 }
 
+/// The doubt that folding leaves is taken as the end of a 90% interval.
+Estimate widened(const Estimate& estimate, double doubt) {
+  return doubt == 0 ? estimate : estimate.times(1, std::log1p(doubt) / interval_deviations);
+}
+
 bool have_the_same_devices(const Candidate& a, const Candidate& b) {
   const auto figures = [](const Candidate& candidate) {
     const platforms::Node& node = candidate.platform->nodes().front();
@@ -150,9 +155,11 @@ Prediction Posterior::assess(const Platform& platform, const Run& run, Outcome o
   Prediction prediction;
   prediction.cost_draws.assign(cost_draws.begin(), cost_draws.end());
   const Interval interval = interval_of(draws, evidence, outcome, prediction.cost_draws);
-  prediction.seconds = interval.seconds;
-  prediction.low_seconds = interval.low_seconds;
-  prediction.high_seconds = interval.high_seconds;
+  const Estimate time =
+      widened({interval.seconds, interval.low_seconds, interval.high_seconds}, outcome.doubt);
+  prediction.seconds = time.value;
+  prediction.low_seconds = time.low;
+  prediction.high_seconds = time.high;
   prediction.correction = interval.seconds / outcome.seconds;
   prediction.evidence = std::move(evidence);
   prediction.outcome = std::move(outcome);
@@ -225,7 +232,13 @@ Estimate Posterior::ratio(const Candidate& first, const Candidate& second) {
   const auto side = [](const Prediction& each) {
     return Side{each.evidence, each.outcome, each.cost_draws, each.seconds};
   };
-  return ratio_of(draws, side(*first.prediction), side(*second.prediction), correlations);
+  const Outcome& one = first.prediction->outcome;
+  const Outcome& other = second.prediction->outcome;
+  // Runs that were folded in the same way err in the same direction.
+  const double doubt = one.method == other.method ? std::abs(one.doubt - other.doubt)
+                                                  : std::hypot(one.doubt, other.doubt);
+  return widened(ratio_of(draws, side(*first.prediction), side(*second.prediction), correlations),
+                 doubt);
 }
 
 }  // namespace orrery::calibrate

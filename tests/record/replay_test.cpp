@@ -128,6 +128,17 @@ TEST(Replay, TolerancesFollowTheClosedForm) {
   EXPECT_FALSE(on_one_node.explained().tolerances);
 }
 
+TEST(Replay, TheEfficienciesFollowTheirClosedForms) {
+  // Rank 1 starts only once it has the result of rank 0, which takes a second to travel.
+  const Replayed replayed(made_up(2, [](MadeUpRank& own) {
+    own.rank == 0 ? own.compute(1).call(send, 1, 1'000'000'000) : own.call(receive, 0).compute(3);
+  }));
+  const std::vector<questions::Efficiency> found = replayed.explained().efficiencies;
+  EXPECT_NEAR(found.at(0).share, 2.0 / 3, 1e-4);
+  EXPECT_NEAR(found.at(1).share, 3.0 / 4, 1e-4);
+  EXPECT_NEAR(found.at(2).share, 4.0 / 5, 1e-4);
+}
+
 TEST(Replay, AHiddenMessageToleratesAllItsSlack) {
   const Replayed replayed(made_up(2, [](MadeUpRank& own) {
     own.call(own.rank == 0 ? send : receive, 1 - own.rank, 0, 0).compute(0.1).wait_for(0);
