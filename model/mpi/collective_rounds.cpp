@@ -189,10 +189,9 @@ void CollectiveRounds::add_pipeline(const Phase& phase) {
 void CollectiveRounds::list(const Phase& phase, long round, long segment) {
   if (is_folded() && round_.patterns.empty()) {
     const bool waits = round_.is_symmetric && holds_sender(phase, round, segment);
-    round_.pace = phase.order == Phase::ring               ? Pace::mean
-                  : phase.order == Phase::at_once || waits ? Pace::longest
-                  : phase.order == Phase::alike            ? Pace::mean
-                                                           : Pace::slowest_path;
+    round_.pace = phase.order == Phase::at_once || waits ? Pace::longest
+                  : phase.order == Phase::distinct       ? Pace::slowest_path
+                                                         : Pace::mean;
   }
   round_.patterns.emplace_back([this, &phase, round, segment](Range senders,
                                                               const Deliver& deliver) {

@@ -97,10 +97,10 @@ Outcome simulate_replay(CostModel& model, Network& network, const scenarios::Run
     if (sharing != Sharing::simgrid) execution = execute_with_fair_sharing(job.schedule);
     // The first schedule of many says nothing about how long SimGrid would take for them all.
     if (sharing == Sharing::automatic) {
-      sharing = lowering.has_ended() &&
-                        simgrid_seconds(job.schedule, execution, 1) <= most_simgrid_seconds
-                    ? Sharing::simgrid
-                    : Sharing::fair;
+      sharing =
+          lowering.has_ended() && simgrid_seconds(job.schedule, execution) <= most_simgrid_seconds
+              ? Sharing::simgrid
+              : Sharing::fair;
     }
     if (sharing == Sharing::simgrid) execution = execute_on_simgrid(job.schedule, network);
     if (fidelity.with_timeline && timeline.spans.empty())

@@ -1,7 +1,12 @@
 #include "model/schedule/loads.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "support/random.hpp"
 
 namespace orrery::model {
 namespace {
@@ -30,6 +35,35 @@ class Load {
   std::vector<Entry> parts_;
   double seconds_ = 0;
 };
+
+struct Flow {
+  double start_seconds;
+  double end_seconds;
+  const Route* route;
+};
+
+/// The number of flows that are linked to this one through shared links, half way through it.
+double connected_to(const Flow& own, std::span<const Flow> flows) {
+  const double seconds = (own.start_seconds + own.end_seconds) / 2;
+  std::unordered_map<const Link*, std::vector<const Flow*>> on_link;
+  for (const Flow& flow : flows) {
+    if (flow.start_seconds > seconds || flow.end_seconds < seconds) continue;
+    for (const Link* link : flow.route->links) {
+      if (link->shared) on_link[link].push_back(&flow);
+    }
+  }
+  std::unordered_set<const Flow*> found{&own};
+  for (std::vector<const Flow*> open{&own}; !open.empty();) {
+    const Route& route = *open.back()->route;
+    open.pop_back();
+    for (const Link* link : route.links) {
+      for (const Flow* flow : std::exchange(on_link[link], {})) {
+        if (found.insert(flow).second) open.push_back(flow);
+      }
+    }
+  }
+  return static_cast<double>(found.size());
+}
 
 }  // namespace
 
@@ -74,28 +108,28 @@ std::vector<double> loads_of(std::span<const double> weights, const Schedule& sc
   return largest_seconds;
 }
 
-double simgrid_seconds(const Schedule& schedule, const Execution& execution, long groups) {
-  // Measured on one core, for a transfer and for each other that is in flight with it.
+double simgrid_seconds(const Schedule& schedule, const Execution& execution) {
+  // Measured on one core, for an operation, a transfer, and each other that SimGrid solves for with
+  // it.
+  constexpr double operation_seconds = 0.3e-6;
   constexpr double transfer_seconds = 15e-6;
-  constexpr double rival_seconds = 0.15e-6;
+  constexpr double rival_seconds = 0.25e-6;
+  constexpr long samples = 16;
   constexpr std::size_t surely_too_many = 200'000;
-  if (schedule.transfers().size() > surely_too_many) return transfer_seconds * surely_too_many;
-  std::vector<std::pair<double, int>> changes;
+  std::vector<Flow> flows;
   for (Op op = 0; op < schedule.size(); ++op) {
-    if (schedule[op].transfer < 0 ||
-        schedule.transfers()[schedule[op].transfer].route->is_inside_node)
-      continue;
-    changes.emplace_back(execution.timings[op].start_seconds + schedule[op].seconds, 1);
-    changes.emplace_back(execution.timings[op].end_seconds, -1);
+    if (schedule[op].transfer < 0) continue;
+    const Route* route = schedule.transfers()[schedule[op].transfer].route;
+    const Timing& timing = execution.timings[op];
+    if (!route->is_inside_node)
+      flows.push_back({timing.start_seconds + schedule[op].seconds, timing.end_seconds, route});
+    if (flows.size() == surely_too_many) return INFINITY;
   }
-  std::ranges::sort(changes);
-  double seconds = 0;
-  for (double in_flight = 0; const auto& [when, change] : changes) {
-    in_flight += change;
-    if (change > 0)
-      seconds += transfer_seconds + rival_seconds * in_flight / static_cast<double>(groups);
-  }
-  return seconds;
+  double rivals = 0;
+  for (long sample = 0; sample < samples && !flows.empty(); ++sample)
+    rivals += connected_to(flows[hashed({sample}) % flows.size()], flows) / samples;
+  return operation_seconds * schedule.size() +
+         static_cast<double>(flows.size()) * (transfer_seconds + rival_seconds * rivals);
 }
 
 bool links_are_nearly_idle(const Schedule& schedule) {

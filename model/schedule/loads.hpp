@@ -13,9 +13,9 @@ std::vector<double> loads_of(std::span<const double> weights, const Schedule& sc
 /// How long SimGrid may take to time a run, unless it is asked for.
 inline constexpr double most_simgrid_seconds = 0.12;
 
-/// About how long SimGrid would take, if the transfers fall into this many groups that share no
-/// link. It solves for all connected flows whenever one starts or ends.
-double simgrid_seconds(const Schedule& schedule, const Execution& execution, long groups);
+/// About how long SimGrid would take. It solves for all connected flows whenever one starts or
+/// ends.
+double simgrid_seconds(const Schedule& schedule, const Execution& execution);
 
 /// Whether even the busiest link has so little load, compared with the busiest resource, that
 /// contention for links cannot change the time.

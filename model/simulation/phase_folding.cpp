@@ -18,13 +18,19 @@ using namespace scenarios;
 constexpr double default_tolerance = 0.01;
 constexpr double most_doubt = 0.1;
 
-/// A check may ask for this many times the budget.
+/// A check that fails narrowly may ask for this many times the budget, and one that fails by more
+/// than `narrow_miss` times its tolerance for that many.
+constexpr double some_budgets = 3;
 constexpr double most_budgets = 32;
+constexpr double narrow_miss = 2.5;
 
-/// Few ranks are all simulated, since their edges and their drifting apart matter most. Each has
-/// this much of the budget.
+/// A run has few ranks if each can have this much of the budget.
 constexpr double operations_of_a_few = 400;
-constexpr double budgets_of_a_few = 4;
+
+/// Folded nodes miss how edges and uneven routes make ranks drift apart, which two sizes of them do
+/// not show. These shares of the time that is not computing are usually and at most lost to that.
+constexpr double usual_drift = 0.1;
+constexpr double most_drift = 0.3;
 
 constexpr long least_folded_ranks = 12;
 constexpr long most_first_steps = 32;
@@ -144,23 +150,30 @@ Folding PhaseFolding::folding_of(long nodes, long length, double call_operations
   return folding;
 }
 
+long PhaseFolding::length_on(long nodes, long settled_length) const {
+  const long length = first_length(nodes);
+  return is_synchronised_ && length > phases_->period() ? length : settled_length;
+}
+
 Trial PhaseFolding::settle_steps(Trials& trials, long nodes, long& length) const {
-  constexpr long growth = 4;
+  constexpr double growth = 4;
   // Rounds that are left out would hide how far ranks get while others are late.
   const double call_operations = nodes < run_.nodes ? budget_ / 2
                                  : ranks_differ_    ? limit_ / 2
-                                                    : budgets_of_a_few * budget_;
-  const bool needs_second = length == 0 && budget_ >= default_operations;
-  length = length == 0 ? first_length(nodes) : length;
+                                                    : some_budgets * budget_;
+  const bool is_first = length == 0;
+  length = is_first ? first_length(nodes) : length_on(nodes, length);
   Trial trial = trials.run(folding_of(nodes, length, call_operations));
   // Ranks may drift apart, which only a longer sample shows, unless they meet in every period.
-  bool is_checked = !needs_second || (is_synchronised_ && length > phases_->period());
+  bool is_checked = !is_first || is_rough() || (is_synchronised_ && length > phases_->period());
   while (trial.folding.steps < run_.steps && (!is_checked || trial.doubt > tolerance_)) {
-    const long longer = std::min(
-        growth * length, std::lround(static_cast<double>(length) * limit_ / trial.operations));
-    if (2 * longer < 3 * length) break;
+    const double most =
+        is_checked && trial.doubt <= narrow_miss * tolerance_ ? some_budgets * budget_ : limit_;
+    const double factor = std::min(growth, most / trial.operations);
+    if (factor < growth / 2) break;
+    length = std::lround(factor * static_cast<double>(length));
     const Trial shorter =
-        std::exchange(trial, trials.run(folding_of(nodes, length = longer, call_operations)));
+        std::exchange(trial, trials.run(folding_of(nodes, length, call_operations)));
     if (trial.folding.steps < run_.steps)
       trial.doubt = std::max(trial.doubt, shorter.distance_to(trial));
     is_checked = true;
@@ -168,37 +181,50 @@ Trial PhaseFolding::settle_steps(Trials& trials, long nodes, long& length) const
   return trial;
 }
 
+// Grows the folded nodes until two sizes agree.
+void PhaseFolding::settle_nodes(Trials& trials, Trial& trial, long& length) const {
+  for (double distance = INFINITY; distance > tolerance_ && trial.folding.nodes > 0;) {
+    long more = folded_nodes_above(3 * trial.folding.nodes - 1);
+    if (2 * more > run_.nodes) more = run_.nodes;
+    const double most = distance > most_doubt ? limit_ : budget_;
+    if (operations_of(more, std::min(length_on(more, length), trial.folding.steps)) > most) return;
+    const Trial fewer = std::exchange(trial, settle_steps(trials, more, length));
+    distance = fewer.distance_to(trial);
+    if (more < run_.nodes) trial.doubt = std::max(trial.doubt, distance);
+  }
+}
+
 Trial PhaseFolding::settle(Trials& trials) const {
   const long all = run_.nodes;
   const double least_operations =
       operations_of(all, sample_of_steps(*phases_, run_.steps, 2).steps);
-  const bool are_few = static_cast<double>(run_.ranks()) * operations_of_a_few <= budget_ &&
-                       least_operations <= budgets_of_a_few * budget_;
-  long nodes = are_few ? all : fewest_nodes_;
+  const bool are_few = static_cast<double>(run_.ranks()) * operations_of_a_few <= budget_;
+  const bool is_small = are_few && (ranks_differ_ || most_budgets * least_operations <= budget_);
   long length = 0;
-  Trial trial = settle_steps(trials, nodes, length);
-  const auto is_safe = [&] { return nodes == all || doubt_about_nodes(trial) <= tolerance_; };
-  // A fit's residuals make up for what its smaller budget leaves.
-  for (bool is_checked = budget_ < default_operations; nodes < all && is_safe() && !is_checked;) {
-    long more = folded_nodes_above(3 * nodes - 1);
-    if (2 * more > all) more = all;
-    if (trial.operations * static_cast<double>(more) > limit_ * static_cast<double>(nodes)) break;
-    const Trial fewer = std::exchange(trial, settle_steps(trials, nodes = more, length));
-    is_checked = fewer.distance_to(trial) <= tolerance_;
-    if (nodes < all) trial.doubt = std::max(trial.doubt, fewer.distance_to(trial));
-  }
-  if (!is_safe()) {
-    trial.doubt = std::max(trial.doubt, doubt_about_nodes(trial));
-    if (least_operations <= limit_) {
+  Trial trial = settle_steps(trials, is_small ? all : fewest_nodes_, length);
+  double drift = 0;
+  if (trial.folding.nodes > 0) {
+    const double other_share = 1 - trial.share_of(Part::kernel) - trial.share_of(Part::underfill);
+    const bool is_unsafe = doubt_about_nodes(trial) > tolerance_;
+    const bool is_worth_all =
+        is_unsafe || are_few
+            ? least_operations <= limit_ && (is_unsafe || most_drift * other_share > tolerance_)
+            : usual_drift * other_share > tolerance_ &&
+                  operations_of(all, length_on(all, length)) <= budget_;
+    if (!is_unsafe && !is_worth_all && !is_rough()) settle_nodes(trials, trial, length);
+    if (trial.folding.nodes > 0) trial.doubt = std::max(trial.doubt, doubt_about_nodes(trial));
+    if (is_worth_all) {
       Trial whole = settle_steps(trials, all, length = 0);
-      if (whole.doubt < trial.doubt) trial = std::move(whole);
+      if (whole.doubt <= std::max(trial.doubt, most_drift * other_share)) trial = std::move(whole);
     }
+    if (trial.folding.nodes > 0) drift = usual_drift * other_share;
   }
-  require(trial.doubt <= most_doubt || budget_ < default_operations,
+  require(trial.doubt <= most_doubt || is_rough(),
           "its ranks and steps differ so much that a part of the run could be {:.0f}% off, and all "
           "of it takes about {:.3g} simulated operations, past the limit of {}; ask about fewer "
           "steps or ranks",
           100 * trial.doubt, operations_of(all, run_.steps), max_operations);
+  trial.doubt = std::max(trial.doubt, drift);
   return trial;
 }
 

@@ -23,8 +23,13 @@ class PhaseFolding {
   double doubt_about_nodes(const Trial& trial) const;
   double operations_of(long nodes, long steps) const;
   long first_length(long nodes) const;
+  long length_on(long nodes, long settled_length) const;
   Folding folding_of(long nodes, long length, double call_operations) const;
   Trial settle_steps(Trials& trials, long nodes, long& length) const;
+  void settle_nodes(Trials& trials, Trial& trial, long& length) const;
+
+  /// A fit's budget is too small for second simulations, and its residuals make up for that.
+  bool is_rough() const { return budget_ < default_operations; }
 
   const scenarios::Run& run_;
   const Outline& outline_;

@@ -27,10 +27,15 @@ using namespace scenarios;
 /// On more nodes than this, SimGrid gets a tenth of its time, and no smaller foldings.
 constexpr long most_simgrid_nodes = 256;
 
-/// A smaller folding is close enough to be timed in place of the checked one, and so close that no
-/// other need be tried.
-constexpr double close_enough = 0.01;
-constexpr double very_close = 0.001;
+/// Ranks that mostly wait for busy links can drift apart in ways that hang on rounding, so that
+/// only SimGrid itself gives SimGrid's time. It may then take longer for a run that is not folded.
+constexpr double contended_share = 0.5;
+constexpr double most_contended_seconds = 1.5;
+
+/// A smaller folding may be timed in place of the checked one if it is this close to it. If it is
+/// very close, no other is tried.
+constexpr double close_enough = 0.2;
+constexpr double very_close = 0.005;
 
 Outline outline_on(const platforms::Platform& platform, const Run& run) {
   Outline outline = outline_of(run);
@@ -44,30 +49,29 @@ Folding whole(const Run& run, const Outline& outline) {
                             : folding;
 }
 
-/// Has SimGrid time the checked folding, or else the closest of the `smaller` ones that it can.
-std::optional<Trial> time_on_simgrid(Trials& trials, const Trial& checked,
-                                     const std::vector<Folding>& smaller, double seconds) {
-  if (checked.simgrid_seconds <= seconds)
-    return trials.run(checked.folding, Sharing::simgrid, false);
+/// The closest of the `smaller` foldings that SimGrid can time, if it is close enough.
+std::optional<Trial> closest_to(const Trial& checked, const std::vector<Folding>& smaller,
+                                Trials& trials, double seconds) {
+  constexpr double last_chance_factor = 5;
   std::optional<Trial> best;
   for (const Folding& folding : smaller) {
     Trial trial = trials.run(folding, Sharing::fair, false);
-    if (trial.simgrid_seconds > seconds || trial.operations >= checked.operations) break;
+    // The smallest is the last chance, and so may take longer.
+    const double most_seconds = best ? seconds : last_chance_factor * seconds;
+    if (trial.simgrid_seconds > most_seconds || trial.operations > checked.operations) break;
     if (!best || trial.distance_to(checked) < best->distance_to(checked)) best = std::move(trial);
     if (best->distance_to(checked) <= very_close) break;
   }
-  if (!best || best->distance_to(checked) > close_enough) return std::nullopt;
-  best = trials.run(best->folding, Sharing::simgrid, false);
-  return best->distance_to(checked) <= close_enough ? best : std::nullopt;
+  return best && best->distance_to(checked) <= close_enough ? best : std::nullopt;
 }
 
-/// Puts SimGrid's time in place of the checked one, whose parts are the more detailed and are
-/// scaled.
-void adopt(Trial& checked, const Trial& timed) {
-  if (timed.folding.steps != checked.folding.steps || timed.operations != checked.operations)
-    checked.doubt += timed.distance_to(checked);
-  if (checked.path.seconds > 0) {
-    const double change = timed.path.seconds / checked.path.seconds - 1;
+/// Has SimGrid time a folding that fair sharing has timed. What that folding leaves out of the
+/// checked one, fair sharing has measured, and the checked one's parts are scaled to the result.
+void time_on_simgrid(Trials& trials, const Trial& folded, Trial& checked) {
+  const Trial timed = trials.run(folded.folding, Sharing::simgrid, false);
+  if (folded.path.seconds > 0) {
+    checked.correction = checked.path.seconds / folded.path.seconds - 1;
+    const double change = timed.path.seconds / folded.path.seconds - 1;
     CriticalPath path = checked.path;
     path.amounts = {};
     path.load_seconds = path.worker_seconds = {};
@@ -77,6 +81,21 @@ void adopt(Trial& checked, const Trial& timed) {
   checked.folding = timed.folding;
   checked.folds = timed.folds;
   checked.sharing = Sharing::simgrid;
+}
+
+std::string method_of(const Trial& trial, const Steps& all, long nodes) {
+  std::string method = trial.sharing == Sharing::fair ? "fair sharing" : "simgrid";
+  const auto add = [&](long some, long count, const char* things) {
+    if (some > 0 && some < count) method += fmt::format("; {} of {} {}", some, count, things);
+  };
+  add(trial.folding.steps, all.count, "steps");
+  add(trial.folding.rounds, all.rounds.count, "rounds");
+  add(trial.folds.rounds.second, trial.folds.rounds.first, "rounds");
+  add(3, trial.folds.segments, "segments");
+  add(trial.folds.nodes ? 1 : trial.folding.nodes, nodes, "nodes");
+  if (std::abs(trial.correction) > very_close / 10)
+    method += fmt::format("; {:+.1f}% for the rest", 100 * trial.correction);
+  return method;
 }
 
 Trial simulate_folded(Trials& trials, const Run& run, const Outline& outline, bool nodes_are_alike,
@@ -92,23 +111,17 @@ Trial simulate_folded(Trials& trials, const Run& run, const Outline& outline, bo
   for (long fewer = fewest_operations;
        !phases && !is_large && outline.steps.period > 0 && fewer < operations; fewer *= 4)
     smaller.push_back(folded(outline, fewer));
-  const double seconds =
-      sharing == Sharing::simgrid ? INFINITY : most_simgrid_seconds / (is_large ? 10 : 1);
-  if (const auto timed = time_on_simgrid(trials, trial, smaller, seconds)) adopt(trial, *timed);
+  double seconds = most_simgrid_seconds / (is_large ? 10 : 1);
+  const bool is_whole = method_of(trial, outline.steps, run.nodes).find(';') == std::string::npos;
+  if (!is_large && is_whole && trial.share_of(Part::bandwidth) > contended_share)
+    seconds = most_contended_seconds;
+  if (sharing == Sharing::simgrid) seconds = INFINITY;
+  if (trial.simgrid_seconds <= seconds) {
+    time_on_simgrid(trials, trial, trial);
+  } else if (const auto closest = closest_to(trial, smaller, trials, seconds)) {
+    time_on_simgrid(trials, *closest, trial);
+  }
   return trial;
-}
-
-std::string method_of(const Trial& trial, const Steps& all, long nodes) {
-  std::string method = trial.sharing == Sharing::fair ? "fair sharing" : "simgrid";
-  const auto add = [&](long some, long count, const char* things) {
-    if (some > 0 && some < count) method += fmt::format("; {} of {} {}", some, count, things);
-  };
-  add(trial.folding.steps, all.count, "steps");
-  add(trial.folding.rounds, all.rounds.count, "rounds");
-  add(trial.folds.rounds.second, trial.folds.rounds.first, "rounds");
-  add(3, trial.folds.segments, "segments");
-  add(trial.folds.nodes ? 1 : trial.folding.nodes, nodes, "nodes");
-  return method;
 }
 
 std::vector<RankTime> rank_times(const Trial& trial, const Run& run) {

@@ -95,10 +95,8 @@ CriticalPath Trials::weighted_steps(std::span<const double> weights, long rounds
   path.amounts.scale(window.weight());
   trial.folds = job.folds;
   trial.operations += schedule.size();
-  if (fidelity_.sharing == Sharing::automatic) {
-    trial.simgrid_seconds +=
-        simgrid_seconds(schedule, execution, window.is_whole() ? 1 : window.nodes);
-  }
+  if (fidelity_.sharing == Sharing::automatic && trial.sharing == Sharing::fair)
+    trial.simgrid_seconds += simgrid_seconds(schedule, execution);
   if (run_.is_described()) trial.doubt = doubt_about_steps(weights, path, job, execution);
   if (!in_detail) return path;
 

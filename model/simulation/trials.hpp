@@ -20,6 +20,8 @@ struct Trial {
   std::vector<double> rank_shares{};
   /// See Outcome::doubt.
   double doubt = 0;
+  /// The relative change to SimGrid's time that a larger folding showed to be needed.
+  double correction = 0;
   /// The size of its schedules, and about how long SimGrid would take on them.
   double operations = 0;
   double simgrid_seconds = 0;
@@ -27,6 +29,10 @@ struct Trial {
   Folds folds{};
   std::vector<AlgorithmInUse> algorithms{};
   Timeline timeline{};
+
+  double share_of(Part part) const {
+    return path.seconds > 0 ? path.part_seconds[static_cast<std::size_t>(part)] / path.seconds : 0;
+  }
 
   /// The relative difference between the two times.
   double distance_to(const Trial& other) const {
