@@ -74,8 +74,9 @@ Message ReplayLowering::transferred(std::int32_t link) {
 
 bool ReplayLowering::holds_sender(std::int32_t link) const {
   const recording::MatchedMessage& matched = matching_.messages[link];
-  return matched.has_handshake ||
-         job_->transport.holds_sender(event_at(matched.from_rank, matched.send).bytes, manner_);
+  const Event& send = event_at(matched.from_rank, matched.send);
+  return matched.has_handshake || (send.operation != Operation::buffered_send &&
+                                   job_->transport.holds_sender(send.bytes, manner_));
 }
 
 void ReplayLowering::start(std::int32_t rank, std::int32_t position) {

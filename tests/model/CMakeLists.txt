@@ -10,8 +10,9 @@ endif()
 orrery_test(model_test
   SOURCES advise_test.cpp application_test.cpp closed_form_test.cpp crowding_test.cpp
           edited_model_test.cpp engines_test.cpp folding_test.cpp schedule_test.cpp
-          timings_alone_test.cpp
+          timings_alone_test.cpp transport_test.cpp
   LINK orrery_questions)
+orrery_test(shortcuts_test SOURCES shortcuts_test.cpp LINK orrery_questions)
 
 if(ORRERY_TESTS AND ORRERY_WITH_MPI)
   orrery_test(counts_test SOURCES counts_test.cpp LINK orrery_accounting orrery_campaign)

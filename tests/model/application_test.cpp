@@ -92,6 +92,61 @@ TEST_P(ClosedForms, LoopsGiveTheirValuesToWhatIsInside) {
   EXPECT_NEAR(phase_seconds(outcome, "g") / (7 * 4950 * unit_seconds), 1, 1e-3);
 }
 
+TEST_P(ClosedForms, APipelineFillsOnce) {
+  // Each rank computes in one of four stages, and passes its result on to the next.
+  const InUse app(
+      "name = 'app'\n[[phase]]\nname = 'g'\nfor = { k = [0, 1, 2, 3] }\n[[phase.phase]]\nname = "
+      "'a'\nwork = 'mod(rank, 4) == k ? 1000 : 0'\n[[phase.phase]]\nname = 'b'\nshift = 1\nbytes = "
+      "0\n");
+  const long ranks = std::min(GetParam(), 300L);
+  const std::vector runs{app.run(fmt::format("nodes={} steps=900", ranks))};
+  const auto platform = platform_.with("latency", "1ns");
+  const CostModel costs = bare_costs(platform, runs, {{"cpu.app.a.unit", unit_seconds}});
+  EXPECT_NEAR(simulate_all(costs, platform, runs, {}).front().seconds /
+                  (1e-3 * static_cast<double>(899 + ranks)),
+              1, 0.01);
+}
+
+TEST_P(ClosedForms, WorkThatGrowsOnlyOnAnInnerRankSetsThePace) {
+  const Outcome outcome = outcome_of(
+      "[[phase]]\nname = 'a'\nwork = 'rank == 1 ? 1000 + 50 * step : 1000'\n[[phase]]\nname = "
+      "'b'\ncollective = 'barrier'\n",
+      "steps=5000");
+  EXPECT_NEAR(outcome.seconds / (unit_seconds * (5000 * 1000 + 50 * 4999 * 2500)), 1, 0.01);
+}
+
+TEST_P(ClosedForms, OneOddStepInALongRunCounts) {
+  const Outcome outcome =
+      outcome_of("[[phase]]\nname = 'a'\nwork = 'step == 77777 ? 1e6 : 10'\n", "steps=100001");
+  EXPECT_NEAR(outcome.seconds, 2, 1e-4);
+}
+
+TEST_P(ClosedForms, OverlappedMessagesShareTheirLinkWithOthers) {
+  const Outcome outcome =
+      outcome_of("[[phase]]\nname = 'c'\nhalo = [1e6]\noverlap = true\n" + shift);
+  EXPECT_NEAR(outcome.seconds / (100 * 3e-3), 1, 0.002);
+}
+
+TEST_P(ClosedForms, TheTimeOfARingDoesNotJumpAtTheEagerLimit) {
+  for (const long bytes : {60000, 65536, 66000}) {
+    const Outcome outcome = outcome_of(
+        fmt::format("[[phase]]\nname = 'b'\nshift = 1\nrepeat = 5\nbytes = {}\n", bytes));
+    EXPECT_NEAR(outcome.seconds / (500 * (2e-6 + 1e-9 * static_cast<double>(bytes))), 1, 1e-4);
+  }
+}
+
+TEST(FoldedRanks, DelaysThatMoveFasterThanTheySpreadDoNotAddUp) {
+  const InUse app(
+      "name = 'app'\nperiodic = true\n[[phase]]\nname = 'a'\nwork = 'mod(7 * step, ranks) == rank "
+      "? "
+      "1e4 : 1e3'\n[[phase]]\nname = 'b'\nhalo = [1]\n");
+  const auto platform = flat_cluster().with("cores", "1").with("latency", "1ns");
+  const std::vector runs{app.run("nodes=2000 steps=200")};
+  const CostModel costs = bare_costs(platform, runs, {{"cpu.app.a.unit", unit_seconds}});
+  // The slow rank never meets an earlier delay, so only one of them counts.
+  EXPECT_NEAR(simulate_all(costs, platform, runs, {}).front().seconds, 0.209, 1e-4);
+}
+
 TEST(FoldedRanks, WaitsForTheHeaviestOfVeryManyRanks) {
   const InUse app(
       "name = 'app'\n[[phase]]\nname = 'a'\nwork = 'rank == 777 ? 3e6 : 1e6'\n"
@@ -151,6 +206,18 @@ TEST(FoldedRanks, RefusesWhatWouldTakeTooLong) {
   EXPECT_TRUE(contains(
       refusal([&] { check_simulable(app.run("nodes=60000 steps=50"), flat_cluster(), {}); }),
       "past the limit"));
+}
+
+TEST(FoldedRanks, RefusesWhatNoShortcutGetsRight) {
+  const InUse app(
+      "name = 'app'\nperiodic = true\n[[phase]]\nname = 'a'\nwork = 'mod(7 * step, ranks) == rank "
+      "? "
+      "1e5 : 1e4'\n[[phase]]\nname = 'b'\nhalo = [8]\n");
+  const auto platform = flat_cluster();
+  const std::vector runs{app.run("nodes=2500 ranks_per_node=8 workers_per_node=8 steps=400")};
+  EXPECT_TRUE(
+      contains(refusal([&] { simulate_all(CostModel::assumed_for(platform), platform, runs, {}); }),
+               "ask about fewer steps or ranks"));
 }
 
 TEST(Inventory, CountsAHalosNeighbours) {
@@ -221,7 +288,8 @@ TEST(FoldedRanks, RoutesCollideOnlyWhereMostTrafficCrossesAFatTree) {
     return simulate_all(costs, platform, runs, {}).front().seconds / ideal_seconds;
   };
   EXPECT_NEAR(slowdown("fat-tree", "128"), 1.5, 0.01);
-  EXPECT_NEAR(slowdown("fat-tree", "1"), 1 + 0.5 / 32, 0.01);
+  // One route out of a switch has nothing to collide with.
+  EXPECT_NEAR(slowdown("fat-tree", "1"), 1, 0.01);
   EXPECT_EQ(slowdown("flat", "128"), 1);
 }
 

@@ -3,9 +3,11 @@
 // `growth` two sizes of a machine (`platforms` only showing and growing it), and `cholesky` a run
 // that cannot be folded. `smpirun [RANKS [STEPS]]` times a ring against smpirun, which takes
 // minutes. `scale` times that command on five timings, and fails past its limit.
-// `session` does so for a small question to a loaded session.
+// `session` does so for a small question to a loaded session, `small` for sweeps to 256 nodes, and
+// `million` for a million ranks.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "calibrate/posterior/posterior.hpp"
 #include "model/simulation/batch.hpp"
@@ -14,6 +16,7 @@
 #include "support/installed.hpp"
 #include "support/process.hpp"
 #include "support/statistics.hpp"
+#include "tests/described.hpp"
 #include "tests/model/machines.hpp"
 #include "tests/model/usage.hpp"
 
@@ -69,8 +72,7 @@ void time_sweeps_against(const std::string& other) {
   const std::string platform = folder.write("platform.xml", fat_tree().xml());
   const std::string scenario = folder.write(
       "sweep.toml",
-      "nodes = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384]\n"
-      "device = 'gpu'\nworkers_per_node = 4\n");
+      "nodes = [512, 1024, 2048, 4096, 8192, 16384]\ndevice = 'gpu'\nworkers_per_node = 4\n");
   const auto compare = [&](const std::string& name, std::vector<std::string> command) {
     const auto seconds_of = [&](const std::string& program) {
       command.front() = program;
@@ -89,6 +91,76 @@ void time_sweeps_against(const std::string& other) {
       command.insert(command.end(), {"--set", setting});
     compare(settings, command);
   }
+  const std::string stencil = folder.write("stencil.toml", start_text("stencil"));
+  for (const long on_node : {1, 8, 128}) {
+    std::vector<long> nodes{512};
+    while (nodes.back() * on_node < 65536) nodes.push_back(2 * nodes.back());
+    const std::string settings = fmt::format(
+        "--set side=2048 --set steps=1000 --set cores=128 --set ranks_per_node={0} --set "
+        "workers_per_node={0} --set nodes={1}",
+        on_node, fmt::join(nodes, ","));
+    compare(fmt::format("the stencil's application file, {} ranks a node", on_node),
+            split(fmt::format(" predict --application {} --platform {} {}", stencil, platform,
+                              settings),
+                  ' '));
+  }
+}
+
+/// A 3D halo code with an allreduce, as a whole command.
+bool time_a_million_ranks() {
+  constexpr double limit_seconds = 1.5;
+  constexpr double limit_megabytes = 500;
+  const TemporaryFolder folder;
+  const std::string files =
+      fmt::format("--application {} --platform {}",
+                  folder.write("stencil.toml", start_text("stencil")),
+                  folder.write("platform.xml", fat_tree().xml()));
+  bool is_within = true;
+  for (const auto& [nodes, on_node] : {std::pair(8192, 128), {15625, 64}, {65536, 16}}) {
+    const auto seconds_on = [&, each = on_node](long count) {
+      const std::string words = fmt::format(
+          "{0} predict {1} --set side=8192 --set steps=1000 --set cores=128 --set nodes={2} --set "
+          "ranks_per_node={3} --set workers_per_node={3}",
+          ORRERY_COMMAND, files, count, each);
+      return least_seconds([&] { output_of(run_process({split(words, ' ')}), "orrery predict"); });
+    };
+    const double tenth = seconds_on(nodes / 10);
+    const double seconds = seconds_on(nodes);
+    const double megabytes = usage_of([] {}).largest_child_megabytes;
+    fmt::print(
+        "{} nodes of {} ranks: {:.2f} s and {:.0f} MB, {:.1f} times as long as a tenth of them\n",
+        nodes, on_node, seconds, megabytes, seconds / tenth);
+    is_within &= seconds <= limit_seconds && megabytes <= limit_megabytes;
+  }
+  return is_within;
+}
+
+/// The shipped scenarios and the templates on up to 256 nodes, which SimGrid times.
+bool time_small_sweeps() {
+  constexpr double limit_seconds = 3;
+  const TemporaryFolder folder;
+  const std::string platform = folder.write("platform.xml", fat_tree().grown_to(256).xml());
+  std::vector<std::string> sweeps{"--model mi210 mi210-nbody"};
+  for (const char* scenario : {"nbody-strong", "nbody-weak", "stencil"})
+    sweeps.push_back(fmt::format("--model h200 --platform {} {}", platform, scenario));
+  for (const std::string& kind : start_kinds()) {
+    for (const char* layout :
+         {"cpu --set ranks_per_node=1", "gpu --set ranks_per_node=4 --set workers_per_node=4"}) {
+      sweeps.push_back(
+          fmt::format("--application {} --platform {} --set steps=1000 --set "
+                      "nodes=1,2,4,8,16,32,64,128,256 --set device={}",
+                      folder.write(kind + ".toml", start_text(kind)), platform, layout));
+    }
+  }
+  double longest_seconds = 0;
+  for (const std::string& sweep : sweeps) {
+    const double seconds = least_seconds([&] {
+      output_of(run_process({split(ORRERY_COMMAND " predict " + sweep, ' ')}), "orrery predict");
+    });
+    fmt::print("{}\n  {:.2f} s\n", sweep, seconds);
+    longest_seconds = std::max(longest_seconds, seconds);
+  }
+  return longest_seconds <= limit_seconds;
 }
 
 bool time_scale() {
@@ -261,6 +333,8 @@ int main(int argc, char** argv) {
   const std::string_view task = argc > 1 ? argv[1] : "";
   if (task == "scale") return time_scale() ? 0 : 1;
   if (task == "session") return time_session() ? 0 : 1;
+  if (task == "million") return time_a_million_ranks() ? 0 : 1;
+  if (task == "small") return time_small_sweeps() ? 0 : 1;
   if (task == "smpirun") {
     time_against_smpirun(argc > 2 ? std::stol(argv[2]) : 1024, argc > 3 ? std::stol(argv[3]) : 10);
   } else if (task == "against" && argc > 2) {
