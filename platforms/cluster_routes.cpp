@@ -1,6 +1,7 @@
 #include "platforms/cluster_routes.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "platforms/content.hpp"
 
@@ -89,15 +90,25 @@ void ClusterRoutes::add(const FatTree& tree, long from, long to, std::vector<Hop
 void ClusterRoutes::trunks(long from_node, long to_node, std::vector<Hop>& hops) const {
   hops.clear();
   const auto* tree = std::get_if<FatTree>(&topology_);
-  long width = 1;
-  for (long level = 0; tree != nullptr && from_node != to_node; ++level) {
-    width *= tree->levels[level].parents;
-    if (level > 0 && width > 1) {
-      hops.push_back(hop(2 * (level * hosts_ + from_node), width));
-      hops.push_back(hop(2 * (level * hosts_ + to_node) + 1, width));
+  long first_trunk = 0;
+  long subtrees = hosts_;
+  long choices = 1;
+  for (long level = 0, from = from_node, to = to_node; tree != nullptr && from != to; ++level) {
+    choices *= tree->levels[level].parents;
+    // Among n links, two random routes are likely to meet once there are about sqrt(2 n).
+    const long count = std::max(std::lround(std::sqrt(static_cast<double>(choices) / 2)), 1L);
+    if (level > 0 && choices > 1) {
+      const long own = to_node % choices * count / choices;
+      const long width =
+          ((own + 1) * choices + count - 1) / count - (own * choices + count - 1) / count;
+      hops.push_back(hop(first_trunk + 2 * (from * count + own), width));
+      hops.push_back(hop(first_trunk + 2 * (to * count + own) + 1, width));
     }
-    from_node /= tree->levels[level].children;
-    to_node /= tree->levels[level].children;
+    first_trunk += 2 * subtrees * count;
+    const long children = tree->levels[level].children;
+    subtrees /= children;
+    from /= children;
+    to /= children;
   }
 }
 

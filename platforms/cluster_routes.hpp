@@ -30,8 +30,8 @@ class ClusterRoutes {
   /// Overwrites `hops` with the route. The two nodes must differ.
   void route(long from_node, long to_node, std::vector<Hop>& hops) const;
 
-  /// Overwrites `hops` with the route's trunks. A trunk is all the links out of a fat tree's
-  /// subtree, or all into it, if there are several.
+  /// Overwrites `hops` with the route's trunks. A trunk is a group of parallel links out of a fat
+  /// tree's subtree, or into it, which is just large enough for real routes to collide.
   void trunks(long from_node, long to_node, std::vector<Hop>& hops) const;
 
  private:

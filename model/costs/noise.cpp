@@ -36,16 +36,18 @@ double Draws::quantile(double position) const {
   return scale_ * std::pow(-std::log((position + 0.5) / static_cast<double>(workers_)), tail_);
 }
 
+double Draws::position_of_worst(long rivals) const {
+  return std::max(static_cast<double>(workers_) / static_cast<double>(rivals) - 1, 0.0) / 2;
+}
+
 void Draws::next_round(long rivals) {
   // Not std::shuffle, whose order differs between standard libraries.
   const auto key = static_cast<long>(hashed({seed_, round_++}));
   const long dealt = std::ssize(quantiles_);
   for (long i = 0; dealt < workers_ && i < dealt; ++i) {
-    const long position =
-        i == 0 && rivals > dealt
-            ? workers_ / (2 * rivals)
-            : (i * workers_ + static_cast<long>(hashed({key, ~i}) % workers_)) / dealt;
-    quantiles_[i] = static_cast<float>(quantile(static_cast<double>(position)));
+    const long drawn = (i * workers_ + static_cast<long>(hashed({key, ~i}) % workers_)) / dealt;
+    quantiles_[i] = static_cast<float>(quantile(
+        i == 0 && rivals >= dealt ? position_of_worst(rivals) : static_cast<double>(drawn)));
   }
   for (long i = dealt - 1; i > 0; --i)
     std::swap(quantiles_[i], quantiles_[hashed({key, i}) % (i + 1)]);
@@ -75,6 +77,12 @@ double Draws::expected_worst(double count) {
   return known->second;
 }
 
+double Draws::worst_beyond_sample(long rivals) const {
+  const long dealt = std::ssize(quantiles_);
+  if (dealt == 0 || rivals <= dealt) return 0;
+  return quantile(position_of_worst(rivals)) - quantile(position_of_worst(dealt));
+}
+
 Noise::Noise(CostModel& model, const scenarios::Run& run, std::optional<long> seed,
              std::optional<long> nodes)
     : parameters_(&model.parameters),
@@ -92,9 +100,10 @@ Noise::Noise(CostModel& model, const scenarios::Run& run, std::optional<long> se
       link_draws_(seed ? run.nodes : 0, nodes.value_or(run.nodes), jitter_tail,
                   3 * seed.value_or(0) + 2) {}
 
-void Noise::next_round(long rivals) {
-  jitter_draws_.next_round(rivals);
-  if (rivals > 1) link_draws_.next_round(rivals);
+Cost Noise::beyond_sample(long rivals, double seconds) const {
+  return {jitter_, Part::waiting,
+          (*parameters_)[jitter_].value * jitter_draws_.worst_beyond_sample(rivals) *
+              std::sqrt(seconds / jitter_reference_seconds)};
 }
 
 Cost Noise::on_work(long worker, long node, double seconds) const {

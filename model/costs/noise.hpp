@@ -28,9 +28,13 @@ class Draws {
 
   double expected_worst(double count);
 
+  /// How much larger the worst draw of `rivals` workers is than that of the sample.
+  double worst_beyond_sample(long rivals) const;
+
  private:
   /// The draw of the worker with this many above it.
   double quantile(double position) const;
+  double position_of_worst(long rivals) const;
 
   long workers_;
   double tail_;
@@ -54,6 +58,9 @@ class Noise {
   /// The delay in this round on work that lasts `seconds`.
   Cost on_work(long worker, long node, double seconds) const;
 
+  /// How much later than the slowest scheduled worker the slowest of `rivals` ends such work.
+  Cost beyond_sample(long rivals, double seconds) const;
+
   /// A draw of link jitter, for TransferCosts::network_latency.
   double link_draw() { return link_draws_.next(); }
 
@@ -61,7 +68,7 @@ class Noise {
   double worst_link_draw(double count) { return link_draws_.expected_worst(count); }
 
   /// Draws again. `rivals` is the number of workers that wait for each other before the next draw.
-  void next_round(long rivals = 1);
+  void next_round(long rivals = 1) { jitter_draws_.next_round(rivals); }
 
  private:
   const Parameters* parameters_;

@@ -16,7 +16,8 @@ using scenarios::Range;
 /// Posting, the transfer and its completion.
 constexpr double operations_a_message = 3;
 
-/// A survey takes these fractions of the time to simulate an operation, for a node and for a rank.
+/// A survey takes these fractions of the time to simulate an operation, for a node and for each
+/// further rank of it.
 constexpr double operations_a_route = 1.0 / 8;
 constexpr double operations_a_sender = 1.0 / 64;
 
@@ -71,8 +72,8 @@ void CollectiveRounds::add(const Phase& phase, std::optional<double> operations)
   if (is_folded()) {
     all *= static_cast<double>(ready().size()) / ranks;
     if (phase.order != Phase::ring) {
-      all += rounds * (static_cast<double>(job_.run.nodes) * operations_a_route +
-                       ranks * operations_a_sender);
+      const auto nodes = static_cast<double>(job_.run.nodes);
+      all += rounds * (nodes * operations_a_route + (ranks - nodes) * operations_a_sender);
     }
   }
   const long affordable = std::max(least_rounds, std::lround(*operations / all * rounds));

@@ -35,7 +35,9 @@ class PhaseLowering {
       : job_(job), grid_(grid), ready_(job.ranks(), no_op), background_(ready_) {}
 
   void add(const PhasedStep& step) {
-    job_.noise.next_round(step.joined_ranks(grid_) * devices_);
+    if (rivals_ <= devices_) unseen_delay_ = {};
+    rivals_ = step.joined_ranks(grid_) * devices_;
+    job_.noise.next_round(std::min(rivals_, job_.ranks() * devices_));
     for (const auto& [index, awaited_phase] : step.turns) {
       const Activity& activity = step.activities[index];
       const auto add_activity = [&] {
@@ -96,6 +98,7 @@ class PhaseLowering {
       if (rank == 0 || !are_alike)
         cost = cost_of(step.work_of(computing, is_sampled ? real[rank] : rank, devices_), rank);
       if (cost.terms().empty()) continue;
+      if (rank == 0) unseen_delay_.add(job_.noise.beyond_sample(rivals_, cost.seconds()));
       for (long device = 0; device < devices_; ++device) {
         launched[device] =
             job_.workers.compute(rank * run_.workers_per_rank() + device, cost, {ready_[rank]});
@@ -184,6 +187,8 @@ class PhaseLowering {
     const Lines lines{collecting.members(grid_),
                       collecting.axis ? grid_.stride(*collecting.axis) : 1};
     if (lines.count == 1) return;
+    if (unseen_delay_.seconds() > 0 && !collecting.has_root())
+      std::ranges::fill(ready_, job_.schedule.add(std::exchange(unseen_delay_, {}), ready_));
     Collective call{.kind = collecting.kind,
                     .bytes = collecting.bytes,
                     .library = run_[arguments::library],
@@ -209,6 +214,10 @@ class PhaseLowering {
   /// The end of each rank's communication in the background, and the phase of that.
   PerRank background_;
   int background_phase_ = 0;
+  /// The devices that wait for each other in this step, and how late the slowest of those that are
+  /// not scheduled is. Most ranks learn of that only in the next collective.
+  long rivals_ = 1;
+  Cost unseen_delay_;
   PerRank entered_;
   std::vector<Message> messages_;
 };

@@ -287,7 +287,11 @@ Execution execute_on_simgrid(const Schedule& schedule, Network& network) {
 }
 
 Execution execute_with_fair_sharing(const Schedule& schedule) {
-  return Executor(schedule, !links_are_nearly_idle(schedule)).run(nullptr);
+  // Sharing a few transfers takes no time, and shows what they wait for.
+  constexpr std::size_t few_transfers = 1'000;
+  const bool shares_links =
+      schedule.transfers().size() <= few_transfers || !links_are_nearly_idle(schedule);
+  return Executor(schedule, shares_links).run(nullptr);
 }
 
 }  // namespace orrery::model

@@ -86,12 +86,11 @@ void PhaseFolding::judge_ranks() {
   std::vector<bool> is_heaviest(grid.ranks(), true);
   std::vector<double> uneven_shares = doubtful_shares_;
   bool has_heaviest = true;
-  bool always_joins = true;
   for (const StepClass& each : phases_->step_classes()) {
     const PhasedStep step = phases_->step(each.step);
     const bool joins = step.joined_ranks(grid) == grid.ranks();
     is_synchronised_ |= joins && phases_->period() > 0;
-    always_joins &= joins;
+    always_joins_ &= joins;
     if (phases_->period() == 0) is_heaviest.assign(grid.ranks(), true);
     for (const Activity& activity : step.activities) {
       double share = 0;
@@ -117,7 +116,7 @@ void PhaseFolding::judge_ranks() {
     has_heaviest &= std::ranges::count(is_heaviest, true) > 0;
   }
   ranks_differ_ = std::ranges::count(uneven_shares, 0) < std::ssize(uneven_shares);
-  if (has_heaviest && (phases_->period() > 0 || always_joins)) return;
+  if (has_heaviest && (phases_->period() > 0 || always_joins_)) return;
   std::ranges::transform(doubtful_shares_, uneven_shares, doubtful_shares_.begin(), std::plus());
 }
 
@@ -134,7 +133,8 @@ double PhaseFolding::operations_of(long nodes, long steps) const {
 
 long PhaseFolding::first_length(long nodes) const {
   // Only a simulation of every step on every rank shows where a moving delay ends up.
-  if (ranks_differ_ && phases_->period() == 0 && operations_of(nodes, run_.steps) <= limit_)
+  if (ranks_differ_ && phases_->period() == 0 && !always_joins_ &&
+      operations_of(nodes, run_.steps) <= limit_)
     return run_.steps;
   const long length =
       std::clamp(std::lround(budget_ / 4 / operations_of(nodes, 1)), 2L, most_first_steps);

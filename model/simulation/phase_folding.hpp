@@ -40,8 +40,9 @@ class PhaseFolding {
   double tolerance_;
   /// The nodes of the smallest folding.
   long fewest_nodes_ = 1;
-  /// Whether all ranks wait for each other in every period.
+  /// Whether all ranks wait for each other in every period, and in every step.
   bool is_synchronised_ = false;
+  bool always_joins_ = true;
   bool ranks_differ_ = false;
   /// For each phase, how much of its time folded nodes may get wrong.
   std::vector<double> doubtful_shares_;

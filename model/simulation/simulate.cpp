@@ -28,7 +28,8 @@ using namespace scenarios;
 constexpr long most_simgrid_nodes = 256;
 
 /// Ranks that mostly wait for busy links can drift apart in ways that hang on rounding, so that
-/// only SimGrid itself gives SimGrid's time. It may then take longer for a run that is not folded.
+/// only SimGrid itself gives SimGrid's time. It may then take longer, for a run that is not folded or
+/// on which the two solvers disagree.
 constexpr double contended_share = 0.5;
 constexpr double most_contended_seconds = 1.5;
 
@@ -59,8 +60,12 @@ std::optional<Trial> closest_to(const Trial& checked, const std::vector<Folding>
     // The smallest is the last chance, and so may take longer.
     const double most_seconds = best ? seconds : last_chance_factor * seconds;
     if (trial.simgrid_seconds > most_seconds || trial.operations > checked.operations) break;
-    if (!best || trial.distance_to(checked) < best->distance_to(checked)) best = std::move(trial);
-    if (best->distance_to(checked) <= very_close) break;
+    if (!best || trial.distance_to(checked) < std::max(best->distance_to(checked), very_close))
+      best = std::move(trial);
+    // Where links are shared, a larger folding averages out what hangs on rounding.
+    if (best->distance_to(checked) <= very_close &&
+        checked.share_of(Part::bandwidth) < contended_share / 5)
+      break;
   }
   return best && best->distance_to(checked) <= close_enough ? best : std::nullopt;
 }
@@ -69,6 +74,9 @@ std::optional<Trial> closest_to(const Trial& checked, const std::vector<Folding>
 /// checked one, fair sharing has measured, and the checked one's parts are scaled to the result.
 void time_on_simgrid(Trials& trials, const Trial& folded, Trial& checked) {
   const Trial timed = trials.run(folded.folding, Sharing::simgrid, false);
+  if (&folded != &checked && timed.distance_to(folded) > very_close &&
+      checked.simgrid_seconds <= most_contended_seconds)
+    return time_on_simgrid(trials, checked, checked);
   if (folded.path.seconds > 0) {
     checked.correction = checked.path.seconds / folded.path.seconds - 1;
     const double change = timed.path.seconds / folded.path.seconds - 1;
@@ -113,7 +121,8 @@ Trial simulate_folded(Trials& trials, const Run& run, const Outline& outline, bo
     smaller.push_back(folded(outline, fewer));
   double seconds = most_simgrid_seconds / (is_large ? 10 : 1);
   const bool is_whole = method_of(trial, outline.steps, run.nodes).find(';') == std::string::npos;
-  if (!is_large && is_whole && trial.share_of(Part::bandwidth) > contended_share)
+  if (!is_large && is_whole && trial.is_contended &&
+      trial.share_of(Part::bandwidth) > contended_share)
     seconds = most_contended_seconds;
   if (sharing == Sharing::simgrid) seconds = INFINITY;
   if (trial.simgrid_seconds <= seconds) {

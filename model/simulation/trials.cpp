@@ -93,6 +93,7 @@ CriticalPath Trials::weighted_steps(std::span<const double> weights, long rounds
                                   : execute_with_fair_sharing(schedule);
   CriticalPath path = critical_path(weights, schedule, execution);
   path.amounts.scale(window.weight());
+  trial.is_contended |= std::ranges::any_of(execution.timings, &Timing::was_slowed);
   trial.folds = job.folds;
   trial.operations += schedule.size();
   if (fidelity_.sharing == Sharing::automatic && trial.sharing == Sharing::fair)

@@ -25,6 +25,8 @@ struct Trial {
   /// The size of its schedules, and about how long SimGrid would take on them.
   double operations = 0;
   double simgrid_seconds = 0;
+  /// Whether any transfer was slowed by another.
+  bool is_contended = false;
   long devices = 1;
   Folds folds{};
   std::vector<AlgorithmInUse> algorithms{};

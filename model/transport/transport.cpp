@@ -76,10 +76,11 @@ Op Transport::carry(const Message& message, const Sending& sending, Op ahead) {
 }
 
 // Eager messages between two ranks follow each other on one connection, and do not share it.
+// NCCL's kernels have a connection for each of their channels.
 Op Transport::add(const Message& message, const Sending& sending, const Cost& latency,
                   Schedule::Transfer transfer, After after) {
   transfer.link_bytes *= all_bytes_of(message, sending) / costs_.value(transfer.efficiency);
-  if (message.copies == 1 && !is_rendezvous(message.bytes, sending)) {
+  if (message.copies == 1 && !sending.by_kernels() && !costs_.is_rendezvous(message.bytes)) {
     const long distance = message.folded_route != nullptr ? message.real_distance
                                                           : message.to_rank - message.from_rank;
     transfer.connection =
@@ -171,12 +172,17 @@ std::vector<const Route*> Transport::folded_routes(const Survey& survey, long no
   constexpr double least_load = 1e-6;
   Route route = survey.route;
   const double link_bytes_per_second = survey.node_bytes_per_second;
+  long links = nodes;
   if (link_bytes_per_second > 0 && node_bytes > 0) {
     const double trunk_seconds = survey.trunk_seconds * costs_.collision_factor();
     route.is_bound_by_trunk = costs_.collision_factor() > 1 && trunk_seconds > survey.link_seconds;
     route.load =
         std::max(std::max(survey.link_seconds, trunk_seconds) * link_bytes_per_second / node_bytes,
                  least_load);
+    // A node that is early has a link between switches to itself. An application file's nodes keep
+    // their own links even so, since its other messages must share them.
+    if (route.load > 1.01 && !run_.is_described()) links = 1;
+    route.load *= static_cast<double>(links) / static_cast<double>(nodes);
     const double cards = sending.by_kernels() ? 1 : placement_.hardware(0).cards;
     route.bytes_per_second =
         route.load * std::min(route.bytes_per_second, link_bytes_per_second / cards);
@@ -184,14 +190,15 @@ std::vector<const Route*> Transport::folded_routes(const Survey& survey, long no
   std::vector<const Route*> routes;
   for (route.from_node = 0; route.from_node < nodes; ++route.from_node) {
     if (link_bytes_per_second > 0)
-      route.links = {&link(Port::folded, route.from_node, link_bytes_per_second)};
+      route.links = {
+          &link(Port::folded, links == nodes ? route.from_node : nodes, link_bytes_per_second)};
     routes.push_back(&schedule_.add_route(route));
   }
   return routes;
 }
 
-// SimGrid routes a fat tree so that regular patterns never collide. Real routes do, and so all the
-// links out of a subtree, or into it, carry less together than their sum.
+// SimGrid routes a fat tree so that regular patterns never collide. Real routes do, and so the
+// links of a trunk carry less together than their sum.
 const Route& Transport::with_trunks(const Route& route) {
   if (costs_.collision_factor() == 1) return route;
   const Route*& known = routes_with_trunks_[&route];

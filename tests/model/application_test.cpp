@@ -93,7 +93,7 @@ TEST_P(ClosedForms, LoopsGiveTheirValuesToWhatIsInside) {
 }
 
 TEST_P(ClosedForms, APipelineFillsOnce) {
-  // Each rank computes in one of four stages, and passes its result on to the next.
+  // Each rank computes in one of four stages. The longest path passes four ranks a step, once.
   const InUse app(
       "name = 'app'\n[[phase]]\nname = 'g'\nfor = { k = [0, 1, 2, 3] }\n[[phase.phase]]\nname = "
       "'a'\nwork = 'mod(rank, 4) == k ? 1000 : 0'\n[[phase.phase]]\nname = 'b'\nshift = 1\nbytes = "
@@ -103,7 +103,7 @@ TEST_P(ClosedForms, APipelineFillsOnce) {
   const auto platform = platform_.with("latency", "1ns");
   const CostModel costs = bare_costs(platform, runs, {{"cpu.app.a.unit", unit_seconds}});
   EXPECT_NEAR(simulate_all(costs, platform, runs, {}).front().seconds /
-                  (1e-3 * static_cast<double>(899 + ranks)),
+                  (1e-3 * static_cast<double>(900 + ranks - (ranks + 3) / 4)),
               1, 0.01);
 }
 
@@ -202,7 +202,7 @@ TEST(Starts, AreFoldedWithLittleError) {
 TEST(FoldedRanks, RefusesWhatWouldTakeTooLong) {
   const InUse app(
       "name = 'app'\n[[phase]]\nname = 'a'\nrepeat = 40000\n"
-      "[[phase.phase]]\nname = 'b'\nwork = 'rank + step'\n");
+      "[[phase.phase]]\nname = 'b'\nwork = 'rank + 1000 * step'\n");
   EXPECT_TRUE(contains(
       refusal([&] { check_simulable(app.run("nodes=60000 steps=50"), flat_cluster(), {}); }),
       "past the limit"));

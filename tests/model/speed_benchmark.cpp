@@ -111,10 +111,9 @@ bool time_a_million_ranks() {
   constexpr double limit_seconds = 1.5;
   constexpr double limit_megabytes = 500;
   const TemporaryFolder folder;
-  const std::string files =
-      fmt::format("--application {} --platform {}",
-                  folder.write("stencil.toml", start_text("stencil")),
-                  folder.write("platform.xml", fat_tree().xml()));
+  const std::string files = fmt::format("--application {} --platform {}",
+                                        folder.write("stencil.toml", start_text("stencil")),
+                                        folder.write("platform.xml", fat_tree().xml()));
   bool is_within = true;
   for (const auto& [nodes, on_node] : {std::pair(8192, 128), {15625, 64}, {65536, 16}}) {
     const auto seconds_on = [&, each = on_node](long count) {

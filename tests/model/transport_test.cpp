@@ -27,7 +27,9 @@ TEST(Transport, ANodesMemoryBandwidthBoundsEveryRuntime) {
         "workers_per_node=8 ranks_per_node={} {}",
         runtime == "runtime=mpp" ? 1 : 8, runtime));
     // In each step but the first, 16 megabytes are read and written.
-    EXPECT_NEAR(bare_seconds(platform, run) / (100 * 16 * 2e-3), 1, 0.03) << runtime;
+    EXPECT_NEAR(bare_seconds(platform, run, {{"memory.contention", 1}}) / (100 * 16 * 2e-3), 1,
+                0.03)
+        << runtime;
   }
 }
 
