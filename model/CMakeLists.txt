@@ -18,7 +18,8 @@ orrery_library(orrery_simulation
     starpu/lowering.cpp starpu/ranks.cpp
     simulation/attribution.cpp simulation/folding.cpp simulation/outline.cpp
     simulation/ideal.cpp simulation/runtimes.cpp simulation/simulate.cpp
-    simulation/phase_folding.cpp simulation/step_sample.cpp simulation/trials.cpp
+    simulation/phase_folding.cpp simulation/simgrid_timing.cpp
+    simulation/step_sample.cpp simulation/trials.cpp
     replay/lowering.cpp replay/replay.cpp
   PUBLIC orrery_network orrery_recording orrery_scenarios orrery_timeline)
 

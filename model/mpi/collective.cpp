@@ -128,11 +128,12 @@ void add_world_call(Job& job, std::span<const WorldCall> calls, PerRank& ready) 
                    gathers ? usual_allgather(job.run, all_bytes) : Algorithm::two_level);
   CollectiveCosts costs(job.costs, Library::openmpi, call.kind, is_direct(job));
   costs.send = job.costs.transfers.send(job.run.mode);
-  if (!gathers || call.algorithm == Algorithm::bruck)
-    costs.round = job.costs.overhead("mpi.collective_round", 0.5e-6);
+  costs.round = {};
+  const Cost round = job.costs.overhead("mpi.collective_round", 0.5e-6);
   Manner manner = point_to_point(job);
   manner.collective = &costs;
   manner.is_counted = gathers;
+  if (!gathers || call.algorithm == Algorithm::bruck) manner.remote_round = &round;
   CollectiveRounds rounds(job, {}, all, ready, manner);
   if (!gathers) return rounds.add(call);
 

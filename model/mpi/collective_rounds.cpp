@@ -51,6 +51,9 @@ void CollectiveRounds::add(const scenarios::CollectiveCall& call) {
                   index,
                   0,
                   0};
+    const long between_nodes =
+        call.algorithm == scenarios::Algorithm::two_level ? call.nodes.count() : lines_.count;
+    manner_.rivals = rivals_in(plan[index], static_cast<double>(between_nodes));
     add(plan[index], operations);
   }
 }
@@ -58,7 +61,6 @@ void CollectiveRounds::add(const scenarios::CollectiveCall& call) {
 void CollectiveRounds::add(const Phase& phase, std::optional<double> operations) {
   const auto ranks = static_cast<double>(job_.run.ranks());
   const auto rounds = static_cast<double>(phase.rounds);
-  manner_.rivals = rivals_in(phase, static_cast<double>(lines_.count));
   manner_.packed_block = phase.packed_block;
   round_.is_symmetric = phase.symmetry != Phase::none;
   double all = operations_a_message * (is_folded() ? ranks * rounds : messages_of(phase));

@@ -127,6 +127,8 @@ Op complete(Job& job, long rank, std::span<const Message> sends,
       const platforms::Node& node = job.placement.hardware(job.placement.node_of_rank(rank));
       cost.add(job.costs.transfers.memory_copy(node, message->bytes), own);
     }
+    if (manner.remote_round != nullptr && job.transport.leaves_node(*message))
+      cost.add(*manner.remote_round, own);
     if (message->combines)
       cost.add(manner.collective->combine_byte, own * static_cast<double>(message->bytes));
     add_copying(cost, job, *message, manner, Direction::to_device, std::ssize(receives));

@@ -18,6 +18,8 @@ struct Manner : Sending {
   const CollectiveCosts* collective = nullptr;
   /// The size of the blocks that are packed into a message one by one; 0 if none are.
   long packed_block = 0;
+  /// What a rank pays beyond that for a round in which it hears from another node.
+  const Cost* remote_round = nullptr;
 };
 
 /// Whether MPI is given GPU memory directly (GPU-aware MPI).

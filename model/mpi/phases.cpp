@@ -126,11 +126,9 @@ class PhaseLowering {
   Pattern pattern_of(const Exchanging& exchanging, const Neighbour& neighbour) const {
     return [this, &exchanging, &neighbour](Range senders, const Deliver& deliver) {
       Triple place = grid_.place_of(senders.first);
-      for (long rank = senders.first; rank < std::min(senders.end, grid_.ranks()); ++rank) {
+      for (long rank = senders.first; rank < senders.end; ++rank, grid_.advance(place)) {
         if (const auto to = exchanging.receiver(grid_, rank, place, neighbour))
           deliver({rank, *to, {{0, static_cast<long>(neighbour.bytes[rank])}}});
-        for (int axis = 0; axis < max_axes && ++place[axis] == grid_.sides[axis]; ++axis)
-          place[axis] = 0;
       }
     };
   }
@@ -152,7 +150,7 @@ class PhaseLowering {
     std::map<std::pair<long, const Neighbour*>, std::vector<Message>> turns;
     messages_.clear();
     Triple place{};
-    for (long rank = 0; rank < grid_.ranks(); ++rank) {
+    for (long rank = 0; rank < grid_.ranks(); ++rank, grid_.advance(place)) {
       for (const Neighbour& neighbour : stage) {
         const auto to = exchanging.receiver(grid_, rank, place, neighbour);
         if (!to) continue;
@@ -161,8 +159,6 @@ class PhaseLowering {
             .push_back({rank, *to, static_cast<long>(neighbour.bytes[rank]),
                         Residence::same_devices, Residence::same_devices});
       }
-      for (int axis = 0; axis < max_axes && ++place[axis] == grid_.sides[axis]; ++axis)
-        place[axis] = 0;
     }
     exchange(job_, messages_, ready_, manner_);
     for (auto& [order, messages] : turns) exchange(job_, messages, ready_, manner_);

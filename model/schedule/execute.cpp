@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "model/network/fair_sharing.hpp"
-#include "model/schedule/loads.hpp"
 
 namespace orrery::model {
 namespace {
@@ -16,9 +15,8 @@ namespace {
 /// ends a known time after its last input, so it is timed as soon as that input is.
 class Executor {
  public:
-  Executor(const Schedule& schedule, bool shares_links)
+  explicit Executor(const Schedule& schedule)
       : schedule_(schedule),
-        shares_links_(shares_links),
         waiting_inputs_(schedule.size()),
         first_output_(schedule.size() + 2),
         first_server_(schedule.servers().size() + 1),
@@ -122,12 +120,8 @@ class Executor {
         arrivals_.emplace(start_seconds, op);
       } else if (operation.transfer < 0) {
         release_outputs(op, start_seconds + operation.seconds);
-      } else if (shares_links_) {
-        arrivals_.emplace(start_seconds + operation.seconds, op);
       } else {
-        const Schedule::Transfer& transfer = schedule_.transfers()[operation.transfer];
-        release_outputs(op, start_seconds + operation.seconds +
-                                transfer.link_bytes / transfer.route->bytes_per_second);
+        arrivals_.emplace(start_seconds + operation.seconds, op);
       }
     }
   }
@@ -254,7 +248,6 @@ class Executor {
   using Arrival = std::pair<double, Op>;
 
   const Schedule& schedule_;
-  bool shares_links_;
   Execution result_;
   std::vector<std::int32_t> waiting_inputs_;
   std::vector<std::uint32_t> first_output_;
@@ -280,18 +273,14 @@ class Executor {
 }  // namespace
 
 Execution execute_on_simgrid(const Schedule& schedule, Network& network) {
-  Executor executor(schedule, true);
+  Executor executor(schedule);
   Execution execution;
   network.simgrid().simulate([&](Flows& flows) { execution = std::move(executor).run(&flows); });
   return execution;
 }
 
 Execution execute_with_fair_sharing(const Schedule& schedule) {
-  // Sharing a few transfers takes no time, and shows what they wait for.
-  constexpr std::size_t few_transfers = 1'000;
-  const bool shares_links =
-      schedule.transfers().size() <= few_transfers || !links_are_nearly_idle(schedule);
-  return Executor(schedule, shares_links).run(nullptr);
+  return Executor(schedule).run(nullptr);
 }
 
 }  // namespace orrery::model

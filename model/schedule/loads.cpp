@@ -132,31 +132,4 @@ double simgrid_seconds(const Schedule& schedule, const Execution& execution) {
          static_cast<double>(flows.size()) * (transfer_seconds + rival_seconds * rivals);
 }
 
-bool links_are_nearly_idle(const Schedule& schedule) {
-  constexpr double negligible_share = 0.003;
-  std::vector<double> resource_seconds(schedule.servers().size());
-  double least_seconds = 0;
-  for (Op op = 0; op < schedule.size(); ++op) {
-    const Schedule::Operation& operation = schedule[op];
-    if (operation.resource == no_resource || operation.is_alternative ||
-        schedule.has_alternative(op))
-      continue;
-    least_seconds =
-        std::max(least_seconds,
-                 resource_seconds[operation.resource] +=
-                 operation.seconds / static_cast<double>(schedule.servers()[operation.resource]));
-  }
-  // Indexed by twice a link's index; negative indices take the odd positions.
-  std::vector<double> link_seconds;
-  for (const Schedule::Transfer& transfer : schedule.transfers()) {
-    for (const Link* link : transfer.route->links) {
-      const std::size_t position = link->index < 0 ? -2L * link->index - 1 : 2L * link->index;
-      if (position >= link_seconds.size()) link_seconds.resize(2 * position + 1);
-      link_seconds[position] += transfer.link_bytes / link->bytes_per_second;
-      if (link->shared && link_seconds[position] > negligible_share * least_seconds) return false;
-    }
-  }
-  return true;
-}
-
 }  // namespace orrery::model

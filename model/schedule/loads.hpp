@@ -17,8 +17,4 @@ inline constexpr double most_simgrid_seconds = 0.12;
 /// ends.
 double simgrid_seconds(const Schedule& schedule, const Execution& execution);
 
-/// Whether even the busiest link has so little load, compared with the busiest resource, that
-/// contention for links cannot change the time.
-bool links_are_nearly_idle(const Schedule& schedule);
-
 }  // namespace orrery::model

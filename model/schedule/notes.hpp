@@ -24,6 +24,8 @@ struct Folds {
   std::pair<long, long> rounds{};
   /// The number of segments in a pipeline, of which three were scheduled.
   long segments = 0;
+
+  bool operator==(const Folds&) const = default;
 };
 
 }  // namespace orrery::model

@@ -90,8 +90,9 @@ Folding fold_rounds(const Outline& outline, long operations, long fewest_rounds)
   const Steps& all = outline.steps;
   const auto affordable_rounds =
       static_cast<long>(static_cast<double>(operations) / outline.operations);
-  // Ranks leave a ring at different times, which only the next step shows.
-  const bool shows_skew = all.rounds.sequential && affordable_rounds / 2 > 4 * least_rounds;
+  // Ranks leave a ring or a collective at different times, which only the next step shows.
+  const bool shows_skew =
+      all.rounds.sequential ? affordable_rounds / 2 > 4 * least_rounds : all.like_owners;
   const long least_steps = std::min(all.count, outline.runs_ahead || shows_skew ? 2L : 1L);
   const long steps = std::clamp(affordable_rounds / (all.rounds.count + 1), least_steps,
                                 std::min(all.count, all.settled_after));

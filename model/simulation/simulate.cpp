@@ -7,11 +7,11 @@
 #include <fmt/format.h>
 
 #include "model/replay/replay.hpp"
-#include "model/schedule/loads.hpp"
 #include "model/schedule/placement.hpp"
 #include "model/simulation/attribution.hpp"
 #include "model/simulation/ideal.hpp"
 #include "model/simulation/phase_folding.hpp"
+#include "model/simulation/simgrid_timing.hpp"
 #include "model/simulation/step_sample.hpp"
 #include "scenarios/applications/application.hpp"
 #include "scenarios/described/timed.hpp"
@@ -23,20 +23,6 @@ namespace orrery::model {
 namespace {
 
 using namespace scenarios;
-
-/// On more nodes than this, SimGrid gets a tenth of its time, and no smaller foldings.
-constexpr long most_simgrid_nodes = 256;
-
-/// Ranks that mostly wait for busy links can drift apart in ways that hang on rounding, so that
-/// only SimGrid itself gives SimGrid's time. It may then take longer, for a run that is not folded or
-/// on which the two solvers disagree.
-constexpr double contended_share = 0.5;
-constexpr double most_contended_seconds = 1.5;
-
-/// A smaller folding may be timed in place of the checked one if it is this close to it. If it is
-/// very close, no other is tried.
-constexpr double close_enough = 0.2;
-constexpr double very_close = 0.005;
 
 Outline outline_on(const platforms::Platform& platform, const Run& run) {
   Outline outline = outline_of(run);
@@ -50,48 +36,24 @@ Folding whole(const Run& run, const Outline& outline) {
                             : folding;
 }
 
-/// The closest of the `smaller` foldings that SimGrid can time, if it is close enough.
-std::optional<Trial> closest_to(const Trial& checked, const std::vector<Folding>& smaller,
-                                Trials& trials, double seconds) {
-  constexpr double last_chance_factor = 5;
-  std::optional<Trial> best;
-  for (const Folding& folding : smaller) {
-    Trial trial = trials.run(folding, Sharing::fair, false);
-    // The smallest is the last chance, and so may take longer.
-    const double most_seconds = best ? seconds : last_chance_factor * seconds;
-    if (trial.simgrid_seconds > most_seconds || trial.operations > checked.operations) break;
-    if (!best || trial.distance_to(checked) < std::max(best->distance_to(checked), very_close))
-      best = std::move(trial);
-    // Where links are shared, a larger folding averages out what hangs on rounding.
-    if (best->distance_to(checked) <= very_close &&
-        checked.share_of(Part::bandwidth) < contended_share / 5)
-      break;
-  }
-  return best && best->distance_to(checked) <= close_enough ? best : std::nullopt;
-}
-
-/// Has SimGrid time a folding that fair sharing has timed. What that folding leaves out of the
-/// checked one, fair sharing has measured, and the checked one's parts are scaled to the result.
-void time_on_simgrid(Trials& trials, const Trial& folded, Trial& checked) {
-  const Trial timed = trials.run(folded.folding, Sharing::simgrid, false);
-  if (&folded != &checked && timed.distance_to(folded) > very_close &&
-      checked.simgrid_seconds <= most_contended_seconds)
-    return time_on_simgrid(trials, checked, checked);
-  if (folded.path.seconds > 0) {
-    checked.correction = checked.path.seconds / folded.path.seconds - 1;
-    const double change = timed.path.seconds / folded.path.seconds - 1;
-    CriticalPath path = checked.path;
-    path.amounts = {};
-    path.load_seconds = path.worker_seconds = {};
-    checked.path.add(path, change);
-    for (CriticalPath& phase : checked.phases) phase.add(CriticalPath(phase), change);
-  }
-  checked.folding = timed.folding;
-  checked.folds = timed.folds;
-  checked.sharing = Sharing::simgrid;
+Trial simulate_folded(Trials& trials, const Run& run, const Outline& outline, bool nodes_are_alike,
+                      long operations) {
+  constexpr long fewest_operations = 256;
+  std::optional<PhaseFolding> phases;
+  if (run.is_described()) phases.emplace(run, outline, nodes_are_alike, operations);
+  Trial trial = phases ? phases->settle(trials) : trials.run(folded(outline, operations));
+  time_on_simgrid(trials, trial, [&] {
+    std::vector<Folding> smaller = phases ? phases->smallest() : std::vector<Folding>();
+    for (long fewer = fewest_operations; !phases && outline.steps.period > 0 && fewer < operations;
+         fewer *= 4)
+      smaller.push_back(folded(outline, fewer));
+    return smaller;
+  });
+  return trial;
 }
 
 std::string method_of(const Trial& trial, const Steps& all, long nodes) {
+  constexpr double least_shown = 0.0005;
   std::string method = trial.sharing == Sharing::fair ? "fair sharing" : "simgrid";
   const auto add = [&](long some, long count, const char* things) {
     if (some > 0 && some < count) method += fmt::format("; {} of {} {}", some, count, things);
@@ -101,36 +63,9 @@ std::string method_of(const Trial& trial, const Steps& all, long nodes) {
   add(trial.folds.rounds.second, trial.folds.rounds.first, "rounds");
   add(3, trial.folds.segments, "segments");
   add(trial.folds.nodes ? 1 : trial.folding.nodes, nodes, "nodes");
-  if (std::abs(trial.correction) > very_close / 10)
+  if (std::abs(trial.correction) > least_shown)
     method += fmt::format("; {:+.1f}% for the rest", 100 * trial.correction);
   return method;
-}
-
-Trial simulate_folded(Trials& trials, const Run& run, const Outline& outline, bool nodes_are_alike,
-                      long operations, Sharing sharing) {
-  constexpr long fewest_operations = 256;
-  std::optional<PhaseFolding> phases;
-  if (run.is_described()) phases.emplace(run, outline, nodes_are_alike, operations);
-  Trial trial = phases ? phases->settle(trials) : trials.run(folded(outline, operations));
-  if (sharing == Sharing::fair) return trial;
-  const bool is_large = run.nodes > most_simgrid_nodes;
-  std::vector<Folding> smaller;
-  if (phases && !is_large) smaller = phases->smallest();
-  for (long fewer = fewest_operations;
-       !phases && !is_large && outline.steps.period > 0 && fewer < operations; fewer *= 4)
-    smaller.push_back(folded(outline, fewer));
-  double seconds = most_simgrid_seconds / (is_large ? 10 : 1);
-  const bool is_whole = method_of(trial, outline.steps, run.nodes).find(';') == std::string::npos;
-  if (!is_large && is_whole && trial.is_contended &&
-      trial.share_of(Part::bandwidth) > contended_share)
-    seconds = most_contended_seconds;
-  if (sharing == Sharing::simgrid) seconds = INFINITY;
-  if (trial.simgrid_seconds <= seconds) {
-    time_on_simgrid(trials, trial, trial);
-  } else if (const auto closest = closest_to(trial, smaller, trials, seconds)) {
-    time_on_simgrid(trials, *closest, trial);
-  }
-  return trial;
 }
 
 std::vector<RankTime> rank_times(const Trial& trial, const Run& run) {
@@ -220,11 +155,11 @@ Outcome simulate(CostModel model, Network& network, const Run& run, const Fideli
   const Run resolved = model.resolved(run);
   if (run.is_recorded()) return simulate_replay(model, network, resolved, fidelity);
   const Outline outline = outline_on(network.platform(), resolved);
-  Trials trials(model, network, resolved, outline, fidelity);
+  Trials trials{model, network, resolved, outline, fidelity};
   Trial trial =
       fidelity.operations
           ? simulate_folded(trials, resolved, outline, network.platform().starts_alike(run.nodes),
-                            *fidelity.operations, fidelity.sharing)
+                            *fidelity.operations)
           : trials.run(whole(resolved, outline),
                        fidelity.sharing == Sharing::fair ? Sharing::fair : Sharing::simgrid);
   if (!run.is_probe()) add_start(trial.path, resolved, model.parameters);

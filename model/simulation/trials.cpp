@@ -42,7 +42,7 @@ double doubt_about_steps(std::span<const double> weights, const CriticalPath& pa
 // Rounds that overlap carry the weight of those left out; sequential ones are extrapolated.
 Trial Trials::run(const Folding& folding, Sharing sharing, bool in_detail) {
   Trial trial{folding, sharing};
-  const scenarios::Rounds& all = outline_.steps.rounds;
+  const scenarios::Rounds& all = outline.steps.rounds;
   CriticalPath total = all_steps(folding.rounds, trial, in_detail);
   if (all.sequential && folding.rounds < all.count) {
     const long fewer = folding.rounds / 2;
@@ -50,19 +50,21 @@ Trial Trials::run(const Folding& folding, Sharing sharing, bool in_detail) {
               static_cast<double>(all.count - folding.rounds) /
                   static_cast<double>(folding.rounds - fewer));
   }
-  trial.path.add(total, outline_.steps.share);
+  trial.path.add(total, outline.steps.share);
+  trial.is_whole = folding.steps == outline.steps.count && folding.rounds == all.count &&
+                   folding.nodes == 0 && trial.folds == Folds();
   return trial;
 }
 
 CriticalPath Trials::all_steps(long rounds, Trial& trial, bool in_detail) {
   const Folding& folding = trial.folding;
-  if (run_.is_described()) return weighted_steps(folding.weights, rounds, trial, in_detail);
+  if (resolved.is_described()) return weighted_steps(folding.weights, rounds, trial, in_detail);
   std::vector<double> weights(folding.steps, 1);
-  const long omitted = outline_.steps.count - folding.steps;
+  const long omitted = outline.steps.count - folding.steps;
   if (omitted == 0) return weighted_steps(weights, rounds, trial, in_detail);
   const long typical = folding.end_typical_step - folding.first_typical_step;
   const double times = static_cast<double>(omitted) / static_cast<double>(typical);
-  if (!outline_.runs_ahead || typical == folding.steps) {
+  if (!outline.runs_ahead || typical == folding.steps) {
     std::fill_n(weights.begin() + folding.first_typical_step, typical, 1 + times);
     return weighted_steps(weights, rounds, trial, in_detail);
   }
@@ -76,41 +78,41 @@ CriticalPath Trials::all_steps(long rounds, Trial& trial, bool in_detail) {
 CriticalPath Trials::weighted_steps(std::span<const double> weights, long rounds, Trial& trial,
                                     bool in_detail) {
   const Folding& folding = trial.folding;
-  const Window window{folding.nodes > 0 ? folding.nodes : run_.nodes, run_.nodes,
-                      outline_.steps.rounds.sequential};
-  Job job(model_, network_, run_, fidelity_.seed, window, surveys_);
-  surveys_ = job.surveys;
+  const Window window{folding.nodes > 0 ? folding.nodes : resolved.nodes, resolved.nodes,
+                      outline.steps.rounds.sequential};
+  Job job(model, network, resolved, fidelity.seed, window, surveys);
+  surveys = job.surveys;
   job.call_operations = folding.call_operations;
-  if (fidelity_.ideal_network) job.schedule.keep_to_computing();
-  if (run_.is_described()) {
-    mpi::lower(job, *run_.workload->phases(run_), folding.sample);
+  if (fidelity.ideal_network) job.schedule.keep_to_computing();
+  if (resolved.is_described()) {
+    mpi::lower(job, *resolved.workload->phases(resolved), folding.sample);
   } else {
-    lower(job, outline_.steps.period == 0 ? run_.steps : std::ssize(weights), rounds);
+    lower(job, outline.steps.period == 0 ? resolved.steps : std::ssize(weights), rounds);
   }
   const Schedule& schedule = job.schedule;
   const Execution execution = trial.sharing == Sharing::simgrid
-                                  ? execute_on_simgrid(schedule, network_)
+                                  ? execute_on_simgrid(schedule, network)
                                   : execute_with_fair_sharing(schedule);
   CriticalPath path = critical_path(weights, schedule, execution);
   path.amounts.scale(window.weight());
   trial.is_contended |= std::ranges::any_of(execution.timings, &Timing::was_slowed);
   trial.folds = job.folds;
   trial.operations += schedule.size();
-  if (fidelity_.sharing == Sharing::automatic && trial.sharing == Sharing::fair)
+  if (fidelity.sharing == Sharing::automatic && trial.sharing == Sharing::fair)
     trial.simgrid_seconds += simgrid_seconds(schedule, execution);
-  if (run_.is_described()) trial.doubt = doubt_about_steps(weights, path, job, execution);
+  if (resolved.is_described()) trial.doubt = doubt_about_steps(weights, path, job, execution);
   if (!in_detail) return path;
 
   trial.devices = devices_in_use(job);
   trial.algorithms.assign(job.algorithms.begin(), job.algorithms.end());
   trial.rank_shares.resize(job.ranks());
   for (long rank = 0; rank < job.ranks(); ++rank) trial.rank_shares[rank] = job.share_of(rank);
-  if (fidelity_.with_timeline && trial.timeline.spans.empty())
+  if (fidelity.with_timeline && trial.timeline.spans.empty())
     trial.timeline = timeline_of(schedule, execution);
-  if (fidelity_.with_loads) path.load_seconds = loads_of(weights, schedule, execution);
-  if (run_.is_described()) {
+  if (fidelity.with_loads) path.load_seconds = loads_of(weights, schedule, execution);
+  if (resolved.is_described()) {
     trial.phases = phase_paths(
-        job.phase_spans, run_.workload->traits().phases.size(),
+        job.phase_spans, resolved.workload->traits().phases.size(),
         [&](const PhaseSpan& span) { return weights[span.step] * trial.rank_shares[span.rank]; },
         schedule, execution);
   }

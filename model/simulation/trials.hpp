@@ -25,7 +25,8 @@ struct Trial {
   /// The size of its schedules, and about how long SimGrid would take on them.
   double operations = 0;
   double simgrid_seconds = 0;
-  /// Whether any transfer was slowed by another.
+  /// Whether nothing is folded, and whether any transfer was slowed by another.
+  bool is_whole = false;
   bool is_contended = false;
   long devices = 1;
   Folds folds{};
@@ -42,16 +43,14 @@ struct Trial {
   }
 };
 
-/// Simulates foldings of one run. All arguments must outlive it.
-class Trials {
- public:
-  Trials(CostModel& model, Network& network, const scenarios::Run& resolved_run,
-         const Outline& outline, const Fidelity& fidelity)
-      : model_(model),
-        network_(network),
-        run_(resolved_run),
-        outline_(outline),
-        fidelity_(fidelity) {}
+/// Simulates foldings of one run.
+struct Trials {
+  CostModel& model;
+  Network& network;
+  const scenarios::Run& resolved;
+  const Outline& outline;
+  const Fidelity& fidelity;
+  std::shared_ptr<Surveys> surveys{};
 
   /// Without `in_detail` it has no phases, loads or timeline.
   Trial run(const Folding& folding, Sharing sharing = Sharing::fair, bool in_detail = true);
@@ -60,13 +59,6 @@ class Trials {
   CriticalPath all_steps(long rounds, Trial& trial, bool in_detail);
   CriticalPath weighted_steps(std::span<const double> weights, long rounds, Trial& trial,
                               bool in_detail);
-
-  CostModel& model_;
-  Network& network_;
-  const scenarios::Run& run_;
-  const Outline& outline_;
-  const Fidelity& fidelity_;
-  std::shared_ptr<Surveys> surveys_;
 };
 
 }  // namespace orrery::model

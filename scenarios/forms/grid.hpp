@@ -26,6 +26,11 @@ struct Grid {
     return {rank % sides[0], rank / sides[0] % sides[1], rank / sides[0] / sides[1]};
   }
 
+  /// Moves on to the next rank's place.
+  void advance(Triple& place) const {
+    for (int axis = 0; axis < max_axes && ++place[axis] == sides[axis]; ++axis) place[axis] = 0;
+  }
+
   /// The rank at `place` + `offset`, or nullopt past an edge that is not periodic.
   std::optional<long> rank_at(const Triple& place, const Triple& offset) const {
     long rank = 0;
