@@ -22,6 +22,8 @@ constexpr double operations_a_route = 1.0 / 8;
 constexpr double operations_a_sender = 1.0 / 64;
 
 constexpr long least_rounds = 8;
+/// More sampled rounds than this show nothing new, but for how a ring crosses nodes.
+constexpr long enough_rounds = 64;
 
 /// The effective number of messages in a round whose latest arrival delays the critical path. Over
 /// a few rounds this is about the square root of the members. A block on a ring waits for no other.
@@ -157,6 +159,7 @@ void CollectiveRounds::add_whole(const Phase& phase) {
 
 // Adds `count` evenly spaced rounds, each weighted to cover the rounds left out.
 void CollectiveRounds::add_sample(const Phase& phase, long count) {
+  if (phase.order != Phase::ring) count = std::min(count, enough_rounds);
   // Round down so that a block crosses links between nodes in proportion to the whole ring.
   const long on_node = job_.run.ranks_per_node;
   if (phase.order == Phase::ring && count > on_node) count -= count % on_node;

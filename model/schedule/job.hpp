@@ -27,7 +27,8 @@ struct Job {
         noise(model, run, seed, window.nodes),
         surveys(known ? std::move(known)
                       : std::make_shared<Surveys>(network, run.all_nodes(), run.ranks(),
-                                                  Transport::ranks_a_node(run))),
+                                                  Transport::ranks_a_node(run),
+                                                  costs.transfers.collision_factor() > 1)),
         transport(run, window, placement, schedule, network, *surveys, costs.transfers, noise) {
     if (window.is_ring) noise.next_round();
   }

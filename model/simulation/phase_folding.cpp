@@ -136,8 +136,9 @@ long PhaseFolding::first_length(long nodes) const {
   if (ranks_differ_ && phases_->period() == 0 && !always_joins_ &&
       operations_of(nodes, run_.steps) <= limit_)
     return run_.steps;
+  const double operations = budget_ / (is_synchronised_ ? 16 : 4);
   const long length =
-      std::clamp(std::lround(budget_ / 4 / operations_of(nodes, 1)), 2L, most_first_steps);
+      std::clamp(std::lround(operations / operations_of(nodes, 1)), 2L, most_first_steps);
   const long period = phases_->period();
   return operations_of(nodes, period) <= 2 * budget_ ? std::max(length, period + 1) : length;
 }
@@ -186,7 +187,7 @@ void PhaseFolding::settle_nodes(Trials& trials, Trial& trial, long& length) cons
   for (double distance = INFINITY; distance > tolerance_ && trial.folding.nodes > 0;) {
     long more = folded_nodes_above(3 * trial.folding.nodes - 1);
     if (2 * more > run_.nodes) more = run_.nodes;
-    const double most = distance > most_doubt ? limit_ : budget_;
+    const double most = distance > most_doubt ? limit_ : budget_ / 2;
     if (operations_of(more, std::min(length_on(more, length), trial.folding.steps)) > most) return;
     const Trial fewer = std::exchange(trial, settle_steps(trials, more, length));
     distance = fewer.distance_to(trial);

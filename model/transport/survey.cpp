@@ -21,10 +21,11 @@ double Surveys::Tally::take_largest() {
   return largest;
 }
 
-Surveys::Surveys(Network& network, long nodes, long ranks, long ranks_a_node)
+Surveys::Surveys(Network& network, long nodes, long ranks, long ranks_a_node, bool with_trunks)
     : network_(network),
       ranks_(ranks),
       ranks_a_node_(ranks_a_node),
+      with_trunks_(with_trunks),
       hosts_(network.platform().allocation(nodes)) {}
 
 const Survey& Surveys::of(const Round& round) {
@@ -99,6 +100,7 @@ void Surveys::add(const Pair& pair, const Round& round, Survey& survey) {
   for (const Network::Hop& hop : hops_) {
     if (hop.shared) link_seconds_.add(hop.link, pair.bytes / hop.bytes_per_second);
   }
+  if (!with_trunks_) return;
   network_.trunks(hosts_[pair.from], hosts_[pair.to], hops_);
   for (const Network::Hop& trunk : hops_)
     trunk_seconds_.add(trunk.link, pair.bytes / trunk.bytes_per_second);

@@ -48,7 +48,7 @@ struct Survey {
 /// Surveys each round of a run once. It takes no costs, so all simulations of the run can share it.
 class Surveys {
  public:
-  Surveys(Network& network, long nodes, long ranks, long ranks_a_node);
+  Surveys(Network& network, long nodes, long ranks, long ranks_a_node, bool with_trunks);
 
   const Survey& of(const Round& round);
 
@@ -85,6 +85,7 @@ class Surveys {
   Network& network_;
   long ranks_;
   long ranks_a_node_;
+  bool with_trunks_;
   std::vector<long> hosts_;
   std::map<std::vector<long>, Survey> known_;
 

@@ -91,7 +91,9 @@ void time_sweeps_against(const std::string& other) {
       command.insert(command.end(), {"--set", setting});
     compare(settings, command);
   }
-  const std::string stencil = folder.write("stencil.toml", start_text("stencil"));
+  // Earlier releases do not know the key `kind`.
+  std::string text(start_text("stencil"));
+  const std::string stencil = folder.write("stencil.toml", text.insert(text.find("kind ="), "# "));
   for (const long on_node : {1, 8, 128}) {
     std::vector<long> nodes{512};
     while (nodes.back() * on_node < 65536) nodes.push_back(2 * nodes.back());
