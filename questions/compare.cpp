@@ -9,8 +9,10 @@ std::vector<std::vector<Prediction>> compare(Posterior& posterior,
     all.push_back(posterior.predict(each.platform, each.runs, each.fidelity));
   std::vector<std::size_t> unlike;
   for (std::size_t run = 0; run < all.front().size(); ++run) {
-    const auto method = [&](const std::vector<Prediction>& own) { return own[run].outcome.method; };
-    if (std::ranges::count(all, method(all.front()), method) < std::ssize(all))
+    const auto solver = [&](const std::vector<Prediction>& own) {
+      return own[run].outcome.solver();
+    };
+    if (std::ranges::count(all, solver(all.front()), solver) < std::ssize(all))
       unlike.push_back(run);
   }
   for (std::size_t i = 0; i < all.size(); ++i)

@@ -85,12 +85,12 @@ void require_quantity(const Candidate& candidate, Quantity quantity, const std::
                 "and gpu_busy_watts");
 }
 
-/// Simulates the wanted predictions in full, and then all in one way if their methods differ.
+/// Simulates the wanted predictions in full, and then all in one way if their solvers differ.
 /// Returns false if nothing was left to do.
 bool refine(Posterior& posterior, Consultation& all, const std::set<const Prediction*>& wanted) {
   const bool is_any_rough = std::ranges::any_of(wanted, &Prediction::is_rough);
   const bool are_alike = std::ranges::all_of(wanted, [&](const Prediction* each) {
-    return each->outcome.method == (*wanted.begin())->outcome.method;
+    return each->outcome.solver() == (*wanted.begin())->outcome.solver();
   });
   bool has_changed = is_any_rough;
   for (std::size_t i = 0; i < all.alternatives.size(); ++i) {

@@ -46,8 +46,9 @@ void Draws::next_round(long rivals) {
   const long dealt = std::ssize(quantiles_);
   for (long i = 0; dealt < workers_ && i < dealt; ++i) {
     const long drawn = (i * workers_ + static_cast<long>(hashed({key, ~i}) % workers_)) / dealt;
-    quantiles_[i] = static_cast<float>(quantile(
-        i == 0 && rivals >= dealt ? position_of_worst(rivals) : static_cast<double>(drawn)));
+    quantiles_[i] = static_cast<float>(quantile(i == 0 && rivals >= std::max(dealt, 2L)
+                                                    ? position_of_worst(rivals)
+                                                    : static_cast<double>(drawn)));
   }
   for (long i = dealt - 1; i > 0; --i)
     std::swap(quantiles_[i], quantiles_[hashed({key, i}) % (i + 1)]);

@@ -130,7 +130,10 @@ class Executor {
     if (connection < 0 || timing(transfer).was_queued) return false;
     if (connection >= std::ssize(last_on_connection_))
       last_on_connection_.resize(2 * connection + 1, no_op);
-    const Op ahead = std::exchange(last_on_connection_[connection], transfer);
+    // Jitter may let a later message get there first, which must not hold this one up.
+    Op& last = last_on_connection_[connection];
+    if (last != no_op && timing(last).start_seconds > timing(transfer).start_seconds) return false;
+    const Op ahead = std::exchange(last, transfer);
     if (ahead != no_op) followers_[schedule_[ahead].transfer] = transfer;
     return ahead != no_op;
   }
@@ -139,10 +142,8 @@ class Executor {
     const std::int32_t connection = schedule_.transfers()[schedule_[transfer].transfer].connection;
     if (connection < 0) return;
     const Op next = followers_[schedule_[transfer].transfer];
-    if (next == no_op) {
-      last_on_connection_[connection] = no_op;
-      return;
-    }
+    if (last_on_connection_[connection] == transfer) last_on_connection_[connection] = no_op;
+    if (next == no_op) return;
     timing(next) = {.start_seconds = now_seconds - schedule_[next].seconds,
                     .cause = transfer,
                     .was_queued = true};

@@ -93,6 +93,7 @@ void PhaseFolding::judge_ranks() {
     always_joins_ &= joins;
     if (phases_->period() == 0) is_heaviest.assign(grid.ranks(), true);
     for (const Activity& activity : step.activities) {
+      overlaps_ |= activity.overlaps;
       double share = 0;
       if (const auto* computing = std::get_if<Computing>(&activity.what)) {
         keep_heaviest(is_heaviest, computing->units);
@@ -200,7 +201,9 @@ Trial PhaseFolding::settle(Trials& trials) const {
   const double least_operations =
       operations_of(all, sample_of_steps(*phases_, run_.steps, 2).steps);
   const bool are_few = static_cast<double>(run_.ranks()) * operations_of_a_few <= budget_;
-  const bool is_small = are_few && (ranks_differ_ || most_budgets * least_operations <= budget_);
+  // What overlap hides on folded nodes may show on all, so its share of the time says nothing.
+  const bool is_small =
+      are_few && (ranks_differ_ || overlaps_ || most_budgets * least_operations <= budget_);
   long length = 0;
   Trial trial = settle_steps(trials, is_small ? all : fewest_nodes_, length);
   double drift = 0;

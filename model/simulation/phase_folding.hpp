@@ -44,6 +44,7 @@ class PhaseFolding {
   bool is_synchronised_ = false;
   bool always_joins_ = true;
   bool ranks_differ_ = false;
+  bool overlaps_ = false;
   /// For each phase, how much of its time folded nodes may get wrong.
   std::vector<double> doubtful_shares_;
 };

@@ -50,6 +50,7 @@ void adopt_simgrids_time(Trials& trials, const Trial& folded, Trial& checked) {
   if (disagreement > very_close && checked.simgrid_seconds <= most_contended_seconds)
     return adopt_simgrids_time(trials, checked, checked);
   if (disagreement > most_disagreement) return;
+  checked.doubt += disagreement;
   if (folded.path.seconds > 0) {
     checked.correction = checked.path.seconds / folded.path.seconds - 1;
     const double change = timed.path.seconds / folded.path.seconds - 1;

@@ -101,6 +101,8 @@ struct Outcome {
   /// The share of the time that goes to kernels and bytes, which repeats and extrapolates far
   /// better than overheads do.
   double throughput_share = 0;
+
+  std::string solver() const { return method.substr(0, method.find(';')); }
 };
 
 /// The messages that a node sends in a step.

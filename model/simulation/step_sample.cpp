@@ -17,6 +17,7 @@ Folding all_of_the_steps(long count) {
 }  // namespace
 
 Folding sample_of_steps(const scenarios::Phases& phases, long count, long length) {
+  if (length >= count) return all_of_the_steps(count);
   // The first steps are not typical, since all ranks start together.
   long first_typical = length / 2;
   if (const long period = phases.period(); period > 0 && period < length) {

@@ -136,7 +136,7 @@ class FileApplication final : Parts, public DescribedApplication {
     }
 
     std::optional<long> representative_of(long number) const override {
-      if (varies_by_step()) return summary_->by_value.representative_of(step(number));
+      if (varies_by_step()) return summary_->by_value.representative_of(number, step(number));
       return class_by_every(number, summary_->everys, run_.steps);
     }
 

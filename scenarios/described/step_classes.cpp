@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "support/random.hpp"
 
@@ -161,6 +162,9 @@ std::vector<StepClass> classes_by_every(const std::set<long>& everys, long steps
 }
 
 ValueClasses::ValueClasses(Expansion& expansion, long steps) {
+  for (long step = 0; std::cmp_less_equal(steps, most_classes) && step < steps; ++step)
+    classes_.push_back({step, 1});
+  if (!classes_.empty()) return;
   const auto turns = static_cast<double>(expansion.step(0).turns.size());
   const double each = expansion.evaluations() + evaluations_a_phase * (turns + 4);
   const long most = std::max(static_cast<long>(most_evaluations / each), least_samples);
@@ -185,7 +189,8 @@ ValueClasses::ValueClasses(Expansion& expansion, long steps) {
   }
 }
 
-std::optional<long> ValueClasses::representative_of(const PhasedStep& step) const {
+std::optional<long> ValueClasses::representative_of(long number, const PhasedStep& step) const {
+  if (representatives_.empty()) return number;
   const auto known = representatives_.find(key_of(totals_of(step), finest_log_width));
   return known == representatives_.end() ? std::nullopt : std::optional(known->second);
 }

@@ -13,7 +13,8 @@ std::vector<StepClass> classes_by_every(const std::set<long>& everys, long steps
 /// The step that represents the class of `step` among those.
 long class_by_every(long step, const std::set<long>& everys, long steps);
 
-/// Groups the steps when formulas read `step`, by their quantities on all ranks. Steps within about
+/// Groups the steps when formulas read `step`, by their quantities on all ranks. In a short run
+/// each step is a class. In a longer one, steps within about
 /// 1% share a class, and very many classes are merged with their closest.
 class ValueClasses {
  public:
@@ -23,7 +24,7 @@ class ValueClasses {
   ValueClasses(Expansion& expansion, long steps);
 
   const std::vector<StepClass>& all() const { return classes_; }
-  std::optional<long> representative_of(const PhasedStep& step) const;
+  std::optional<long> representative_of(long number, const PhasedStep& step) const;
 
  private:
   std::vector<StepClass> classes_;

@@ -220,6 +220,16 @@ TEST(FoldedRanks, RefusesWhatNoShortcutGetsRight) {
                "ask about fewer steps or ranks"));
 }
 
+TEST(FoldedRanks, TheExactEngineLeavesNothingOut) {
+  const InUse app("name = 'app'\n" + work + shift + "every = 10\n");
+  const std::vector runs{app.run("nodes=2 steps=19")};
+  const auto platform = flat_cluster();
+  EXPECT_EQ(simulate_all(CostModel::assumed_for(platform), platform, runs, Fidelity::exact(1))
+                .front()
+                .method,
+            "simgrid");
+}
+
 TEST(Inventory, CountsAHalosNeighbours) {
   const InUse app(
       "name = 'app'\naxes = 3\nperiodic = [true, false, false]\n"

@@ -60,7 +60,7 @@ TEST(Counts, AShortAllgatherCountsTheMessagesOfItsDoublingRounds) {
                                      model::Fidelity::exact(1));
   EXPECT_EQ(outcomes[0].amounts.messages, 8 * 3);
   EXPECT_EQ(outcomes[0].amounts.message_bytes, 7 * 320 * 16);
-  EXPECT_EQ(outcomes[1].amounts.messages, 8 * 3 + 8 * 2 * 3);
+  EXPECT_EQ(outcomes[1].amounts.messages, 32 * 5);
 }
 
 TEST(Counts, Proxy) {

@@ -1,5 +1,6 @@
 // The default engine on application files, against the same run with nothing folded.
 
+#include "calibrate/posterior/posterior.hpp"
 #include "tests/cli/answers.hpp"
 #include "tests/described.hpp"
 #include "tests/harness.hpp"
@@ -38,6 +39,20 @@ TEST_P(GeneratedFiles, AgreeWithTheExactEngine) {
 
 TEST_P(GeneratedFiles, OfManyRanksAndStepsAgreeWithAllOfTheRun) {
   expect_agreement({30 + GetParam(), 512, 200}, whole_and_fair);
+}
+
+TEST(Doubt, OfFoldedNodesCoversTheWholeRun) {
+  const InUse app(start_text("conjugate_gradient"));
+  const model::Model model{.platform = platforms::new_platform(
+                               {{"nodes", "512"}, {"cores", "32"}, {"topology", "fat-tree"}})};
+  const std::vector runs{
+      app.run("nodes=512 ranks_per_node=32 workers_per_node=32 steps=4 side=1024")};
+  const calibrate::Prediction folded = calibrate::predict(model, model.platform, runs).front();
+  const calibrate::Prediction whole =
+      calibrate::predict(model, model.platform, runs, whole_and_fair).front();
+  EXPECT_TRUE(contains(folded.outcome.method, "of 512 nodes"));
+  EXPECT_EQ(whole.outcome.doubt, 0);
+  EXPECT_NEAR(folded.outcome.seconds / whole.outcome.seconds, 1, folded.outcome.doubt);
 }
 
 class SmallSweeps : public ::testing::TestWithParam<std::string> {};

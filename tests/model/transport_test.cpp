@@ -61,6 +61,17 @@ TEST(Transport, EagerMessagesBetweenTwoRanksGoOneAfterTheOther) {
               2e-6 + 8e-6 + 10 * 1e-4, 1e-9);
 }
 
+TEST(Transport, AMessageNeverWaitsForALaterOne) {
+  // The jitter of the barrier's messages lets the next step's overtake them.
+  const InUse app(
+      "name = 'app'\naxes = 3\n[[phase]]\nname = 'b'\nhalo = [8000, 8000, 8000]\n[[phase]]\nname = "
+      "'c'\ncollective = 'allreduce'\nbytes = 8\n");
+  const auto platform = platforms::new_platform({{"nodes", "8"}, {"bandwidth", "240kBps"}});
+  EXPECT_NEAR(
+      bare_seconds(platform, app.run("nodes=8 steps=4"), {{"noise.link_jitter", 1e-4}}) / (4 * 0.1),
+      1, 0.05);
+}
+
 TEST(Transport, ACollectiveTakesAsLongInAFileAsBuiltIn) {
   const InUse app("name = 'app'\n[[phase]]\nname = 'b'\ncollective = 'alltoall'\nbytes = 262144\n");
   const auto platform = platforms::new_platform(
