@@ -1,6 +1,5 @@
 #include "cli/report/canvas.hpp"
 
-#include <algorithm>
 #include <sstream>
 
 #include <fmt/format.h>

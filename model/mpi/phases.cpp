@@ -1,9 +1,7 @@
 #include "model/mpi/phases.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <map>
-#include <numeric>
 
 #include "model/mpi/collective.hpp"
 #include "scenarios/applications/collectives.hpp"

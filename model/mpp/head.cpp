@@ -109,12 +109,12 @@ Op Head::copy(Worker from, Worker to, long bytes, After after, double copies) {
   const Op ordered = order(source, messages.orders, sent, copies);
   Op done = no_op;
   const Message data{.from_rank = from, .to_rank = to, .bytes = bytes, .copies = copies};
-  if (source == destination) {
+  if (source == destination && job_.placement.has_own_gpu(source)) {
     done = handle_data(source, copies * moving(source, Direction::between_devices), {ordered});
-    if (!job_.placement.has_own_gpu(source)) {
-      done = job_.transport.send(data, {done}, {.is_counted = false});
-      job_.schedule.occupy(done, proxies_[source].data_handlers);
-    }
+  } else if (source == destination) {
+    done =
+        job_.transport.send(data, {ordered}, {.is_counted = false, .copy_overhead = &data_event_});
+    job_.schedule.occupy(done, proxies_[source].data_handlers);
   } else {
     const Op read = handle_data(source, copies * moving(source, Direction::to_host), {ordered});
     const Op arrived =

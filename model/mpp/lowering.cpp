@@ -8,9 +8,7 @@
 namespace orrery::model::mpp {
 namespace {
 
-using scenarios::Access;
-using scenarios::Handle;
-using scenarios::Range;
+using namespace scenarios;
 
 /// Under the proxy variant a task runs on its owner, as dataflow. The upstream program distributes
 /// tasks round-robin over all devices, and waits after each step that another depends on.

@@ -28,8 +28,8 @@ constexpr double narrow_miss = 2.5;
 constexpr double operations_of_a_few = 400;
 
 /// Folded nodes miss how edges and uneven routes make ranks drift apart, which two sizes of them do
-/// not show. These shares of the time that is not computing are usually and at most lost to that.
-constexpr double usual_drift = 0.1;
+/// not show. That usually, and at worst, costs these shares of the time that is not computing.
+constexpr double usual_drift = 0.2;
 constexpr double most_drift = 0.3;
 
 constexpr long least_folded_ranks = 12;
@@ -210,25 +210,25 @@ Trial PhaseFolding::settle(Trials& trials) const {
   if (trial.folding.nodes > 0) {
     const double other_share = 1 - trial.share_of(Part::kernel) - trial.share_of(Part::underfill);
     const bool is_unsafe = doubt_about_nodes(trial) > tolerance_;
+    drift = usual_drift * other_share;
+    const double affordable = (drift > 2 * narrow_miss * tolerance_ ? some_budgets : 1) * budget_;
     const bool is_worth_all =
-        is_unsafe || are_few
-            ? least_operations <= limit_ && (is_unsafe || most_drift * other_share > tolerance_)
-            : usual_drift * other_share > tolerance_ &&
-                  operations_of(all, length_on(all, length)) <= budget_;
+        is_unsafe || (are_few && most_drift * other_share > tolerance_)
+            ? least_operations <= limit_
+            : drift > tolerance_ && operations_of(all, length_on(all, length)) <= affordable;
     if (!is_unsafe && !is_worth_all && !is_rough()) settle_nodes(trials, trial, length);
     if (trial.folding.nodes > 0) trial.doubt = std::max(trial.doubt, doubt_about_nodes(trial));
     if (is_worth_all) {
       Trial whole = settle_steps(trials, all, length = 0);
       if (whole.doubt <= std::max(trial.doubt, most_drift * other_share)) trial = std::move(whole);
     }
-    if (trial.folding.nodes > 0) drift = usual_drift * other_share;
   }
   require(trial.doubt <= most_doubt || is_rough(),
           "its ranks and steps differ so much that a part of the run could be {:.0f}% off, and all "
           "of it takes about {:.3g} simulated operations, past the limit of {}; ask about fewer "
           "steps or ranks",
           100 * trial.doubt, operations_of(all, run_.steps), max_operations);
-  trial.doubt = std::max(trial.doubt, drift);
+  if (trial.folding.nodes > 0) trial.doubt = std::max(trial.doubt, drift);
   return trial;
 }
 

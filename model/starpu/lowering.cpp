@@ -6,10 +6,7 @@
 namespace orrery::model::starpu {
 namespace {
 
-using scenarios::Access;
-using scenarios::Direction;
-using scenarios::Handle;
-using scenarios::Range;
+using namespace scenarios;
 
 class Lowering {
  public:

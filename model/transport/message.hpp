@@ -52,6 +52,8 @@ struct Sending {
   long fragments = 1;
   /// False for what the real programs do not count either.
   bool is_counted = true;
+  /// What a thread that copies through memory does first, in the same operation.
+  const Cost* copy_overhead = nullptr;
 
   bool by_kernels() const { return carrier >= host_kernels; }
 };

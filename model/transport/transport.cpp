@@ -227,10 +227,12 @@ Op Transport::through_memory(const Message& message, const Sending& sending, Aft
   const platforms::Node& hardware = placement_.hardware(node);
   const double core_bytes_per_second = hardware.memory.bytes_per_second;
   const double all_bytes_per_second = costs_.shared_memory_bytes_per_second(hardware);
+  Cost cost;
+  if (sending.copy_overhead != nullptr) cost.add(*sending.copy_overhead, message.copies);
   if (static_cast<double>(ranks_a_node_) * core_bytes_per_second <= all_bytes_per_second ||
       message.copies * static_cast<double>(message.bytes) < least_contending_bytes) {
-    return schedule_.add(
-        message.copies * sending.rounds * costs_.through_memory(hardware, message.bytes), after);
+    cost.add(costs_.through_memory(hardware, message.bytes), message.copies * sending.rounds);
+    return schedule_.add(cost, after);
   }
   memory_routes_.resize(window_.nodes * ranks_a_node_);
   const Route*& route = memory_routes_[message.to_rank];
@@ -242,7 +244,7 @@ Op Transport::through_memory(const Message& message, const Sending& sending, Aft
                               .links = {&link(Port::core, message.to_rank, core_bytes_per_second),
                                         &link(Port::memory, node, all_bytes_per_second)}});
   }
-  return add(message, sending, costs_.memory_latency(hardware, message.bytes),
+  return add(message, sending, cost.add(costs_.memory_latency(hardware, message.bytes)),
              {route, 1, costs_.memory_piece(message.bytes).efficiency, costs_.memory_contention()},
              after);
 }
