@@ -21,7 +21,8 @@ std::vector<AssumedPrior> priors_of(const std::string& subject) {
   std::vector<AssumedPrior> all{{"unexplained.computing", 0.002},
                                 {"unexplained.overhead", 0.1},
                                 {"unexplained.exponent", 0.5, 0.5},
-                                {"unexplained.sd", 0.7, 0.5},
+                                // A few cases cannot show a spread, so it stays as assumed.
+                                {"unexplained.sd", 1, 0},
                                 {"unexplained.by_noise", 1, 0.3},
                                 {"by_misfit", 1.4, 0.3},
                                 {"walk.sd", 0.15},

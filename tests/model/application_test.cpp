@@ -102,9 +102,10 @@ TEST_P(ClosedForms, APipelineFillsOnce) {
   const std::vector runs{app.run(fmt::format("nodes={} steps=900", ranks))};
   const auto platform = platform_.with("latency", "1ns");
   const CostModel costs = bare_costs(platform, runs, {{"cpu.app.a.unit", unit_seconds}});
-  EXPECT_NEAR(simulate_all(costs, platform, runs, {}).front().seconds /
-                  (1e-3 * static_cast<double>(900 + ranks - (ranks + 3) / 4)),
-              1, 0.01);
+  const long units = 900 + ranks - (ranks + 3) / 4;
+  EXPECT_NEAR(
+      simulate_all(costs, platform, runs, {}).front().seconds / (1e-3 * static_cast<double>(units)),
+      1, 0.01);
 }
 
 TEST_P(ClosedForms, WorkThatGrowsOnlyOnAnInnerRankSetsThePace) {
