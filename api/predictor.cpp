@@ -6,7 +6,7 @@
 
 #include "api/orrery/orrery.hpp"
 #include "questions/inputs.hpp"
-#include "questions/scale.hpp"
+#include "questions/scale_recordings.hpp"
 #include "scenarios/described/in_use.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/table/columns.hpp"
@@ -58,7 +58,8 @@ Question columns_of(const scenarios::Run& run) {
   if (run.is_recorded())
     return {{"ranks_per_node", std::to_string(run.ranks_per_node)},
             {"nodes", std::to_string(run.nodes)},
-            {"library", column_text(run, "library")}};
+            {"library", column_text(run, "library")},
+            {"steps", std::to_string(run.steps)}};
   Question columns;
   for (const std::string_view column : scenarios::run_columns()) {
     if (const std::string text = column_text(run, column); !text.empty())
@@ -175,18 +176,28 @@ Scaling Predictor::scale(const std::vector<std::string>& timing_files,
     for (const long count : nodes)
       require(count >= 1 && count <= platforms::max_nodes, "nodes is {}; give 1 to {}", count,
               platforms::max_nodes);
+    const auto add = [&](const questions::ScaledSeries& series) {
+      for (const questions::ScalingRow& row : series.rows) {
+        rows.push_back({columns_of(row.run), row.run.nodes, row.measured_seconds,
+                        bounded(row.predicted_seconds).value(), row.scaling.speedup,
+                        row.scaling.efficiency});
+      }
+      if (!series.rows.empty()) stop_nodes = series.rows[series.stop].run.nodes;
+    };
+    if (questions::are_recordings(timing_files)) {
+      const auto scaled = questions::scale(
+          questions::RecordingsQuestion{timing_files, {nodes.begin(), nodes.end()}});
+      add(scaled.recorded);
+      add(scaled.asked);
+      std::ranges::for_each(scaled.warnings, warn);
+      return scaled.session;
+    }
     const questions::Scaled scaled =
         questions::scale(questions::TimingFiles{timing_files},
                          {{nodes.begin(), nodes.end()},
                           is_weak,
                           scenarios::value_named<scenarios::Kind>("kind", kind)});
-    for (const questions::ScaledSeries& series : scaled.series) {
-      for (const questions::ScalingRow& row : series.rows)
-        rows.push_back({columns_of(row.run), row.run.nodes, row.measured_seconds,
-                        bounded(row.predicted_seconds).value(), row.scaling.speedup,
-                        row.scaling.efficiency});
-      stop_nodes = series.rows[series.stop].run.nodes;
-    }
+    std::ranges::for_each(scaled.series, add);
     std::ranges::for_each(scaled.warnings, warn);
     if (scaled.growth_is_doubtful)
       warn(is_weak ? "the times look like strong scaling; check is_weak"

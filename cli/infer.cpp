@@ -25,20 +25,23 @@ struct InferFlags {
 Table table_of(const calibrate::Inference& inference) {
   Table table{.columns = {"recording", "ranks", "grid", "steps", "status", "messages",
                           "message_bytes", "computing_seconds", "messages_error_percent",
-                          "bytes_error_percent", "computing_error_percent"}};
+                          "bytes_error_percent", "computing_error_percent", "start_up_seconds",
+                          "time_error_percent"}};
   const auto add = [&](const calibrate::InferredRun& run, const char* status,
-                       const StepAmounts& described) {
+                       const StepAmounts& described, const Cell& time_error) {
     const auto error = [&](double StepAmounts::* amount) {
       return percent(calibrate::relative_error(described.*amount, run.measured.*amount));
     };
     table.rows.push_back({run.recording, run.ranks, run.grid, run.steps, status,
                           run.measured.messages, std::lround(run.measured.bytes),
                           run.measured.computing_seconds, error(&StepAmounts::messages),
-                          error(&StepAmounts::bytes), error(&StepAmounts::computing_seconds)});
+                          error(&StepAmounts::bytes), error(&StepAmounts::computing_seconds),
+                          run.start_up_seconds, time_error});
   };
   for (auto run = inference.runs.rbegin(); run != inference.runs.rend(); ++run)
-    add(*run, "fitted", run->described);
-  if (inference.left_out) add(inference.runs.front(), "held out", *inference.left_out);
+    add(*run, "fitted", run->described, {});
+  add(inference.runs.front(), "held out", inference.left_out.described,
+      percent(inference.left_out.time_error));
   return table;
 }
 
@@ -55,9 +58,9 @@ void run(const InferFlags& options) {
   if (options.format == "table")
     fmt::print(
         "Measured in the mean step: all ranks' messages and bytes, and the mean rank's computing. "
-        "The errors are the description's.\n\n");
+        "Then its computing outside the steps. The errors are the description's.\n\n");
   print(table_of(inference), options.format);
-  for (const std::string& warning : inference.warnings) warn(warning);
+  for (const std::string& warning : inference.caveats) warn(warning);
   fmt::print(stderr, "wrote {} and {}\n", options.application_file, options.runs_file);
 }
 

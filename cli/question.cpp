@@ -91,7 +91,8 @@ std::string clock_name(const recording::Recording& recording) {
 Table recorded_columns(const RunTable& runs) {
   Table table{{"recording", "ranks", "nodes", "ranks_per_node", "library", "calls", "messages",
                "message_bytes", "collective_calls", "computing_seconds", "clock",
-               "recorded_seconds", "recorded_speed", "recorded_speed_origin"}};
+               "recorded_seconds", "recorded_speed", "recorded_speed_origin", "unmodelled_seconds",
+               "steps"}};
   for (const Row& row : runs.rows) {
     const Run& run = row.run;
     const auto& subject = recording::RecordedApplication::of(run);
@@ -102,7 +103,8 @@ Table recorded_columns(const RunTable& runs) {
                           totals.computing_seconds / static_cast<double>(run.ranks()),
                           clock_name(subject.recording), totals.wall_seconds,
                           subject.core_flops_per_second,
-                          subject.is_speed_stated ? "stated" : "assumed"});
+                          subject.is_speed_stated ? "stated" : "assumed",
+                          totals.unmodelled_seconds / static_cast<double>(run.ranks()), run.steps});
   }
   return table;
 }
@@ -290,6 +292,12 @@ std::vector<Question> read_questions(const QuestionOptions& options, model::Mode
       for (const Row& each : question.table.rows) question.runs.push_back(each.run);
       for (const std::size_t position : positions)
         question.positions.push_back(earlier_runs + position);
+      if (is_recorded) {
+        questions::require_known_network(
+            question.runs.front(),
+            platform_of({.platform_file = alternatives.front().platform_file}, session.model()),
+            question.platform);
+      }
       check_runs(question, alternatives.size() * groups.size() > 1);
       require(use == Alternatives::apart || question.runs == questions[first].runs,
               "{} has other runs with {} than with {}; give every platform the same runs, in the "
@@ -308,9 +316,12 @@ std::string recording_in_words(const Run& run) {
   const recording::Totals& totals = subject.recording.totals;
   return fmt::format(
       "Measured in the recording: {}, {} calls, {} point-to-point messages of {:.0f} bytes, and "
-      "{:.4g} s of computing on the mean rank, by {} time. The speed of its cores is {} to be {}.",
+      "{:.4g} s of computing on the mean rank, by {} time.{} The speed of its cores is {} to be "
+      "{}.",
       counted(run.ranks(), "rank"), totals.calls, totals.messages, totals.message_bytes,
       totals.computing_seconds / static_cast<double>(run.ranks()), clock_name(subject.recording),
+      subject.loop ? fmt::format(" Its time loop has {}.", counted(subject.loop->steps, "step"))
+                   : "",
       subject.is_speed_stated ? "stated" : "assumed",
       quantity_text(subject.core_flops_per_second, platforms::Dimension::speed));
 }

@@ -21,8 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace recording;
 
-constexpr const char* exports_name = "open-mpi-exports.conf";
-
 struct RecordFlags {
   std::string folder{};
   std::vector<std::string> sizes{};
@@ -48,10 +46,9 @@ std::map<std::string, double> sizes_from(const std::vector<std::string>& setting
   return sizes;
 }
 
-/// `first`, and then what the user has in that variable.
-std::string in_front_of(const char* variable, const std::string& first, char separator) {
-  const char* rest = std::getenv(variable);
-  return rest == nullptr || *rest == '\0' ? first : first + separator + rest;
+std::string value_of_variable(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value == nullptr ? "" : value;
 }
 
 std::map<std::string, std::string> environment_for(const fs::path& folder, const std::string& run) {
@@ -61,13 +58,21 @@ std::map<std::string, std::string> environment_for(const fs::path& folder, const
   require(recorder.find_first_of(" :") == std::string::npos,
           "LD_PRELOAD cannot name {}; install Orrery in a folder without spaces or colons",
           recorder);
-  // Slurm and MPICH pass the environment to other nodes by themselves; Open MPI must be told.
-  constexpr const char* exports_variable = "OMPI_MCA_mca_base_envar_file_prefix";
-  return {{"LD_PRELOAD", in_front_of("LD_PRELOAD", recorder, ':')},
+  // Slurm and MPICH pass the environment to other nodes by themselves. Open MPI 4 refuses a mixture
+  // of its two ways to do so, and the launch line may use either. So it gets an agent.
+  const std::string agent = installed_path(ORRERY_PROGRAM_DIR "/open-mpi-agent");
+  constexpr const char* agent_of_4 = "OMPI_MCA_orte_fork_agent";
+  constexpr const char* agent_of_5 = "PRTE_MCA_odls_base_exec_agent";
+  const std::string users = value_of_variable("LD_PRELOAD");
+  const std::string preloaded = users.empty() ? recorder : recorder + ':' + users;
+  return {{"LD_PRELOAD", preloaded},
           {folder_variable, folder},
           {run_variable, run},
-          {exports_variable,
-           in_front_of(exports_variable, installed_path(ORRERY_PROGRAM_DIR) / exports_name, ',')}};
+          {"OMPI_ORRERY_PRELOAD", preloaded},
+          {"OMPI_ORRERY_USERS_AGENT",
+           value_of_variable(value_of_variable(agent_of_4).empty() ? agent_of_5 : agent_of_4)},
+          {agent_of_4, agent},
+          {agent_of_5, agent}};
 }
 
 void print_summary(const Recording& recording) {

@@ -1,5 +1,3 @@
-#include "questions/scale.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -13,6 +11,7 @@
 #include "scenarios/table/numbers.hpp"
 #include "support/files.hpp"
 #include "support/progress.hpp"
+#include "support/require.hpp"
 #include "support/text.hpp"
 
 namespace orrery::cli {
@@ -26,6 +25,8 @@ struct ScaleFlags {
   std::vector<std::string> nodes;
   bool is_weak = false;
   std::string kind = "other";
+  std::string platform_file;
+  std::vector<std::string> settings;
   std::optional<long> planned_runs;
   std::string report_file;
   std::string model_file;
@@ -80,22 +81,60 @@ std::string job_of(const std::vector<ScalingRow>& rows) {
   return report::job_in_words(shared);
 }
 
-/// The page of `report` for the same runs, with the words and the tables of `scale`.
-report::Page scale_page(const Scaled& scaled, const std::vector<report::Section>& sections,
-                        std::optional<long> planned_runs) {
-  Question question{{scaled.session.model().platform}, scaled.session};
+/// What `scale` prints and writes, whichever kind of file it was given.
+struct Result {
+  /// The runs of the report's charts.
+  Question question;
+  std::vector<ScalingRow> rows{};
+  std::vector<std::string> summary{};
+  std::vector<std::string> warnings{};
+};
+
+Result from_timings(const ScaleFlags& flags) {
+  require(flags.platform_file.empty() && flags.settings.empty(),
+          "timings alone say nothing of a platform or of other sizes; leave out --platform and "
+          "--set, or give recordings");
+  const Scaled scaled = questions::scale(flags.timings, options_of(flags));
+  Result result{{{scaled.session.model().platform}, scaled.session},
+                {},
+                scale_summary(scaled, flags.planned_runs),
+                scaled.warnings};
   for (std::size_t i = 0; i < scaled.series.size(); ++i) {
     // Runs with other steps, or on part of a node, would each start a line of their own.
     const scenarios::Run& last = scaled.timings.series[i].back().run;
     for (const ScalingRow& row : scaled.series[i].rows) {
-      if (row.run.ranks_per_node != last.ranks_per_node) continue;
-      question.runs.emplace_back(row.run).steps = last.steps;
+      result.rows.push_back(row);
+      if (row.run.ranks_per_node == last.ranks_per_node)
+        result.question.runs.emplace_back(row.run).steps = last.steps;
     }
   }
-  report::Page page = page_of(report::Findings(compared({question}), {}));
-  page.summary = scale_summary(scaled, planned_runs);
-  page.sections = sections;
-  return page;
+  // The summary has it too.
+  if (const auto doubt = doubt_about_growth(scaled); doubt && flags.format != "table")
+    result.warnings.push_back(*doubt);
+  return result;
+}
+
+Result from_recordings(const ScaleFlags& flags) {
+  const questions::TimingFiles& files = flags.timings;
+  require(!flags.is_weak && files.only.empty() && files.ignored_columns.empty() &&
+              files.pattern_files.empty(),
+          "--weak, --only, --ignore-column and --log-patterns are for timings; recordings show "
+          "their growth by record --size");
+  questions::RecordingsQuestion asked{files.files, options_of(flags).nodes, files.ranks_per_node};
+  if (!flags.platform_file.empty()) asked.platform = read_platform(flags.platform_file);
+  for (const std::string& setting : flags.settings)
+    require(asked.settings.insert(split_setting(setting)).second,
+            "--set {} is given twice; remove one", setting);
+  const questions::ScaledRecordings scaled = questions::scale(asked);
+  Result result{{{scaled.session.model().platform}, scaled.session},
+                scaled.recorded.rows,
+                scale_summary(scaled, flags.planned_runs),
+                scaled.warnings};
+  for (const ScalingRow& row : scaled.asked.rows) {
+    result.rows.push_back(row);
+    result.question.runs.push_back(row.run);
+  }
+  return result;
 }
 
 /// Breaks a paragraph into lines that fit a terminal.
@@ -113,49 +152,44 @@ std::string wrapped(const std::string& paragraph) {
 }
 
 void run(const ScaleFlags& flags) {
-  const questions::ScaleOptions options = options_of(flags);
   std::vector<std::string> inputs = flags.timings.files;
+  inputs.push_back(flags.platform_file);
   std::ranges::copy(flags.timings.pattern_files, std::back_inserter(inputs));
   Outputs outputs(inputs, flags.force);
   if (!flags.report_file.empty())
     outputs.claim(flags.report_file, report::kind_of_report(flags.report_file));
   if (!flags.model_file.empty()) outputs.claim(flags.model_file, model::model_kind);
 
-  const Scaled scaled = questions::scale(flags.timings, options);
-  for (const auto& warnings : {scaled.session.model().warnings(), scaled.warnings}) {
-    for (const std::string& warning : warnings) warn(warning);
-  }
+  const auto [question, rows, summary, warnings] =
+      questions::are_recordings(flags.timings.files) ? from_recordings(flags) : from_timings(flags);
+  std::ranges::for_each(question.model().warnings(), warn);
+  std::ranges::for_each(warnings, warn);
 
-  std::vector<ScalingRow> rows;
-  for (const questions::ScaledSeries& series : scaled.series)
-    rows.insert(rows.end(), series.rows.begin(), series.rows.end());
   const std::vector<report::Section> sections = report::request_sections(
-      rows, job_of(rows), flags.planned_runs, scaled.session.model().description);
+      rows, job_of(rows), flags.planned_runs, question.model().description);
   if (!flags.report_file.empty()) {
-    write_file(flags.report_file,
-               report::report_text(flags.report_file,
-                                   scale_page(scaled, sections, flags.planned_runs), sections));
+    // The page of `report` for the same runs, with the words and the tables of `scale`.
+    report::Page page = page_of(report::Findings(compared({question}), {}));
+    page.summary = summary;
+    page.sections = sections;
+    write_file(flags.report_file, report::report_text(flags.report_file, page, sections));
   }
-  if (!flags.model_file.empty()) write_file(flags.model_file, model_text(scaled.session.model()));
+  if (!flags.model_file.empty()) write_file(flags.model_file, model_text(question.model()));
 
   if (flags.format == "markdown" || flags.format == "latex") {
     fmt::print("{}", request_text(sections, flags.format));
   } else {
     print(table_of(rows, flags.planned_runs), flags.format);
   }
-  if (flags.format == "table") {
-    for (const std::string& paragraph : scale_summary(scaled, flags.planned_runs))
-      fmt::print("\n{}\n", wrapped(paragraph));
-  } else if (const auto doubt = doubt_about_growth(scaled)) {
-    warn(*doubt);
-  }
+  if (flags.format != "table") return;
+  for (const std::string& paragraph : summary) fmt::print("\n{}\n", wrapped(paragraph));
 }
 
 }  // namespace
 
 void add_scale(Command orrery) {
   const Command command = orrery.subcommand(
-      "scale", "Predict a program on other node counts from its timings or logs alone");
+      "scale", "Predict a program on other node counts from its timings, logs or recordings");
   auto& flags = command.runs<ScaleFlags>(run);
   add_timing_options(command, flags.timings);
   command.option("--nodes A,B,C", flags.nodes,
@@ -164,6 +198,10 @@ void add_scale(Command orrery) {
   command.option(
       "--kind KIND", flags.kind,
       fmt::format("The kind of program: {}", fmt::join(scenarios::names<scenarios::Kind>, ", ")));
+  command.option("--platform FILE", flags.platform_file,
+                 "For recordings: the machine to predict (default: 100 Gbit/s, flat)");
+  command.option("--set KEY=VALUE", flags.settings,
+                 "For recordings: a size, the steps, or a key of the platform");
   report::add_planned_runs_option(command, flags.planned_runs);
   command.option(
       "--out FILE", flags.report_file,

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/report/request.hpp"
+#include "platforms/description.hpp"
 #include "support/wording.hpp"
 
 namespace orrery::cli {
@@ -44,10 +45,10 @@ std::string what_the_rows_are(const Scaled& scaled) {
       scaled.session.model().description.empty() ? "" : ' ' + scaled.session.model().description);
 }
 
-std::string where_it_stops(const ScaledSeries& series, const Scaled& scaled) {
+/// `place` names the run at which it does.
+std::string where_it_stops(const ScaledSeries& series, const std::string& place) {
   const std::vector<ScalingRow>& rows = series.rows;
   const std::size_t next = series.stop + 1;
-  const std::string place = place_of(rows[series.stop].run, scaled);
   const std::string reference = counted(rows[series.reference].run.nodes, "node");
   const std::string efficiency = whole_percent(series.predicted_efficiencies[series.stop]);
   std::string text =
@@ -124,7 +125,7 @@ std::vector<std::string> scale_summary(const Scaled& scaled, std::optional<long>
   std::vector<std::string> paragraphs{what_the_rows_are(scaled)};
   if (const auto doubt = doubt_about_growth(scaled)) paragraphs.push_back(*doubt);
   for (const ScaledSeries& series : scaled.series) {
-    paragraphs.push_back(where_it_stops(series, scaled));
+    paragraphs.push_back(where_it_stops(series, place_of(series.rows[series.stop].run, scaled)));
     if (&series == &scaled.series.back())
       paragraphs.back() += ' ' + report::scaling_rule_in_words();
     if (planned_runs)
@@ -140,6 +141,33 @@ std::vector<std::string> scale_summary(const Scaled& scaled, std::optional<long>
   paragraphs.push_back(how_well_foretold(scaled));
   paragraphs.push_back(what_to_measure(scaled.next.value(), scaled));
   return paragraphs;
+}
+
+std::vector<std::string> scale_summary(const questions::ScaledRecordings& scaled,
+                                       std::optional<long> planned_runs) {
+  std::vector<std::string> ranks;
+  for (const calibrate::InferredRun& run : scaled.inference.runs)
+    ranks.insert(ranks.begin(), std::to_string(run.ranks));
+  const ScalingRow& stop = scaled.asked.rows[scaled.asked.stop];
+  const double error = scaled.inference.left_out.time_error;
+  return {
+      fmt::format(
+          "The program was recorded on {} ranks of {}.{} The predictions are for {} with {} on "
+          "each node, on a "
+          "platform of {}. Low to high is a 90% interval.",
+          listed(ranks),
+          scaled.machines == 1 ? "one machine" : fmt::format("up to {} machines", scaled.machines),
+          scaled.recorded.rows.empty()
+              ? " Only its messages and its computing are used, so no row is measured."
+              : "",
+          counted(stop.run.steps, "step"), counted(stop.run.ranks_per_node, "rank"),
+          in_words(scaled.session.model().platform)),
+      where_it_stops(scaled.asked, counted(stop.run.nodes, "node")) + ' ' +
+          report::scaling_rule_in_words() +
+          (planned_runs ? ' ' + report::planned_in_words(stop, *planned_runs) : ""),
+      fmt::format("Described from the smaller recordings alone, the run on {} ranks is {} {} than "
+                  "its replay. The intervals include that error.",
+                  ranks.back(), whole_percent(std::abs(error)), error < 0 ? "shorter" : "longer")};
 }
 
 }  // namespace orrery::cli

@@ -63,7 +63,9 @@ std::vector<PhaseInventory> inventory_of(const Run& asked) {
         phase.units += times * computing->units.mean() * static_cast<double>(run.ranks());
         memory_bytes = step.memory_bytes.largest();
       } else if (const auto* exchanging = std::get_if<Exchanging>(&activity.what)) {
-        own_kinds.insert(exchanging->sends_empty ? "shift" : "halo");
+        own_kinds.insert(exchanging->is_by_rank    ? "partners"
+                         : exchanging->sends_empty ? "shift"
+                                                   : "halo");
         amounts = mpi::amounts_of(job, *phases, step, static_cast<int>(index));
         memory_bytes = buffer_bytes(*exchanging);
       } else {

@@ -293,6 +293,21 @@ std::optional<double> bisection_bytes_per_second(const Platform& platform) {
   return std::min(links * cluster.quantity("bw"), fat_pipe ? links * backbone : backbone / 2);
 }
 
+bool have_the_same_network(const Platform& first, const Platform& second) {
+  const auto network_of = [](const Platform& platform) {
+    std::map<std::string, std::string> meaning;
+    for (const NodeGroup& group : platform.content().groups) {
+      std::vector<Fact> facts{count_fact("cards", group.node.cards)};
+      add_network(group, facts);
+      for (const Fact& fact : facts) meaning[fact.name] += fact.text;
+    }
+    for_each_element(platform.content().root,
+                     [&](const Element& element) { add_wiring(element, meaning); });
+    return std::tuple(meaning, platform.other_jobs().scatter, platform.other_jobs().traffic);
+  };
+  return network_of(first) == network_of(second);
+}
+
 std::vector<Difference> differences(const Platform& first, const Platform& second) {
   std::map<std::string, Difference> all;
   for (const auto& [name, text] : meaning_of(first)) all[name].first = text;

@@ -43,6 +43,9 @@ struct Difference {
 
 std::vector<Difference> differences(const Platform& first, const Platform& second);
 
+/// Whether the links between their nodes, and what other jobs do on them, are the same.
+bool have_the_same_network(const Platform& first, const Platform& second);
+
 /// Zones, switches and nodes as an indented tree, with long runs of equal parts left out.
 std::string drawing_of(const Platform& platform);
 

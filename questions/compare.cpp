@@ -1,12 +1,33 @@
 #include "questions/compare.hpp"
 
+#include "platforms/description.hpp"
+#include "scenarios/recording/application.hpp"
+#include "support/require.hpp"
+
 namespace orrery::questions {
+
+bool hides_its_network(const scenarios::Run& run) {
+  return run.is_recorded() && recording::RecordedApplication::of(run).recording.hides_its_network();
+}
+
+void require_known_network(const scenarios::Run& run, const platforms::Platform& first,
+                           const platforms::Platform& second) {
+  if (!hides_its_network(run)) return;
+  const recording::Recording& recording = recording::RecordedApplication::of(run).recording;
+  require(have_the_same_network(first, second),
+          "{} cannot show what another network would change, since much of its communication is "
+          "not modelled: {}. Ask about one network, as its platform describes it",
+          recording.name, recording.calls_in_words({recording::Tally::unmodelled_communication}));
+}
 
 std::vector<std::vector<Prediction>> compare(Posterior& posterior,
                                              const std::vector<Question>& alternatives) {
   std::vector<std::vector<Prediction>> all;
-  for (const Question& each : alternatives)
+  for (const Question& each : alternatives) {
+    if (!each.runs.empty())
+      require_known_network(each.runs.front(), alternatives.front().platform, each.platform);
     all.push_back(posterior.predict(each.platform, each.runs, each.fidelity));
+  }
   std::vector<std::size_t> unlike;
   for (std::size_t run = 0; run < all.front().size(); ++run) {
     const auto solver = [&](const std::vector<Prediction>& own) {

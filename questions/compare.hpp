@@ -6,6 +6,13 @@
 
 namespace orrery::questions {
 
+/// Whether it is of a recording with much unmodelled communication.
+bool hides_its_network(const scenarios::Run& run);
+
+/// For such a run, throws InputError with the calls if the platforms' networks differ.
+void require_known_network(const scenarios::Run& run, const platforms::Platform& first,
+                           const platforms::Platform& second);
+
 /// The second candidate's time divided by the first's.
 using TimeRatio = std::function<Estimate(const Candidate& first, const Candidate& second)>;
 

@@ -123,6 +123,9 @@ Consultation consult(Posterior& posterior, std::vector<Question> alternatives,
   Consultation all{std::move(alternatives)};
   std::size_t count = 0;
   for (Question& question : all.alternatives) {
+    if (!question.runs.empty())
+      require_known_network(question.runs.front(), all.alternatives.front().platform,
+                            question.platform);
     if (!constraints.as_given) add_alternatives(posterior.model, question);
     count += question.runs.size();
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "questions/compare.hpp"
 #include "scenarios/applications/application.hpp"
 #include "scenarios/described/timed.hpp"
 #include "support/error.hpp"
@@ -21,7 +22,8 @@ struct Upgrade {
   bool only_with_bytes = false;
 
   bool applies_to(const Run& run) const {
-    if (run.is_timings_alone()) return false;
+    const bool is_of_network = std::string_view(resource).starts_with("network");
+    if (run.is_timings_alone() || (is_of_network && hides_its_network(run))) return false;
     const auto kernels = run.workload->kernels(run);
     const bool has_bytes =
         run.is_described() || (!kernels.empty() && kernels.front().bound == Kernel::Bound::memory);
@@ -98,7 +100,7 @@ std::array<double, model::part_names.size()> part_seconds_of(const Prediction& p
                                        ? std::min(simulated_seconds, prediction.seconds)
                                        : prediction.seconds * prediction.evidence.ideal_share;
   for (double& seconds : parts) seconds *= explained_seconds / simulated_seconds;
-  parts[static_cast<std::size_t>(model::Part::unexplained)] =
+  parts[static_cast<std::size_t>(model::Part::unexplained)] +=
       prediction.seconds - explained_seconds;
   return parts;
 }

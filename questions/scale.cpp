@@ -36,31 +36,7 @@ ScaledSeries series_on(const std::set<long>& nodes, const std::vector<Observatio
     const Run run = completed(scaled.timings.on_nodes(measured, count));
     if (std::ranges::count(runs, run) == 0) runs.push_back(run);
   }
-  std::ranges::stable_sort(runs, {}, scenarios::workers_in_use);
-  const std::vector<Prediction> predictions =
-      scaled.session.predict({scaled.session.model().platform, runs});
-  std::vector<Candidate> curve;
-  for (const Run& run : runs) curve.push_back({run, &predictions[curve.size()]});
-
-  const Observation& first = measured.front();
-  ScaledSeries series;
-  series.reference = std::ranges::find(runs, first.run) - runs.begin();
-  const Candidate& reference = curve[series.reference];
-  series.stop =
-      series.reference + scaling_stop(std::span(curve).subspan(series.reference), reference);
-  for (const Candidate& each : curve) {
-    ScalingRow& row = series.rows.emplace_back(predicted_row(each, reference));
-    series.predicted_efficiencies.push_back(row.scaling.efficiency);
-    if (const auto seen = std::ranges::find(measured, each.run, &Observation::run);
-        seen != measured.end()) {
-      row.measured_seconds = seen->median_seconds();
-      row.scaling = scaling_of(row.run, *row.measured_seconds, first.run, first.median_seconds());
-    }
-    for (const std::string& warning : each.prediction->warnings) {
-      if (std::ranges::count(scaled.warnings, warning) == 0) scaled.warnings.push_back(warning);
-    }
-  }
-  return series;
+  return series_of(std::move(runs), measured, scaled.session, scaled.warnings);
 }
 
 std::vector<Comparison> foretell(const std::vector<Observation>& all, long most_nodes,
@@ -146,6 +122,35 @@ bool growth_is_doubtful(const Timings& timings) {
 }
 
 }  // namespace
+
+ScaledSeries series_of(std::vector<Run> runs, const std::vector<Observation>& measured,
+                       const Session& session, std::vector<std::string>& warnings) {
+  std::ranges::stable_sort(runs, {}, scenarios::workers_in_use);
+  const std::vector<Prediction> predictions = session.predict({session.model().platform, runs});
+  std::vector<Candidate> curve;
+  for (const Run& run : runs) curve.push_back({run, &predictions[curve.size()]});
+
+  ScaledSeries series;
+  if (!measured.empty())
+    series.reference = std::ranges::find(runs, measured.front().run) - runs.begin();
+  const Candidate& reference = curve[series.reference];
+  series.stop =
+      series.reference + scaling_stop(std::span(curve).subspan(series.reference), reference);
+  for (const Candidate& each : curve) {
+    ScalingRow& row = series.rows.emplace_back(predicted_row(each, reference));
+    series.predicted_efficiencies.push_back(row.scaling.efficiency);
+    if (const auto seen = std::ranges::find(measured, each.run, &Observation::run);
+        seen != measured.end()) {
+      const Observation& first = measured.front();
+      row.measured_seconds = seen->median_seconds();
+      row.scaling = scaling_of(row.run, *row.measured_seconds, first.run, first.median_seconds());
+    }
+    for (const std::string& warning : each.prediction->warnings) {
+      if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+    }
+  }
+  return series;
+}
 
 Scaled scale(std::vector<scenarios::RunTable> tables, const ScaleOptions& options) {
   // A model needs a platform, but timings alone use nothing of it.

@@ -25,6 +25,11 @@ struct ScaledSeries {
   std::vector<double> predicted_efficiencies{};
 };
 
+/// Predicts the runs, among which are the measured ones, and adds their warnings that are new.
+ScaledSeries series_of(std::vector<scenarios::Run> runs,
+                       const std::vector<model::Observation>& measured, const Session& session,
+                       std::vector<std::string>& warnings);
+
 struct NextRun {
   enum class Reason : std::uint8_t {
     /// It was measured once, and the model misses it.

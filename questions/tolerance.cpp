@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "questions/compare.hpp"
 #include "support/process.hpp"
 
 namespace orrery::questions {
@@ -44,7 +45,7 @@ std::optional<Tolerances> tolerances_of(const Posterior& posterior,
                                         const platforms::Platform& platform,
                                         const scenarios::Run& run, const model::Fidelity& fidelity,
                                         const model::Outcome& outcome) {
-  if (run.all_nodes() == 1 || run.is_timings_alone()) return std::nullopt;
+  if (run.all_nodes() == 1 || run.is_timings_alone() || hides_its_network(run)) return std::nullopt;
   const auto tolerance_of = [&](const char* key, model::Part part, int exponent) {
     const double share = outcome.part_seconds[static_cast<std::size_t>(part)] / outcome.seconds;
     Tolerance found = search(share, [&](double worse) {

@@ -19,9 +19,8 @@ struct Action {
   /// Computing time since the previous action, and while this one is in flight.
   double before_seconds = 0;
   double hidden_seconds = 0;
-  /// When it started: as measured, and if messages had taken no time.
-  double wall_seconds = 0;
-  double ideal_seconds = 0;
+  /// Its position among the rank's events.
+  std::int32_t event = 0;
   /// The rank has waited for something since the previous action.
   bool follows_wait = false;
 
@@ -30,7 +29,7 @@ struct Action {
 
 using Actions = std::vector<Action>;
 
-/// Each rank's actions, without its sends to itself. Throws InputError if the ranks deadlock.
+/// Each rank's actions, without its sends to itself.
 std::vector<Actions> actions_of(const Recording& recording);
 
 }  // namespace orrery::calibrate::infer

@@ -7,8 +7,7 @@
 
 #include <fmt/ranges.h>
 
-#include "support/require.hpp"
-#include "support/text.hpp"
+#include "calibrate/infer/irregular.hpp"
 
 namespace orrery::calibrate::infer {
 namespace {
@@ -29,66 +28,110 @@ double sum_of(const Group& group, double Slot::* amount) {
 
 int along_of(const Slot* halo_slot) { return std::get<HaloPart>(halo_slot->pattern).along; }
 
-/// A formula as a TOML value: quoted, unless it is a number.
-std::string as_value(const std::string& formula) {
-  return to_number(formula) ? formula : '"' + formula + '"';
-}
-
-/// Names a phase after the calling function, if that name is known and is a short identifier.
-std::string phase_name(const recording::Site& site, std::string_view otherwise) {
-  constexpr std::size_t longest = 40;
-  const std::string name = site.caller.substr(site.caller.rfind(':') + 1);
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '_';
-  };
-  const std::string bare = bare_name(name);
-  const bool is_telling = !bare.empty() && bare != "main" && bare != computing_name &&
-                          bare.find("mpi") == std::string::npos;
-  return is_telling && name.size() <= longest && std::ranges::all_of(name, is_plain)
-             ? normalized_name(name)
-             : std::string(otherwise);
-}
+/// The laws of a step's computing, or of the start-up's.
+struct ComputingLaws {
+  Law mean;
+  /// How much longer the longest chain is. Empty if it is not notably so.
+  std::optional<Law> waiting;
+};
 
 class Writer {
  public:
   Writer(std::span<const SteppedRun> runs, const Arrangement& arrangement,
-         std::span<const Sample> places, std::vector<std::string>& warnings)
-      : runs_(runs), arrangement_(arrangement), places_(places), warnings_(warnings) {}
+         std::span<const Sample> places)
+      : runs_(runs), arrangement_(arrangement), places_(places) {}
 
-  std::string text(const std::string& name) {
-    const std::vector<Slot> slots = find_slots(runs_, arrangement_, places_, warnings_);
-    require(!slots.empty(), "{} sends nothing in its steps", runs_.front().recording->name);
-    for (const Slot& slot : slots) step_seconds_ += slot.before_seconds + slot.hidden_seconds;
-    require(step_seconds_ > 0, "{} computes nothing in its steps", runs_.front().recording->name);
-    computing_ = computing_law();
-    const std::string phases = phases_text(grouped(slots));
-    return header_text(name) + phases;
+  Written write() {
+    const std::string regular =
+        phases_text(grouped(find_slots(runs_, arrangement_, places_, findings_)));
+    if (!findings_.misfits.empty()) return {"", "", "", findings_};
+    const Irregular irregular = describe_irregular(runs_, places_);
+    if (!irregular.callers.empty()) {
+      findings_.caveats.push_back(fmt::format(
+          "the traffic of {} fits no grid and no collective, so only its growth is described",
+          recording::first_of(irregular.callers)));
+    }
+    std::string lets = lets_text(computing_, "", "a step", iterations_factor(runs_));
+    std::string start_up;
+    if (has_start_up()) {
+      lets += lets_text(laws_of(&SteppedRun::start_up), "start_up_", "the start-up", "");
+      start_up = fmt::format(
+          "\n[[phase]] # All that comes before and after the steps.\nname = \"{}\"\nwork = "
+          "\"start_up_microseconds\"\nonce = true\nseconds_per_unit = {}\n",
+          recording::start_up_name, seconds_a_unit);
+    }
+    return {keys_text(), requirements_text(),
+            sizes_text() + "\n[let]\n" + lets + irregular.lets + start_up + irregular.in_start_up +
+                regular + irregular.in_steps,
+            findings_};
   }
 
  private:
-  Law law_of_seconds(const std::function<double(const SteppedRun&)>& seconds_of) const {
+  bool has_start_up() const {
+    const SteppedRun& largest = runs_.front();
+    return largest.start_up.computing_seconds > 1e-3 * largest.step.computing_seconds;
+  }
+
+  Law law_of_seconds(bool is_of_step, Quantity quantity,
+                     const std::function<double(const SteppedRun&)>& seconds_of) const {
     constexpr double least_units = 1e-3;
     std::vector<Sample> samples(places_.begin(), places_.end());
     for (std::size_t index = 0; index < runs_.size(); ++index) {
-      const SteppedRun& run = runs_[index];
-      samples[index].value =
-          std::max(seconds_of(run) / static_cast<double>(run.steps) / seconds_a_unit, least_units);
+      samples[index].value = std::max(seconds_of(runs_[index]) / seconds_a_unit /
+                                          (is_of_step ? iterations_ratio(runs_, index) : 1),
+                                      least_units);
     }
-    return fit_law(samples, axes_, Quantity::computing);
+    return fit_law(samples, axes_, quantity);
   }
 
   /// Packing time often grows with the ranks while other computing shrinks, so it is fitted apart.
-  Law computing_law() const {
-    if (runs_.front().packing_seconds < notable_share * runs_.front().computing_seconds)
-      return law_of_seconds(&SteppedRun::computing_seconds);
-    const Law packing = law_of_seconds(&SteppedRun::packing_seconds);
-    Law law = law_of_seconds(
-        [](const SteppedRun& run) { return run.computing_seconds - run.packing_seconds; });
-    const double share = runs_.front().packing_seconds / runs_.front().computing_seconds;
-    law.error = std::lerp(law.error, packing.error, share);
-    law.is_power_law |= packing.is_power_law;
-    law.text = [rest = law.text, packing](int) { return rest(0) + " + " + packing.text(0); };
-    return law;
+  ComputingLaws laws_of(Times SteppedRun::* part) const {
+    const bool is_step = part == &SteppedRun::step;
+    const Times& largest = runs_.front().*part;
+    const double packing_share =
+        is_step ? runs_.front().packing_seconds / largest.computing_seconds : 0;
+    const bool packs = packing_share >= notable_share;
+    ComputingLaws laws{law_of_seconds(is_step, Quantity::computing,
+                                      [&](const SteppedRun& run) {
+                                        return (run.*part).computing_seconds -
+                                               (packs ? run.packing_seconds : 0);
+                                      }),
+                       {}};
+    if (packs) {
+      const Law packing = law_of_seconds(true, Quantity::computing, &SteppedRun::packing_seconds);
+      laws.mean.error = std::lerp(laws.mean.error, packing.error, packing_share);
+      laws.mean.is_power_law |= packing.is_power_law;
+      laws.mean.text = [rest = laws.mean.text, packing](int) {
+        return rest(0) + " + " + packing.text(0);
+      };
+    }
+    if (largest.ideal_seconds > (1 + notable_share) * largest.computing_seconds) {
+      laws.waiting = law_of_seconds(is_step, Quantity::computing, [&](const SteppedRun& run) {
+        const Times& own = run.*part;
+        return std::max(own.ideal_seconds - own.computing_seconds,
+                        notable_share * own.computing_seconds);
+      });
+    }
+    return laws;
+  }
+
+  static std::string lets_text(const ComputingLaws& laws, std::string_view prefix,
+                               std::string_view part, const std::string& factor) {
+    const auto value_of = [&](const Law& law) {
+      return as_value(factor.empty() ? law.text(0) : fmt::format("({}){}", law.text(0), factor));
+    };
+    const std::string mean =
+        fmt::format("# The mean rank's microseconds in {}, on the recorded cores; {}.\n{}{} = {}\n",
+                    part, fit_in_words(laws.mean), prefix, laws.waiting ? "mean" : "microseconds",
+                    value_of(laws.mean));
+    if (!laws.waiting) return mean;
+    return mean + fmt::format(
+                      "# What ranks wait for each other even on a perfect network; "
+                      "{1}.\n{0}waiting = {2}\n"
+                      "# Rank 0 stands for the longest chain of computing.\n"
+                      "{0}microseconds = \"max(0, {0}mean + (ranks == 1 ? 0 : rank == 0 ? 1 : -1 / "
+                      "(ranks - 1)) * {0}waiting)\"\n",
+                      prefix, fit_in_words(*laws.waiting), value_of(*laws.waiting));
   }
 
   std::vector<Group> grouped(const std::vector<Slot>& slots) const {
@@ -147,14 +190,26 @@ class Writer {
     return text.empty() ? "" : "requires = [\n" + text + "]\n";
   }
 
-  std::string header_text(const std::string& name) const {
-    std::string text = fmt::format(
-        "format = 1\nname = \"{}\"\naxes = {}\nperiodic = [{}]\n{}{}", name, axes_,
-        fmt::join(std::span(arrangement_.periodic).first(axes_), ", "),
-        arrangement_.longest_last ? "longest_last = true # As MPI_Cart_create lays ranks out.\n"
-                                  : "",
-        requirements_text());
-    if (!places_.front().sizes.empty()) text += "\n[sizes]\n";
+  /// Whether more ranks divide one problem, or each has its own.
+  bool is_divided() const {
+    constexpr double shrinks_below = 0.85;
+    Sample fewest = places_.front();
+    fewest.sides = places_.back().sides;
+    return computing_.mean.value(places_.front()) < shrinks_below * computing_.mean.value(fewest) ||
+           (computing_.mean.shrinks_with_ranks && fewest.sides == places_.front().sides);
+  }
+
+  std::string keys_text() const {
+    return fmt::format("steps = {}\nwork = {}\naxes = {}\nperiodic = [{}]\n{}", runs_.front().steps,
+                       as_value((is_divided() ? "1" : "ranks") + computing_.mean.of_sizes), axes_,
+                       fmt::join(std::span(arrangement_.periodic).first(axes_), ", "),
+                       arrangement_.longest_last
+                           ? "longest_last = true # As MPI_Cart_create lays ranks out.\n"
+                           : "");
+  }
+
+  std::string sizes_text() const {
+    std::string text;
     for (const auto& [size, value] : places_.front().sizes) {
       const bool is_whole = std::ranges::all_of(places_, [&key = size](const Sample& place) {
         return std::fmod(place.sizes.at(key), 1) == 0;
@@ -162,16 +217,10 @@ class Writer {
       text += is_whole ? fmt::format("{} = {:.0f}\n", size, value)
                        : fmt::format("{} = {:#}\n", size, value);
     }
-    return text + fmt::format(
-                      "\n[let]\n# A rank's microseconds in a step, on the recorded cores; "
-                      "{}.\nmicroseconds = {}\n",
-                      fit_in_words(computing_), as_value(computing_.text(0)));
-  }
-
-  static std::string fit_in_words(const Law& law) {
-    if (law.error < 1e-4) return "exact in all recordings";
-    return fmt::format("{}fitted within {:.2g}%", law.is_power_law ? "a power law, " : "",
-                       100 * law.error);
+    if (const std::optional<double> iterations = runs_.front().loop.iterations)
+      text += fmt::format("{} = {:.1f} # Of the solver in the mean step.\n", iterations_name,
+                          *iterations);
+    return text.empty() ? "" : "\n[sizes]\n" + text;
   }
 
   std::string phases_text(const std::vector<Group>& groups) {
@@ -187,7 +236,11 @@ class Writer {
                            overlaps(group) ? hidden : 0);
       largest = std::max(largest, seconds.back().first);
     }
-    double kept_seconds = 0;
+    // The rest goes with the irregular traffic, which comes last.
+    double rest_seconds = step_seconds_;
+    for (const auto& [before, beside] : seconds) rest_seconds -= before + beside;
+    if (rest_seconds < notable_share * step_seconds_) rest_seconds = 0;
+    double kept_seconds = rest_seconds;
     for (auto& [before, beside] : seconds) {
       if (before < std::min(notable_share * step_seconds_, largest / 4)) before = 0;
       kept_seconds += before + beside;
@@ -203,7 +256,7 @@ class Writer {
                           overlaps(group) ? "overlap = true\n" : "");
       text += computing_text(seconds[index].second / kept_seconds, first.cadence);
     }
-    return text;
+    return text + computing_text(rest_seconds / kept_seconds, {});
   }
 
   std::string computing_text(double share, Cadence cadence) {
@@ -237,13 +290,12 @@ class Writer {
 
   /// Returns the law's formula, and records the conditions that it needs and how well it fits.
   std::string use(const Law& law, const Slot& slot) {
-    const std::string name =
-        slot.site.function + (slot.site.caller.empty() ? "" : " in " + slot.site.caller);
-    require(law.error <= tolerated_law_error || slot.byte_share < 0.1,
-            "the sizes of messages are too irregular: the best formula for {} is {:.0f}% off; if "
-            "the problem "
-            "differs between the recordings, give --size to orrery record",
-            name, 100 * law.error);
+    if (law.error > tolerated_law_error && slot.byte_share >= 0.1) {
+      if (!is_library_call(slot.pattern))
+        findings_.misfits.insert(slot.all_sites.begin(), slot.all_sites.end());
+      findings_.caveats.push_back(fmt::format("the best formula for the bytes of {} is {:.0f}% off",
+                                              slot.site.function, 100 * law.error));
+    }
     if (!worst_law_ || law.error > worst_law_->error) worst_law_ = law;
     const auto is_met = [&](const Sample& place) {
       const auto length = place.sizes.find(law.length);
@@ -251,7 +303,7 @@ class Writer {
              length->second >=
                  law.least_length * static_cast<double>(std::ranges::max(place.sides));
     };
-    if (!law.length.empty() && computing_.shrinks_with_ranks && slot.byte_share > 0.05 &&
+    if (!law.length.empty() && computing_.mean.shrinks_with_ranks && slot.byte_share > 0.05 &&
         std::ranges::all_of(places_, is_met))
       least_lengths_[law.length] = std::max(least_lengths_[law.length], law.least_length);
     return law.text(slot.bytes.front().along);
@@ -326,10 +378,10 @@ class Writer {
   const Arrangement& arrangement_;
   int axes_ = arrangement_.axes;
   std::span<const Sample> places_;
-  std::vector<std::string>& warnings_;
+  Findings findings_;
   /// The mean rank's computing in a step of the largest run.
-  double step_seconds_ = 0;
-  Law computing_;
+  double step_seconds_ = std::max(runs_.front().step.computing_seconds, 1e-12);
+  ComputingLaws computing_ = laws_of(&SteppedRun::step);
   bool has_unit_ = false;
   /// The worst-fitting law of the phase that is being written.
   std::optional<Law> worst_law_;
@@ -338,10 +390,9 @@ class Writer {
 
 }  // namespace
 
-std::string description_text(const std::string& name, std::span<const SteppedRun> runs,
-                             const Arrangement& arrangement, std::span<const Sample> places,
-                             std::vector<std::string>& warnings) {
-  return Writer(runs, arrangement, places, warnings).text(name);
+Written write_description(std::span<const SteppedRun> runs, const Arrangement& arrangement,
+                          std::span<const Sample> places) {
+  return Writer(runs, arrangement, places).write();
 }
 
 }  // namespace orrery::calibrate::infer

@@ -8,10 +8,17 @@ namespace orrery::calibrate::infer {
 inline constexpr std::string_view computing_name = "computing";
 inline constexpr double seconds_a_unit = 1e-6;
 
-/// An application file's text, from its `format` key on. `places` has each run's sizes and grid
-/// sides, largest run first. Throws InputError if an important message size follows no formula.
-std::string description_text(const std::string& name, std::span<const SteppedRun> runs,
-                             const Arrangement& arrangement, std::span<const Sample> places,
-                             std::vector<std::string>& warnings);
+struct Written {
+  /// An application file's keys and conditions, and then its tables.
+  std::string keys;
+  std::string requirements;
+  std::string tables;
+  Findings findings;
+};
+
+/// `places` has each run's sizes and grid sides, largest run first. If there are misfits, only the
+/// findings are written.
+Written write_description(std::span<const SteppedRun> runs, const Arrangement& arrangement,
+                          std::span<const Sample> places);
 
 }  // namespace orrery::calibrate::infer

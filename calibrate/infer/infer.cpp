@@ -6,10 +6,9 @@
 
 #include <fmt/ranges.h>
 
-#include "calibrate/infer/description.hpp"
-#include "model/inventory.hpp"
-#include "scenarios/described/in_use.hpp"
-#include "scenarios/table/columns.hpp"
+#include "calibrate/infer/check.hpp"
+#include "scenarios/applications/catalogue.hpp"
+#include "scenarios/described/description.hpp"
 #include "scenarios/table/csv.hpp"
 #include "support/require.hpp"
 
@@ -18,29 +17,10 @@ namespace {
 
 using namespace infer;
 
-/// Limits on the error for the held-out recording. Exceeding either of the first two gives a
-/// warning; exceeding the third means that nothing is written.
-constexpr double trusted_traffic_error = 0.05;
-constexpr double trusted_computing_error = 0.25;
-constexpr double refused_traffic_error = 0.5;
+/// A check that misses the time by more than this factor becomes a caveat.
+constexpr double trusted_factor = 1.25;
 
-/// If steps take this many times their computing even on a perfect network, the ranks wait for each
-/// other in a way that a description cannot express.
-constexpr double notable_waiting_ratio = 1.5;
-
-struct Source {
-  const Recording* recording;
-  std::vector<Actions> actions;
-  /// Keyed by names that are valid in an application file.
-  Sizes sizes;
-};
-
-struct Draft {
-  std::vector<SteppedRun> runs;
-  Arrangement arrangement{};
-  std::string text{};
-  std::vector<std::string> warnings{};
-};
+double factor_of(double error) { return std::max(1 + error, 1 / (1 + error)); }
 
 bool can_be_read(const std::string& lines) {
   try {
@@ -51,12 +31,18 @@ bool can_be_read(const std::string& lines) {
   }
 }
 
+bool is_the_files_own(const std::string& name) {
+  return name == "microseconds" || name == "mean" || name == "waiting" || name == iterations_name ||
+         (!name.ends_with("_size") &&
+          (name.starts_with("rounds_") || name.starts_with("start_up_")));
+}
+
 Sizes sizes_of(const Recording& recording) {
   Sizes sizes;
   for (const auto& [name, value] : recording.manifest.sizes) {
     if (name == "steps" || name == "ranks") continue;
     const auto is_free = [](const std::string& size) {
-      return size.find('\n') == std::string::npos && size != "microseconds" &&
+      return size.find('\n') == std::string::npos && !is_the_files_own(size) &&
              can_be_read(fmt::format("name = 'a'\n[sizes]\n{} = 1", size));
     };
     require(value > 0 && (is_free(name) || is_free(name + "_size")),
@@ -81,7 +67,7 @@ std::vector<Source> sources_of(std::span<const Recording> recordings) {
         "{} and {} are mismatched: they name different sizes; give all the same --size names",
         recordings.front().name, recording.name);
     different.emplace(recording.rank_count(), sizes);
-    sources.push_back({&recording, actions_of(recording), sizes});
+    sources.emplace_back(recording, sizes);
   }
   require(different.size() >= 3,
           "infer needs recordings at three sizes or more, and these have {}; record on more ranks",
@@ -108,72 +94,13 @@ std::string mismatch_of(std::span<const Source> sources) {
   return "";
 }
 
-Draft draft_with(std::span<const Source> sources, const std::string& name, StepLength length) {
-  Draft draft;
-  for (const Source& source : sources)
-    draft.runs.push_back(find_steps(*source.recording, source.actions, length));
-  align_cadences(draft.runs);
-  draft.arrangement = find_arrangement(draft.runs);
-  std::vector<Sample> places;
-  for (std::size_t index = 0; index < sources.size(); ++index)
-    places.push_back({sources[index].sizes, draft.arrangement.grids[index].sides});
-  draft.text = description_text(name, draft.runs, draft.arrangement, places, draft.warnings);
-  return draft;
-}
-
-/// Uses the shortest step, unless a longer one makes the recordings more alike.
-Draft draft_of(std::span<const Source> sources, const std::string& name) {
-  std::optional<Draft> best;
-  std::optional<InputError> refusal;
-  for (const StepLength length : {StepLength::shortest, StepLength::between_collectives,
-                                  StepLength::between_rare_collectives}) {
-    try {
-      Draft draft = draft_with(sources, name, length);
-      if (!best || (draft.warnings.empty() && !best->warnings.empty())) best = std::move(draft);
-      if (best->warnings.empty()) break;
-    } catch (const InputError& error) {
-      if (!refusal) refusal = error;
-    }
-  }
-  if (!best) throw InputError(refusal.value());
-  return std::move(*best);
-}
-
-std::string grid_text(Triple sides, int axes) {
-  std::fill(sides.begin() + axes, sides.end(), 0);
-  return scenarios::sides_text(sides);
-}
-
-StepAmounts described_by(const Draft& draft, const Source& source, long steps,
-                         const std::string& grid) {
-  // Drop the `requires` conditions: only the error of the formulas is being measured.
-  std::string text = draft.text;
-  if (const std::size_t start = text.find("requires = ["); start != std::string::npos)
-    text.erase(start, text.find("\n]\n", start) + 3 - start);
-  const scenarios::Described application = scenarios::parse_application(text, "the inferred file");
-  scenarios::use_applications({application});
-  const long ranks = source.recording->rank_count();
-  std::vector<std::string> settings{fmt::format("workload={}", name_of(application.get())),
-                                    fmt::format("nodes={}", ranks), fmt::format("steps={}", steps),
-                                    fmt::format("library={}", name_of(source.recording->library))};
-  if (!grid.empty()) settings.push_back("grid=" + grid);
-  for (const auto& [size, value] : source.sizes)
-    settings.push_back(fmt::format("{}={}", size, value));
-  StepAmounts amounts;
-  for (const model::PhaseInventory& phase :
-       model::inventory_of(scenarios::from_settings(settings))) {
-    amounts.messages += phase.messages / static_cast<double>(steps);
-    amounts.bytes += phase.message_bytes / static_cast<double>(steps);
-    amounts.computing_seconds += phase.units * seconds_a_unit / static_cast<double>(steps * ranks);
-  }
-  return amounts;
-}
-
 std::string timings_text(const Draft& draft, std::span<const Source> sources,
                          const std::string& name) {
   std::vector<std::string> columns{"format", "origin",         "workload", "library",
                                    "nodes",  "ranks_per_node", "grid",     "steps"};
   for (const auto& [size, value] : sources.front().sizes) columns.push_back(size);
+  const bool has_solver = draft.runs.front().loop.iterations.has_value();
+  if (has_solver) columns.emplace_back(iterations_name);
   columns.insert(columns.end(),
                  {"timed", "seconds", fmt::format("seconds_{}", computing_name), "source"});
   std::string text = scenarios::csv_line(columns);
@@ -183,84 +110,27 @@ std::string timings_text(const Draft& draft, std::span<const Source> sources,
     const bool is_whole = recording.clock == recording::Clock::wall &&
                           recording.rank_count() % recording.machines == 0;
     const long nodes = is_whole ? recording.machines : recording.rank_count();
-    std::vector<std::string> cells{
-        "1",
-        "measured",
-        name,
-        std::string(name_of(recording.library)),
-        std::to_string(nodes),
-        std::to_string(recording.rank_count() / nodes),
-        grid_text(draft.arrangement.grids[index].sides, draft.arrangement.axes),
-        std::to_string(run.steps)};
+    std::vector<std::string> cells{"1",
+                                   "measured",
+                                   name,
+                                   std::string(name_of(recording.library)),
+                                   std::to_string(nodes),
+                                   std::to_string(recording.rank_count() / nodes),
+                                   draft.grid_of(index),
+                                   std::to_string(run.steps)};
     for (const auto& [size, value] : sources[index].sizes)
       cells.push_back(fmt::format("{}", value));
+    if (has_solver)
+      cells.push_back(run.loop.iterations ? fmt::format("{:.6g}", *run.loop.iterations) : "");
+    const auto steps = static_cast<double>(run.steps);
+    const auto time = is_whole ? &Times::measured_seconds : &Times::computing_seconds;
     cells.insert(cells.end(),
                  {is_whole ? "all" : "computing",
-                  fmt::format("{:.6g}", is_whole ? run.wall_seconds : run.computing_seconds),
-                  fmt::format("{:.6g}", run.computing_seconds), recording.name});
+                  fmt::format("{:.6g}", run.start_up.*time + steps * (run.step.*time)),
+                  fmt::format("{:.6g}", steps * run.step.computing_seconds), recording.name});
     text += scenarios::csv_line(cells);
   }
   return text;
-}
-
-std::string errors_in_words(const StepAmounts& predicted, const StepAmounts& measured) {
-  const auto error = [&](double StepAmounts::* amount) {
-    return 100 * relative_error(predicted.*amount, measured.*amount);
-  };
-  return fmt::format("messages {:+.1f}%, bytes {:+.1f}%, computing {:+.0f}%",
-                     error(&StepAmounts::messages), error(&StepAmounts::bytes),
-                     error(&StepAmounts::computing_seconds));
-}
-
-/// One run may be missed, as when ranks are left without work. If all are, the structure is wrong.
-void require_reproduced(const std::vector<InferredRun>& runs) {
-  const auto is_close = [](const InferredRun& run) {
-    return std::abs(relative_error(run.described.messages, run.measured.messages)) <=
-               2 * trusted_traffic_error &&
-           std::abs(relative_error(run.described.bytes, run.measured.bytes)) <=
-               2 * trusted_traffic_error;
-  };
-  require(std::ranges::any_of(runs, is_close),
-          "the best description misses even the recordings themselves, {} with {}",
-          runs.front().recording, errors_in_words(runs.front().described, runs.front().measured));
-}
-
-/// Predicts the largest recording from the others, and returns the result in words.
-std::string leave_largest_out(Inference& inference, const Draft& draft,
-                              std::span<const Source> sources, const std::string& name) {
-  const InferredRun& largest = inference.runs.front();
-  const auto others = std::ranges::find_if(sources, [&](const Source& source) {
-    return source.recording->rank_count() != largest.ranks || source.sizes != sources.front().sizes;
-  });
-  try {
-    const Draft smaller = draft_of({others, sources.end()}, name);
-    const bool is_usual =
-        draft.arrangement.grids.front().sides == usual_sides(largest.ranks, draft.arrangement);
-    const bool shares_grid = !is_usual && smaller.arrangement.axes == draft.arrangement.axes;
-    inference.left_out =
-        described_by(smaller, sources.front(), largest.steps, shares_grid ? largest.grid : "");
-  } catch (const InputError& error) {
-    inference.warnings.push_back(
-        fmt::format("it could not be checked, since the smaller recordings give no description: {}",
-                    error.what()));
-    return "It is not checked.";
-  }
-  const auto error = [&](double StepAmounts::* amount) {
-    return std::abs(relative_error(*inference.left_out.*amount, largest.measured.*amount));
-  };
-  const double traffic_error = std::max(error(&StepAmounts::messages), error(&StepAmounts::bytes));
-  const std::string errors = errors_in_words(*inference.left_out, largest.measured);
-  // Two sizes often cannot determine a formula for bytes, so then judge only the message count.
-  const double telling_error =
-      sources.end() - others > 2 ? traffic_error : error(&StepAmounts::messages);
-  require(telling_error <= refused_traffic_error,
-          "it changes with size: the smaller recordings mispredict {} with {}", largest.recording,
-          errors);
-  if (traffic_error > trusted_traffic_error ||
-      error(&StepAmounts::computing_seconds) > trusted_computing_error)
-    inference.warnings.push_back(fmt::format(
-        "larger runs may be as far off as the check was ({}); record more sizes", errors));
-  return fmt::format("Without the largest, the others predict it with these errors: {}.", errors);
 }
 
 /// Whether a size goes with a power of the ranks, so that the runs cannot tell their effects apart.
@@ -281,46 +151,124 @@ bool follows_ranks(std::span<const Source> sources, const std::string& size) {
                        close_correlation * std::sqrt((count * xx - x * x) * (count * yy - y * y));
 }
 
-void add_warnings(Inference& inference, const Draft& draft, std::span<const Source> sources) {
+void add_caveats(Inference& inference, const Draft& draft, std::span<const Source> sources) {
   const SteppedRun& largest = draft.runs.front();
-  std::vector<std::string>& warnings = inference.warnings;
-  if (const double ratio = largest.ideal_seconds / largest.computing_seconds;
-      ratio > notable_waiting_ratio) {
-    warnings.push_back(
-        fmt::format("even on a perfect network, the steps of {} would take {:.2g} times the mean "
-                    "rank's computing; the "
-                    "description lacks that imbalance, pipeline or noise",
-                    largest.recording->name, ratio));
+  std::vector<std::string>& caveats = inference.caveats = draft.written.findings.caveats;
+  if (factor_of(inference.left_out.time_error) > trusted_factor) {
+    caveats.push_back(fmt::format(
+        "the smaller recordings miss the time of the largest by {:+.0f}%; record more sizes",
+        100 * inference.left_out.time_error));
+  }
+  if (largest.loop.iterations) {
+    const auto [fewest, most] = std::ranges::minmax_element(
+        draft.runs, {}, [](const SteppedRun& run) { return run.loop.iterations; });
+    caveats.push_back(fmt::format(
+        "a solver's iterations vary, from {:.0f} to {:.0f} in the recordings' mean steps, and are "
+        "not predicted; give yours with --set {}=N",
+        fewest->loop.iterations.value_or(0), most->loop.iterations.value_or(0), iterations_name));
   }
   for (const auto& [size, value] : sources.front().sizes) {
     if (follows_ranks(sources, size))
-      warnings.push_back(fmt::format(
+      caveats.push_back(fmt::format(
           "{} grows with the ranks in all recordings, so what each changes by itself is assumed",
           size));
   }
-  std::vector<std::string> unusual;
   for (std::size_t index = 0; index < draft.runs.size(); ++index) {
     const InferredRun& run = inference.runs[index];
-    if (draft.arrangement.grids[index].sides != usual_sides(run.ranks, draft.arrangement))
-      unusual.push_back(run.grid);
-    const auto idle = std::ranges::count_if(draft.runs[index].actions, [](const Actions& actions) {
-      return std::ranges::none_of(actions, &Action::is_message);
-    });
-    if (idle > 1 && idle < run.ranks)
-      warnings.push_back(fmt::format(
-          "{} of the {} ranks of {} send no messages; the description has all take part", idle,
-          run.ranks, run.recording));
-  }
-  if (!unusual.empty())
-    warnings.push_back(fmt::format(
+    if (draft.arrangement.grids[index].sides == usual_sides(run.ranks, draft.arrangement)) continue;
+    caveats.push_back(fmt::format(
         "the program chose grids such as {}, which are not the default; give the column grid",
-        unusual.front()));
+        run.grid));
+    break;
+  }
   if (std::ranges::count(inference.runs, largest.steps, &InferredRun::steps) <
       std::ssize(inference.runs))
-    warnings.emplace_back(
+    caveats.emplace_back(
         "the recordings differ in their steps; if the program decides that number, it is not "
         "predicted");
-  std::ranges::move(largest.recording->warnings(), std::back_inserter(warnings));
+  std::ranges::move(largest.recording->warnings(), std::back_inserter(caveats));
+}
+
+/// Patterns hold on far more ranks than a law of growth does, so they are kept unless they miss the
+/// largest recording itself. A pipeline's messages, for one, look like a shift.
+Patterns better_choice(Draft& draft, std::span<const Source> sources, const Replays& replays) {
+  constexpr double clearly_better = 1.1;
+  const auto factor_with = [&](const Draft& each) {
+    return factor_of(
+        replays.error_of(DescribedRun(each, each.runs.front(), each.grid_of(0), true)));
+  };
+  const double with_patterns = factor_with(draft);
+  if (with_patterns < clearly_better) return Patterns::sought;
+  Draft without = draft_of(sources, Patterns::ignored);
+  if (with_patterns < clearly_better * factor_with(without)) return Patterns::sought;
+  draft = std::move(without);
+  return Patterns::ignored;
+}
+
+LeftOut leave_largest_out(const Draft& draft, Patterns patterns, std::span<const Source> sources,
+                          const Replays& replays) {
+  const long ranks = sources.front().recording->rank_count();
+  const auto others = std::ranges::find_if(sources, [&](const Source& source) {
+    return source.recording->rank_count() != ranks || source.sizes != sources.front().sizes;
+  });
+  const Draft smaller = draft_of({others, sources.end()}, patterns);
+  const bool is_usual =
+      draft.arrangement.grids.front().sides == usual_sides(ranks, draft.arrangement);
+  const bool shares_grid = !is_usual && smaller.arrangement.axes == draft.arrangement.axes;
+  const DescribedRun described(smaller, draft.runs.front(), shares_grid ? draft.grid_of(0) : "",
+                               false);
+  return {described.amounts(), replays.error_of(described)};
+}
+
+std::string file_text(const Inference& inference, const Draft& draft, const std::string& name) {
+  std::vector<long> ranks;
+  for (const InferredRun& run : inference.runs) ranks.push_back(run.ranks);
+  std::string caveats;
+  for (std::string caveat : inference.caveats) {
+    std::ranges::replace_if(
+        caveat,
+        [](char letter) { return letter < ' ' || letter > '~' || letter == '"' || letter == '\\'; },
+        '?');
+    caveats += fmt::format("  \"{}\",\n", caveat);
+  }
+  return fmt::format(
+      "# Inferred from recordings on {} ranks.\nformat = {}\nname = \"{}\"\n{}"
+      "# Without the largest recording, the others miss its replayed time by {:+.1f}%.\n"
+      "checked = {{ ranks = {}, error = {:.3f} }}\n{}{}{}",
+      fmt::join(ranks, ", "), scenarios::application_format, name, draft.written.keys,
+      100 * inference.left_out.time_error, ranks.front(),
+      std::min(factor_of(inference.left_out.time_error) - 1, 1000.0),
+      caveats.empty() ? "" : "caveats = [\n" + caveats + "]\n", draft.written.requirements,
+      draft.written.tables);
+}
+
+Inference inferred_from(std::span<const Source> sources, const std::string& name,
+                        const std::string& mismatch) {
+  // The drafts are put in use to be checked.
+  const scenarios::CatalogueScope scope((scenarios::Catalogue()));
+  Draft draft = draft_of(sources, Patterns::sought);
+  const Replays replays(*sources.front().recording);
+  const Patterns patterns = better_choice(draft, sources, replays);
+  Inference inference{"",
+                      timings_text(draft, sources, name),
+                      {},
+                      leave_largest_out(draft, patterns, sources, replays),
+                      {}};
+  for (const SteppedRun& run : draft.runs) {
+    const auto [messages, bytes] = traffic_a_step(run);
+    const std::string grid = draft.grid_of(inference.runs.size());
+    inference.runs.push_back({run.recording->name,
+                              run.recording->rank_count(),
+                              grid,
+                              run.steps,
+                              {messages, bytes, run.step.computing_seconds},
+                              DescribedRun(draft, run, grid, true).amounts(),
+                              run.start_up.computing_seconds});
+  }
+  add_caveats(inference, draft, sources);
+  if (!mismatch.empty()) inference.caveats.push_back(mismatch);
+  inference.application = file_text(inference, draft, name);
+  return inference;
 }
 
 }  // namespace
@@ -336,38 +284,7 @@ Inference infer_application(std::span<const Recording> recordings, const std::st
   const std::vector<Source> sources = sources_of(recordings);
   const std::string mismatch = mismatch_of(sources);
   try {
-    const Draft draft = draft_of(sources, name);
-    Inference inference{"", timings_text(draft, sources, name), {}, {}, draft.warnings};
-    std::vector<long> ranks;
-    for (std::size_t index = 0; index < sources.size(); ++index) {
-      const SteppedRun& run = draft.runs[index];
-      const auto [messages, bytes] = traffic_a_step(run);
-      const std::string grid =
-          grid_text(draft.arrangement.grids[index].sides, draft.arrangement.axes);
-      inference.runs.push_back(
-          {run.recording->name,
-           ranks.emplace_back(run.recording->rank_count()),
-           grid,
-           run.steps,
-           {messages, bytes, run.computing_seconds / static_cast<double>(run.steps)},
-           described_by(draft, sources[index], run.steps, grid)});
-    }
-    require_reproduced(inference.runs);
-    if (!mismatch.empty()) inference.warnings.push_back(mismatch);
-    const std::string check = leave_largest_out(inference, draft, sources, name);
-    add_warnings(inference, draft, sources);
-    inference.application = fmt::format(
-        "# One step, inferred from recordings on {} ranks. The steps are {:.0f}% of the largest's "
-        "computing;\n"
-        "# its set-up is left out.\n# {}\n",
-        fmt::join(ranks, ", "), 100 * draft.runs.front().computing_share(), check);
-    for (std::string warning : inference.warnings) {
-      std::ranges::replace_if(
-          warning, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
-      inference.application += fmt::format("# Warning: {}.\n", warning);
-    }
-    inference.application += draft.text;
-    return inference;
+    return inferred_from(sources, name, mismatch);
   } catch (const InputError& error) {
     require(mismatch.empty(), "the recordings are mismatched: {}; {}", mismatch, error.what());
     throw InputError(

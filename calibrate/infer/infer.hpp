@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "scenarios/recording/recording.hpp"
 
 namespace orrery::calibrate {
@@ -22,6 +20,14 @@ struct InferredRun {
   StepAmounts measured;
   /// According to the inferred description, which was fitted to this run too.
   StepAmounts described;
+  double start_up_seconds = 0;
+};
+
+/// The largest run as predicted from the others alone.
+struct LeftOut {
+  StepAmounts described;
+  /// The whole run's time over that of its replay, less 1, on a fast or a slow network.
+  double time_error = 0;
 };
 
 struct Inference {
@@ -30,15 +36,14 @@ struct Inference {
   std::string timings;
   /// The largest first.
   std::vector<InferredRun> runs;
-  /// The largest run as predicted from the others alone. Empty if they give no description.
-  std::optional<StepAmounts> left_out;
-  std::vector<std::string> warnings;
+  LeftOut left_out;
+  /// The file has them too.
+  std::vector<std::string> caveats;
 };
 
 double relative_error(double predicted, double measured);
 
-/// Registers its descriptions as the applications in use. Throws InputError, naming the part and
-/// the reason, for a program that it cannot describe.
+/// Throws InputError for recordings that are too few, do not match, or have no loop.
 Inference infer_application(std::span<const recording::Recording> recordings,
                             const std::string& name);
 

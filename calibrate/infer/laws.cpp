@@ -6,6 +6,8 @@
 
 #include <fmt/ranges.h>
 
+#include "support/text.hpp"
+
 namespace orrery::calibrate::infer {
 namespace {
 
@@ -89,6 +91,7 @@ class Fitter {
     const std::vector<Term> of_layout = layout_terms();
     for (const Term& of_sizes : size_terms()) {
       for (const Term& layout : of_layout) {
+        of_sizes_ = of_sizes.text(0);
         Term shape = of_sizes * layout;
         // Under weak scaling a constant fits as well, but would be wrong everywhere else. Only a
         // collective's size, such as that of a global sum, often really is constant.
@@ -155,8 +158,9 @@ class Fitter {
                             of_ranks(" * ranks", 1, 1.5)};
     const Term levels =
         term(" * log2(ranks)", [](const Sample& sample) { return std::log2(ranks_of(sample)); }, 2);
-    if (quantity_ == Quantity::computing)
-      terms.insert(terms.end(), {others, others * terms[2], share * levels});
+    if (quantity_ == Quantity::computing || quantity_ == Quantity::growth)
+      terms.insert(terms.end(),
+                   {others, others * share, others * terms[2], levels, share * levels});
     if (axes_ == 1) return terms;
     terms.push_back(
         of_ranks(axes_ == 2 ? " / ranks^(1 / 2)" : " / ranks^(2 / 3)", 1.0 / axes_ - 1, 2));
@@ -181,7 +185,9 @@ class Fitter {
   }
 
   void consider(Law law, int numbers, double complexity) {
-    if (numbers > 1 && count_ <= numbers) return;
+    const bool is_last_resort = quantity_ == Quantity::growth && law.is_power_law;
+    if (numbers > 1 && count_ <= numbers && !is_last_resort) return;
+    law.of_sizes = of_sizes_;
     const auto [mean, squares] = spread_around(law.value);
     const double misfit = squares + count_ * mean * mean;
     law.error = std::sqrt(misfit / count_);
@@ -189,6 +195,7 @@ class Fitter {
     // gains by fitting below that noise. Two constants fit easily, so their test is stricter.
     constexpr double exact_noise = 0.002;
     law.is_exact = law.error < (numbers == 1 ? exact_noise : 0.01 * exact_noise);
+    if (quantity_ == Quantity::growth && !law.is_exact && !is_last_resort) return;
     const double noise = quantity_ == Quantity::computing ? 0.06
                          : law.is_exact                   ? exact_noise
                                                           : particle_noise;
@@ -333,6 +340,7 @@ class Fitter {
   void consider_power_laws() {
     constexpr double cost_of_having_no_mechanism = 2;
     for (const Term& of_sizes : varying_.size() == 1 ? size_terms() : std::vector{one()}) {
+      of_sizes_ = of_sizes.text(0);
       const auto shape = [&](double exponent) {
         return of_sizes *
                term(
@@ -340,9 +348,13 @@ class Fitter {
                    [=](const Sample& sample) { return std::pow(ranks_of(sample), exponent); }, 0,
                    exponent < 0);
       };
-      const Term best = shape(
-          least_at(-3, 2, [&](double each) { return spread_around(shape(each).value).second; }));
-      Law law = multiple_of(best, std::exp(spread_around(best.value).first));
+      // No rank's traffic or waiting keeps growing faster than the ranks do.
+      const bool is_growth = quantity_ == Quantity::growth;
+      const Term best = shape(count_ == 1 ? 0 : least_at(-3, is_growth ? 1 : 2, [&](double each) {
+        return spread_around(shape(each).value).second;
+      }));
+      Law law = multiple_of(best, is_growth ? samples_.front().value / best.value(samples_.front())
+                                            : std::exp(spread_around(best.value).first));
       law.is_power_law = true;
       law.length.clear();
       consider(law, 2, best.complexity + cost_of_having_no_mechanism);
@@ -356,6 +368,8 @@ class Fitter {
   std::vector<std::string> varying_;
   /// The only size, if it is the same in all samples.
   std::string fixed_;
+  /// That part of the formulas which are being considered.
+  std::string of_sizes_;
   std::optional<Law> best_;
 };
 
@@ -364,6 +378,16 @@ class Fitter {
 std::string number_text(double number) {
   const bool is_whole = number >= 1000 || std::abs(number - std::round(number)) < 1e-4 * number;
   return is_whole ? fmt::format("{:.0f}", number) : fmt::format("{:.4g}", number);
+}
+
+std::string as_value(const std::string& formula) {
+  return to_number(formula) ? formula : '"' + formula + '"';
+}
+
+std::string fit_in_words(const Law& law) {
+  if (law.error < 1e-4) return "exact in all recordings";
+  return fmt::format("{}fitted within {:.2g}%", law.is_power_law ? "a power law, " : "",
+                     100 * law.error);
 }
 
 Law fit_law(std::span<const Sample> samples, int axes, Quantity quantity) {

@@ -36,12 +36,16 @@ struct Law {
   bool is_exact = false;
   bool is_power_law = false;
   bool shrinks_with_ranks = false;
+  /// The factor that the problem's sizes make, such as " * n^3".
+  std::string of_sizes{};
   /// If the formula uses a side of the problem's box: that side, and its least length per rank.
   std::string length{};
   double least_length = 0;
 };
 
-enum class Quantity : std::uint8_t { halo_bytes, other_bytes, computing };
+/// `growth` is an amount that gets an exact formula, or else a power of the ranks through the first
+/// sample.
+enum class Quantity : std::uint8_t { halo_bytes, other_bytes, computing, growth };
 
 /// The simplest formula that fits. All samples must have the same size names and positive values.
 Law fit_law(std::span<const Sample> samples, int axes, Quantity quantity);
@@ -49,6 +53,11 @@ Law fit_law(std::span<const Sample> samples, int axes, Quantity quantity);
 /// A formula for a count that matches every sample: a whole multiple of the ranks, a grid side, a
 /// size or the log2 of one, optionally less 1. Empty if there is none.
 std::string fit_count(std::span<const Sample> samples, int axes);
+
+/// A formula as a TOML value: quoted, unless it is a number.
+std::string as_value(const std::string& formula);
+
+std::string fit_in_words(const Law& law);
 
 /// Formats a number as an integer if it nearly is one, and otherwise with four digits.
 std::string number_text(double number);

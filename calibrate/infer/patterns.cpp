@@ -2,18 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "scenarios/collectives/rules.hpp"
 #include "scenarios/forms/neighbours.hpp"
-#include "support/require.hpp"
 
 namespace orrery::calibrate::infer {
 namespace {
 
-/// The share of a run's messages or bytes that may fit no pattern and be left out of a description.
-constexpr double tolerated_stray_share = 0.03;
 /// How far ranks may differ in the number of messages to their neighbours.
 constexpr double tolerated_unevenness = 0.15;
 
@@ -23,6 +22,8 @@ using Pair = std::pair<long, long>;
 struct Traffic {
   std::int32_t site = 0;
   std::map<Pair, double> messages{};
+  /// Of its smallest and its largest message.
+  std::pair<double, double> bytes{std::numeric_limits<double>::infinity(), 0};
   /// By communicator.
   std::map<std::int32_t, double> collective_calls{};
   /// Its share of the run's calls, or of the run's bytes if that is larger.
@@ -38,6 +39,8 @@ std::vector<Traffic> traffic_of(const SteppedRun& run) {
       Traffic& traffic = by_site.try_emplace(action.site, Traffic{action.site}).first->second;
       ++(action.is_message() ? traffic.messages[{rank, action.peer}]
                              : traffic.collective_calls[action.communicator]);
+      traffic.bytes = {std::min(traffic.bytes.first, action.bytes),
+                       std::max(traffic.bytes.second, action.bytes)};
       for (auto* sum : {&all, &amounts[action.site]})
         *sum = {sum->first + 1, sum->second + action.bytes};
     }
@@ -70,6 +73,13 @@ bool is_all_to_all(const Traffic& traffic, const Grid& grid, std::optional<int> 
 
 bool follows(const Traffic& traffic, const std::optional<CollectiveForm>& form, const Grid& grid) {
   if (!form) {
+    // On a small torus all ranks are neighbours, but a halo's corners are far smaller than its
+    // faces.
+    constexpr long fewest_ranks = 9;
+    constexpr double alike_ratio = 4;
+    if (grid.ranks() >= fewest_ranks && traffic.bytes.second < alike_ratio * traffic.bytes.first &&
+        std::ssize(traffic.messages) == grid.ranks() * (grid.ranks() - 1))
+      return false;
     return std::ranges::all_of(traffic.messages, [&](const auto& entry) {
       return offset_between(grid, entry.first.first, entry.first.second).has_value();
     });
@@ -108,9 +118,9 @@ struct Trial {
   Grid grid;
   decltype(Arrangement::senders) senders;
   double stray_share = 0;
-  const Traffic* worst_stray = nullptr;
+  std::vector<const Traffic*> strays{};
+  std::vector<const Traffic*> to_neighbours{};
   double neighbours_share = 0;
-  const Traffic* most_to_neighbours = nullptr;
   double unevenness = 0;
   /// Messages per step to one neighbour, for each axis that has any.
   std::vector<double> face_messages{};
@@ -119,7 +129,14 @@ struct Trial {
 };
 
 /// Every rank that has a neighbour at some offset should send it as many messages as the others.
-void judge_neighbours(Trial& trial, const std::map<Pair, double>& messages, long steps) {
+void judge_neighbours(Trial& trial, long steps) {
+  std::map<Pair, double> messages;
+  trial.neighbours_share = 0;
+  trial.face_messages.clear();
+  for (const Traffic* traffic : trial.to_neighbours) {
+    trial.neighbours_share += traffic->share;
+    for (const auto& [pair, count] : traffic->messages) messages[pair] += count;
+  }
   const Grid& grid = trial.grid;
   double all = 0;
   double deviation = 0;
@@ -153,11 +170,6 @@ void judge_neighbours(Trial& trial, const std::map<Pair, double>& messages, long
 Trial try_grid(const SteppedRun& run, const std::vector<Traffic>& all, const Grid& grid,
                const Arrangement& so_far) {
   Trial trial{grid, so_far.senders};
-  std::map<Pair, double> to_neighbours;
-  const auto add = [](const Traffic& traffic, double& share, const Traffic*& largest) {
-    share += traffic.share;
-    if (largest == nullptr || traffic.share > largest->share) largest = &traffic;
-  };
   for (const Traffic& traffic : all) {
     bool fits = std::ranges::all_of(traffic.collective_calls, [&](const auto& calls) {
       return form_of(Operation::barrier, run.recording->communicators[calls.first], grid)
@@ -172,14 +184,22 @@ Trial try_grid(const SteppedRun& run, const std::vector<Traffic>& all, const Gri
           forms, [&](const auto& each) { return follows(traffic, each, grid); });
       fits = form != forms.end();
       if (fits) trial.senders[hash] = *form;
-      if (fits && !*form) {
-        add(traffic, trial.neighbours_share, trial.most_to_neighbours);
-        for (const auto& [pair, count] : traffic.messages) to_neighbours[pair] += count;
-      }
+      if (fits && !*form) trial.to_neighbours.push_back(&traffic);
     }
-    if (!fits) add(traffic, trial.stray_share, trial.worst_stray);
+    if (!fits) trial.strays.push_back(&traffic);
   }
-  judge_neighbours(trial, to_neighbours, run.steps);
+  judge_neighbours(trial, run.steps);
+  // Sites that are uneven by themselves may make an even whole, as those of odd and even ranks do.
+  if (trial.unevenness > tolerated_unevenness) {
+    for (const Traffic* traffic : std::exchange(trial.to_neighbours, {})) {
+      Trial alone{.grid = grid, .senders = {}, .to_neighbours = {traffic}};
+      judge_neighbours(alone, run.steps);
+      (alone.unevenness > tolerated_unevenness ? trial.strays : trial.to_neighbours)
+          .push_back(traffic);
+    }
+    judge_neighbours(trial, run.steps);
+  }
+  for (const Traffic* traffic : trial.strays) trial.stray_share += traffic->share;
   return trial;
 }
 
@@ -245,32 +265,6 @@ Hypothesis tested(Arrangement arrangement, std::span<const SteppedRun> runs,
   return hypothesis;
 }
 
-void require_regular(const SteppedRun& run, const Trial& trial) {
-  const Recording& recording = *run.recording;
-  if (trial.stray_share > tolerated_stray_share) {
-    const Traffic& worst = *trial.worst_stray;
-    std::map<long, long> peers;
-    for (const auto& [pair, count] : worst.messages) ++peers[pair.first];
-    const auto most =
-        std::ranges::max_element(peers, {}, [](const auto& each) { return each.second; });
-    throw InputError(fmt::format(
-        "{} is too irregular: {:.0f}% of its steps' traffic fits no grid and no collective. Most "
-        "is from {}, {}",
-        recording.name, 100 * std::min(trial.stray_share, 1.0), recording.site_name(worst.site),
-        peers.empty() ? "whose communicator is neither all ranks nor a line of a grid"
-                      : fmt::format("with which {} of {} ranks send to up to {} others each",
-                                    peers.size(), recording.rank_count(), most->second)));
-  }
-  require(trial.most_to_neighbours == nullptr || trial.unevenness <= tolerated_unevenness ||
-              trial.misfit() <= tolerated_stray_share,
-          "{} is too irregular: on the best grid, {}, ranks differ by {:.0f}% in how often {} "
-          "sends to a neighbour",
-          recording.name, scenarios::sides_text(trial.grid.sides), 100 * trial.unevenness,
-          trial.most_to_neighbours == nullptr
-              ? ""
-              : recording.site_name(trial.most_to_neighbours->site));
-}
-
 }  // namespace
 
 const std::vector<Triple>& neighbour_offsets() {
@@ -297,14 +291,18 @@ std::optional<Triple> offset_between(const Grid& grid, long from, long to) {
   return offset;
 }
 
-std::optional<CollectiveForm> form_of(Operation operation, const std::vector<long>& members,
-                                      const Grid& grid) {
+CollectiveForm form_of_all(Operation operation) {
   // A gather moves what a flat reduction does, and a scatter what a flat broadcast does.
   const bool is_flat = operation == Operation::gather || operation == Operation::scatter;
-  CollectiveForm form{!is_flat                         ? recording::kind_of(operation)
-                      : operation == Operation::gather ? CollectiveKind::reduce
-                                                       : CollectiveKind::bcast,
-                      is_flat ? Algorithm::linear : Algorithm::automatic};
+  return {!is_flat                         ? recording::kind_of(operation)
+          : operation == Operation::gather ? CollectiveKind::reduce
+                                           : CollectiveKind::bcast,
+          is_flat ? Algorithm::linear : Algorithm::automatic};
+}
+
+std::optional<CollectiveForm> form_of(Operation operation, const std::vector<long>& members,
+                                      const Grid& grid) {
+  CollectiveForm form = form_of_all(operation);
   if (std::ssize(members) == grid.ranks()) return form;
   for (int axis = 0; axis < scenarios::max_axes; ++axis) {
     form.axis = axis;
@@ -317,20 +315,23 @@ std::optional<CollectiveForm> form_of(Operation operation, const std::vector<lon
   return std::nullopt;
 }
 
-void for_each_message(const CollectiveForm& form, long members, long bytes,
+long for_each_message(const CollectiveForm& form, long members, long bytes,
                       scenarios::Library library,
                       const std::function<void(long, long, long)>& each) {
   using namespace scenarios;
   CollectiveCall call{form.kind, form.algorithm, NodesOfMembers::of(members, std::identity()),
                       bytes};
   choose_algorithm(call, library, {});
+  long turns = 0;
   for (const Phase& phase : plan_of(call)) {
+    turns += phase.turns();
     for (long turn = 0; turn < phase.turns(); ++turn) {
       phase.deliveries_in_turn(turn, {0, members}, [&](const Delivery& delivery) {
         each(delivery.from, delivery.to, delivery.piece.size());
       });
     }
   }
+  return turns;
 }
 
 Arrangement find_arrangement(std::span<const SteppedRun> runs) {
@@ -347,9 +348,13 @@ Arrangement find_arrangement(std::span<const SteppedRun> runs) {
       }
     }
   }
-  for (std::size_t index = 0; index < runs.size(); ++index)
-    require_regular(runs[index], best.value().trials[index]);
-  return best.value().arrangement;
+  Arrangement found = best.value().arrangement;
+  for (auto run = runs.begin(); const Trial& trial : best.value().trials) {
+    for (const Traffic* stray : trial.strays)
+      found.strays.insert(run->recording->sites[stray->site].hash);
+    ++run;
+  }
+  return found;
 }
 
 }  // namespace orrery::calibrate::infer

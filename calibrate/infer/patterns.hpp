@@ -34,9 +34,11 @@ struct Arrangement {
   /// Each sending call site's pattern, by the site's hash: a collective, or empty for messages to
   /// neighbours. Sites that fit no pattern are absent.
   std::map<std::uint64_t, std::optional<CollectiveForm>> senders{};
+  /// The sites that fit no pattern in some run.
+  SiteSet strays{};
 };
 
-/// `runs` come largest first. Throws InputError with the site that fits no pattern.
+/// `runs` come largest first.
 Arrangement find_arrangement(std::span<const SteppedRun> runs);
 
 /// The default grid that an application file would use for that many ranks.
@@ -58,12 +60,16 @@ inline int axes_of(const Triple& offset) {
   return (offset[0] != 0 ? 1 : 0) | (offset[1] != 0 ? 2 : 0) | (offset[2] != 0 ? 4 : 0);
 }
 
+/// The form of an MPI collective call by all ranks.
+CollectiveForm form_of_all(Operation operation);
+
 /// The form of an MPI collective call. Empty if its members are neither all ranks nor a grid line.
 std::optional<CollectiveForm> form_of(Operation operation, const std::vector<long>& members,
                                       const Grid& grid);
 
-/// Calls `each` with the sender, the receiver and the bytes of every message of one call.
-void for_each_message(const CollectiveForm& form, long members, long bytes,
+/// Calls `each` with the sender, the receiver and the bytes of every message of one call. Returns
+/// the number of turns that they take.
+long for_each_message(const CollectiveForm& form, long members, long bytes,
                       scenarios::Library library,
                       const std::function<void(long, long, long)>& each);
 

@@ -10,8 +10,6 @@
 
 #include <fmt/ranges.h>
 
-#include "support/require.hpp"
-
 namespace orrery::calibrate::infer {
 namespace {
 
@@ -164,8 +162,8 @@ class Sorter {
 class SlotFinder {
  public:
   SlotFinder(std::span<const SteppedRun> runs, const Arrangement& arrangement,
-             std::span<const Sample> places, std::vector<std::string>& warnings)
-      : runs_(runs), arrangement_(arrangement), places_(places), warnings_(warnings) {
+             std::span<const Sample> places, Findings& findings)
+      : runs_(runs), arrangement_(arrangement), places_(places), findings_(findings) {
     const Sorter sorter(runs, arrangement);
     for (std::size_t index = 0; index < runs.size(); ++index)
       streams_.push_back(sorter.streams_of(index));
@@ -175,8 +173,7 @@ class SlotFinder {
     for (const auto& [key, stream] : streams_.front()) add_slots(key);
     for (std::size_t index = 1; index < runs_.size(); ++index) {
       for (const auto& [key, stream] : streams_[index]) {
-        if (!streams_.front().contains(key))
-          complain(index, key, "is not in the largest recording");
+        if (!has_its_like(0, key)) complain(index, key, "is not in the largest recording");
       }
     }
     join_exchanges();
@@ -195,17 +192,28 @@ class SlotFinder {
                 ->front();
   }
 
-  /// Throws, or only warns if the pattern is a minor part of the step.
+  SiteSet sites_of(std::size_t index, const Stream& stream) const {
+    SiteSet sites;
+    for (const auto& own : stream.actions) {
+      for (const Action* action : own)
+        sites.insert(runs_[index].recording->sites[action->site].hash);
+    }
+    return sites;
+  }
+
+  /// Gives up a pattern of messages that is more than a minor part of the step, and otherwise
+  /// warns.
   void complain(std::size_t index, const Key& key, const std::string& fault) {
     const Recording& recording = *runs_[index].recording;
     const double share =
         std::max(share_of(index, key, &Stream::count), share_of(index, key, &Stream::bytes));
     const std::string message =
-        fmt::format("{}, which is {:.2g}% of the traffic in {}, {}",
-                    recording.site_name(first_of(streams_[index].at(key)).site), 100 * share,
-                    recording.name, fault);
-    require(share < minor_share, "calls change with size: {}", message);
-    warnings_.push_back(message);
+        fmt::format("{}, which is {:.3g}% of the traffic in {}, {}",
+                    recording.site_name(first_of(streams_[index].at(key)).site),
+                    std::ceil(100 * share), recording.name, fault);
+    if (share >= minor_share && !is_library_call(key.second))
+      findings_.misfits.merge(sites_of(index, streams_[index].at(key)));
+    findings_.caveats.push_back(message);
   }
 
   /// The pattern's passes per step in which it occurs, for each run. A program may merge messages
@@ -240,20 +248,26 @@ class SlotFinder {
     const auto [fewest, most] = std::ranges::minmax(passes, {}, &Sample::value);
     const long usual = std::max(std::lround(passes.front().value), 1L);
     const bool varies = most.value > (1 + minor_share) * fewest.value;
-    const std::string formula =
-        varies && passes.size() > 1 ? fit_count(passes, arrangement_.axes) : "";
+    const double iterations = runs_.front().loop.iterations.value_or(0);
+    const bool is_iterated = iterations > 0 && 2 * passes.front().value >= iterations;
+    std::string formula =
+        is_iterated ? fmt::format("{} * {}", number_text(passes.front().value / iterations),
+                                  iterations_name)
+        : varies && passes.size() > 1 ? fit_count(passes, arrangement_.axes)
+                                      : "";
     if (varies && formula.empty()) {
+      if (is_library_call(key.second)) formula = fit_law(passes, 1, Quantity::growth).text(0);
       complain(0, key,
                fmt::format(
                    "is passed between {:.3g} and {:.3g} times a step, by no rule in ranks or sizes",
                    fewest.value, most.value));
     }
-    bool are_separate = usual <= most_separate_passes;
+    bool are_separate = usual <= most_separate_passes && !is_iterated;
     for (std::size_t index = 0; index < runs_.size(); ++index) {
       const auto stream = streams_[index].find(key);
       if (stream != streams_[index].end()) {
         are_separate &= stream->second.has_exactly(usual);
-      } else if (could_be_seen(index, key)) {
+      } else if (could_be_seen(index, key) && !has_its_like(index, key)) {
         complain(0, key, "is not in " + runs_[index].recording->name);
       }
     }
@@ -270,6 +284,17 @@ class SlotFinder {
                                                : stream->second.passes();
       measure(index, stream->second, first, repeats);
     }
+  }
+
+  /// A collective of all ranks is like one along an axis, since small grids may lack the other
+  /// axes.
+  bool has_its_like(std::size_t index, const Key& key) const {
+    return std::ranges::any_of(streams_[index], [&](const auto& stream) {
+      const auto& [cadence, pattern] = stream.first;
+      return stream.first == key ||
+             (is_library_call(pattern) && is_library_call(key.second) && cadence == key.first &&
+              std::get<CollectiveForm>(pattern).kind == std::get<CollectiveForm>(key.second).kind);
+    });
   }
 
   bool could_be_seen(std::size_t index, const Key& key) const {
@@ -296,6 +321,7 @@ class SlotFinder {
     const std::size_t count = slots_.size() - first;
     std::vector<double> bytes(count);
     std::vector<double> waits(count);
+    const SiteSet sites = sites_of(index, stream);
     const auto rank_steps = static_cast<double>(runs_[index].steps * std::ssize(stream.actions));
     for (std::size_t rank = 0; rank < stream.actions.size(); ++rank) {
       const std::size_t in_a_pass = std::max(stream.in_a_pass[rank], 1L);
@@ -319,6 +345,7 @@ class SlotFinder {
       sample.along = along_of(slot.pattern);
       sample.value =
           bytes[pass] / stream.visits / repeats / described_count(index, slot.pattern, stream);
+      slot.all_sites.insert(sites.begin(), sites.end());
       if (index == 0 && stream.bytes > 0)
         slot.byte_share =
             share_of(0, {slot.cadence, slot.pattern}, &Stream::bytes) * bytes[pass] / stream.bytes;
@@ -369,7 +396,7 @@ class SlotFinder {
   std::span<const SteppedRun> runs_;
   const Arrangement& arrangement_;
   std::span<const Sample> places_;
-  std::vector<std::string>& warnings_;
+  Findings& findings_;
   /// One for each run.
   std::vector<std::map<Key, Stream>> streams_;
   std::vector<Slot> slots_;
@@ -382,8 +409,18 @@ class SlotFinder {
 }  // namespace
 
 std::vector<Slot> find_slots(std::span<const SteppedRun> runs, const Arrangement& arrangement,
-                             std::span<const Sample> places, std::vector<std::string>& warnings) {
-  return SlotFinder(runs, arrangement, places, warnings).slots();
+                             std::span<const Sample> places, Findings& findings) {
+  return SlotFinder(runs, arrangement, places, findings).slots();
+}
+
+double iterations_ratio(std::span<const SteppedRun> runs, std::size_t index) {
+  const double first = runs.front().loop.iterations.value_or(1);
+  return runs[index].loop.iterations.value_or(first) / first;
+}
+
+std::string iterations_factor(std::span<const SteppedRun> runs) {
+  const std::optional<double> iterations = runs.front().loop.iterations;
+  return iterations ? fmt::format(" * {} / {}", iterations_name, number_text(*iterations)) : "";
 }
 
 StepTraffic traffic_a_step(const SteppedRun& run) {
@@ -394,8 +431,9 @@ StepTraffic traffic_a_step(const SteppedRun& run) {
   };
   // Collective calls, counted by operation, members and bytes.
   std::map<std::tuple<Operation, long, long>, double> calls;
-  for (const Actions& actions : run.actions) {
-    for (const Action& action : actions) {
+  for (std::size_t rank = 0; rank < run.actions.size(); ++rank) {
+    for (const Action& action : run.source->actions[rank]) {
+      if (!run.is_in_steps(static_cast<long>(rank), action)) continue;
       const long members = std::ssize(run.recording->communicators[action.communicator]);
       if (action.is_message()) {
         add(1, action.bytes);
@@ -408,8 +446,7 @@ StepTraffic traffic_a_step(const SteppedRun& run) {
   for (const auto& [call, count] : calls) {
     const auto [operation, members, bytes] = call;
     for_each_message(
-        form_of(operation, std::vector<long>(members), {{members, 1, 1}}).value(), members, bytes,
-        run.recording->library,
+        form_of_all(operation), members, bytes, run.recording->library,
         [&, times = count](long, long, long own) { add(times, static_cast<double>(own)); });
   }
   return traffic;

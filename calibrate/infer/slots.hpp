@@ -28,6 +28,7 @@ struct Slot {
   std::string repeat = "1";
   /// Where the largest run calls it.
   recording::Site site{};
+  SiteSet all_sites{};
   /// The size of one message or call, in each run that has the slot.
   std::vector<Sample> bytes{};
   /// Its share of the largest run's bytes.
@@ -48,10 +49,31 @@ struct StepTraffic {
   double bytes = 0;
 };
 
+/// The size that holds a solver's iterations in a step.
+inline constexpr std::string_view iterations_name = "solver_iterations";
+
+/// A run's iterations over those of the first, and the factor that undoes that in a formula. They
+/// are 1 and empty without a solver.
+double iterations_ratio(std::span<const SteppedRun> runs, std::size_t index);
+std::string iterations_factor(std::span<const SteppedRun> runs);
+
+/// What stands in the way of a description by patterns.
+struct Findings {
+  std::vector<std::string> caveats{};
+  /// Sites that fit a pattern in each run, but no formula across them.
+  SiteSet misfits{};
+};
+
 /// Returns slots in step order. `runs` come largest first, and `places` has each one's sizes and
-/// sides. Throws InputError for calls that appear or multiply with size by no known rule.
+/// sides.
 std::vector<Slot> find_slots(std::span<const SteppedRun> runs, const Arrangement& arrangement,
-                             std::span<const Sample> places, std::vector<std::string>& warnings);
+                             std::span<const Sample> places, Findings& findings);
+
+/// Whether it is one of MPI's own collectives, whose messages on more ranks are known.
+inline bool is_library_call(const Pattern& pattern) {
+  const auto* form = std::get_if<CollectiveForm>(&pattern);
+  return form != nullptr && !form->is_hand_made;
+}
 
 StepTraffic traffic_a_step(const SteppedRun& run);
 

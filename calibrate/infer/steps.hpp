@@ -1,8 +1,11 @@
 #pragma once
 
 #include <map>
+#include <set>
 
-#include "calibrate/infer/actions.hpp"
+#include "calibrate/infer/chains.hpp"
+#include "calibrate/infer/laws.hpp"
+#include "scenarios/recording/loop.hpp"
 
 namespace orrery::calibrate::infer {
 
@@ -26,40 +29,50 @@ struct StepSite {
   double visits = 0;
 };
 
-/// A recording's main loop, without the set-up before it and the clean-up after it.
+/// A recording, with all that does not depend on what is taken for its step.
+struct Source {
+  Source(const Recording& made, Sizes named_sizes);
+
+  const Recording* recording;
+  /// Keyed by names that are valid in an application file.
+  Sizes sizes;
+  recording::Matching matching;
+  /// Both are by rank.
+  std::vector<Actions> actions = actions_of(*recording);
+  std::vector<std::vector<double>> ideal_seconds = ideal_starts(*recording, matching);
+};
+
+/// The time of one step, or of the start-up.
+struct Times {
+  /// The mean rank's computing, and the job's time if messages took none.
+  double computing_seconds = 0;
+  double ideal_seconds = 0;
+  double measured_seconds = 0;
+};
+
+/// Call sites, by their hashes.
+using SiteSet = std::set<std::uint64_t>;
+
+/// A recording, split into its steps and its start-up.
 struct SteppedRun {
-  const Recording* recording = nullptr;
-  long steps = 0;
-  /// By rank.
+  const Source* source;
+  recording::Loop loop;
+  const Recording* recording = source->recording;
+  long steps = loop.steps;
+  /// By rank: what is sent in the steps, from sites that may follow a pattern.
   std::vector<Actions> actions{};
   /// Keyed by the recording's site numbers.
   std::map<std::int32_t, StepSite> sites{};
-  /// The mean rank's computing; then the job's time as measured, and with instantaneous messages.
-  double computing_seconds = 0;
-  double wall_seconds = 0;
-  double ideal_seconds = 0;
-  /// The part of the computing that lies between one site's messages to different ranks.
+  Times step{};
+  Times start_up{};
+  /// The part of a step's computing that lies between one site's messages to different ranks.
   double packing_seconds = 0;
 
-  /// The loop's share of all the computing in the recording.
-  double computing_share() const {
-    return computing_seconds * static_cast<double>(actions.size()) /
-           recording->totals.computing_seconds;
-  }
+  bool is_in_steps(long rank, const Action& action) const;
+  void leave_out(const SiteSet& irregular);
 };
 
-/// A program may have nested loops, and then either could be called its step.
-enum class StepLength : std::uint8_t {
-  /// The shortest stretch of calls that most of the run repeats.
-  shortest,
-  /// From one call to the next of the most frequent collective, or of the rarest.
-  between_collectives,
-  between_rare_collectives
-};
-
-/// A recorded size named `steps` fixes the number of steps. Throws InputError if nothing repeats.
-SteppedRun find_steps(const Recording& recording, const std::vector<Actions>& actions,
-                      StepLength length);
+SteppedRun split_into_steps(const Source& source, recording::Loop loop);
 
 /// Gives nearly equal cadences the same period in all runs: the first that is found.
 void align_cadences(std::vector<SteppedRun>& runs);

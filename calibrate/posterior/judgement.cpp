@@ -78,10 +78,25 @@ void warn_of_recording(const Model& model, const scenarios::Run& run,
     warnings.push_back("no rank receives " + counted(matching.unreceived_messages, "sent message"));
 }
 
+void warn_of_start_up(const scenarios::Run& run, Prediction& prediction) {
+  constexpr double deciding_share = 0.25;
+  const model::Outcome& outcome = prediction.outcome;
+  const auto start_up =
+      std::ranges::find(outcome.phases, recording::start_up_name, &model::PhaseOutcome::name);
+  if (start_up == outcome.phases.end() || start_up->seconds < deciding_share * outcome.seconds)
+    return;
+  prediction.warnings.push_back(
+      fmt::format("over a quarter of the time is start-up, since the run has only {}; give your "
+                  "real run's with --set steps=N",
+                  counted(run.steps, "step")));
+}
+
 }  // namespace
 
 void judge_basis(const Model& model, const scenarios::Run& run, Prediction& prediction) {
   if (run.is_recorded()) warn_of_recording(model, run, prediction.warnings);
+  std::ranges::copy(run.workload->traits().caveats, std::back_inserter(prediction.warnings));
+  warn_of_start_up(run, prediction);
   if (model.observations.empty() && model.costs.parameters.all().empty()) {
     prediction.basis = Basis::assumed;
     prediction.warnings.emplace_back(run.is_recorded()

@@ -68,7 +68,8 @@ std::vector<PhaseShare> phase_shares(const Model& model, const Run& run, Predict
   if (has_sum) prediction.warnings.push_back(sum->warning());
   std::vector<PhaseShare> shares;
   for (const model::PhaseOutcome& phase : prediction.outcome.phases) {
-    if (std::ranges::count(run.workload->traits().phases, phase.name) == 0) continue;
+    if (run.is_described() && std::ranges::count(run.workload->traits().phases, phase.name) == 0)
+      continue;
     const std::string name =
         has_sum && std::ranges::count(sum->phases, phase.name) > 0 ? sum->name() : phase.name;
     const auto known = std::ranges::find(shares, name, &PhaseShare::name);
@@ -78,7 +79,21 @@ std::vector<PhaseShare> phase_shares(const Model& model, const Run& run, Predict
   return shares;
 }
 
-/// The doubt that folding leaves is taken as the end of a 90% interval.
+/// The doubt that folding leaves, and that of an inferred file. The file's error is taken as one
+/// standard deviation, and grows as a random walk with each doubling beyond its recordings.
+double doubt_about(const Run& run, const Outcome& outcome) {
+  // Assumed: two recordings of one run differ by this much, so a smaller error was luck.
+  constexpr double least_log_error = 0.05;
+  const auto& checked = run.workload->traits().checked;
+  if (!checked) return outcome.doubt;
+  const double doublings =
+      std::max(std::log2(static_cast<double>(run.ranks()) / checked->ranks), 0.0);
+  const double log_sd =
+      std::hypot(std::log1p(checked->error), least_log_error) * std::sqrt(1 + doublings);
+  return std::expm1(std::hypot(std::log1p(outcome.doubt), interval_deviations * log_sd));
+}
+
+/// A doubt is taken as the end of a 90% interval.
 Estimate widened(const Estimate& estimate, double doubt) {
   return doubt == 0 ? estimate : estimate.times(1, std::log1p(doubt) / interval_deviations);
 }
@@ -155,8 +170,8 @@ Prediction Posterior::assess(const Platform& platform, const Run& run, Outcome o
   Prediction prediction;
   prediction.cost_draws.assign(cost_draws.begin(), cost_draws.end());
   const Interval interval = interval_of(draws, evidence, outcome, prediction.cost_draws);
-  const Estimate time =
-      widened({interval.seconds, interval.low_seconds, interval.high_seconds}, outcome.doubt);
+  const Estimate time = widened({interval.seconds, interval.low_seconds, interval.high_seconds},
+                                doubt_about(run, outcome));
   prediction.seconds = time.value;
   prediction.low_seconds = time.low;
   prediction.high_seconds = time.high;
@@ -181,7 +196,8 @@ Prediction Posterior::assess(const Platform& platform, const Run& run, Outcome o
   if (!accountant_ || &accountant_->platform().content() != &platform.content())
     accountant_.emplace(model, platform);
   prediction.consumption = accountant_->consumption_of(run, prediction.outcome);
-  if (run.is_described()) prediction.phases = phase_shares(model, run, prediction);
+  if (run.is_described() || run.is_recorded())
+    prediction.phases = phase_shares(model, run, prediction);
   return prediction;
 }
 
@@ -235,8 +251,11 @@ Estimate Posterior::ratio(const Candidate& first, const Candidate& second) {
   const Outcome& one = first.prediction->outcome;
   const Outcome& other = second.prediction->outcome;
   // Runs that were folded in the same way err in the same direction.
-  const double doubt = one.method == other.method ? std::abs(one.doubt - other.doubt)
-                                                  : std::hypot(one.doubt, other.doubt);
+  const auto [less, greater] = std::minmax({doubt_about(a, one), doubt_about(b, other)});
+  const double doubt = one.method != other.method && one.doubt + other.doubt > 0
+                           ? std::hypot(less, greater)
+                       : a.workload->traits().checked ? std::sqrt(greater * greater - less * less)
+                                                      : greater - less;
   return widened(ratio_of(draws, side(*first.prediction), side(*second.prediction), correlations),
                  doubt);
 }

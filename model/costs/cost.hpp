@@ -19,7 +19,7 @@ enum class Part : std::uint8_t {
   bandwidth,
   overhead,
   waiting,
-  /// What a prediction has beyond its simulation. No operation has any.
+  /// What a prediction has beyond its simulation, and a recording's unmodelled time.
   unexplained,
   /// Time that is already counted under another parameter, but also scales with this one.
   shared,

@@ -173,7 +173,8 @@ class PhaseLowering {
       round.key.insert(round.key.end(), neighbour.offset.begin(), neighbour.offset.end());
       round.key.push_back(neighbour.bytes.fingerprint());
     }
-    round.key.insert(round.key.end(), {exchanging.sends_empty, runs_ahead, -1 - max_axes});
+    round.key.insert(round.key.end(),
+                     {exchanging.sends_empty, exchanging.is_by_rank, runs_ahead, -1 - max_axes});
     exchange_folded(job_, round, ready_, manner_);
   }
 

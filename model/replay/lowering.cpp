@@ -24,17 +24,24 @@ ReplayLowering::ReplayLowering(const Replay& replay, const recording::Matching& 
       ready_(recording_.ranks.size()),
       entered_(recording_.ranks.size()),
       scratch_(recording_.ranks.size()),
-      flights_(matching.messages.size()),
-      computing_seconds_(recording_.ranks.size()) {}
+      flights_(matching.messages.size()) {}
 
 mpi::PerRank ReplayLowering::fill(Job& job, std::span<const double> delays_seconds) {
   job_ = &job;
   ++schedule_;
   stays_.clear();
   manner_ = mpi::point_to_point(job);
-  std::ranges::fill(computing_seconds_, 0);
+  marks_.clear();
+  for (long rank = std::ssize(slowdowns_); rank < std::ssize(ready_); ++rank) {
+    const platforms::Node& node = job.placement.hardware(job.placement.node_of_rank(rank));
+    const double cores =
+        static_cast<double>(node.cores) / static_cast<double>(job.run.ranks_per_node);
+    slowdowns_.push_back(replay_.core_flops_per_second / node.core_flops_per_second *
+                         std::max(recording_.busy_cores() / cores, 1.0));
+  }
   for (std::size_t rank = 0; rank < ready_.size(); ++rank)
-    ready_[rank] = job.schedule.add(Cost(no_parameter, Part::waiting, delays_seconds[rank]), {});
+    entered_[rank] = ready_[rank] =
+        job.schedule.add(Cost(no_parameter, Part::waiting, delays_seconds[rank]), {});
   for (is_cut_ = false; !has_ended() && !is_cut_;) {
     const auto [rank, stages] = matching_.turns[turn_];
     if (stages_[rank] >= stages) {
@@ -79,19 +86,46 @@ bool ReplayLowering::holds_sender(std::int32_t link) const {
                                    job_->transport.holds_sender(send.bytes, manner_));
 }
 
+void ReplayLowering::pass_time_before(std::int32_t rank, const Event& event) {
+  Schedule& schedule = job_->schedule;
+  const auto compute = [&](double recorded_seconds, Op after) {
+    const Cost cost(no_parameter, Part::kernel, recorded_seconds * slowdowns_[rank]);
+    return schedule.add(cost, {after}, mpi::lane_of(rank));
+  };
+  Op& ready = ready_[rank];
+  if (event.beside_seconds > 0)
+    ready = schedule.join({ready, compute(event.beside_seconds, entered_[rank])});
+  if (event.computing_seconds > 0) ready = compute(event.computing_seconds, ready);
+  if (event.unmodelled_seconds > 0)
+    ready = schedule.add(Cost(no_parameter, Part::unexplained, event.unmodelled_seconds), {ready},
+                         mpi::lane_of(rank));
+  for (const float seconds : {event.beside_seconds, event.computing_seconds,
+                              event.unmodelled_seconds, event.in_mpi_seconds})
+    replayed_seconds_ += seconds;
+}
+
+// The data goes one way, and a request or an acknowledgement the other. The target does nothing.
+void ReplayLowering::access_window(std::int32_t rank, std::int32_t link, Operation operation) {
+  Message out = message_at(link);
+  Message back{.from_rank = out.to_rank, .to_rank = out.from_rank, .bytes = 0};
+  if (operation == Operation::get) std::swap(out.bytes, back.bytes);
+  ready_[rank] = mpi::post(*job_, std::span(&out, 1), ready_[rank], manner_);
+  (operation == Operation::get ? out : back).control = true;
+  back.posted = job_->transport.carry(out, manner_);
+  flights_[link].delivered = job_->transport.carry(back, manner_);
+  ++open_ends_;
+}
+
 void ReplayLowering::start(std::int32_t rank, std::int32_t position) {
   const Event& event = event_at(rank, position);
+  pass_time_before(rank, event);
   Op& ready = ready_[rank];
-  if (event.computing_seconds > 0) {
-    const platforms::Node& node = job_->placement.hardware(job_->placement.node_of_rank(rank));
-    const double seconds =
-        event.computing_seconds * replay_.core_flops_per_second / node.core_flops_per_second;
-    ready =
-        job_->schedule.add(Cost(no_parameter, Part::kernel, seconds), {ready}, mpi::lane_of(rank));
-    job_->schedule.amounts.kernel_seconds += seconds;
-    computing_seconds_[rank] += seconds;
-  }
   entered_[rank] = ready;
+  if (const recording::Loop* loop = replay_.loop; loop != nullptr && rank == loop->rank) {
+    const std::vector<std::int32_t>& ticks = loop->ranks[rank].ticks;
+    if (position == ticks.front() || position == ticks.back())
+      marks_.push_back({ready, job_->schedule.amounts});
+  }
   const std::int32_t link = matching_.links[rank][position];
   if (is_send(event.operation)) {
     Message message = message_at(link);
@@ -104,6 +138,8 @@ void ReplayLowering::start(std::int32_t rank, std::int32_t position) {
   } else if (event.operation == Operation::receive) {
     flights_[link].requested = ready;
     flights_[link].schedule = schedule_;
+  } else if (is_one_sided(event.operation)) {
+    access_window(rank, link, event.operation);
   } else if (is_collective(event.operation)) {
     meetings_[link].ready[rank] = ready;
   }
@@ -121,6 +157,9 @@ void ReplayLowering::end(std::int32_t rank, std::int32_t position) {
     const Message message = transferred(link);
     ready = mpi::complete(*job_, rank, {}, std::array{&message}, ready, manner_);
     --open_ends_;
+  } else if (is_one_sided(operation)) {
+    ready = job_->schedule.join({ready, flights_[link].delivered});
+    --open_ends_;
   } else if (operation == Operation::probe) {
     // A probe sees the envelope, which arrives ahead of the data.
     Message envelope = message_at(link);
@@ -130,8 +169,7 @@ void ReplayLowering::end(std::int32_t rank, std::int32_t position) {
     ready = job_->schedule.join({ready, transferred(link).sent});
     --open_ends_;
   }
-  if (ready != entered_[rank])
-    stays_.push_back({rank, event_at(rank, position).site, entered_[rank], ready});
+  if (ready != entered_[rank]) stays_.push_back({rank, position, entered_[rank], ready});
 }
 
 void ReplayLowering::end_meeting(std::int32_t rank, std::int32_t link) {
@@ -151,7 +189,7 @@ void ReplayLowering::end_meeting(std::int32_t rank, std::int32_t link) {
     const auto [other, op] = *open.ready.begin();
     open.ready.erase(other);
     ready_[other] = op;
-    stays_.push_back({other, event_at(other, stages_[other]++ / 2).site, entered_[other], op});
+    stays_.push_back({other, stages_[other]++ / 2, entered_[other], op});
   }
   if (open.ready.empty()) meetings_.erase(link);
 }

@@ -12,9 +12,15 @@ class ReplayLowering {
   /// The time that a rank spends in one event.
   struct Stay {
     std::int32_t rank;
-    std::int32_t site;
+    std::int32_t event;
     Op entered;
     Op left;
+  };
+
+  /// Where the loop's own rank passes its first or its last tick.
+  struct Mark {
+    Op op;
+    Amounts amounts;
   };
 
   ReplayLowering(const Replay& replay, const recording::Matching& matching);
@@ -26,7 +32,13 @@ class ReplayLowering {
 
   /// Both refer to the latest schedule.
   const std::vector<Stay>& stays() const { return stays_; }
-  const std::vector<double>& computing_seconds() const { return computing_seconds_; }
+  const std::vector<Mark>& marks() const { return marks_; }
+
+  /// For each rank, the factor by which its computing takes longer than it did in the recording.
+  const std::vector<double>& slowdowns() const { return slowdowns_; }
+
+  /// The recording's computing, unmodelled time and time in calls that are scheduled so far.
+  double replayed_seconds() const { return replayed_seconds_; }
 
  private:
   struct Flight {
@@ -42,6 +54,8 @@ class ReplayLowering {
     return recording_.ranks[rank].events[position];
   }
 
+  void pass_time_before(std::int32_t rank, const recording::Event& event);
+  void access_window(std::int32_t rank, std::int32_t link, recording::Operation operation);
   void start(std::int32_t rank, std::int32_t position);
   void end(std::int32_t rank, std::int32_t position);
   Message message_at(std::int32_t link) const;
@@ -76,7 +90,9 @@ class ReplayLowering {
   long open_ends_ = 0;
   bool is_cut_ = false;
   std::vector<Stay> stays_;
-  std::vector<double> computing_seconds_;
+  std::vector<Mark> marks_;
+  std::vector<double> slowdowns_;
+  double replayed_seconds_ = 0;
 };
 
 }  // namespace orrery::model

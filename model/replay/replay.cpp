@@ -1,6 +1,8 @@
 #include "model/replay/replay.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <stdexcept>
 
 #include <fmt/format.h>
 
@@ -20,20 +22,62 @@ constexpr long operations_a_collective = 100'000;
 
 /// Assumed: nine in ten cores are within a factor of two of the speed that is assumed for them.
 constexpr double unstated_speed_log_sd = 0.4;
+/// Assumed: unmodelled communication takes within five times its recorded time on another network.
+constexpr double unmodelled_log_sd = 1;
 
 double end_seconds(Op op, const Execution& execution) { return execution.timings[op].end_seconds; }
 
-void add_path_to(Op last, const Job& job, const Execution& execution, CriticalPath& total) {
-  CriticalPath path{.seconds = end_seconds(last, execution), .amounts = job.schedule.amounts};
-  for (Op op = last; op != no_op; op = predecessor_of(op, execution))
-    add_terms(path, op, 1, job.schedule, execution);
-  total.add(path, 1);
+/// The path through the earlier schedules, and on to that operation.
+CriticalPath path_to(const ReplayLowering::Mark& last, const Schedule& schedule,
+                     const Execution& execution, const CriticalPath& earlier) {
+  CriticalPath path{.seconds = end_seconds(last.op, execution), .amounts = last.amounts};
+  for (Op op = last.op; op != no_op; op = predecessor_of(op, execution))
+    add_terms(path, op, 1, schedule, execution);
+  return path.add(earlier, 1);
+}
+
+/// How often each event counts. Other numbers of steps are made up from those after the first.
+class EventWeights {
+ public:
+  EventWeights(const recording::Loop* loop, long steps)
+      : later_steps(loop == nullptr
+                        ? 1
+                        : static_cast<double>(steps - 1) / static_cast<double>(loop->steps - 1)),
+        loop_(loop) {}
+
+  double of(long rank, std::int32_t event) const {
+    return loop_ != nullptr && loop_->ranks[rank].is_in_later_steps(event) ? later_steps : 1;
+  }
+
+  const double later_steps;
+
+ private:
+  const recording::Loop* loop_;
+};
+
+using SiteSeconds = std::vector<std::unordered_map<std::int32_t, double>>;
+
+std::vector<RankTime> rank_times(const recording::Recording& recording, const EventWeights& weights,
+                                 std::span<const double> slowdowns,
+                                 const SiteSeconds& site_seconds) {
+  std::vector<RankTime> times;
+  for (long rank = 0; rank < recording.rank_count(); ++rank) {
+    RankTime& time = times.emplace_back(
+        RankTime{.rank = rank, .share = 1 / static_cast<double>(recording.rank_count())});
+    for (std::int32_t position = 0; const recording::Event& event : recording.ranks[rank].events) {
+      const double weight = weights.of(rank, position++);
+      time.computing_seconds +=
+          weight * slowdowns[rank] * (event.computing_seconds + event.beside_seconds);
+      time.in_mpi_seconds += weight * event.unmodelled_seconds;
+    }
+    for (const auto& [site, seconds] : site_seconds[rank]) time.in_mpi_seconds += seconds;
+  }
+  return times;
 }
 
 /// Call stacks that end in the same call are added up.
-std::vector<CallTime> call_times(
-    const recording::Recording& recording,
-    const std::vector<std::unordered_map<std::int32_t, double>>& by_rank) {
+std::vector<CallTime> call_times(const recording::Recording& recording, const EventWeights& weights,
+                                 const SiteSeconds& by_rank) {
   std::vector<CallTime> calls;
   std::map<std::string, std::size_t> positions;
   std::vector<std::size_t> of_site;
@@ -42,9 +86,10 @@ std::vector<CallTime> call_times(
     if (is_new) calls.push_back({entry->first});
     of_site.push_back(entry->second);
   }
+  std::vector<double> counts(calls.size());
   for (long rank = 0; rank < recording.rank_count(); ++rank) {
-    for (const recording::Event& event : recording.ranks[rank].events)
-      calls[of_site[event.site]].calls += event.continues ? 0 : 1;
+    for (std::int32_t position = 0; const recording::Event& event : recording.ranks[rank].events)
+      counts[of_site[event.site]] += weights.of(rank, position++) * (event.continues ? 0 : 1);
     std::map<std::size_t, double> own_seconds;
     for (const auto& [site, seconds] : by_rank[rank]) own_seconds[of_site[site]] += seconds;
     for (const auto& [position, seconds] : own_seconds) {
@@ -54,8 +99,39 @@ std::vector<CallTime> call_times(
         std::tie(call.longest_seconds, call.longest_rank) = std::pair(seconds, rank);
     }
   }
+  for (std::size_t position = 0; position < calls.size(); ++position)
+    calls[position].calls = std::lround(counts[position]);
   std::erase_if(calls, [](const CallTime& call) { return call.seconds <= 0; });
   return calls;
+}
+
+/// Every second of the recording must have gone into the schedules.
+void check_nothing_vanished(const recording::Totals& totals, double replayed_seconds) {
+  const double seconds =
+      totals.computing_seconds + totals.unmodelled_seconds + totals.in_mpi_seconds;
+  if (std::abs(replayed_seconds - seconds) > 1e-5 * seconds)
+    throw std::logic_error(
+        fmt::format("the replay has {} s of the recording's {} s", replayed_seconds, seconds));
+}
+
+/// As parameters, these doubts widen an interval but cancel in a ratio.
+void add_doubts(const recording::RecordedApplication& subject, const CriticalPath& path,
+                Outcome& outcome) {
+  const auto seconds_of = [&](Part part) {
+    return path.part_seconds[static_cast<std::size_t>(part)];
+  };
+  if (!subject.is_speed_stated) {
+    outcome.influences.push_back(
+        {{"recording.core_speed", "flop/s", subject.core_flops_per_second, unstated_speed_log_sd},
+         seconds_of(Part::kernel)});
+  }
+  const double communication_seconds =
+      subject.recording.seconds_of(recording::Tally::unmodelled_communication);
+  if (seconds_of(Part::unexplained) > 0 && communication_seconds > 0) {
+    outcome.influences.push_back({{"recording.unmodelled_communication", "", 1, unmodelled_log_sd},
+                                  seconds_of(Part::unexplained) * communication_seconds /
+                                      subject.recording.totals.unmodelled_seconds});
+  }
 }
 
 }  // namespace
@@ -77,18 +153,18 @@ Outcome simulate_replay(CostModel& model, Network& network, const scenarios::Run
                         const Fidelity& fidelity) {
   const auto& subject = recording::RecordedApplication::of(run);
   const Replay replay{subject.recording, run[scenarios::arguments::library],
-                      subject.core_flops_per_second};
+                      subject.core_flops_per_second, subject.loop ? &*subject.loop : nullptr};
   const std::size_t ranks = replay.recording.ranks.size();
-  std::vector<RankTime> rank_times;
-  while (rank_times.size() < ranks)
-    rank_times.push_back({.rank = std::ssize(rank_times), .share = 1 / static_cast<double>(ranks)});
+  const EventWeights weights(replay.loop, run.steps);
   Sharing sharing = fidelity.sharing;
-  std::vector<std::unordered_map<std::int32_t, double>> site_seconds(ranks);
+  SiteSeconds site_seconds(ranks);
   std::vector<double> delays_seconds(ranks);
   std::set<AlgorithmInUse> algorithms;
   Timeline timeline;
   CriticalPath total;
-  for (ReplayLowering lowering(replay, matching_of(run, model)); !lowering.has_ended();) {
+  std::vector<CriticalPath> to_marks;
+  ReplayLowering lowering(replay, matching_of(run, model));
+  while (!lowering.has_ended()) {
     Job job(model, network, run, fidelity.seed);
     if (fidelity.operations) job.call_operations = operations_a_collective;
     if (fidelity.ideal_network) job.schedule.keep_to_computing();
@@ -109,31 +185,45 @@ Outcome simulate_replay(CostModel& model, Network& network, const scenarios::Run
     // The next schedule's clock starts when the first rank leaves this one.
     const auto [first, latest] =
         std::ranges::minmax(last, {}, [&](Op op) { return end_seconds(op, execution); });
-    add_path_to(lowering.has_ended() ? latest : first, job, execution, total);
-    for (std::size_t rank = 0; rank < ranks; ++rank) {
+    for (const ReplayLowering::Mark& mark : lowering.marks())
+      to_marks.push_back(path_to(mark, job.schedule, execution, total));
+    total = path_to({lowering.has_ended() ? latest : first, job.schedule.amounts}, job.schedule,
+                    execution, total);
+    for (std::size_t rank = 0; rank < ranks; ++rank)
       delays_seconds[rank] = end_seconds(last[rank], execution) - end_seconds(first, execution);
-      rank_times[rank].computing_seconds += lowering.computing_seconds()[rank];
-    }
-    for (const auto& [rank, site, entered, left] : lowering.stays()) {
-      const double seconds = end_seconds(left, execution) - end_seconds(entered, execution);
-      rank_times[rank].in_mpi_seconds += seconds;
-      site_seconds[rank][site] += seconds;
+    for (const auto& [rank, event, entered, left] : lowering.stays()) {
+      site_seconds[rank][replay.recording.ranks[rank].events[event].site] +=
+          weights.of(rank, event) *
+          (end_seconds(left, execution) - end_seconds(entered, execution));
     }
   }
+  check_nothing_vanished(replay.recording.totals, lowering.replayed_seconds());
+  double step_seconds = 0;
+  if (to_marks.size() == 2) {
+    const CriticalPath& later_steps = to_marks[1].add(to_marks[0], -1);
+    total.add(later_steps, weights.later_steps - 1);
+    step_seconds = later_steps.seconds / static_cast<double>(subject.recorded_steps() - 1);
+  }
   // Even a program that does nothing must take some time.
-  if (total.seconds == 0) total.add(Cost(no_parameter, Part::overhead, 1e-9));
+  if (total.seconds <= 0) total = CriticalPath().add(Cost(no_parameter, Part::overhead, 1e-9));
+  std::vector<RankTime> times =
+      rank_times(replay.recording, weights, lowering.slowdowns(), site_seconds);
+  for (const RankTime& time : times) total.amounts.kernel_seconds += time.computing_seconds;
   Outcome outcome = attribute(total, model.parameters, run.ranks(), false);
-  // As a parameter, the doubt about that speed widens an interval but cancels in a ratio.
-  if (!subject.is_speed_stated)
-    outcome.influences.push_back(
-        {{"recording.core_speed", "flop/s", replay.core_flops_per_second, unstated_speed_log_sd},
-         total.part_seconds[static_cast<std::size_t>(Part::kernel)]});
+  add_doubts(subject, total, outcome);
+  if (step_seconds > 0) {
+    const double loop_seconds =
+        std::min(static_cast<double>(run.steps) * step_seconds, total.seconds);
+    outcome.phases = {
+        {recording::start_up_name, total.seconds - loop_seconds, total.seconds - loop_seconds},
+        {"steps", loop_seconds, loop_seconds}};
+  }
   outcome.method = sharing == Sharing::fair ? "fair sharing; replay" : "simgrid; replay";
   outcome.algorithms.assign(algorithms.begin(), algorithms.end());
   outcome.timeline = {fmt::format("predicted ({}): {}", outcome.method, replay.recording.name),
                       std::move(timeline.spans)};
-  outcome.ranks = std::move(rank_times);
-  outcome.calls = call_times(replay.recording, site_seconds);
+  outcome.ranks = std::move(times);
+  outcome.calls = call_times(replay.recording, weights, site_seconds);
   return outcome;
 }
 

@@ -11,6 +11,8 @@ struct Replay {
   scenarios::Library library;
   /// The core speed at which the computing takes as long as it did in the recording.
   double core_flops_per_second;
+  /// Null if the recording has none.
+  const recording::Loop* loop;
 };
 
 /// Which calls of a recorded run match under that model's eager limit.

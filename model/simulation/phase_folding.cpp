@@ -104,7 +104,8 @@ void PhaseFolding::judge_ranks() {
         for (const auto& stage : exchanging->stages) {
           for (const auto& [offset, bytes] : stage) {
             share = std::max(share, 1 - 1 / (1 + unevenness(bytes)));
-            if (bytes.largest() <= most_buffered_bytes && step.goes_one_way(*exchanging) &&
+            if (bytes.largest() <= most_buffered_bytes && !exchanging->is_by_rank &&
+                step.goes_one_way(*exchanging) &&
                 reaches_an_edge(grid, offset, run_.steps * std::ssize(step.turns)))
               share = 1;
           }

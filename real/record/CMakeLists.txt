@@ -1,17 +1,16 @@
 # It is loaded into other people's programs, so it needs no MPI to be built, brings its own C++
 # library, and shows them nothing but MPI's names.
 add_library(orrery-recorder MODULE
-  call_sites.cpp collectives.cpp invocation.cpp messages.cpp mpi_library.cpp rank_files.cpp
-  recorder.cpp requests.cpp stopwatch.cpp unmodelled.cpp ${PROJECT_SOURCE_DIR}/support/cpus.cpp)
+  call_sites.cpp collectives.cpp invocation.cpp ledger.cpp messages.cpp missing_names.cpp
+  mpi_library.cpp openings.cpp rank_files.cpp recorder.cpp requests.cpp stopwatch.cpp unmodelled.cpp
+  windows.cpp ${PROJECT_SOURCE_DIR}/support/cpus.cpp)
 orrery_configure(orrery-recorder)
 target_link_libraries(orrery-recorder PRIVATE orrery_recording_writer Threads::Threads ${CMAKE_DL_LIBS})
-target_link_options(orrery-recorder PRIVATE -static-libstdc++
+target_link_options(orrery-recorder PRIVATE -static-libstdc++ LINKER:--hash-style=both
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(orrery-recorder PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${ORRERY_PROGRAM_DIR})
 install(TARGETS orrery-recorder LIBRARY DESTINATION ${ORRERY_PROGRAM_DIR})
 
-# What `orrery record` has Open MPI's launcher pass on to other nodes.
-configure_file(open-mpi-exports.conf
-  ${PROJECT_BINARY_DIR}/${ORRERY_PROGRAM_DIR}/open-mpi-exports.conf COPYONLY)
-install(FILES open-mpi-exports.conf DESTINATION ${ORRERY_PROGRAM_DIR})
+configure_file(open-mpi-agent ${PROJECT_BINARY_DIR}/${ORRERY_PROGRAM_DIR}/open-mpi-agent COPYONLY)
+install(PROGRAMS open-mpi-agent DESTINATION ${ORRERY_PROGRAM_DIR})

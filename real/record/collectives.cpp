@@ -11,8 +11,7 @@ void collective(Invocation& call, Operation operation, std::size_t communicator_
                 bool has_root, const Fill& fill) {
   if (!call.forward()) return;
   const auto& communicator = call.recorder.communicator(call.arguments[communicator_position]);
-  if (communicator->is_inter || communicator->is_foreign)
-    return call.set_outcome(Stopwatch::Outcome::unmodelled);
+  if (communicator->is_inter || communicator->is_foreign) return call.keep();
   Transfer transfer{{.operation = operation, .communicator = communicator->index}, communicator};
   if (has_root)
     transfer.call.peer =
@@ -96,14 +95,15 @@ void make_communicator(Invocation& call) {
     return;
   }
   const Communicator& all = *call.recorder.communicator(among_members ? made : call.arguments[0]);
-  if (all.is_foreign) return call.set_outcome(Stopwatch::Outcome::unmodelled);
+  if (all.is_foreign) return call.keep();
   call.add({.operation = Operation::allreduce, .communicator = all.index, .bytes = sizeof(int)});
 }
 
 /// MPI_Comm_idup's copy cannot be queried yet, so it is registered when it is first used.
+template <std::size_t request_position>
 void start_copying_communicator(Invocation& call) {
   collective(call, Operation::barrier, 0, false,
-             [&](Transfer&) { call.arguments[1] = call.arguments[2]; });
+             [&](Transfer&) { call.arguments[1] = call.arguments[request_position]; });
 }
 
 void free_communicator(Invocation& call) {
@@ -135,14 +135,14 @@ constexpr auto on_neighbour_alltoallw = exchange_among<Sizes::types, true, 8>;
 
 }  // namespace
 
-#define ORRERY_WRAP_COLLECTIVE(name, nonblocking_name, handler) \
-  ORRERY_WRAP_BOTH(name, handler, blocking)                     \
-  ORRERY_WRAP_BOTH(nonblocking_name, handler, nonblocking)      \
+/// Open MPI 4 has persistent collectives as an extension.
+#define ORRERY_WRAP_COLLECTIVE(name, nonblocking_name, handler)                                   \
+  ORRERY_EXPORT(MPIX_##name##_init, "MPIX_" #name "_init", intercept, handler, persistent, false) \
+  ORRERY_WRAP_BOTH(name, handler, blocking)                                                       \
+  ORRERY_WRAP_BOTH(nonblocking_name, handler, nonblocking)                                        \
   ORRERY_WRAP_BOTH(name##_init, handler, persistent)
 
-ORRERY_WRAP(Barrier, on_barrier, blocking)
-ORRERY_WRAP(Ibarrier, on_barrier, nonblocking)
-ORRERY_WRAP(Barrier_init, on_barrier, persistent)
+ORRERY_WRAP_COLLECTIVE(Barrier, Ibarrier, on_barrier)
 ORRERY_WRAP_COLLECTIVE(Bcast, Ibcast, on_bcast)
 ORRERY_WRAP_COLLECTIVE(Reduce, Ireduce, on_reduce)
 ORRERY_WRAP_COLLECTIVE(Allreduce, Iallreduce, on_allreduce)
@@ -167,7 +167,10 @@ ORRERY_WRAP_COLLECTIVE(Neighbor_alltoallw, Ineighbor_alltoallw, on_neighbour_all
 
 ORRERY_WRAP(Comm_dup, make_communicator<1>, blocking)
 ORRERY_WRAP(Comm_dup_with_info, make_communicator<2>, blocking)
-ORRERY_WRAP(Comm_idup, start_copying_communicator, nonblocking)
+ORRERY_WRAP(Comm_idup, start_copying_communicator<2>, nonblocking)
+ORRERY_WRAP(Comm_idup_with_info, start_copying_communicator<3>, nonblocking)
+ORRERY_WRAP(Comm_create_from_group, (make_communicator<4, true>), blocking)
+ORRERY_WRAP(Intercomm_create_from_groups, (make_communicator<7, true>), blocking)
 ORRERY_WRAP(Comm_create, make_communicator<2>, blocking)
 ORRERY_WRAP(Comm_create_group, (make_communicator<3, true>), blocking)
 ORRERY_WRAP(Comm_split, make_communicator<3>, blocking)

@@ -2,17 +2,40 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 namespace orrery::recorder {
 namespace {
 
-using recording::Tally;
-
-/// Never destroyed, since a program may call MPI from its own destructors.
-std::atomic<Recorder*> active = nullptr;
-
 /// Keeps nested calls from being recorded: MPI calls itself, and the Fortran bindings call C's.
 thread_local bool is_inside = false;
+
+/// A failure of the recorder must not take the program with it.
+int record(Function& function, const Arguments& arguments, const void* frame) {
+  std::optional<Invocation> call;
+  try {
+    if (Recorder* recorder = active) {
+      function.handler(call.emplace(*recorder, function, arguments, frame));
+      call->finish();
+    }
+  } catch (const std::exception& error) {
+    if (call && call->is_forwarding) throw;
+    give_up(error);
+  }
+  const std::optional<int> result = call ? call->result : std::nullopt;
+  call.reset();
+  return result ? *result : call_real(function, arguments);
+}
+
+}  // namespace
+
+std::atomic<Recorder*> active = nullptr;
+
+void give_up(const std::exception& error) {
+  active = nullptr;
+  const char* folder = std::getenv(recording::folder_variable);
+  leave_refusal(folder != nullptr ? folder : ".", error.what());
+}
 
 int call_real(Function& function, const Arguments& arguments) {
   if (function.real.load(std::memory_order_relaxed) == nullptr)
@@ -22,42 +45,6 @@ int call_real(Function& function, const Arguments& arguments) {
   std::fprintf(stderr, "orrery record: the program's MPI has no %s\n", function.symbol);
   return 1;
 }
-
-void start_recording(const char* folder) {
-  const std::optional<Abi> abi = abi_in_use();
-  if (!abi) {
-    throw std::runtime_error(
-        "the program's MPI is neither Open MPI nor of MPICH's family; link it with one of those");
-  }
-  const char* run = std::getenv(recording::run_variable);
-  active = new Recorder(folder, run != nullptr ? run : "", *abi);
-}
-
-/// A failure of the recorder must not take the program with it.
-int record(Function& function, const Arguments& arguments, const void* frame) {
-  std::optional<Invocation> call;
-  std::optional<int> result;
-  try {
-    if (function.handler == initialise) {
-      result = call_real(function, arguments);
-      const char* folder = std::getenv(recording::folder_variable);
-      if (result == 0 && folder != nullptr) start_recording(folder);
-    } else if (Recorder* recorder = active) {
-      function.handler(call.emplace(*recorder, function, arguments, frame));
-      call->finish();
-    }
-  } catch (const std::exception& error) {
-    if (call && call->is_forwarding) throw;
-    active = nullptr;
-    const char* folder = std::getenv(recording::folder_variable);
-    leave_refusal(folder != nullptr ? folder : ".", error.what());
-  }
-  if (call) result = call->result;
-  call.reset();
-  return result ? *result : call_real(function, arguments);
-}
-
-}  // namespace
 
 int intercept(Function& function, const Arguments& arguments, const void* frame) {
   if (is_inside) return call_real(function, arguments);
@@ -70,11 +57,6 @@ int intercept(Function& function, const Arguments& arguments, const void* frame)
 Invocation::Invocation(Recorder& own_recorder, Function& function, const Arguments& given,
                        const void* frame)
     : recorder(own_recorder), arguments(given), function_(function), frame_(frame) {
-  if (recorder.threads_inside++ == 0) {
-    recorder.stopwatch.enter(function.manner == Manner::polling);
-  } else {
-    recorder.count(Tally::other_thread, function.name, 0);
-  }
   recording::Activity& activity = recorder.files.activity();
   std::strncpy(activity.function.data(), function.name, activity.function.size() - 1);
   activity.is_inside = 1;
@@ -109,6 +91,7 @@ bool Invocation::forward() {
   result = call_real(function_, arguments);
   is_forwarding = false;
   lock_.lock();
+  recorder.ledger.note_return(times_);
   return result == 0;
 }
 
@@ -116,8 +99,18 @@ void Invocation::add(Call call, std::span<const recording::Share> shares) {
   call.continues = site_.has_value();
   if (!site_) site_ = recorder.sites.current(function_.name, frame_, recorder.writer);
   call.site = *site_;
-  recorder.writer.add_call(call, call.continues ? recording::Interval() : recorder.stopwatch.take(),
-                           shares);
+  if (!call.continues)
+    times_.before.aside.overtaking_calls = recorder.writer.calls() - earlier_calls_;
+  recorder.writer.add_call(call, std::exchange(times_.before, {}), shares);
+}
+
+void Invocation::keep(const Unmodelled& as) {
+  if (!kept_) recorder.ledger.keep(times_, kept_.emplace(as));
+}
+
+void Invocation::start_unrecorded(std::size_t position) {
+  if (manner() != Manner::blocking)
+    recorder.unrecorded.insert_or_assign(abi.handle_in(arguments.at(position), 0), kept_);
 }
 
 void Invocation::start(Transfer transfer, std::size_t position) {
@@ -155,26 +148,15 @@ void Invocation::end_request(const Request& request, Word status) {
 }
 
 void Invocation::finish() {
-  const bool is_empty_poll = outcome_ == Stopwatch::Outcome::empty_poll;
+  using enum Ledger::Outcome;
   // A rank that is killed between two polls was waiting too.
-  recorder.files.activity().is_inside = is_empty_poll ? 1 : 0;
-  const std::int64_t nanoseconds =
-      --recorder.threads_inside == 0 ? recorder.stopwatch.leave(outcome_) : 0;
-  if (outcome_ != Stopwatch::Outcome::done)
-    recorder.count(is_empty_poll ? Tally::empty_poll : Tally::unmodelled, function_.name,
-                   nanoseconds);
+  recorder.files.activity().is_inside = is_empty_poll_ ? 1 : 0;
+  // Only a call that the replay knows may lose its measured time.
+  recorder.ledger.leave(times_,
+                        site_            ? modelled
+                        : is_empty_poll_ ? empty_poll
+                                         : local,
+                        function_.name);
 }
-
-// Complete the file before MPI_Finalize, during which the launcher may already end other ranks.
-void finalise(Invocation& call) {
-  active = nullptr;
-  call.recorder.write_tallies();
-  call.add({.operation = Operation::finalize});
-  call.recorder.files.close();
-}
-
-ORRERY_WRAP(Init, initialise, blocking)
-ORRERY_WRAP(Init_thread, initialise, blocking)
-ORRERY_WRAP(Finalize, finalise, blocking)
 
 }  // namespace orrery::recorder

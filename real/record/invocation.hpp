@@ -62,7 +62,16 @@ class Invocation {
   void end_request(const Request& request, Word status);
   void add(Call call, std::span<const recording::Share> shares = {});
 
-  void set_outcome(Stopwatch::Outcome outcome) { outcome_ = outcome; }
+  /// Notes a request that starts nothing that is recorded. `position` is as for start().
+  void start_unrecorded(std::size_t position);
+
+  /// Keeps the time of the real call at its measured length. Call it before any add().
+  void keep(const Unmodelled& as);
+  void keep(recording::Tally::Kind kind = recording::Tally::unmodelled_communication) {
+    keep({kind, function_.name});
+  }
+
+  void found_nothing() { is_empty_poll_ = true; }
 
   /// Call this after the handler.
   void finish();
@@ -80,33 +89,43 @@ class Invocation {
   const void* frame_;
   std::unique_lock<std::mutex> lock_{recorder.mutex};
   std::optional<std::int32_t> site_;
-  Stopwatch::Outcome outcome_ = Stopwatch::Outcome::done;
+  Ledger::Entry times_ = recorder.ledger.enter(function_.manner == Manner::polling);
+  std::int64_t earlier_calls_ = recorder.writer.calls();
+  std::optional<Unmodelled> kept_;
+  bool is_empty_poll_ = false;
 };
 
 /// Runs the function's handler while a recording is going on, and otherwise only the real function.
 int intercept(Function& function, const Arguments& arguments, const void* frame);
 
-/// The handlers of MPI_Init (null, since it is treated specially) and of MPI_Finalize.
-inline constexpr void (*initialise)(Invocation&) = nullptr;
-void finalise(Invocation& call);
+/// The recorder, while a recording is going on. It is never destroyed, since a program may call MPI
+/// from its own destructors.
+extern std::atomic<Recorder*> active;
+
+/// Ends the recording, and leaves the reason in its folder. The program runs on.
+void give_up(const std::exception& error);
+
+int call_real(Function& function, const Arguments& arguments);
 
 }  // namespace orrery::recorder
 
-#define ORRERY_EXPORT_SYMBOL(symbol, name, handler, manner, is_large)                           \
+#define ORRERY_EXPORT_SYMBOL(symbol, name, entry, handler, manner, is_large)                    \
   extern "C" int symbol(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, \
                         Word j, Word k, Word l, Word m, Word n) {                               \
     static constinit Function function{#symbol, name, (handler), Manner::manner, is_large};     \
-    return intercept(function, {a, b, c, d, e, f, g, h, i, j, k, l, m, n},                      \
-                     __builtin_frame_address(0));                                               \
+    return (entry)(function, {a, b, c, d, e, f, g, h, i, j, k, l, m, n},                        \
+                   __builtin_frame_address(0));                                                 \
   }
 
 /// The Fortran bindings call the PMPI_ names, so those are intercepted too.
-#define ORRERY_WRAP(name, handler, manner)                               \
-  ORRERY_EXPORT_SYMBOL(MPI_##name, "MPI_" #name, handler, manner, false) \
-  ORRERY_EXPORT_SYMBOL(PMPI_##name, "MPI_" #name, handler, manner, false)
+#define ORRERY_EXPORT(symbol, ...)          \
+  ORRERY_EXPORT_SYMBOL(symbol, __VA_ARGS__) \
+  ORRERY_EXPORT_SYMBOL(P##symbol, __VA_ARGS__)
+
+#define ORRERY_WRAP(name, handler, manner) \
+  ORRERY_EXPORT(MPI_##name, "MPI_" #name, intercept, handler, manner, false)
 
 /// For a function that also has a large-count (_c) version since MPI 4.
-#define ORRERY_WRAP_BOTH(name, handler, manner)                             \
-  ORRERY_WRAP(name, handler, manner)                                        \
-  ORRERY_EXPORT_SYMBOL(MPI_##name##_c, "MPI_" #name, handler, manner, true) \
-  ORRERY_EXPORT_SYMBOL(PMPI_##name##_c, "MPI_" #name, handler, manner, true)
+#define ORRERY_WRAP_BOTH(name, handler, manner) \
+  ORRERY_WRAP(name, handler, manner)            \
+  ORRERY_EXPORT(MPI_##name##_c, "MPI_" #name, intercept, handler, manner, true)

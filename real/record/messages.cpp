@@ -11,10 +11,7 @@ std::optional<Transfer> message_of(Invocation& call, Operation operation, Word p
   if (int_of(peer) == call.abi.no_process || call.abi.handle(handle) == call.abi.no_communicator)
     return std::nullopt;
   const auto& communicator = call.recorder.communicator(handle);
-  if (communicator->is_foreign) {
-    call.set_outcome(Stopwatch::Outcome::unmodelled);
-    return std::nullopt;
-  }
+  if (communicator->is_foreign) return std::nullopt;
   const Transfer transfer{{.operation = operation,
                            .communicator = communicator->index,
                            .peer = communicator->world_rank(int_of(peer)),
@@ -22,6 +19,12 @@ std::optional<Transfer> message_of(Invocation& call, Operation operation, Word p
                           communicator};
   call.waits_for(transfer.call);
   return transfer;
+}
+
+/// Ends a call that has no message to record.
+void pass_over(Invocation& call, Word communicator, std::size_t request_position) {
+  if (call.recorder.communicator(communicator)->is_foreign) call.keep();
+  if (call.manner() != Manner::polling) call.start_unrecorded(request_position);
 }
 
 void resolve_wildcards(Transfer& transfer, const Invocation& call, std::size_t status_position) {
@@ -34,7 +37,8 @@ template <Operation operation>
 void record_send(Invocation& call) {
   const auto [buffer, count, type, target, tag, communicator] = call.first<6>();
   std::optional<Transfer> transfer = message_of(call, operation, target, tag, communicator);
-  if (!call.forward() || !transfer) return;
+  if (!call.forward()) return;
+  if (!transfer) return pass_over(call, communicator, 6);
   transfer->call.bytes = call.size_bytes(call.count_of(count), type);
   call.start(*transfer, 6);
 }
@@ -45,7 +49,8 @@ void record_receive(Invocation& call) {
       message_of(call, Operation::receive, source, tag, communicator);
   const bool blocks = call.manner() == Manner::blocking;
   if (blocks) call.need_statuses(6);
-  if (!call.forward() || !transfer) return;
+  if (!call.forward()) return;
+  if (!transfer) return pass_over(call, communicator, 6);
   if (blocks) resolve_wildcards(*transfer, call, 6);
   call.start(*transfer, 6);
 }
@@ -62,6 +67,7 @@ void send_and_receive(Invocation& call) {
   const bool blocks = call.manner() == Manner::blocking;
   if (blocks) call.need_statuses(last);
   if (!call.forward()) return;
+  if (!out && !in) return pass_over(call, communicator, last);
   if (out) out->call.bytes = call.size_bytes(call.count_of(count), type);
   if (!blocks) {
     if (in) call.start(*in, last);
@@ -87,8 +93,9 @@ void record_probe(Invocation& call) {
   const std::size_t status_position = 3 + (polls ? 1 : 0) + (takes ? 1 : 0);
   std::optional<Transfer> transfer = message_of(call, Operation::probe, source, tag, communicator);
   call.need_statuses(status_position);
-  if (!call.forward() || !transfer) return;
-  if (polls && *pointer_of<int>(flag) == 0) return call.set_outcome(Stopwatch::Outcome::empty_poll);
+  if (!call.forward()) return;
+  if (!transfer) return pass_over(call, communicator, 0);
+  if (polls && *pointer_of<int>(flag) == 0) return call.found_nothing();
   resolve_wildcards(*transfer, call, status_position);
   call.add(transfer->call);
   if (!takes) return;
@@ -100,7 +107,8 @@ void record_probe(Invocation& call) {
 void receive_probed(Invocation& call) {
   const auto [buffer, count, type, message, status_or_request] = call.first<5>();
   const auto probed = call.recorder.probed.extract(call.abi.handle_in(message, 0));
-  if (!call.forward() || probed.empty()) return;
+  if (!call.forward()) return;
+  if (probed.empty()) return call.keep();
   if (call.manner() == Manner::blocking)
     return call.end_request(probed.mapped(), status_or_request);
   call.recorder.requests.emplace(call.abi.handle_in(status_or_request, 0), probed.mapped());

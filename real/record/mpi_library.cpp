@@ -67,18 +67,12 @@ class Query {
   void* function_;
 };
 
-class Group {
- public:
-  Group(Word communicator, bool remote)
-      : handle(Query(remote ? "PMPI_Comm_remote_group" : "PMPI_Comm_group")
-                   .answer<Word>(communicator)) {}
-  // Nothing could be done about a failure here.
-  ~Group() { std::ignore = call_function(real_function("PMPI_Group_free"), {word_of(&handle)}); }
-  Group(const Group&) = delete;
-  Group& operator=(const Group&) = delete;
-
-  Word handle;
-};
+bool has_standard_abi() {
+  if (real_function("PMPI_Abi_get_version") == nullptr) return false;
+  int major = 0;
+  Query("PMPI_Abi_get_version").answer(&major);
+  return major == 1;
+}
 
 }  // namespace
 
@@ -106,11 +100,28 @@ Envelope Abi::envelope_in(Word status) const {
   return envelope;
 }
 
-// Both families have kept these values through all their releases of MPI 3 and 4.
+// Both families have kept their values through all their releases of MPI 3 to 5.
 std::optional<Abi> abi_in_use() {
+  if (has_standard_abi()) {
+    return Abi{.library = library_version().starts_with("Open MPI") ? "openmpi" : "mpich",
+               .handle_bytes = 8,
+               .status_bytes = 32,
+               .source_offset_bytes = 0,
+               .no_process = -3,
+               .ignored_status = 0,
+               .in_place = 1,
+               .cartesian = 211,
+               .graph = 212,
+               .world = 0x101,
+               .self = 0x102,
+               .no_communicator = 0x100,
+               .no_request = 0x180};
+  }
   if (real_function("ompi_mpi_comm_world") != nullptr) {
     // Open MPI's C handles are addresses, which the program may relocate; Fortran's are fixed.
-    const auto from_fortran = reinterpret_cast<Word (*)(int)>(real_function("PMPI_Comm_f2c"));
+    const auto from_fortran = [](const char* conversion, int handle) {
+      return reinterpret_cast<Word (*)(int)>(real_function(conversion))(handle);
+    };
     return Abi{.library = "openmpi",
                .handle_bytes = 8,
                .status_bytes = 24,
@@ -120,8 +131,10 @@ std::optional<Abi> abi_in_use() {
                .in_place = 1,
                .cartesian = 1,
                .graph = 2,
-               .world = from_fortran(0),
-               .no_communicator = from_fortran(2)};
+               .world = from_fortran("PMPI_Comm_f2c", 0),
+               .self = from_fortran("PMPI_Comm_f2c", 1),
+               .no_communicator = from_fortran("PMPI_Comm_f2c", 2),
+               .no_request = from_fortran("PMPI_Request_f2c", 0)};
   }
   if (real_function("MPIR_Dup_fn") == nullptr) return std::nullopt;
   return Abi{.library = "mpich",
@@ -134,7 +147,49 @@ std::optional<Abi> abi_in_use() {
              .cartesian = 2,
              .graph = 1,
              .world = 0x44000000,
-             .no_communicator = 0x04000000};
+             .self = 0x44000001,
+             .no_communicator = 0x04000000,
+             .no_request = 0x2c000000};
+}
+
+Group::Group(const Opening& opening, const Abi& abi)
+    : handle_(
+          opening.session
+              ? Query("PMPI_Group_from_session_pset").answer<Word>(*opening.session, "mpi://WORLD")
+              : Query("PMPI_Comm_group").answer<Word>(abi.world)) {}
+
+Group::Group(Word communicator, bool remote)
+    : handle_(
+          Query(remote ? "PMPI_Comm_remote_group" : "PMPI_Comm_group").answer<Word>(communicator)) {
+}
+
+// Nothing could be done about a failure here.
+Group::~Group() {
+  std::ignore = call_function(real_function("PMPI_Group_free"), {word_of(&handle_)});
+}
+
+int Group::size() const { return Query("PMPI_Group_size").answer(handle_); }
+
+int Group::own_rank() const { return Query("PMPI_Group_rank").answer(handle_); }
+
+std::vector<int> Group::ranks_of(Word group) const {
+  std::vector<int> theirs(Query("PMPI_Group_size").answer(group));
+  std::iota(theirs.begin(), theirs.end(), 0);
+  std::vector<int> own(theirs.size());
+  const Query translate("PMPI_Group_translate_ranks");
+  if (!own.empty()) translate(group, theirs.size(), theirs.data(), handle_, own.data());
+  return own;
+}
+
+// MPI_Finalize starts by deleting the attributes of MPI_COMM_SELF, the oldest last.
+void call_when_finalising(int (*function)(), const Abi& abi) {
+  const auto never_copy =
+      +[](Word, Word, Word, Word, Word, int* is_copied) { return *is_copied = 0; };
+  int key = 0;
+  const Query create_key("PMPI_Comm_create_keyval");
+  create_key(never_copy, function, &key, 0);
+  const Query attach("PMPI_Comm_set_attr");
+  attach(abi.self, key, 0);
 }
 
 std::string library_version() {
@@ -144,10 +199,6 @@ std::string library_version() {
   std::erase(version, '\t');
   return version.substr(0, std::strcspn(version.c_str(), ",\n"));
 }
-
-int rank_in(Word communicator) { return Query("PMPI_Comm_rank").answer(communicator); }
-
-int size_of(Word communicator) { return Query("PMPI_Comm_size").answer(communicator); }
 
 std::int64_t bytes_of(Word datatype) {
   static const Query size("PMPI_Type_size_x");
@@ -160,17 +211,6 @@ bool is_intercommunicator(Word communicator) {
 
 bool was_cancelled(Word status) { return Query("PMPI_Test_cancelled").answer(status) != 0; }
 
-std::vector<int> members_of(Word communicator, const Abi& abi, bool remote) {
-  const Group group(communicator, remote);
-  const Group world(abi.world, false);
-  std::vector<int> own(Query("PMPI_Group_size").answer(group.handle));
-  std::iota(own.begin(), own.end(), 0);
-  std::vector<int> members(own.size());
-  const Query translate("PMPI_Group_translate_ranks");
-  translate(group.handle, own.size(), own.data(), world.handle, members.data());
-  return members;
-}
-
 std::vector<int> neighbours_in(Word communicator, const Abi& abi) {
   const int topology = Query("PMPI_Topo_test").answer(communicator);
   std::vector<int> neighbours;
@@ -180,7 +220,7 @@ std::vector<int> neighbours_in(Word communicator, const Abi& abi) {
     for (std::size_t first = 0; first < neighbours.size(); first += 2)
       shift(communicator, first / 2, 1, &neighbours[first], &neighbours[first + 1]);
   } else if (topology == abi.graph) {
-    const int rank = rank_in(communicator);
+    const int rank = Query("PMPI_Comm_rank").answer(communicator);
     neighbours.resize(Query("PMPI_Graph_neighbors_count").answer(communicator, rank));
     const Query list("PMPI_Graph_neighbors");
     list(communicator, rank, neighbours.size(), neighbours.data());

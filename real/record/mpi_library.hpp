@@ -7,7 +7,7 @@
 #include <vector>
 
 // The recorder includes no mpi.h. Every argument of an MPI function is an integer or a pointer, so
-// one library serves both the Open MPI and the MPICH ABI, and detects which at MPI_Init.
+// one library serves Open MPI's ABI, MPICH's and the standard one, and detects which at MPI_Init.
 
 namespace orrery::recorder {
 
@@ -34,7 +34,7 @@ struct Envelope {
   int tag;
 };
 
-/// Where the binary interfaces of Open MPI and of MPICH's family differ.
+/// Where the binary interfaces differ.
 struct Abi {
   /// The library's name in the run table.
   const char* library;
@@ -47,7 +47,9 @@ struct Abi {
   int cartesian;
   int graph;
   Word world;
+  Word self;
   Word no_communicator;
+  Word no_request;
 
   Word handle(Word word) const {
     return handle_bytes == sizeof word ? word : static_cast<std::uint32_t>(word);
@@ -56,19 +58,44 @@ struct Abi {
   Envelope envelope_in(Word status) const;
 };
 
-/// Call this once MPI is initialised. Returns nullopt for a library of neither family.
+/// Call this once MPI is initialised. Returns nullopt for a library that has none of them.
 std::optional<Abi> abi_in_use();
+
+/// The program's MPI_Init, or one of its sessions.
+struct Opening {
+  std::optional<Word> session{};
+  bool operator==(const Opening&) const = default;
+};
+
+/// A group that the recorder asked MPI for. A session cannot end while one of its groups lives.
+class Group {
+ public:
+  /// All processes of the job.
+  Group(const Opening& opening, const Abi& abi);
+  Group(Word communicator, bool remote);
+  ~Group();
+  Group(const Group&) = delete;
+  Group& operator=(const Group&) = delete;
+
+  Word handle() const { return handle_; }
+  int size() const;
+  int own_rank() const;
+
+  /// The ranks in this group of another one's members; negative for those that it lacks.
+  std::vector<int> ranks_of(Word group) const;
+
+ private:
+  Word handle_;
+};
+
+/// Has MPI_Finalize call that function after the program's own callbacks, which may still call MPI.
+void call_when_finalising(int (*function)(), const Abi& abi);
 
 /// The recorder's own queries to MPI. Each throws if MPI returns an error.
 std::string library_version();
-int rank_in(Word communicator);
-int size_of(Word communicator);
 std::int64_t bytes_of(Word datatype);
 bool is_intercommunicator(Word communicator);
 bool was_cancelled(Word status);
-
-/// The members as ranks of MPI_COMM_WORLD; negative for a process of another job.
-std::vector<int> members_of(Word communicator, const Abi& abi, bool remote);
 
 /// The ranks that a neighbourhood collective sends to, in its order.
 std::vector<int> neighbours_in(Word communicator, const Abi& abi);

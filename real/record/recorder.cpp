@@ -7,31 +7,35 @@
 namespace orrery::recorder {
 namespace {
 
-recording::Header header_of(const std::string& run, const Abi& abi) {
-  recording::Header header{run,         rank_in(abi.world), size_of(abi.world),
-                           abi.library, library_version(),  kernel_identity()};
+recording::Header header_of(const std::string& run, const Abi& abi, const Opening& opening) {
+  const Group all(opening, abi);
+  recording::Header header{run,         all.own_rank(),    all.size(),
+                           abi.library, library_version(), kernel_identity()};
   for (const Cpu& cpu : usable_cpus()) header.cpus.push_back(cpu.number);
   return header;
 }
 
 }  // namespace
 
-Recorder::Recorder(const std::string& folder, const std::string& run, const Abi& mpi_abi)
+Recorder::Recorder(const std::string& folder, const std::string& run, const Abi& mpi_abi,
+                   const Opening& first)
     : abi(mpi_abi),
-      files(folder, rank_in(abi.world)),
-      writer(header_of(run, abi), [this](std::string_view bytes) { files.append(bytes); }) {
-  communicator(abi.world);
-  stopwatch.leave(Stopwatch::Outcome::done);
-  stopwatch.take();
+      openings{first},
+      files(folder, Group(first, abi).own_rank()),
+      writer(header_of(run, abi, first), [this](std::string_view bytes) { files.append(bytes); }) {
+  // Calls without a communicator name this one.
+  const Group all(first, abi);
+  writer.add_communicator(all.ranks_of(all.handle()));
 }
 
 const std::shared_ptr<const Communicator>& Recorder::communicator(Word handle) {
   std::shared_ptr<const Communicator>& known = communicators_[abi.handle(handle)];
   if (known) return known;
   Communicator made{.is_inter = is_intercommunicator(handle)};
-  std::vector<int> members = made.peers = members_of(handle, abi, made.is_inter);
+  const Group all(openings.back(), abi);
+  std::vector<int> members = made.peers = all.ranks_of(Group(handle, made.is_inter).handle());
   if (made.is_inter) {
-    std::ranges::copy(members_of(handle, abi, false), std::back_inserter(members));
+    std::ranges::copy(all.ranks_of(Group(handle, false).handle()), std::back_inserter(members));
     std::ranges::sort(members);
   }
   made.is_foreign = std::ranges::min(members) < 0;
@@ -44,17 +48,6 @@ std::int32_t Recorder::take_request_number() {
   const std::int32_t number = free_numbers_.top();
   free_numbers_.pop();
   return number;
-}
-
-void Recorder::count(recording::Tally::Kind kind, const char* function, std::int64_t nanoseconds) {
-  recording::Tally& tally = tallies_[{kind, function}];
-  if (tally.calls == 0) tally = {kind, function};
-  ++tally.calls;
-  tally.nanoseconds += nanoseconds;
-}
-
-void Recorder::write_tallies() {
-  for (const auto& [key, tally] : tallies_) writer.add_tally(tally);
 }
 
 }  // namespace orrery::recorder

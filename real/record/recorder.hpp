@@ -6,8 +6,8 @@
 #include <queue>
 
 #include "real/record/call_sites.hpp"
+#include "real/record/ledger.hpp"
 #include "real/record/rank_files.hpp"
-#include "real/record/stopwatch.hpp"
 
 namespace orrery::recorder {
 
@@ -45,10 +45,21 @@ struct Request {
   bool ends_with_previous = false;
 };
 
+/// A window for one-sided access.
+struct Window {
+  /// A communicator of its own, so that its synchronisation meets no other call.
+  std::shared_ptr<const Communicator> communicator;
+  std::vector<Request> unfinished{};
+  /// The groups of its last MPI_Win_start and MPI_Win_post, as ranks of MPI_COMM_WORLD.
+  std::vector<int> targets{};
+  std::vector<int> origins{};
+};
+
 /// All that one process keeps between its calls.
 class Recorder {
  public:
-  Recorder(const std::string& folder, const std::string& run, const Abi& mpi_abi);
+  Recorder(const std::string& folder, const std::string& run, const Abi& mpi_abi,
+           const Opening& first);
 
   /// Looks the communicator up, and registers it if it is new.
   const std::shared_ptr<const Communicator>& communicator(Word handle);
@@ -58,28 +69,28 @@ class Recorder {
   std::int32_t take_request_number();
   void free_request_number(std::int32_t number) { free_numbers_.push(number); }
 
-  void count(recording::Tally::Kind kind, const char* function, std::int64_t nanoseconds);
-  void write_tallies();
-
   const Abi abi;
   /// Guards all other members. No thread holds it while inside MPI.
   std::mutex mutex;
-  long threads_inside = 0;
+  /// Those that have not been finalised.
+  std::vector<Opening> openings;
   RankFiles files;
   recording::RankWriter writer;
   CallSites sites;
-  Stopwatch stopwatch;
+  Ledger ledger;
   /// By handle. A library may return one handle for all sends that completed immediately.
   std::multimap<Word, Request> requests;
   std::map<Word, Transfer> persistent;
+  /// Requests that the replay does not know. Waiting for an empty one takes no time to speak of.
+  std::map<Word, std::optional<Unmodelled>> unrecorded;
   /// By the handles that MPI_Mprobe gave.
   std::map<Word, Request> probed;
+  std::map<Word, Window> windows;
 
  private:
   std::map<Word, std::shared_ptr<const Communicator>> communicators_;
   std::priority_queue<std::int32_t, std::vector<std::int32_t>, std::greater<>> free_numbers_;
   std::int32_t request_numbers_ = 0;
-  std::map<std::pair<recording::Tally::Kind, const char*>, recording::Tally> tallies_;
 };
 
 }  // namespace orrery::recorder

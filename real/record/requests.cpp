@@ -27,6 +27,29 @@ class Handles {
     }
   }
 
+  /// Keeps the call's time if it waited for that request, and the replay will not.
+  void keep_if_unrecorded(int index) {
+    if (index < 0 || index >= std::ssize(handles_)) return;
+    const Word handle = handles_[index];
+    const Recorder& recorder = call_.recorder;
+    if (handle == call_.abi.no_request || requests_.contains(handle) ||
+        recorder.persistent.contains(handle))
+      return;
+    const auto known = recorder.unrecorded.find(handle);
+    if (known == recorder.unrecorded.end()) return call_.keep();
+    if (const std::optional<Unmodelled>& as = known->second) call_.keep(*as);
+  }
+
+  void keep_if_any_unrecorded() {
+    for (int index = 0; index < std::ssize(handles_); ++index) keep_if_unrecorded(index);
+  }
+
+  void found_nothing() {
+    call_.found_nothing();
+    if (std::ranges::none_of(handles_, [&](Word handle) { return requests_.contains(handle); }))
+      keep_if_any_unrecorded();
+  }
+
  private:
   static thread_local inline std::vector<Word> handles_;
   Invocation& call_;
@@ -34,35 +57,37 @@ class Handles {
 };
 
 /// A test has its flag where a wait has its status. Returns the statuses, if any request completed.
-std::optional<Word> forward_with_statuses(Invocation& call, std::size_t position, int count) {
+std::optional<Word> forward_with_statuses(Invocation& call, Handles& handles, std::size_t position,
+                                          int count) {
   const bool polls = call.manner() == Manner::polling;
   const std::size_t status_position = position + (polls ? 1 : 0);
   call.need_statuses(status_position, count);
   if (!call.forward()) return std::nullopt;
   if (!polls || *pointer_of<int>(call.arguments[position]) != 0)
     return call.arguments[status_position];
-  call.set_outcome(Stopwatch::Outcome::empty_poll);
+  handles.found_nothing();
   return std::nullopt;
 }
 
-void end_one(Invocation& call) {
-  Handles handles(call, 1, call.arguments[0]);
-  if (const auto status = forward_with_statuses(call, 1, 1)) handles.end(0, *status, 0);
+void end_each(Invocation& call, int count, std::size_t requests_position) {
+  Handles handles(call, count, call.arguments.at(requests_position));
+  const auto statuses = forward_with_statuses(call, handles, requests_position + 1, count);
+  if (!statuses) return;
+  handles.keep_if_any_unrecorded();
+  for (int index = 0; index < count; ++index) handles.end(index, *statuses, index);
 }
 
-void end_all(Invocation& call) {
-  const auto [count, requests] = call.first<2>();
-  Handles handles(call, int_of(count), requests);
-  const auto statuses = forward_with_statuses(call, 2, int_of(count));
-  for (int index = 0; statuses && index < int_of(count); ++index)
-    handles.end(index, *statuses, index);
-}
+void end_one(Invocation& call) { end_each(call, 1, 0); }
+
+void end_all(Invocation& call) { end_each(call, int_of(call.arguments[0]), 1); }
 
 void end_any(Invocation& call) {
   const auto [count, requests, index] = call.first<3>();
   Handles handles(call, int_of(count), requests);
-  if (const auto status = forward_with_statuses(call, 3, 1))
-    handles.end(*pointer_of<int>(index), *status, 0);
+  const auto status = forward_with_statuses(call, handles, 3, 1);
+  if (!status) return;
+  handles.keep_if_unrecorded(*pointer_of<int>(index));
+  handles.end(*pointer_of<int>(index), *status, 0);
 }
 
 void end_some(Invocation& call) {
@@ -70,14 +95,17 @@ void end_some(Invocation& call) {
   Handles handles(call, int_of(count), requests);
   call.need_statuses(4, int_of(count));
   if (!call.forward()) return;
-  if (*pointer_of<int>(ended) == 0) call.set_outcome(Stopwatch::Outcome::empty_poll);
-  for (int index = 0; index < *pointer_of<int>(ended); ++index)
-    handles.end(pointer_of<int>(indices)[index], call.arguments[4], index);
+  if (*pointer_of<int>(ended) == 0) handles.found_nothing();
+  const std::span all(pointer_of<int>(indices), std::max(*pointer_of<int>(ended), 0));
+  for (const int index : all) handles.keep_if_unrecorded(index);
+  for (int status = 0; const int index : all) handles.end(index, call.arguments[4], status++);
 }
 
 /// MPI_Request_get_status frees no request, so the wait or test that follows is recorded instead.
 void get_status(Invocation& call) {
-  if (call.forward()) call.set_outcome(Stopwatch::Outcome::empty_poll);
+  const Word handle = call.arguments[0];
+  Handles handles(call, 1, reinterpret_cast<Word>(&handle));
+  if (call.forward()) handles.found_nothing();
 }
 
 void start_persistent(Invocation& call, int count, Word array) {

@@ -1,45 +1,46 @@
 #pragma once
 
-#include <pthread.h>
-
 #include "scenarios/recording/format.hpp"
 
 namespace orrery::recorder {
 
-/// Splits a rank's time into computing and MPI, by both the wall clock and the thread's CPU clock.
-/// Only the reader of all ranks' files can tell which clock to trust.
+/// A stretch of a rank's time.
+struct Lap {
+  std::int64_t wall_nanoseconds = 0;
+  /// The CPU time of the thread that ends the lap, and that of the threads that call no MPI.
+  std::int64_t thread_nanoseconds = 0;
+  std::int64_t workers_nanoseconds = 0;
+};
+
+/// Cuts a rank's time into laps, by the wall clock and by CPU clocks. Only the reader of all ranks'
+/// files can tell which to trust.
 class Stopwatch {
  public:
-  enum class Outcome : std::uint8_t { done, empty_poll, unmodelled };
-
   Stopwatch();
 
-  /// Call this at the start of an MPI call.
-  void enter(bool polls);
+  /// The time since the last lap of any thread. While another thread is in MPI, its spinning would
+  /// pass for work, so the workers' time is left for a later lap.
+  Lap lap(bool is_alone_in_mpi);
 
-  /// Call this at its end. Returns the call's nanoseconds, plus any spinning since the last poll.
-  std::int64_t leave(Outcome outcome);
+  /// Both run to the end of the last lap. The time that reading the clocks takes is in no lap.
+  std::int64_t elapsed_nanoseconds() const { return last_nanoseconds_ - first_nanoseconds_; }
+  std::int64_t reading_nanoseconds() const { return reading_nanoseconds_; }
 
-  /// Returns the times from the previous take() to the start of the current call.
-  recording::Interval take();
+  /// How many threads share the workers' time.
+  long workers() const { return workers_; }
 
  private:
-  struct Reading {
-    std::int64_t wall_nanoseconds = 0;
-    std::int64_t thread_nanoseconds = 0;
-    pthread_t thread{};
-  };
+  std::int64_t take_workers_nanoseconds();
 
-  /// Takes a reading, and returns the time since the last. `wall_first` orders the two clocks so
-  /// that reading the slow CPU clock counts as time in MPI.
-  Reading lap(bool wall_first);
-
-  Reading last_;
-  /// What the readings themselves add to each stretch of computing.
-  Reading overhead_;
-  recording::Interval pending_;
-  std::int64_t spinning_nanoseconds_ = 0;
-  bool follows_empty_poll_ = false;
+  std::int64_t first_nanoseconds_;
+  std::int64_t last_nanoseconds_ = first_nanoseconds_;
+  std::int64_t reading_nanoseconds_ = 0;
+  /// When the process's CPU clock was last read, and how much of it the laps have had.
+  std::int64_t process_read_nanoseconds_ = first_nanoseconds_;
+  std::int64_t process_taken_nanoseconds_;
+  std::int64_t workers_nanoseconds_ = 0;
+  std::int64_t next_census_nanoseconds_ = 5'000'000;
+  long workers_ = 1;
 };
 
 }  // namespace orrery::recorder

@@ -49,6 +49,13 @@ struct PhaseName {
   std::vector<int> all{};
 };
 
+/// How far off an application file was on the most ranks that it was checked on.
+struct Checked {
+  double ranks = 1;
+  /// The factor between the two times, less 1.
+  double error = 0;
+};
+
 /// A workload: all that the rest of Orrery knows about one. See docs/how-it-works/architecture.md.
 class Application {
  public:
@@ -72,6 +79,9 @@ class Application {
     /// The name of each phase in that file that is not a group.
     std::vector<std::string> phases{};
     std::vector<PhaseName> phase_names{};
+    /// What its file says of itself.
+    std::vector<std::string> caveats{};
+    std::optional<Checked> checked{};
     /// Whether it is a RecordedApplication.
     bool is_recorded = false;
   };

@@ -51,8 +51,12 @@ struct Parts {
   }
 
   Application::Traits make_traits() const {
-    Application::Traits traits{
-        .name = description->name, .kind = description->kind, .is_described = true};
+    Application::Traits traits{.name = description->name,
+                               .default_steps = description->steps.value_or(1),
+                               .kind = description->kind,
+                               .is_described = true,
+                               .caveats = description->caveats,
+                               .checked = description->checked};
     for (const Argument& argument : size_arguments) traits.arguments.push_back(&argument);
     traits.arguments.push_back(&arguments::library);
     traits.arguments.push_back(&arguments::timed);

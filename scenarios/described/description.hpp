@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "scenarios/applications/application.hpp"
 #include "scenarios/collectives/collective.hpp"
 #include "scenarios/described/formulas.hpp"
 #include "scenarios/run.hpp"
@@ -13,7 +14,7 @@
 
 namespace orrery::scenarios {
 
-inline constexpr long application_format = 1;
+inline constexpr long application_format = 2;
 /// The file's text, in hexadecimal, must fit into one command-line argument.
 inline constexpr std::size_t max_application_bytes = std::size_t{60} << 10;
 /// Whole numbers up to this are exact in a formula.
@@ -60,6 +61,14 @@ struct Description {
     Formula bytes = 0;
   };
 
+  /// Messages to ranks that follow no grid.
+  struct Partners {
+    Formula count = 0;
+    /// For all of them together.
+    Formula bytes = 0;
+    std::optional<Formula> distance{};
+  };
+
   struct Collective {
     CollectiveKind kind = CollectiveKind::barrier;
     std::optional<Formula> bytes{};
@@ -83,7 +92,7 @@ struct Description {
     std::size_t line = 0;
     /// The position among the phases that are not groups, in the order of the file.
     int index = 0;
-    std::variant<Computing, Halo, Shift, Collective, Group> kind = Group{};
+    std::variant<Computing, Halo, Shift, Partners, Collective, Group> kind = Group{};
     std::optional<Formula> repeat{};
     std::optional<Formula> every{};
     /// The loops have equal lengths, and advance together.
@@ -99,6 +108,10 @@ struct Description {
   Kind kind = Kind::other;
   /// The useful work of all ranks together in a step. A file without phases must have it.
   std::optional<Formula> work;
+  /// The steps of a run that gives none.
+  std::optional<long> steps;
+  std::vector<std::string> caveats;
+  std::optional<Checked> checked;
   int axes = 1;
   std::array<bool, max_axes> periodic{};
   /// Whether the default grid has its longest side last.

@@ -18,6 +18,7 @@ constexpr double max_vector_bytes = 0x1p44;
 constexpr double max_memory_bytes = 0x1p50;
 constexpr double max_units = 1e24;
 constexpr double max_launches = 1e9;
+constexpr long max_partners = 65'536;
 /// The most evaluations of rank-dependent formulas in one step. They take about two seconds.
 constexpr double max_evaluations = 3e7;
 
@@ -143,6 +144,8 @@ int Expansion::activity_of(const Phase& phase) {
     activity.what = halo_of(*halo);
   } else if (const auto* shift = std::get_if<Description::Shift>(&phase.kind)) {
     activity.what = shift_of(*shift);
+  } else if (const auto* partners = std::get_if<Description::Partners>(&phase.kind)) {
+    activity.what = partners_of(*partners);
   } else {
     activity.what = collecting_of(std::get<Description::Collective>(phase.kind));
   }
@@ -201,6 +204,36 @@ Exchanging Expansion::shift_of(const Description::Shift& shift) {
         for_all_ranks(shift.offsets[axis], {-max_size, max_size, Range::rounded}));
   }
   return {.stages = {{neighbour}}, .sends_empty = true};
+}
+
+// They lie on both sides, evenly spaced so as to have the stated mean distance.
+Exchanging Expansion::partners_of(const Description::Partners& partners) {
+  const long others = grid_.ranks() - 1;
+  const double stated = for_all_ranks(partners.count, {0, max_size, Range::rounded});
+  const long count = std::min(static_cast<long>(stated), others);
+  if (count == 0) return {.stages = {}, .is_by_rank = true};
+  if (count > max_partners) {
+    refuse(formulas_[partners.count].line,
+           fmt::format("{} partners are past the limit of {}", count, max_partners),
+           "describe them as an alltoall");
+  }
+  const RankValues all_bytes = for_each_rank(partners.bytes, {0, max_message_bytes});
+  const auto share_of = [&](long rank) {
+    return std::round(all_bytes[rank] / static_cast<double>(count));
+  };
+  std::vector<double> each;
+  for (long rank = 0; all_bytes.varies() && rank <= others; ++rank) each.push_back(share_of(rank));
+  const RankValues bytes = each.empty() ? RankValues(share_of(0)) : RankValues(std::move(each));
+  const long pairs = (count + 1) / 2;
+  const double distance = partners.distance ? for_all_ranks(*partners.distance, {0, max_size}) : 1;
+  const long widest_spacing = std::max(others / 2 / pairs, 1L);
+  const long spacing = std::lround(std::clamp(2 * distance / static_cast<double>(pairs + 1), 1.0,
+                                              static_cast<double>(widest_spacing)));
+  Exchanging exchanging{.stages = {{}}, .sends_empty = true, .is_by_rank = true};
+  for (long index = 0; index < count; ++index)
+    exchanging.stages[0].push_back(
+        {{(index / 2 + 1) * (index % 2 == 0 ? spacing : -spacing), 0, 0}, bytes});
+  return exchanging;
 }
 
 Collecting Expansion::collecting_of(const Description::Collective& collective) {

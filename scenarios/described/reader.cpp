@@ -20,14 +20,14 @@ using Formula = Description::Formula;
 
 constexpr auto file_keys =
     name_list("format", "name", "kind", "work", "axes", "periodic", "longest_last", "memory",
-              "precision", "requires", "sizes", "let", "phase");
+              "precision", "requires", "sizes", "let", "phase", "steps", "caveats", "checked");
 
-/// The first five keys each decide a phase's kind.
-constexpr auto phase_keys =
-    name_list("work", "halo", "shift", "collective", "phase", "name", "repeat", "for", "every",
-              "overlap", "launches", "flops_per_unit", "bytes_per_unit", "seconds_per_unit",
-              "edges", "corners", "by_axis", "bytes", "along", "algorithm");
-constexpr std::size_t kind_count = 5;
+/// The first six keys each decide a phase's kind.
+constexpr auto phase_keys = name_list(
+    "work", "halo", "shift", "partners", "collective", "phase", "name", "repeat", "for", "every",
+    "overlap", "launches", "flops_per_unit", "bytes_per_unit", "seconds_per_unit", "edges",
+    "corners", "by_axis", "bytes", "along", "algorithm", "distance", "once");
+constexpr std::size_t kind_count = 6;
 
 /// A table's entries, each of which can be taken once.
 class Keys {
@@ -81,6 +81,7 @@ class Reader {
       description_.axes = static_cast<int>(at(
           *axes, [&] { return parse_count("axes", text_of(*axes->value, "axes"), 1, max_axes); }));
     }
+    read_provenance(keys);
     if (const auto periodic = keys.take("periodic")) read_periodic(*periodic);
     if (const auto order = keys.take("longest_last")) description_.longest_last = flag_of(*order);
     if (const auto precision = keys.take("precision")) {
@@ -141,6 +142,31 @@ class Reader {
     at(format, [&] {
       check_format("application file", text_of(*format.value, "format"), application_format);
     });
+  }
+
+  void read_provenance(Keys& keys) {
+    if (const auto steps = keys.take("steps"))
+      description_.steps = at(*steps, [&] {
+        return parse_count("steps", text_of(*steps->value, "steps"), 1, 1'000'000'000);
+      });
+    if (const auto caveats = keys.take("caveats")) {
+      for (const Entry& caveat : items_of(*caveats)) {
+        std::string text = at(caveat, [&] { return text_of(*caveat.value, "caveats"); });
+        // It is printed as a line of its own.
+        std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
+        description_.caveats.push_back(std::move(text));
+      }
+    }
+    const auto checked = keys.take("checked");
+    if (!checked) return;
+    const toml::node_view table(checked->value);
+    const auto [ranks, error] =
+        description_.checked.emplace(table["ranks"].value_or(0.0), table["error"].value_or(-1.0));
+    require_at(
+        checked->line,
+        ranks >= 1 && ranks <= max_size && error >= 0 && error <= 1000 &&
+            table.as_table()->size() == 2,
+        "checked gives the ranks and the error there; write it as {{ ranks = 18, error = 0.1 }}");
   }
 
   /// Reads a name, which becomes part of the names of columns and parameters.
@@ -283,6 +309,11 @@ class Reader {
     phase.name =
         phase_name_of(required(keys, "name", phase.line, R"(name = "update" to the phase)"));
     phase.every = optional_quantity(keys, "every");
+    if (const auto once = keys.take("once"); once && flag_of(*once)) {
+      require_at(once->line, !phase.every,
+                 "a phase is done once, or every so many steps; remove one");
+      phase.every = formulas_.add("once", once->line, max_size);
+    }
     const std::set<Formulas::Variable> outer_loops = open_loops_;
     if (const auto loops = keys.take("for")) phase.loops = loops_of(*loops);
     phase.repeat = optional_quantity(keys, "repeat");
@@ -331,11 +362,11 @@ class Reader {
     for (const std::string_view key : std::span(phase_keys).first(kind_count)) {
       if (auto entry = keys.take(key)) kinds.push_back(*entry);
     }
-    require_at(
-        phase.line, kinds.size() == 1,
-        "phase '{}' does {}; give it exactly one of work, halo, shift, collective, or phases "
-        "of its own",
-        phase.name, kinds.empty() ? "nothing" : "several things");
+    require_at(phase.line, kinds.size() == 1,
+               "phase '{}' does {}; give it exactly one of work, halo, shift, partners, "
+               "collective, or phases "
+               "of its own",
+               phase.name, kinds.empty() ? "nothing" : "several things");
     const Entry& kind = kinds.front();
     if (kind.key == "phase") {
       phase.kind = Description::Group{phases_of(kind, depth + 1)};
@@ -346,6 +377,10 @@ class Reader {
     } else if (kind.key == "shift") {
       phase.kind = Description::Shift{quantities(one_an_axis(kind)),
                                       quantity(required(keys, "bytes", kind.line, "bytes = ..."))};
+    } else if (kind.key == "partners") {
+      phase.kind = Description::Partners{
+          quantity(kind), quantity(required(keys, "bytes", kind.line, "bytes = ...")),
+          optional_quantity(keys, "distance")};
     } else {
       phase.kind = collective_of(kind, keys);
     }
@@ -353,7 +388,7 @@ class Reader {
     const std::optional<Entry> overlap = keys.take("overlap");
     if (!overlap || !flag_of(*overlap)) return;
     require_at(overlap->line, kind.key != "phase" && kind.key != "work",
-               "only a halo, shift or collective can overlap; move the key to one");
+               "only a halo, shift, partners or collective can overlap; move the key to one");
     phase.overlap = true;
     description_.last_overlap = phase.index;
   }

@@ -6,6 +6,7 @@
 
 #include "scenarios/applications/application.hpp"
 #include "scenarios/applications/collectives.hpp"
+#include "support/require.hpp"
 
 namespace orrery::scenarios {
 namespace {
@@ -23,10 +24,10 @@ struct Slots {
   static constexpr long working_set = 0;
   static constexpr long input = 1;
   static constexpr long result = 2;
-  /// A send buffer and a receive buffer for each of up to 26 neighbours start here.
+  /// A send buffer and a receive buffer for each neighbour start here.
   static constexpr long first_message = 3;
   /// Background communication has a second set of slots, at this offset.
-  static constexpr long background = 64;
+  static constexpr long background = 2048;
   static constexpr long all = 2 * background;
 };
 
@@ -117,10 +118,13 @@ class PhaseProgram final : public Program {
     const long rank = visit.rank;
     const Triple place = grid_.place_of(rank);
     for (const std::vector<Neighbour>& stage : exchanging.stages) {
+      constexpr long most_partners = (Slots::background - Slots::first_message) / 2;
+      require(std::ssize(stage) <= most_partners,
+              "a stand-in takes at most {} partners; use fewer ranks", most_partners);
       long slot = Slots::first_message;
       for (const Neighbour& neighbour : stage) {
         const auto& [x, y, z] = neighbour.offset;
-        if (const auto from = grid_.rank_at(place, {-x, -y, -z});
+        if (const auto from = exchanging.rank_at(grid_, rank, place, {-x, -y, -z});
             from && exchanging.receiver(grid_, *from, grid_.place_of(*from), neighbour)) {
           const auto bytes = static_cast<long>(neighbour.bytes[*from]);
           const Place into = buffer(slot++, bytes, visit);

@@ -61,11 +61,19 @@ struct Exchanging {
   std::vector<std::vector<Neighbour>> stages;
   /// Whether messages of 0 bytes are sent. By default they are skipped.
   bool sends_empty = false;
+  /// Whether the first part of an offset counts ranks, round all of them, and not grid positions.
+  bool is_by_rank = false;
+
+  std::optional<long> rank_at(const Grid& grid, long rank, const Triple& place,
+                              const Triple& offset) const {
+    return is_by_rank ? (rank + offset[0] + grid.ranks()) % grid.ranks()
+                      : grid.rank_at(place, offset);
+  }
 
   /// Whom the rank at `place` sends to, if anyone.
   std::optional<long> receiver(const Grid& grid, long rank, const Triple& place,
                                const Neighbour& neighbour) const {
-    const std::optional<long> to = grid.rank_at(place, neighbour.offset);
+    const std::optional<long> to = rank_at(grid, rank, place, neighbour.offset);
     return to == rank || (!sends_empty && neighbour.bytes[rank] == 0) ? std::nullopt : to;
   }
 };

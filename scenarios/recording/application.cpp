@@ -1,6 +1,7 @@
 #include "scenarios/recording/application.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "scenarios/applications/collectives.hpp"
 #include "scenarios/names.hpp"
@@ -30,22 +31,31 @@ const Matching& RecordedApplication::matching(double eager_bytes) const {
 
 void RecordedApplication::lay_out(Run& run, const std::function<bool(std::string_view)>& is_given,
                                   long node_cores) const {
-  constexpr auto free = scenarios::name_list("workload", "nodes", "ranks_per_node", "library");
+  constexpr auto free =
+      scenarios::name_list("workload", "nodes", "ranks_per_node", "library", "steps");
   for (const std::string_view column : scenarios::run_columns()) {
     require(!is_given(column) || std::ranges::count(free, column) > 0,
-            "{} does not apply to a recording, which takes ranks_per_node, nodes, library and the "
+            "{} does not apply to a recording, which takes ranks_per_node, nodes, library, steps "
+            "and the "
             "platform's keys",
             column);
   }
   const long ranks = recording.rank_count();
+  if (!is_given("steps")) run.steps = recorded_steps();
   if (!is_given("library")) run.set(scenarios::arguments::library, recording.library);
   if (!is_given("ranks_per_node"))
-    run.ranks_per_node = is_given("nodes") ? (ranks - 1) / run.nodes + 1 : node_cores;
+    run.ranks_per_node = is_given("nodes")
+                             ? (ranks - 1) / run.nodes + 1
+                             : std::max(node_cores / std::lround(recording.busy_cores()), 1L);
   run.ranks_per_node = std::min(run.ranks_per_node, ranks);
   if (!is_given("nodes")) run.nodes = (ranks - 1) / run.ranks_per_node + 1;
 }
 
 void RecordedApplication::complete(Run& run) const {
+  require(loop || run.steps == 1,
+          "{} has no loop that computes and goes round {} times or more, so it has no steps to "
+          "change; record more of them",
+          recording.name, least_steps);
   run.workers_per_node = run.ranks_per_node;
   run.grid = {recording.rank_count(), 0, 0};
   require(run.grid_fits_nodes(),
@@ -57,7 +67,7 @@ void RecordedApplication::complete(Run& run) const {
 
 std::vector<Run> RecordedApplication::alternatives(const Run& run) const {
   std::vector<Run> spread;
-  for (Run other = run; other.ranks_per_node > 1;) {
+  for (Run other = run; other.ranks_per_node > 1 && !recording.hides_its_network();) {
     other.ranks_per_node = (other.ranks_per_node + 1) / 2;
     other.nodes = (run.ranks() - 1) / other.ranks_per_node + 1;
     complete(other);

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "scenarios/applications/application.hpp"
+#include "scenarios/recording/loop.hpp"
 #include "scenarios/recording/matching.hpp"
 
 namespace orrery::recording {
@@ -11,7 +12,7 @@ namespace orrery::recording {
 /// the speed that `platform new` and `calibrate` give a core by default.
 inline constexpr double assumed_core_flops_per_second = 50e9;
 
-/// A recording as the workload of runs. They differ only in their layout and their library.
+/// A recording as the workload of runs. They differ in their layout, their library and their steps.
 class RecordedApplication final : public scenarios::Application {
  public:
   explicit RecordedApplication(Recording made, std::optional<double> stated_flops_per_second = {});
@@ -22,14 +23,17 @@ class RecordedApplication final : public scenarios::Application {
   }
 
   const Recording recording;
+  const std::optional<Loop> loop = find_loop(recording);
   /// The core speed at which the computing takes as long as it did in the recording.
   const double core_flops_per_second;
   const bool is_speed_stated;
 
+  long recorded_steps() const { return loop ? loop->steps : 1; }
+
   /// Made once for each eager limit. Throws InputError if the recording cannot complete.
   const Matching& matching(double eager_bytes) const;
 
-  /// The ranks are placed in order, and fill each node unless the question says otherwise.
+  /// The ranks are placed in order, and fill each node's cores unless the question says otherwise.
   void lay_out(scenarios::Run& run, const std::function<bool(std::string_view)>& is_given,
                long node_cores) const override;
 

@@ -10,14 +10,15 @@
 
 namespace orrery::recording {
 
-inline constexpr long recording_format = 1;
+inline constexpr long recording_format = 2;
 inline constexpr std::string_view magic = "orrery calls ";
 inline constexpr std::size_t max_block_bytes = std::size_t{16} << 20;
 inline constexpr long max_recorded_ranks = 65'536;
 
 /// Environment variables by which `orrery record` gives the recorder its folder and the run's id.
-inline constexpr const char* folder_variable = "ORRERY_RECORD_FOLDER";
-inline constexpr const char* run_variable = "ORRERY_RECORD_RUN";
+/// Open MPI passes those with its prefix on to other nodes.
+inline constexpr const char* folder_variable = "OMPI_ORRERY_RECORD_FOLDER";
+inline constexpr const char* run_variable = "OMPI_ORRERY_RECORD_RUN";
 
 inline constexpr const char* manifest_name = "recording.json";
 /// A process that could not be recorded writes the reason to this file.
@@ -25,7 +26,7 @@ inline constexpr const char* refusal_name = "not-recorded.txt";
 inline std::string calls_name(long rank) { return "rank-" + std::to_string(rank) + ".calls"; }
 inline std::string activity_name(long rank) { return "rank-" + std::to_string(rank) + ".running"; }
 
-enum class Record : std::uint8_t { header, site, communicator, call, tally };
+enum class Record : std::uint8_t { header, site, communicator, call, tally, aside };
 
 enum class Operation : std::uint8_t {
   send,
@@ -49,11 +50,17 @@ enum class Operation : std::uint8_t {
   scatter,
   scan,
   /// Each member names what it sends to whom, as in MPI_Alltoallv.
-  exchange
+  exchange,
+  /// One-sided transfers, in which the peer takes no part.
+  put,
+  get
 };
 
 constexpr bool is_send(Operation operation) { return operation <= Operation::buffered_send; }
-constexpr bool is_collective(Operation operation) { return operation >= Operation::barrier; }
+constexpr bool is_one_sided(Operation operation) { return operation >= Operation::put; }
+constexpr bool is_collective(Operation operation) {
+  return operation >= Operation::barrier && !is_one_sided(operation);
+}
 
 /// Marks an absent peer, tag or request.
 inline constexpr std::int32_t none = -1;
@@ -80,12 +87,43 @@ struct Share {
   std::int64_t bytes = 0;
 };
 
-/// The time from the start of one recorded call to the start of the next.
+constexpr double seconds_in(std::int64_t nanoseconds) {
+  return 1e-9 * static_cast<double>(nanoseconds);
+}
+
+/// The parts of an Interval that most calls lack.
+struct Aside {
+  /// The time in calls that are not modelled, by the wall clock and by the thread's CPU clock.
+  std::int64_t unmodelled_wall_nanoseconds = 0;
+  std::int64_t unmodelled_thread_nanoseconds = 0;
+  /// The CPU time of the threads that call no MPI: while the calling thread was outside MPI, while
+  /// it polled in vain, and while it was in the previous call.
+  std::int64_t workers_outside_nanoseconds = 0;
+  std::int64_t workers_in_polls_nanoseconds = 0;
+  std::int64_t workers_in_call_nanoseconds = 0;
+  /// The number of threads that share that time.
+  std::int64_t workers = 0;
+  /// How many Calls of other threads ended while this one was in progress.
+  std::int64_t overtaking_calls = 0;
+
+  bool operator==(const Aside&) const = default;
+};
+
+inline constexpr std::array aside_fields{&Aside::unmodelled_wall_nanoseconds,
+                                         &Aside::unmodelled_thread_nanoseconds,
+                                         &Aside::workers_outside_nanoseconds,
+                                         &Aside::workers_in_polls_nanoseconds,
+                                         &Aside::workers_in_call_nanoseconds,
+                                         &Aside::workers,
+                                         &Aside::overtaking_calls};
+
+/// The time from the start of one recorded call to the start of the next, without the tracer's own.
 struct Interval {
   std::int64_t in_mpi_nanoseconds = 0;
   /// The time outside MPI, by the wall clock and by the thread's CPU clock.
   std::int64_t wall_nanoseconds = 0;
   std::int64_t thread_nanoseconds = 0;
+  Aside aside{};
 };
 
 struct Header {
@@ -108,11 +146,21 @@ struct Site {
   std::string caller{};
 };
 
-/// Calls that are only counted.
+/// Calls and times that are only added up.
 struct Tally {
-  enum Kind : std::uint8_t { empty_poll, unmodelled, other_thread };
+  enum Kind : std::uint8_t {
+    empty_poll,
+    unmodelled_communication,
+    /// Calls that overlapped another thread's, in format 1, which does not say when they started.
+    unordered,
+    /// Such as file I/O, or a pause of the tracer.
+    unmodelled_otherwise,
+    tracer,
+    /// The rank's whole time, read off the clock apart from all its parts.
+    elapsed
+  };
 
-  Kind kind = unmodelled;
+  Kind kind = empty_poll;
   std::string function{};
   std::int64_t calls = 0;
   std::int64_t nanoseconds = 0;

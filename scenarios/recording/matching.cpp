@@ -33,6 +33,9 @@ class Linker {
       const Event& event = events[position];
       if (is_collective(event.operation)) {
         links[position] = link_collective(rank, position, event);
+      } else if (is_one_sided(event.operation)) {
+        links[position] = static_cast<std::int32_t>(matching_.messages.size());
+        matching_.messages.push_back({rank, position, event.peer, position});
       } else if (event.operation <= Operation::probe) {
         links[position] = link_message(rank, position, event);
       }
@@ -118,8 +121,9 @@ class Sequencer {
     for (std::int32_t rank = 0; rank < recording_.rank_count(); ++rank) {
       if (!has_ended(rank)) stuck.push_back(stuck_in(rank));
     }
-    require(stuck.empty(), "{} cannot complete, since {} of {} ranks are stuck: {}",
-            recording_.name, stuck.size(), recording_.rank_count(), first_of(stuck));
+    require(stuck.empty(), "{} cannot complete, since {} of {} ranks are stuck: {}{}",
+            recording_.name, stuck.size(), recording_.rank_count(), first_of(stuck),
+            likely_cause());
   }
 
  private:
@@ -138,6 +142,7 @@ class Sequencer {
     const std::int32_t link = position == none ? none : matching_.links[rank][position];
     if (link == none) return none;
     const Operation operation = events(rank)[position].operation;
+    if (is_one_sided(operation)) return none;
     if (is_collective(operation)) {
       const Meeting& meeting = matching_.meetings[link];
       const std::vector<long>& members = recording_.communicators[meeting.communicator];
@@ -172,14 +177,26 @@ class Sequencer {
     for (std::int32_t rank = 0; rank < recording_.rank_count(); ++rank) {
       if (has_ended(rank) || events(rank)[awaited(rank)].operation != Operation::send) continue;
       MatchedMessage& message = matching_.messages[matching_.links[rank][awaited(rank)]];
-      if (message.receive == none) continue;
+      // A call that is not modelled may have received it.
+      if (message.receive == none && !has(Tally::unmodelled_communication)) continue;
       message.has_handshake = false;
-      ++matching_.buffered_messages;
+      matching_.buffered_messages += message.receive == none ? 0 : 1;
       std::erase(waiters_[message.to_rank], rank);
       runnable_.push_back(rank);
       return true;
     }
     return false;
+  }
+
+  bool has(Tally::Kind kind) const { return !recording_.totals.counted[kind].empty(); }
+
+  std::string likely_cause() const {
+    if (has(Tally::unordered))
+      return ". The program is not at fault: several threads called MPI at once, and format 1 does "
+             "not say in which order they started; record it again";
+    if (!has(Tally::unmodelled_communication)) return "";
+    return ". Their partners may be among the calls that are not modelled: " +
+           recording_.calls_in_words({Tally::unmodelled_communication});
   }
 
   std::string stuck_in(std::int32_t rank) {

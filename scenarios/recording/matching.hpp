@@ -4,6 +4,7 @@
 
 namespace orrery::recording {
 
+/// A one-sided transfer is one too, from its origin, whose event is both `send` and `receive`.
 struct MatchedMessage {
   std::int32_t from_rank = none;
   std::int32_t send = none;

@@ -1,7 +1,5 @@
 #include "scenarios/recording/otf2.hpp"
 
-#include <otf2/otf2.h>
-
 #include <algorithm>
 #include <exception>
 #include <memory>
@@ -9,100 +7,13 @@
 #include <nlohmann/json.hpp>
 
 #include "scenarios/recording/otf2_calls.hpp"
+#include "scenarios/recording/otf2_definitions.hpp"
 #include "support/process.hpp"
-#include "support/require.hpp"
 
 namespace orrery::recording {
 namespace {
 
-void check(OTF2_ErrorCode code) {
-  require(code == OTF2_SUCCESS, "it is cut or damaged ({})", OTF2_Error_GetDescription(code));
-}
-
-template <class Handle, class Release>
-auto owned(Handle* handle, std::string_view what, Release release) {
-  require(handle != nullptr, "its {} cannot be opened", what);
-  return std::unique_ptr<Handle, Release>(handle, release);
-}
-
-struct Definitions {
-  struct Group {
-    OTF2_GroupType type;
-    OTF2_GroupFlag flags;
-    std::vector<std::uint64_t> members;
-  };
-
-  double ticks_a_second = 0;
-  std::uint64_t first_tick = 0;
-  std::map<OTF2_StringRef, std::string> strings;
-  std::map<OTF2_RegionRef, OTF2_StringRef> regions;
-  std::map<OTF2_LocationRef, std::uint64_t> event_counts;
-  /// By rank.
-  std::vector<OTF2_LocationRef> locations;
-  std::map<OTF2_GroupRef, Group> groups;
-  std::map<OTF2_CommRef, OTF2_GroupRef> communicators;
-  /// Score-P counts a collective's bytes once for each member that they go to.
-  bool is_by_score_p = false;
-};
-
-Definitions& definitions_at(void* data) { return *static_cast<Definitions*>(data); }
-
-Definitions read_definitions(OTF2_Reader* reader) {
-  const auto callbacks = owned(OTF2_GlobalDefReaderCallbacks_New(), "definitions",
-                               OTF2_GlobalDefReaderCallbacks_Delete);
-  check(OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(
-      callbacks.get(), [](void* data, std::uint64_t resolution, std::uint64_t offset, auto...) {
-        definitions_at(data).ticks_a_second = static_cast<double>(resolution);
-        definitions_at(data).first_tick = offset;
-        return OTF2_CALLBACK_SUCCESS;
-      }));
-  check(OTF2_GlobalDefReaderCallbacks_SetStringCallback(
-      callbacks.get(), [](void* data, OTF2_StringRef self, const char* text) {
-        definitions_at(data).strings[self] = text;
-        return OTF2_CALLBACK_SUCCESS;
-      }));
-  check(OTF2_GlobalDefReaderCallbacks_SetRegionCallback(
-      callbacks.get(), [](void* data, OTF2_RegionRef self, OTF2_StringRef name, auto...) {
-        definitions_at(data).regions[self] = name;
-        return OTF2_CALLBACK_SUCCESS;
-      }));
-  check(OTF2_GlobalDefReaderCallbacks_SetLocationCallback(
-      callbacks.get(), [](void* data, OTF2_LocationRef self, OTF2_StringRef, OTF2_LocationType,
-                          std::uint64_t events, OTF2_LocationGroupRef) {
-        definitions_at(data).event_counts[self] = events;
-        return OTF2_CALLBACK_SUCCESS;
-      }));
-  check(OTF2_GlobalDefReaderCallbacks_SetGroupCallback(
-      callbacks.get(), [](void* data, OTF2_GroupRef self, OTF2_StringRef, OTF2_GroupType type,
-                          OTF2_Paradigm paradigm, OTF2_GroupFlag flags, std::uint32_t count,
-                          const std::uint64_t* members) {
-        if (paradigm != OTF2_PARADIGM_MPI) return OTF2_CALLBACK_SUCCESS;
-        definitions_at(data).groups[self] = {type, flags, {members, members + count}};
-        if (type == OTF2_GROUP_TYPE_COMM_LOCATIONS)
-          definitions_at(data).locations.assign(members, members + count);
-        return OTF2_CALLBACK_SUCCESS;
-      }));
-  check(OTF2_GlobalDefReaderCallbacks_SetCommCallback(
-      callbacks.get(),
-      [](void* data, OTF2_CommRef self, OTF2_StringRef, OTF2_GroupRef group, auto...) {
-        definitions_at(data).communicators[self] = group;
-        return OTF2_CALLBACK_SUCCESS;
-      }));
-  Definitions definitions;
-  OTF2_GlobalDefReader* global = OTF2_Reader_GetGlobalDefReader(reader);
-  require(global != nullptr, "its definitions, the .def file, are missing or damaged");
-  check(OTF2_Reader_RegisterGlobalDefCallbacks(reader, global, callbacks.get(), &definitions));
-  std::uint64_t count = 0;
-  check(OTF2_Reader_ReadAllGlobalDefinitions(reader, global, &count));
-  char* creator = nullptr;
-  check(OTF2_Reader_GetCreator(reader, &creator));
-  const std::unique_ptr<char, decltype(&std::free)> freed(creator, std::free);
-  definitions.is_by_score_p =
-      creator != nullptr && std::string_view(creator).starts_with("Score-P");
-  require(definitions.ticks_a_second > 0, "it has no clock");
-  require(!definitions.locations.empty(), "it has no MPI ranks");
-  return definitions;
-}
+using namespace otf2;
 
 /// The target of the OTF2 library's callbacks for one rank's events.
 class RankEvents {
@@ -130,21 +41,22 @@ class RankEvents {
         std::clamp(1e9 * ticks / definitions_.ticks_a_second, -2e18, 2e18));
   }
 
-  const std::string& region(OTF2_RegionRef reference) const {
-    const auto name = definitions_.regions.find(reference);
-    require(name != definitions_.regions.end() && definitions_.strings.contains(name->second),
-            "it enters a region that it does not define");
-    return definitions_.strings.at(name->second);
+  const Definitions::Region& region(OTF2_RegionRef reference) const {
+    const auto found = definitions_.regions.find(reference);
+    require(found != definitions_.regions.end(), "it enters a region that it does not define");
+    return found->second;
   }
 
-  Call message(Operation operation, std::uint32_t peer, OTF2_CommRef reference, std::uint32_t tag,
-               std::uint64_t bytes) const {
+  /// EZTrace writes messages to MPI_PROC_NULL too, which is negative. Those give nullopt.
+  std::optional<Call> message(Operation operation, std::uint32_t peer, OTF2_CommRef reference,
+                              std::uint32_t tag, std::uint64_t bytes) const {
     const Communicator& communicator = known(reference);
-    return {.operation = operation,
-            .communicator = communicator.index,
-            .peer = communicator.world_rank(peer),
-            .tag = static_cast<std::int32_t>(tag),
-            .bytes = static_cast<std::int64_t>(bytes)};
+    if (static_cast<std::int32_t>(peer) < 0) return std::nullopt;
+    return Call{.operation = operation,
+                .communicator = communicator.index,
+                .peer = communicator.world_rank(peer),
+                .tag = static_cast<std::int32_t>(tag),
+                .bytes = static_cast<std::int64_t>(bytes)};
   }
 
   /// Returns nullopt for a collective that only frees or allocates.
@@ -169,7 +81,11 @@ class RankEvents {
       case OTF2_COLLECTIVE_OP_BCAST:
         return call(Operation::bcast, std::max(received, over(sent, members)), true);
       case OTF2_COLLECTIVE_OP_REDUCE:
-        return call(Operation::reduce, sent, true);
+        // With MPI_IN_PLACE, the root counts only what it gets from the others.
+        return call(Operation::reduce,
+                    sent > 0 || members == 1 ? sent : over(received, members - 1), true);
+      case OTF2_COLLECTIVE_OP_CREATE_HANDLE:
+        return call(Operation::allreduce, sizeof(int));
       case OTF2_COLLECTIVE_OP_GATHER:
       case OTF2_COLLECTIVE_OP_GATHERV:
         return call(Operation::gather, sent, true);
@@ -245,10 +161,18 @@ void set_callbacks(OTF2_EvtReaderCallbacks* all) {
   using enum Operation;
   check(OTF2_EvtReaderCallbacks_SetEnterCallback(
       all, callback<[](RankEvents& to, Time time, OTF2_RegionRef region) {
-        to.traced.enter(time, to.region(region));
+        to.traced.enter(time, to.region(region).name, to.region(region).is_mpi);
       }>));
   check(OTF2_EvtReaderCallbacks_SetLeaveCallback(
       all, callback<[](RankEvents& to, Time time, OTF2_RegionRef) { to.traced.leave(time); }>));
+  check(OTF2_EvtReaderCallbacks_SetBufferFlushCallback(
+      all, callback<[](RankEvents& to, Time time, OTF2_TimeStamp end) {
+        to.traced.flush(time, to.nanoseconds(end));
+      }>));
+  check(OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback(
+      all, callback<[](RankEvents& to, Time time, OTF2_MeasurementMode mode) {
+        to.traced.set_paused(time, mode == OTF2_MEASUREMENT_OFF);
+      }>));
   check(OTF2_EvtReaderCallbacks_SetMpiSendCallback(
       all, callback<[](RankEvents& to, Time time, auto... envelope) {
         to.traced.start(time, to.message(send, envelope...), {});
@@ -268,7 +192,7 @@ void set_callbacks(OTF2_EvtReaderCallbacks* all) {
         to.traced.end(time, request, wait, to.message(receive, peer, communicator, tag, bytes));
       }>));
   constexpr auto start_unknown = [](RankEvents& to, Time time, Request request) {
-    to.traced.start(time, {.operation = receive}, request);
+    to.traced.start(time, Call{.operation = receive}, request);
   };
   check(OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback(all, callback<start_unknown>));
   check(OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveRequestCallback(all,
@@ -283,7 +207,7 @@ void set_callbacks(OTF2_EvtReaderCallbacks* all) {
       }>));
   check(OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(
       all, callback<[](RankEvents& to, Time time, auto... what) {
-        if (const auto call = to.collective(what...)) to.traced.start(time, *call, {});
+        to.traced.start(time, to.collective(what...), {});
       }>));
   check(OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveCompleteCallback(
       all, callback<[](RankEvents& to, Time time, auto kind, auto communicator, auto root,
@@ -292,9 +216,8 @@ void set_callbacks(OTF2_EvtReaderCallbacks* all) {
       }>));
 }
 
-std::string converted_rank(OTF2_Reader* reader, const Definitions& definitions, long rank,
-                           bool has_local_definitions) {
-  const OTF2_LocationRef location = definitions.locations[rank];
+void read_thread(OTF2_Reader* reader, OTF2_LocationRef location, std::uint64_t stated_events,
+                 long rank, bool has_local_definitions, RankEvents& events) {
   OTF2_EvtReader* file = OTF2_Reader_GetEvtReader(reader, location);
   require(file != nullptr, "the events of rank {} are missing or damaged", rank);
   std::uint64_t count = 0;
@@ -307,16 +230,12 @@ std::string converted_rank(OTF2_Reader* reader, const Definitions& definitions, 
   const auto callbacks =
       owned(OTF2_EvtReaderCallbacks_New(), "events", OTF2_EvtReaderCallbacks_Delete);
   set_callbacks(callbacks.get());
-  RankEvents events(definitions, rank);
   check(OTF2_Reader_RegisterEvtCallbacks(reader, file, callbacks.get(), &events));
   const OTF2_ErrorCode code = OTF2_Reader_ReadAllLocalEvents(reader, file, &count);
   if (events.failure) std::rethrow_exception(events.failure);
   check(code);
-  const auto stated = definitions.event_counts.find(location);
-  require(stated != definitions.event_counts.end() && count >= stated->second,
-          "the events of rank {} are cut short", rank);
+  require(count >= stated_events, "the events of rank {} are cut short", rank);
   check(OTF2_Reader_CloseEvtReader(reader, file));
-  return events.traced.finish();
 }
 
 std::string converted(const std::filesystem::path& anchor) {
@@ -327,13 +246,28 @@ std::string converted(const std::filesystem::path& anchor) {
   const auto reader = owned(OTF2_Reader_Open(anchor.c_str()), "anchor file", OTF2_Reader_Close);
   check(OTF2_Reader_SetSerialCollectiveCallbacks(reader.get()));
   const Definitions definitions = read_definitions(reader.get());
-  for (const OTF2_LocationRef location : definitions.locations)
+  std::multimap<OTF2_LocationGroupRef, OTF2_LocationRef> by_process;
+  for (const auto& [location, thread] : definitions.threads) {
     check(OTF2_Reader_SelectLocation(reader.get(), location));
+    by_process.emplace(thread.process, location);
+  }
   const bool has_local_definitions = OTF2_Reader_OpenDefFiles(reader.get()) == OTF2_SUCCESS;
   check(OTF2_Reader_OpenEvtFiles(reader.get()));
   nlohmann::json files = nlohmann::json::array();
-  for (long rank = 0; rank < std::ssize(definitions.locations); ++rank)
-    files.push_back(converted_rank(reader.get(), definitions, rank, has_local_definitions));
+  for (long rank = 0; const OTF2_LocationRef main : definitions.locations) {
+    require(definitions.threads.contains(main), "rank {} has no thread", rank);
+    RankEvents events(definitions, rank);
+    const auto [first, end] = by_process.equal_range(definitions.threads.at(main).process);
+    for (auto thread = first; thread != end; ++thread) {
+      if (thread->second != main && std::ranges::count(definitions.locations, thread->second) > 0)
+        continue;
+      events.traced.start_thread();
+      read_thread(reader.get(), thread->second, definitions.threads.at(thread->second).events, rank,
+                  has_local_definitions, events);
+    }
+    files.push_back(events.traced.finish());
+    ++rank;
+  }
   std::string bytes;
   nlohmann::json::to_cbor(files, bytes);
   return bytes;
@@ -343,9 +277,10 @@ std::string converted(const std::filesystem::path& anchor) {
 
 std::vector<std::string> convert_otf2(const std::filesystem::path& anchor) {
   const ProcessResult result = run_forked([&] { return converted(anchor); });
-  require(result.exit_code == 0,
-          "{} is not a usable OTF2 trace: {}; copy its whole folder, or trace again",
-          anchor.string(), result.exit_code == 2 ? result.errors : "the OTF2 library fails on it");
+  require(
+      result.exit_code == 0,
+      "{} is not a usable OTF2 trace: {}; copy its whole folder, trace again, or use orrery record",
+      anchor.string(), result.exit_code == 2 ? result.errors : "the OTF2 library fails on it");
   return nlohmann::json::from_cbor(result.output);
 }
 

@@ -31,6 +31,7 @@ RankReader::RankReader(std::istream& file, std::string name) : file_(file), name
     at_line(name_, 1, [&] {
       scenarios::check_format("recording", line.substr(magic.size()), recording_format);
     });
+  is_format_1_ = line.ends_with(" 1");
   require(read_block(), "{} is cut off before its header; copy it or record it again", name_);
   index(static_cast<int>(Record::header), static_cast<int>(Record::header));
   header_.run = text();
@@ -126,18 +127,17 @@ Members RankReader::members() {
   return read;
 }
 
-TimedCall RankReader::call() {
-  TimedCall read{
-      {.operation = static_cast<Operation>(index(0, static_cast<int>(Operation::exchange))),
-       .continues = index(0, 1) == 1,
-       .site = index(0, sites_ - 1),
-       .communicator = index(0, communicators_ - 1),
-       .peer = index(none, header_.ranks - 1),
-       .tag = index(none, max_index),
-       .request = index(none, max_index),
-       .bytes = number_within(records_, 0, max_call_bytes)},
-      {},
-      {}};
+TimedCall RankReader::call(const Aside& aside) {
+  TimedCall read{{.operation = static_cast<Operation>(index(0, static_cast<int>(Operation::get))),
+                  .continues = index(0, 1) == 1,
+                  .site = index(0, sites_ - 1),
+                  .communicator = index(0, communicators_ - 1),
+                  .peer = index(none, header_.ranks - 1),
+                  .tag = index(none, max_index),
+                  .request = index(none, max_index),
+                  .bytes = number_within(records_, 0, max_call_bytes)},
+                 {},
+                 {}};
   if (read.call.operation == Operation::exchange) {
     read.shares.resize(index(0, std::ssize(records_)));
     for (Share& share : read.shares)
@@ -146,25 +146,40 @@ TimedCall RankReader::call() {
   if (!read.call.continues) {
     read.before = {number_within(times_, 0, max_nanoseconds),
                    number_within(times_, 0, max_nanoseconds),
-                   number_within(times_, 0, max_nanoseconds)};
+                   number_within(times_, 0, max_nanoseconds), aside};
   }
+  return read;
+}
+
+Tally RankReader::tally() {
+  Tally read{static_cast<Tally::Kind>(index(0, Tally::elapsed)), text(),
+             number_within(records_, 0, max_nanoseconds),
+             number_within(records_, 0, max_nanoseconds)};
+  // Format 1 has one kind for all unmodelled calls.
+  if (is_format_1_ && read.function.starts_with("MPI_File_"))
+    read.kind = Tally::unmodelled_otherwise;
   return read;
 }
 
 std::optional<RankReader::Entry> RankReader::next() {
   if (records_.empty() && !read_block()) return std::nullopt;
-  switch (static_cast<Record>(index(1, static_cast<int>(Record::tally)))) {
+  switch (static_cast<Record>(index(1, static_cast<int>(Record::aside)))) {
     case Record::site:
       ++sites_;
       return Site{std::bit_cast<std::uint64_t>(number(records_)), text(), text()};
     case Record::communicator:
       return members();
     case Record::call:
-      return call();
+      return call({});
+    case Record::aside: {
+      Aside aside;
+      for (const auto field : aside_fields)
+        aside.*field = number_within(times_, 0, max_nanoseconds);
+      index(static_cast<int>(Record::call), static_cast<int>(Record::call));
+      return call(aside);
+    }
     default:
-      return Tally{static_cast<Tally::Kind>(index(0, Tally::other_thread)), text(),
-                   number_within(records_, 0, max_nanoseconds),
-                   number_within(records_, 0, max_nanoseconds)};
+      return tally();
   }
 }
 

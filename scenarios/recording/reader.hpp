@@ -41,11 +41,13 @@ class RankReader {
   std::int32_t index(std::int64_t lowest, std::int64_t highest);
   std::string text();
   Members members();
-  TimedCall call();
+  TimedCall call(const Aside& aside);
+  Tally tally();
 
   std::istream& file_;
   std::string name_;
   Header header_;
+  bool is_format_1_ = false;
   std::string block_;
   /// The unread records and times of the current block.
   std::string_view records_;

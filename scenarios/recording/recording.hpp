@@ -33,11 +33,17 @@ enum class Clock : std::uint8_t { wall, thread };
 /// recording's numbers. A wait's `request` is the position of the event that it completes, and a
 /// receive that never got a message is `cancelled`.
 struct Event : Call {
-  /// Both times run from the start of the previous event.
+  /// These times run from the start of the previous event.
   float computing_seconds = 0;
   float in_mpi_seconds = 0;
+  float unmodelled_seconds = 0;
+  /// The computing of worker threads while the previous event was in progress.
+  float beside_seconds = 0;
   std::uint32_t first_share = 0;
   std::uint32_t share_count = 0;
+
+  /// The time before it that no network changes.
+  double own_seconds() const { return computing_seconds + beside_seconds + unmodelled_seconds; }
 };
 
 struct RecordedRank {
@@ -62,10 +68,16 @@ struct Totals {
   double message_bytes = 0;
   long collective_calls = 0;
   double computing_seconds = 0;
-  /// The longest time of any rank, from MPI_Init to MPI_Finalize.
+  double in_mpi_seconds = 0;
+  double unmodelled_seconds = 0;
+  /// The part of the computing that only the CPU time of worker threads shows.
+  double workers_seconds = 0;
+  /// The CPU time of all threads in the computing.
+  double core_seconds = 0;
+  /// The longest time of any rank, from MPI_Init to MPI_Finalize, without the tracer's own.
   double wall_seconds = 0;
   /// By Tally::Kind, and then by function.
-  std::array<std::map<std::string, Counted>, 3> counted{};
+  std::array<std::map<std::string, Counted>, Tally::elapsed + 1> counted{};
 };
 
 /// What `orrery record` was told.
@@ -93,7 +105,20 @@ struct Recording {
   /// Such as "MPI_Send in solve".
   std::string site_name(std::int32_t site) const;
 
-  /// What a replay or a description leaves out.
+  /// The cores that a rank keeps busy while it computes.
+  double busy_cores() const;
+
+  /// The time of all ranks in unmodelled calls of that kind.
+  double seconds_of(Tally::Kind unmodelled) const;
+
+  /// Whether so much of its communication is unmodelled that nothing can be said of another
+  /// network.
+  bool hides_its_network() const;
+
+  /// Such as "40 calls of MPI_Iallreduce (0.15 s a rank)", the longest first.
+  std::string calls_in_words(std::initializer_list<Tally::Kind> unmodelled) const;
+
+  /// What a replay or a description does not model.
   std::vector<std::string> warnings() const;
 };
 

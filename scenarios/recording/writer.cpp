@@ -71,7 +71,12 @@ std::int32_t RankWriter::add_communicator(std::span<const int> members) {
 }
 
 void RankWriter::add_call(const Call& call, const Interval& before, std::span<const Share> shares) {
+  if (before.aside != Aside()) {
+    put(static_cast<int>(Record::aside));
+    for (const auto field : aside_fields) append_number(times_, before.aside.*field);
+  }
   put(static_cast<int>(Record::call));
+  ++calls_;
   put(static_cast<int>(call.operation));
   put(call.continues ? 1 : 0);
   for (const std::int32_t number :

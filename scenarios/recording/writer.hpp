@@ -25,6 +25,8 @@ class RankWriter {
 
   void flush();
 
+  std::int64_t calls() const { return calls_; }
+
  private:
   void put(std::int64_t number);
   void put(std::string_view text);
@@ -35,6 +37,7 @@ class RankWriter {
   std::string times_;
   std::int32_t sites_ = 0;
   std::int32_t communicators_ = 0;
+  std::int64_t calls_ = 0;
 };
 
 /// What a file starts with.
