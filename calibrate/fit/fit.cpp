@@ -16,6 +16,7 @@
 #include "model/costs/transfer_costs.hpp"
 #include "model/mpp/head.hpp"
 #include "scenarios/described/in_use.hpp"
+#include "scenarios/described/timed.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/progress.hpp"
@@ -66,7 +67,8 @@ void expect_link_jitter(const std::vector<Observation>& observations, model::Net
   std::set<long> node_counts;
   for (const Observation& observation : observations) {
     if (observation.run.scales() && observation.run.nodes > 1 &&
-        !observation.run.is_timings_alone())
+        !observation.run.is_timings_alone() &&
+        observation.run[scenarios::arguments::timed] == scenarios::Timed::all)
       node_counts.insert(observation.run.nodes);
   }
   if (node_counts.size() < 2) return;

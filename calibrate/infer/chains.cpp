@@ -29,6 +29,18 @@ void walk(const Recording& recording, const Matching& matching, const Start& sta
   }
 }
 
+bool spreads_from_root(const Event& event) {
+  return event.operation == Operation::bcast || event.operation == Operation::scatter;
+}
+
+/// Whether the others wait for this member of a collective, and whether it waits for them.
+bool is_awaited(long rank, const Event& event) {
+  return !spreads_from_root(event) || event.peer == rank;
+}
+bool waits(long rank, const Event& event) {
+  return event.peer == none || spreads_from_root(event) != (event.peer == rank);
+}
+
 void raise_to(Chains& chains, const Chains& other) {
   for (const auto length : chain_lengths) chains.*length = std::max(chains.*length, other.*length);
 }
@@ -86,12 +98,12 @@ std::vector<std::vector<double>> ideal_starts(const Recording& recording,
       recording, matching,
       [&](long rank, std::int32_t, const Event& event, std::int32_t link) {
         starts[rank].push_back(now[rank] += event.own_seconds());
-        if (is_collective(event.operation))
+        if (is_collective(event.operation) && is_awaited(rank, event))
           meeting_seconds[link] = std::max(meeting_seconds[link], now[rank]);
       },
       [&](long rank, std::int32_t, const Event& event, std::int32_t link) {
         if (is_collective(event.operation)) {
-          now[rank] = std::max(now[rank], meeting_seconds[link]);
+          if (waits(rank, event)) now[rank] = std::max(now[rank], meeting_seconds[link]);
         } else if (!is_send(event.operation)) {
           const recording::MatchedMessage& message = matching.messages[link];
           now[rank] = std::max(now[rank], starts[message.from_rank][message.send]);
@@ -116,8 +128,11 @@ Chains chains_of(const Recording& recording, const Matching& matching,
   const auto start = [&](long rank, std::int32_t position, const Event& event, std::int32_t link) {
     Clocks& own = clocks[rank];
     if (is_collective(event.operation)) {
-      raise_to(meetings[link],
-               counts(rank, position) ? own.now + collectives.of(rank, event) : own.now);
+      const Chains done = counts(rank, position) ? own.now + collectives.of(rank, event) : own.now;
+      if (is_awaited(rank, event)) raise_to(meetings[link], done);
+      // A root goes on once it has sent.
+      if (spreads_from_root(event) && event.peer == rank)
+        own.now = {own.now.rounds, done.messages, done.bytes};
     } else if (is_send(event.operation) || is_one_sided(event.operation)) {
       Flight& flight = flights[link] = {own.now, own.now, {}};
       if (event.peer == rank || !counts(rank, position)) return;
@@ -129,8 +144,8 @@ Chains chains_of(const Recording& recording, const Matching& matching,
   };
   const auto end = [&](long rank, std::int32_t, const Event& event, std::int32_t link) {
     Clocks& own = clocks[rank];
-    if (is_collective(event.operation)) return raise_to(own.now, meetings[link]);
-    if (is_send(event.operation)) return;
+    if (is_collective(event.operation) && waits(rank, event)) raise_to(own.now, meetings[link]);
+    if (is_collective(event.operation) || is_send(event.operation)) return;
     const Flight& flight = flights[link];
     raise_to(own.now, flight.sent);
     if (event.operation != Operation::receive || flight.size.messages == 0) return;

@@ -24,6 +24,9 @@ class DescribedRun {
   scenarios::Run run_;
 };
 
+/// A run's time in its start-up, and in its steps.
+using PartSeconds = std::array<double, 2>;
+
 /// A recording's replays on a fast and on a slow network.
 class Replays {
  public:
@@ -32,8 +35,16 @@ class Replays {
   /// The described time over the replayed one, less 1, on the network where they differ more.
   double error_of(const DescribedRun& described) const;
 
+  /// Sets the loads of a draft whose largest run is this recording, so that the slow network delays
+  /// it as much. The chains know neither what computing hides, nor which routes collide. Returns
+  /// the error that is left.
+  double set_loads(Draft& draft) const;
+
  private:
-  std::vector<double> seconds_;
+  double error_of(const PartSeconds& fast, const PartSeconds& slow) const;
+
+  PartSeconds fast_;
+  PartSeconds slow_;
 };
 
 }  // namespace orrery::calibrate::infer

@@ -44,7 +44,7 @@ class Writer {
   Written write() {
     const std::string regular =
         phases_text(grouped(find_slots(runs_, arrangement_, places_, findings_)));
-    if (!findings_.misfits.empty()) return {"", "", "", findings_};
+    if (!findings_.misfits.empty()) return {.findings = findings_};
     const Irregular irregular = describe_irregular(runs_, places_);
     if (!irregular.callers.empty()) {
       findings_.caveats.push_back(fmt::format(
@@ -56,20 +56,28 @@ class Writer {
     if (has_start_up()) {
       lets += lets_text(laws_of(&SteppedRun::start_up), "start_up_", "the start-up", "");
       start_up = fmt::format(
-          "\n[[phase]] # All that comes before and after the steps.\nname = \"{}\"\nwork = "
-          "\"start_up_microseconds\"\nonce = true\nseconds_per_unit = {}\n",
-          recording::start_up_name, seconds_a_unit);
+          "\n[[phase.phase]]\nname = \"start_up_computing\"\nwork = "
+          "\"start_up_microseconds\"\nseconds_per_unit = {}\n",
+          seconds_a_unit);
     }
-    return {keys_text(), requirements_text(),
-            sizes_text() + "\n[let]\n" + lets + irregular.lets + start_up + irregular.in_start_up +
-                regular + irregular.in_steps,
-            findings_};
+    start_up += irregular.in_start_up;
+    if (!start_up.empty()) {
+      start_up.insert(0, fmt::format("\n[[phase]] # All that comes before and after the "
+                                     "steps.\nname = \"{}\"\nonce = true\n",
+                                     recording::start_up_name));
+    }
+    Written written{keys_text(), requirements_text(),
+                    sizes_text() + "\n[let]\n" + lets + irregular.lets,
+                    start_up + regular + irregular.in_steps, findings_};
+    if (!irregular.in_start_up.empty()) written.loads[0] = 1;
+    if (!irregular.in_steps.empty()) written.loads[1] = 1;
+    return written;
   }
 
  private:
   bool has_start_up() const {
     const SteppedRun& largest = runs_.front();
-    return largest.start_up.computing_seconds > 1e-3 * largest.step.computing_seconds;
+    return largest.start_up.ideal_seconds > 1e-3 * largest.step.computing_seconds;
   }
 
   Law law_of_seconds(bool is_of_step, Quantity quantity,
@@ -118,7 +126,7 @@ class Writer {
   static std::string lets_text(const ComputingLaws& laws, std::string_view prefix,
                                std::string_view part, const std::string& factor) {
     const auto value_of = [&](const Law& law) {
-      return as_value(factor.empty() ? law.text(0) : fmt::format("({}){}", law.text(0), factor));
+      return as_value(factor.empty() ? law.text(0) : as_factor(law) + factor);
     };
     const std::string mean =
         fmt::format("# The mean rank's microseconds in {}, on the recorded cores; {}.\n{}{} = {}\n",
@@ -389,6 +397,19 @@ class Writer {
 };
 
 }  // namespace
+
+std::string Written::tables() const {
+  std::string factors;
+  for (std::size_t part = 0; part < loads.size(); ++part) {
+    if (const std::optional<double> load = loads.at(part))
+      factors += fmt::format("{} = {:.3g}\n", load_names.at(part), *load);
+  }
+  return sizes_and_lets +
+         (factors.empty() ? ""
+                          : "# These make bytes without a pattern take as long as in the largest "
+                            "recording's replay.\n") +
+         factors + phases;
+}
 
 Written write_description(std::span<const SteppedRun> runs, const Arrangement& arrangement,
                           std::span<const Sample> places) {

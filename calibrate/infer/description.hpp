@@ -9,11 +9,17 @@ inline constexpr std::string_view computing_name = "computing";
 inline constexpr double seconds_a_unit = 1e-6;
 
 struct Written {
-  /// An application file's keys and conditions, and then its tables.
-  std::string keys;
-  std::string requirements;
-  std::string tables;
-  Findings findings;
+  /// The pieces of an application file.
+  std::string keys{};
+  std::string requirements{};
+  std::string sizes_and_lets{};
+  std::string phases{};
+  Findings findings{};
+  /// In the order of load_names. Each is empty if its part has no irregular traffic.
+  std::array<std::optional<double>, 2> loads{};
+
+  /// All that follows the keys and the requirements.
+  std::string tables() const;
 };
 
 /// `places` has each run's sizes and grid sides, largest run first. If there are misfits, only the

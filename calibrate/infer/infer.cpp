@@ -32,7 +32,8 @@ bool can_be_read(const std::string& lines) {
 }
 
 bool is_the_files_own(const std::string& name) {
-  return name == "microseconds" || name == "mean" || name == "waiting" || name == iterations_name ||
+  return name == "microseconds" || name == "mean" || name == "load" || name == "waiting" ||
+         name == iterations_name ||
          (!name.ends_with("_size") &&
           (name.starts_with("rounds_") || name.starts_with("start_up_")));
 }
@@ -193,14 +194,11 @@ void add_caveats(Inference& inference, const Draft& draft, std::span<const Sourc
 /// largest recording itself. A pipeline's messages, for one, look like a shift.
 Patterns better_choice(Draft& draft, std::span<const Source> sources, const Replays& replays) {
   constexpr double clearly_better = 1.1;
-  const auto factor_with = [&](const Draft& each) {
-    return factor_of(
-        replays.error_of(DescribedRun(each, each.runs.front(), each.grid_of(0), true)));
-  };
-  const double with_patterns = factor_with(draft);
+  const double with_patterns = factor_of(replays.set_loads(draft));
   if (with_patterns < clearly_better) return Patterns::sought;
   Draft without = draft_of(sources, Patterns::ignored);
-  if (with_patterns < clearly_better * factor_with(without)) return Patterns::sought;
+  if (with_patterns < clearly_better * factor_of(replays.set_loads(without)))
+    return Patterns::sought;
   draft = std::move(without);
   return Patterns::ignored;
 }
@@ -211,7 +209,8 @@ LeftOut leave_largest_out(const Draft& draft, Patterns patterns, std::span<const
   const auto others = std::ranges::find_if(sources, [&](const Source& source) {
     return source.recording->rank_count() != ranks || source.sizes != sources.front().sizes;
   });
-  const Draft smaller = draft_of({others, sources.end()}, patterns);
+  Draft smaller = draft_of({others, sources.end()}, patterns);
+  Replays(*others->recording).set_loads(smaller);
   const bool is_usual =
       draft.arrangement.grids.front().sides == usual_sides(ranks, draft.arrangement);
   const bool shares_grid = !is_usual && smaller.arrangement.axes == draft.arrangement.axes;
@@ -239,7 +238,7 @@ std::string file_text(const Inference& inference, const Draft& draft, const std:
       100 * inference.left_out.time_error, ranks.front(),
       std::min(factor_of(inference.left_out.time_error) - 1, 1000.0),
       caveats.empty() ? "" : "caveats = [\n" + caveats + "]\n", draft.written.requirements,
-      draft.written.tables);
+      draft.written.tables());
 }
 
 Inference inferred_from(std::span<const Source> sources, const std::string& name,

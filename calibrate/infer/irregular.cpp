@@ -25,11 +25,6 @@ struct Measured {
   double distance = 1;
 };
 
-std::string as_factor(const Law& law) {
-  const std::string text = law.text(0);
-  return text.find(" + ") == std::string::npos ? text : '(' + text + ')';
-}
-
 class IrregularWriter {
  public:
   IrregularWriter(std::span<const SteppedRun> runs, std::span<const Sample> places)
@@ -158,7 +153,13 @@ class IrregularWriter {
           std::max(value(measured[index]), 1e-3) /
           (is_iterated ? iterations_ratio(runs_, index) : 1);
     }
-    return fit_law(samples, 1, Quantity::growth);
+    // Growth bends on few ranks, which keep much of the data to themselves.
+    constexpr std::size_t enough_runs = 3;
+    const Law law = fit_law(samples, 1, Quantity::growth);
+    const bool has_one_size =
+        std::ranges::count(samples, samples.front().sizes, &Sample::sizes) == std::ssize(samples);
+    if (law.is_exact || !has_one_size || samples.size() <= enough_runs) return law;
+    return fit_law(std::span(samples).first(enough_runs), 1, Quantity::growth);
   }
 
   std::string phase_text(const std::string& name, std::span<const Measured> measured) {
@@ -175,23 +176,25 @@ class IrregularWriter {
     const Law messages = length_law(&Chains::messages);
     const Law bytes = length_law(&Chains::bytes);
     const Law distance = law_of(measured, false, &Measured::distance);
-    const std::string let = "rounds_" + std::to_string(++phases_);
-    written_.lets += fmt::format(
-        "# How often {} must wait for messages; {}.\n{} = \"max(1, floor({} + 0.5))\"\n", name,
-        fit_in_words(rounds), let, rounds.text(0));
-    const std::string when = is_start_up ? "once = true\n"
-                             : every > 1 ? fmt::format("every = {}\n", every)
-                                         : "";
-    return fmt::format(
-        "\n[[phase]]{origin}\nname = \"{name}\"\n# No pattern fits, so every rank sends what the "
-        "longest chain has. Its bytes are {fit}.\n"
-        "partners = \"max(1, {messages} / {let})\"\nbytes = \"{bytes} / {let}\"\ndistance = "
-        "{distance}\nrepeat = \"{let}{solves}\"\n{when}",
-        fmt::arg("origin", origins_.contains(name) ? " # " + origins_[name] : ""),
-        fmt::arg("name", name), fmt::arg("fit", fit_in_words(bytes)),
-        fmt::arg("messages", as_factor(messages)), fmt::arg("let", let),
-        fmt::arg("bytes", as_factor(bytes)), fmt::arg("distance", as_value(distance.text(0))),
-        fmt::arg("solves", is_iterated ? iterations_factor(runs_) : ""), fmt::arg("when", when));
+    std::string count = number_text(std::max(std::round(rounds.value(places_.front())), 1.0));
+    if (!to_number(rounds.text(0))) {
+      count = "rounds_" + std::to_string(++round_laws_);
+      written_.lets +=
+          fmt::format("# How often {} waits for messages; {}.\n{} = \"max(1, floor({} + 0.5))\"\n",
+                      name, fit_in_words(rounds), count, rounds.text(0));
+    }
+    return (is_start_up
+                ? "\n[[phase.phase]]\nname = \"start_up_messages\"\n"
+                : fmt::format("\n[[phase]]{}\nname = \"{}\"\n",
+                              origins_.contains(name) ? " # " + origins_[name] : "", name)) +
+           fmt::format(
+               "# No pattern fits, so every rank sends what the longest chain has.\n"
+               "partners = \"max(1, {0} / {1})\"\nbytes = \"{2} * {3} / {1}\" # They are {4}.\n"
+               "distance = {5}\nrepeat = {6}\n",
+               as_factor(messages), count, load_names.at(is_start_up ? 0 : 1), as_factor(bytes),
+               fit_in_words(bytes), as_value(distance.text(0)),
+               as_value(count + (is_iterated ? iterations_factor(runs_) : ""))) +
+           (every > 1 ? fmt::format("every = {}\n", every) : "");
   }
 
   std::span<const SteppedRun> runs_;
@@ -199,7 +202,7 @@ class IrregularWriter {
   std::string start_up_ = recording::start_up_name;
   std::set<std::string, std::less<>> names_;
   std::map<std::string, std::string> origins_;
-  int phases_ = 0;
+  int round_laws_ = 0;
   Irregular written_;
 };
 
@@ -215,7 +218,7 @@ std::string phase_name(const recording::Site& site, std::string_view otherwise) 
   };
   const std::string bare = bare_name(name);
   const bool is_telling = !bare.empty() && bare != "main" && bare != computing_name &&
-                          bare != bare_name(recording::start_up_name) &&
+                          !bare.starts_with(bare_name(recording::start_up_name)) &&
                           bare.find("mpi") == std::string::npos;
   return is_telling && name.size() <= longest && std::ranges::all_of(name, is_plain)
              ? normalized_name(name)

@@ -6,6 +6,9 @@
 
 namespace orrery::calibrate::infer {
 
+/// The factors on the irregular bytes of the start-up and of the steps.
+inline constexpr std::array load_names{"start_up_load", "load"};
+
 /// Pieces of an application file.
 struct Irregular {
   std::string lets;

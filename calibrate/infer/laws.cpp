@@ -25,6 +25,8 @@ struct Term {
   bool shrinks = false;
   /// The size's name, if the term is a whole power of one size.
   std::string size{};
+  /// False if it depends on the ranks in any other way than by dividing the work among them.
+  bool is_usual = true;
 };
 
 Term term(const std::string& text, std::function<double(const Sample&)> value, double complexity,
@@ -93,6 +95,7 @@ class Fitter {
       for (const Term& layout : of_layout) {
         of_sizes_ = of_sizes.text(0);
         Term shape = of_sizes * layout;
+        shape.is_usual = &layout - of_layout.data() < 2;
         // Under weak scaling a constant fits as well, but would be wrong everywhere else. Only a
         // collective's size, such as that of a global sum, often really is constant.
         const bool may_be_fixed = quantity_ == Quantity::other_bytes && layout.complexity == 0;
@@ -145,6 +148,7 @@ class Fitter {
             complexity, true};
   }
 
+  /// The usual two come first.
   std::vector<Term> layout_terms() const {
     const auto of_ranks = [](const char* text, double exponent, double complexity) {
       return term(
@@ -234,8 +238,8 @@ class Fitter {
       shape = power * shape;
     }
     const bool is_exact = quantity_ != Quantity::computing && is_whole(factor);
-    consider(multiple_of(shape, is_exact ? std::round(factor) : factor), 1,
-             shape.complexity - (is_exact ? 0.3 : 0));
+    const Law law = multiple_of(shape, is_exact ? std::round(factor) : factor);
+    consider(law, 1, complexity_of(shape, law) - (is_exact ? 0.3 : 0));
   }
 
   /// Fits factor * shape + constant, by least squares on the relative errors.
@@ -260,7 +264,18 @@ class Fitter {
       return fmt::format("{} + {}", scaled.text(along), number_text(constant));
     };
     law.value = [=](const Sample& sample) { return scaled.value(sample) + constant; };
-    consider(law, 2, shape.complexity);
+    // Nearly every program has some work that its ranks do not divide.
+    const bool is_amdahls = quantity_ == Quantity::computing && shape.is_usual && shape.shrinks;
+    consider(law, 2, complexity_of(shape, law) - (is_amdahls ? cost_of_a_number - 0.2 : 0));
+  }
+
+  /// Among many shapes, one will fit a few noisy times by chance.
+  double complexity_of(const Term& shape, const Law& law) const {
+    constexpr double clear_error = 0.01;
+    constexpr double cost_of_being_unusual = 3;
+    const bool is_doubtful = quantity_ == Quantity::computing && !shape.is_usual &&
+                             spread_around(law.value).second > count_ * clear_error * clear_error;
+    return shape.complexity + (is_doubtful ? cost_of_being_unusual : 0);
   }
 
   /// A face's sides may be longer by the ghost cells of all other axes, or of those that were
@@ -382,6 +397,11 @@ std::string number_text(double number) {
 
 std::string as_value(const std::string& formula) {
   return to_number(formula) ? formula : '"' + formula + '"';
+}
+
+std::string as_factor(const Law& law) {
+  const std::string text = law.text(0);
+  return text.find(" + ") == std::string::npos ? text : '(' + text + ')';
 }
 
 std::string fit_in_words(const Law& law) {

@@ -57,6 +57,9 @@ std::string fit_count(std::span<const Sample> samples, int axes);
 /// A formula as a TOML value: quoted, unless it is a number.
 std::string as_value(const std::string& formula);
 
+/// The formula, in brackets if it is a sum.
+std::string as_factor(const Law& law);
+
 std::string fit_in_words(const Law& law);
 
 /// Formats a number as an integer if it nearly is one, and otherwise with four digits.

@@ -94,12 +94,15 @@ void add_times(SteppedRun& run) {
     }
   }
   const std::vector<std::int32_t>& ticks = run.loop.ranks[run.loop.rank].ticks;
-  const std::vector<double>& ideal_seconds = run.source->ideal_seconds[run.loop.rank];
-  run.step.ideal_seconds =
-      (ideal_seconds[ticks.back()] - ideal_seconds[ticks.front()]) / (steps - 1);
+  const auto ideal_end = [&](std::int32_t event) {
+    return run.source->ideal_seconds[run.loop.rank][event + 1] -
+           recording.ranks[run.loop.rank].events[event + 1].own_seconds();
+  };
+  run.step.ideal_seconds = (ideal_end(ticks.back()) - ideal_end(ticks.front())) / (steps - 1);
   for (const auto time :
        {&Times::computing_seconds, &Times::ideal_seconds, &Times::measured_seconds})
     run.start_up.*time = std::max(whole.*time - steps * (run.step.*time), 0.0);
+  run.start_up.ideal_seconds = std::max(run.start_up.ideal_seconds, run.start_up.computing_seconds);
 }
 
 }  // namespace

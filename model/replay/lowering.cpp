@@ -118,14 +118,14 @@ void ReplayLowering::access_window(std::int32_t rank, std::int32_t link, Operati
 
 void ReplayLowering::start(std::int32_t rank, std::int32_t position) {
   const Event& event = event_at(rank, position);
+  if (const recording::Loop* loop = replay_.loop; loop != nullptr && rank == loop->rank) {
+    const std::vector<std::int32_t>& ticks = loop->ranks[rank].ticks;
+    if (position == ticks.front() + 1 || position == ticks.back() + 1)
+      marks_.push_back({ready_[rank], job_->schedule.amounts});
+  }
   pass_time_before(rank, event);
   Op& ready = ready_[rank];
   entered_[rank] = ready;
-  if (const recording::Loop* loop = replay_.loop; loop != nullptr && rank == loop->rank) {
-    const std::vector<std::int32_t>& ticks = loop->ranks[rank].ticks;
-    if (position == ticks.front() || position == ticks.back())
-      marks_.push_back({ready, job_->schedule.amounts});
-  }
   const std::int32_t link = matching_.links[rank][position];
   if (is_send(event.operation)) {
     Message message = message_at(link);

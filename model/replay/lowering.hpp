@@ -17,7 +17,7 @@ class ReplayLowering {
     Op left;
   };
 
-  /// Where the loop's own rank passes its first or its last tick.
+  /// Where the loop's own rank has ended its first or its last tick.
   struct Mark {
     Op op;
     Amounts amounts;

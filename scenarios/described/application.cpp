@@ -36,6 +36,16 @@ void list_phases(const std::vector<Description::Phase>& phases, std::vector<std:
   }
 }
 
+void sort_names(const std::vector<Description::Phase>& phases, std::set<std::string>& computing,
+                std::set<std::string>& others) {
+  for (const Description::Phase& phase : phases) {
+    (std::holds_alternative<Description::Computing>(phase.kind) ? computing : others)
+        .insert(phase.name);
+    if (const auto* group = std::get_if<Description::Group>(&phase.kind))
+      sort_names(group->phases, computing, others);
+  }
+}
+
 /// Owns the data that the traits point to. It is a base class so that it is constructed first.
 struct Parts {
   explicit Parts(std::unique_ptr<Description> read) : description(std::move(read)) {
@@ -86,6 +96,10 @@ class FileApplication final : Parts, public DescribedApplication {
     if (run.grid[0] > 0) check_grid(run);
     require(run.ranks() <= max_ranks || run.is_timings_alone(),
             "{} ranks are past the limit of {}; use fewer", run.ranks(), max_ranks);
+    require(run[arguments::timed] == Timed::all || !has_mixed_name(),
+            "timed is computing, and {} gives a phase with work the name of another kind of phase; "
+            "rename one",
+            file_name());
     summary_of(run);
   }
 
@@ -164,6 +178,13 @@ class FileApplication final : Parts, public DescribedApplication {
     const Run& run_;
     std::shared_ptr<const Summary> summary_;
   };
+
+  bool has_mixed_name() const {
+    std::set<std::string> computing;
+    std::set<std::string> others;
+    sort_names(description->phases, computing, others);
+    return std::ranges::find_first_of(computing, others) != computing.end();
+  }
 
   void check_grid(Run& run) const {
     const std::string typed = sides_text(run.grid);

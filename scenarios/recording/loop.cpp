@@ -29,7 +29,8 @@ struct Stretch {
 std::vector<Stretch> stretches_of(const std::vector<Event>& events) {
   std::unordered_map<std::int32_t, Positions> by_site;
   for (std::int32_t position = 0; position < std::ssize(events); ++position) {
-    if (!events[position].continues) by_site[events[position].site].push_back(position);
+    if (!events[position].continues && events[position].operation != Operation::finalize)
+      by_site[events[position].site].push_back(position);
   }
   std::map<std::int32_t, std::int32_t> by_first;
   for (const auto& [site, positions] : by_site) {
@@ -160,7 +161,7 @@ class StepCounter {
     const long shortest = shortest_passes();
     loop.steps = shortest > 0 ? shortest : std::ssize(inner);
     if (collective_calls > 0 && (length != StepLength::shortest || shortest == 0))
-      loop.steps = std::min(loop.steps, collective_calls);
+      loop.steps = collective_calls;
   }
 
  private:

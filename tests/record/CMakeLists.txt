@@ -1,10 +1,10 @@
 orrery_test(replay_test
-  SOURCES folder_test.cpp otf2_test.cpp replay_test.cpp
+  SOURCES folder_test.cpp otf2_test.cpp replay_test.cpp samples_test.cpp
   LINK orrery_questions orrery_libotf2 nlohmann_json::nlohmann_json)
 orrery_test(record_test
-  SOURCES infer_test.cpp record_test.cpp
+  SOURCES infer_test.cpp inference_test.cpp newer_mpi_test.cpp record_test.cpp time_test.cpp
   LINK orrery_infer nlohmann_json::nlohmann_json
-  MEASURING *PredictALargerRun *TheClockIs* *LoopsTakeLittleMore* *AKilledRun*)
+  MEASURING *PredictALargerRun *TheClockIs* *LoopsTakeLittleMore* *AKilledRun* *WorkerThreads*)
 
 if(ORRERY_TESTS)
   add_library(other_mpi_library SHARED other_mpi.cpp)
@@ -21,7 +21,7 @@ if(ORRERY_TESTS)
   pkg_check_modules(recorded_openmpi QUIET IMPORTED_TARGET ompi-c)
   pkg_check_modules(recorded_mpich QUIET IMPORTED_TARGET mpich)
   foreach(mpi openmpi mpich)
-    foreach(program every_call regular_program)
+    foreach(program awkward_program every_call regular_program)
       if(recorded_${mpi}_FOUND)
         add_executable(${program}_${mpi} ${program}.cpp)
         orrery_configure(${program}_${mpi})

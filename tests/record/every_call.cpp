@@ -120,13 +120,36 @@ class Calls {
     if (rank_ == 0) std::printf("%d\n", MPI_VERSION);
   }
 
+  /// Each way to synchronise has a transfer of its own size, to the next rank.
   void one_sided() {
     MPI_Win window;
     int* memory = nullptr;
-    check(MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, world_, &memory, &window));
+    check(
+        MPI_Win_allocate(room * sizeof(int), sizeof(int), MPI_INFO_NULL, world_, &memory, &window));
     check(MPI_Win_fence(0, window));
-    check(MPI_Put(out_, 1, MPI_INT, next_, 0, 1, MPI_INT, window));
-    check(MPI_Win_fence(0, window));
+    check(MPI_Put(out_, 2, MPI_INT, next_, 0, 2, MPI_INT, window));
+    check(MPI_Put(out_, 99, MPI_INT, MPI_PROC_NULL, 0, 99, MPI_INT, window));
+    check(MPI_Win_fence(MPI_MODE_NOSUCCEED, window));
+
+    std::array<MPI_Group, 3> groups{};
+    check(MPI_Comm_group(world_, groups.data()));
+    check(MPI_Group_incl(groups[0], 1, &last_, &groups[1]));
+    check(MPI_Group_incl(groups[0], 1, &next_, &groups[2]));
+    check(MPI_Win_post(groups[1], 0, window));
+    check(MPI_Win_start(groups[2], 0, window));
+    check(MPI_Get(in_, 3, MPI_INT, next_, 0, 3, MPI_INT, window));
+    check(MPI_Win_complete(window));
+    check(MPI_Win_wait(window));
+    for (MPI_Group& group : groups) check(MPI_Group_free(&group));
+    check(MPI_Barrier(world_));
+
+    check(MPI_Win_lock_all(0, window));
+    check(MPI_Accumulate(out_, 4, MPI_INT, next_, 0, 4, MPI_INT, MPI_SUM, window));
+    check(MPI_Fetch_and_op(out_, in_, MPI_INT, next_, 0, MPI_SUM, window));
+    check(MPI_Win_flush(next_, window));
+    check(MPI_Rget(in_, 5, MPI_INT, next_, 0, 5, MPI_INT, window, pair_.data()));
+    check(MPI_Wait(pair_.data(), MPI_STATUS_IGNORE));
+    check(MPI_Win_unlock_all(window));
     check(MPI_Win_free(&window));
   }
 

@@ -61,7 +61,7 @@ TEST_F(Folder, RanksFillANodeUnlessToldOtherwise) {
   EXPECT_EQ(layout({"--set", "ranks_per_node=2"}), std::pair(3L, 2L));
   EXPECT_EQ(layout({"--set", "nodes=6"}), std::pair(6L, 1L));
   expect_refusal("replayed at its own size", {"--set", "nodes=64"});
-  expect_refusal("does not apply to a recording", {"--set", "steps=5"});
+  expect_refusal("does not apply to a recording", {"--set", "device=gpu"});
 }
 
 TEST_F(Folder, APredictionSaysWhatWasMeasuredAndFollowsTheCoresSpeed) {
@@ -181,8 +181,8 @@ TEST_F(Folder, EmptyAndMismatchedRecordingsAreRefusedWithTheCause) {
   expect_refusal("rank-1.calls holds the calls of rank 2");
   folder_.write(calls_name(1), ring_files(4)[1]);
   expect_refusal("rank-1.calls is from another run");
-  folder_.write(calls_name(1), "orrery calls 2\n");
-  expect_refusal("format 2");
+  folder_.write(calls_name(1), "orrery calls 3\n");
+  expect_refusal("format 3");
   folder_.write(calls_name(1), "nodes,seconds\n");
   expect_refusal("not a file that orrery record wrote");
   fs::remove(folder_ / calls_name(1));

@@ -20,9 +20,10 @@ class MadeUpRank {
     std::iota(world.begin(), world.end(), 0);
     writer_.add_communicator(world);
     for (const char* name :
-         {"Send", "Ssend", "Bsend", "Recv", "Probe", "Wait", "Cancel", "Finalize", "Barrier",
-          "Bcast", "Reduce", "Allreduce", "Reduce_scatter", "Allgather", "Alltoall", "Gather",
-          "Scatter", "Scan", "Alltoallv"})
+         {"Send",           "Ssend",     "Bsend",    "Recv",   "Probe",   "Wait",
+          "Cancel",         "Finalize",  "Barrier",  "Bcast",  "Reduce",  "Allreduce",
+          "Reduce_scatter", "Allgather", "Alltoall", "Gather", "Scatter", "Scan",
+          "Alltoallv",      "Put",       "Get"})
       writer_.add_site({std::hash<std::string>()(name), std::string("MPI_") + name, "main"});
   }
 
@@ -35,7 +36,7 @@ class MadeUpRank {
                    int request = recording::none, std::span<const recording::Share> shares = {}) {
     const int tag = operation <= recording::Operation::probe ? 0 : recording::none;
     writer_.add_call({operation, false, static_cast<int>(operation), 0, peer, tag, request, bytes},
-                     {0, std::exchange(nanoseconds_, 0), 0}, shares);
+                     {0, std::exchange(nanoseconds_, 0), 0, std::exchange(aside, {})}, shares);
     return *this;
   }
 
@@ -49,6 +50,8 @@ class MadeUpRank {
   }
 
   const int rank;
+  /// Of the next call.
+  recording::Aside aside;
 
  private:
   std::string file_;

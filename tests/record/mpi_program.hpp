@@ -14,9 +14,9 @@ inline void check(int code) {
 }
 
 struct World {
-  World() {
+  explicit World(int threads = MPI_THREAD_SERIALIZED) {
     int provided = 0;
-    check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided));
+    check(MPI_Init_thread(nullptr, nullptr, threads, &provided));
     check(MPI_Comm_rank(MPI_COMM_WORLD, &rank));
     check(MPI_Comm_size(MPI_COMM_WORLD, &size));
   }

@@ -22,12 +22,13 @@ enum Region : std::uint8_t {
   sendrecv,
   allreduce_region,
   bcast_region,
-  put,
-  finalize_region
+  put_region,
+  finalize_region,
+  named_like_mpi
 };
-constexpr std::array region_names{"solve",       "MPI_Init",     "MPI_Irecv",     "MPI_Isend",
-                                  "MPI_Waitall", "MPI_Sendrecv", "MPI_Allreduce", "MPI_Bcast",
-                                  "MPI_Put",     "MPI_Finalize"};
+constexpr std::array region_names{"solve",       "MPI_Init",     "MPI_Irecv",       "MPI_Isend",
+                                  "MPI_Waitall", "MPI_Sendrecv", "MPI_Allreduce",   "MPI_Bcast",
+                                  "MPI_Put",     "MPI_Finalize", "mpi_solver::step"};
 constexpr std::uint32_t ranks = 3;
 enum Communicator : std::uint8_t { world, reversed };
 
@@ -73,7 +74,9 @@ class Otf2 : public ::testing::Test {
     };
     check(OTF2_EvtWriter_Enter(to, nullptr, 0, solve));
     call(init);
+    check(OTF2_EvtWriter_BufferFlush(to, nullptr, now + 100, now + 400));
     now += 1000;
+    call(named_like_mpi);
     call(irecv, [&] { check(OTF2_EvtWriter_MpiIrecvRequest(to, nullptr, now, 71)); });
     call(isend, [&] {
       if (!loses_a_send)
@@ -96,7 +99,7 @@ class Otf2 : public ::testing::Test {
       check(OTF2_EvtWriter_MpiCollectiveEnd(to, nullptr, now, OTF2_COLLECTIVE_OP_BCAST, reversed, 0,
                                             rank == 2 ? 120 : 0, 40));
     });
-    call(put);
+    call(put_region);
     call(finalize_region);
     check(OTF2_EvtWriter_Leave(to, nullptr, now + 9000, solve));
   }
@@ -107,10 +110,10 @@ class Otf2 : public ::testing::Test {
                                                     OTF2_UNDEFINED_TIMESTAMP));
     for (std::uint32_t region = 0; region < region_names.size(); ++region) {
       check(OTF2_GlobalDefWriter_WriteString(to, region, region_names.at(region)));
-      check(
-          OTF2_GlobalDefWriter_WriteRegion(to, region, region, region, 0, OTF2_REGION_ROLE_FUNCTION,
-                                           region == solve ? OTF2_PARADIGM_USER : OTF2_PARADIGM_MPI,
-                                           OTF2_REGION_FLAG_NONE, 0, 0, 0));
+      check(OTF2_GlobalDefWriter_WriteRegion(
+          to, region, region, region, 0, OTF2_REGION_ROLE_FUNCTION,
+          region == solve || region == named_like_mpi ? OTF2_PARADIGM_USER : OTF2_PARADIGM_MPI,
+          OTF2_REGION_FLAG_NONE, 0, 0, 0));
     }
     for (std::uint32_t rank = 0; rank < ranks; ++rank)
       check(OTF2_GlobalDefWriter_WriteLocation(
@@ -136,9 +139,10 @@ TEST_F(Otf2, GivesTheCallsAndTheTimeBetweenThem) {
   EXPECT_EQ(recording.totals.calls, 3 * 6);
   EXPECT_EQ(recording.totals.messages, 3 * 2);
   EXPECT_EQ(recording.totals.message_bytes, 3 * 300'000);
-  // With the two microseconds of MPI_Put.
-  EXPECT_NEAR(recording.totals.computing_seconds, 3 * 1502e-6, 1e-9);
-  EXPECT_TRUE(contains(recording.warnings().at(0), "leaves out 3 calls of MPI_Put"));
+  // The user's function mpi_solver::step takes two microseconds, and the tracer's flush 300.
+  EXPECT_NEAR(recording.totals.computing_seconds, 3 * (1502e-6 - 300e-6), 1e-9);
+  EXPECT_NEAR(recording.totals.unmodelled_seconds, 3 * 2e-6, 1e-9);
+  EXPECT_TRUE(contains(recording.warnings().at(0), "measured length: 3 calls of MPI_Put"));
   std::vector<std::pair<int, long>> collectives;
   for (const Event& event : recording.ranks[2].events) {
     if (is_send(event.operation)) {

@@ -18,8 +18,6 @@ using namespace recording;
 using enum Operation;
 namespace fs = std::filesystem;
 
-constexpr int unavailable = 77;
-
 class UnderEachMpi : public Recorded, public ::testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override { SKIP_WITHOUT_MPI(GetParam()); }
@@ -120,12 +118,20 @@ TEST_P(UnderEachMpi, RareCommunicatorsThreadsAndCallsOfMpi4AreKept) {
   EXPECT_EQ(match(recording, 0).unreceived_messages, 0);
 }
 
-TEST_P(UnderEachMpi, CallsThatAreNotModelledAreCountedAndReported) {
-  const ProcessResult result = run_recorded(calls("one_sided"));
-  ASSERT_EQ(result.exit_code, 0) << result.errors;
-  EXPECT_TRUE(contains(result.errors, "leaves out 4 calls of MPI_Put"));
-  EXPECT_TRUE(contains(run_orrery({"predict", "--recording", out_, "--platform", "mi210"}).errors,
-                       "leaves out 8 calls of MPI_Win_fence"));
+TEST_P(UnderEachMpi, OneSidedTransfersHaveTheirTargetsAndEnd) {
+  const Recording recording = record(calls("one_sided"));
+  std::vector<std::pair<Operation, long>> seen;
+  long unfinished = 0;
+  for (const Event& event : recording.ranks[1].events) {
+    unfinished += is_one_sided(event.operation) ? 1 : event.operation == wait ? -1 : 0;
+    if (!is_one_sided(event.operation)) continue;
+    EXPECT_EQ(event.peer, 2);
+    seen.emplace_back(event.operation, event.bytes / 4);
+  }
+  EXPECT_EQ(seen, (decltype(seen){{put, 2}, {get, 3}, {put, 4}, {get, 1}, {get, 5}}));
+  EXPECT_EQ(unfinished, 0);
+  EXPECT_EQ(recording.totals.unmodelled_seconds, 0);
+  EXPECT_EQ(match(recording, 0).unreceived_messages, 0);
 }
 
 TEST_P(UnderEachMpi, OutputAndExitCodePassThrough) {
@@ -343,20 +349,17 @@ TEST_F(Record, WorksUnderSrun) {
   EXPECT_EQ(read_recording(out_).totals.messages, 12);
 }
 
+// Open MPI 4 refuses a mixture of -x and its list of variables.
 TEST_F(Record, ReachesHostsThatDoNotInheritTheEnvironment) {
-  const std::string remote_shell =
-      folder_.write("remote",
-                    "#!/bin/sh\nunset LD_PRELOAD ORRERY_RECORD_FOLDER ORRERY_RECORD_RUN\nexec "
-                    "/run/enter-host \"$@\"\n");
-  fs::permissions(remote_shell, fs::perms::owner_all);
-  const Words inside = record_command({"mpiexec.openmpi", "--mca", "plm_rsh_agent", remote_shell,
-                                       "-x", "OMP_NUM_THREADS", "--host", "host-1:2,host-2:2",
-                                       program("every_call"), "persistent"});
-  const ProcessResult result = run_process(
-      request_for(Words{source_dir() / "scripts/test-network", "--hosts", "2"} + inside));
-  if (result.exit_code == unavailable) GTEST_SKIP() << result.errors;
-  ASSERT_EQ(result.exit_code, 0) << result.errors;
-  EXPECT_EQ(read_recording(out_).totals.messages, 12);
+  for (const Words& exports :
+       {Words{"-x", "OMP_NUM_THREADS"}, {"--mca", "mca_base_env_list", "OMP_NUM_THREADS"}}) {
+    const ProcessResult result = run_on_two_hosts(
+        Words{"mpiexec.openmpi", "--mca", "plm_rsh_agent", remote_shell()} + exports +
+        Words{"--host", "host-1:2,host-2:2", program("every_call"), "persistent"});
+    if (result.exit_code == unavailable) GTEST_SKIP() << result.errors;
+    ASSERT_EQ(result.exit_code, 0) << result.errors;
+    EXPECT_EQ(read_recording(out_).totals.messages, 12);
+  }
 }
 
 }  // namespace

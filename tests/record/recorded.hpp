@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include "scenarios/recording/recording.hpp"
 #include "tests/harness.hpp"
 
@@ -11,6 +13,16 @@ inline Words operator+(Words first, const Words& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }
+
+/// The rows that a command prints.
+inline nlohmann::json json_of(const Words& arguments) {
+  const ProcessResult result = run_orrery(arguments + Words{"--format", "json"});
+  EXPECT_EQ(result.exit_code, 0) << result.errors;
+  return nlohmann::json::parse(result.output);
+}
+
+/// The exit code of a script whose test cannot run here.
+inline constexpr int unavailable = 77;
 
 /// Records real programs, each into a folder of its own. `mpi` is openmpi or mpich.
 class Recorded : public ::testing::Test {
@@ -51,6 +63,21 @@ class Recorded : public ::testing::Test {
     const ProcessResult result = run_recorded(launch, options);
     EXPECT_EQ(result.exit_code, 0) << result.output << result.errors;
     return recording::read_recording(out_);
+  }
+
+  /// Like ssh, it enters a host of the test network without the recorder's variables.
+  std::string remote_shell() const {
+    const std::string script =
+        folder_.write("remote",
+                      "#!/bin/bash\nunset LD_PRELOAD ${!OMPI_ORRERY@} ${!OMPI_MCA_orte_fork@} "
+                      "${!PRTE_MCA_odls@}\nexec /run/enter-host \"$@\"\n");
+    std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+    return script;
+  }
+
+  ProcessResult run_on_two_hosts(const Words& launch) {
+    return run_process(request_for(Words{source_dir() / "scripts/test-network", "--hosts", "2"} +
+                                   record_command(launch)));
   }
 
   /// One of the outside samples, compiled. Empty if its library is not installed.

@@ -15,14 +15,14 @@ using enum recording::Operation;
 /// On a flat network with one rank a node, where software costs nothing.
 class Replayed {
  public:
-  explicit Replayed(Recording made, long ranks_per_node = 1) {
+  explicit Replayed(Recording made, std::map<std::string, std::string> columns = {}) {
+    columns.try_emplace("ranks_per_node", "1");
     const platforms::Platform& platform = bare_model().platform;
     const questions::Session session =
         questions::Session(bare_model())
             .with(std::make_shared<recording::RecordedApplication>(
                 std::move(made), platform.nodes().front().core_flops_per_second));
-    const scenarios::Run run =
-        session.run_of({{"ranks_per_node", std::to_string(ranks_per_node)}}, platform);
+    const scenarios::Run run = session.run_of(columns, platform);
     session_ = session;
     question_ = {platform, {run}, {.seed = std::nullopt}};
     answer = session.predict(*question_).front();
@@ -89,6 +89,61 @@ TEST(Replay, ComputingHidesANonblockingMessage) {
   }
 }
 
+TEST(Replay, AOneSidedTransferTakesARoundTripAndNothingOfItsTarget) {
+  for (const recording::Operation operation : {put, get}) {
+    const Replayed replayed(made_up(2, [=](MadeUpRank& own) {
+      own.rank == 0 ? own.call(operation, 1, 10'000'000, 0).wait_for(0).compute(5) : own.compute(3);
+    }));
+    EXPECT_NEAR(replayed.seconds(), 5 + one_way_seconds(1e7) + route_seconds, 1e-6);
+  }
+}
+
+TEST(Replay, ACallThatAnotherThreadOvertookStartsWhereItWasEntered) {
+  // Each rank's send ends after the receive of its other thread. In that order they would deadlock.
+  const Replayed replayed(made_up(2, [](MadeUpRank& own) {
+    own.call(receive, 1 - own.rank).aside.overtaking_calls = 1;
+    own.call(send, 1 - own.rank, 1'000'000);
+  }));
+  EXPECT_NEAR(replayed.seconds(), one_way_seconds(1e6), 1e-8);
+}
+
+TEST(Replay, WorkersHideAMessageAndUnmodelledTimeIsKept) {
+  const Replayed replayed(made_up(2, [](MadeUpRank& own) {
+    own.call(own.rank == 0 ? send : receive, 1 - own.rank, 1'000'000'000);
+    own.aside = {.unmodelled_wall_nanoseconds = 500'000'000,
+                 .workers_in_call_nanoseconds = 2'000'000'000,
+                 .workers = 1};
+  }));
+  EXPECT_NEAR(replayed.seconds(), 2.5, 1e-6);
+}
+
+TEST(Replay, OtherStepsLeaveTheStartUpAsItIs) {
+  const Recording recorded = made_up(4, [](MadeUpRank& own) {
+    own.compute(7).call(bcast, 0, 8);
+    for (int step = 0; step < 10; ++step) own.compute(step == 0 ? 1.1 : 0.1).call(barrier);
+  });
+  for (const int steps : {1, 10, 1000}) {
+    const Replayed replayed(recorded, {{"steps", std::to_string(steps)}});
+    EXPECT_NEAR(replayed.seconds() / (8 + 0.1 * steps), 1, 1e-3);
+    EXPECT_NEAR(replayed.answer.phases.at(0).seconds, 8, 1e-2);
+    EXPECT_NEAR(replayed.answer.outcome.ranks.at(0).computing_seconds, 8 + 0.1 * steps, 1e-4);
+  }
+  EXPECT_TRUE(
+      contains(refusal([] { Replayed(ping_pong(2, 8, 1e-3), {{"steps", "5"}}); }), "has no loop"));
+}
+
+TEST(Replay, TimesThatDoNotAddUpAreRefused) {
+  std::string file;
+  recording::RankWriter writer({.library = "openmpi"},
+                               [&](std::string_view bytes) { file += bytes; });
+  writer.add_communicator(std::array{0});
+  writer.add_site({});
+  writer.add_tally({recording::Tally::elapsed, "", 1, 5'000'000});
+  writer.add_call({}, {1'000'000, 3'000'000, 0});
+  EXPECT_TRUE(contains(refusal([&] { recording::parse_ranks("lossy", std::vector{file}); }),
+                       "do not add up"));
+}
+
 TEST(Replay, AGatherSharesItsRootsLink) {
   const Replayed replayed(made_up(5, [](MadeUpRank& own) { own.call(gather, 2, 1'000'000); }));
   EXPECT_NEAR(replayed.seconds(), one_way_seconds(4e6), 1e-8);
@@ -124,7 +179,7 @@ TEST(Replay, TolerancesFollowTheClosedForm) {
   EXPECT_NEAR(
       50'000 / (found.bandwidth.factor.value() * found.bandwidth.present) / (50e-6 + spare_seconds),
       1, 0.02);
-  const Replayed on_one_node(ping_pong(1, 8, 1e-3), 2);
+  const Replayed on_one_node(ping_pong(1, 8, 1e-3), {{"ranks_per_node", "2"}});
   EXPECT_FALSE(on_one_node.explained().tolerances);
 }
 

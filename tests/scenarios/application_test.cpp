@@ -136,7 +136,7 @@ TEST(ApplicationFile, RefusesWhatItCannotReadWithLineAndRemedy) {
       {"name = 'heat'\n[sizes]\nseconds_a = 1\n[[phase]]\n" + work,
        {"app.toml:3:", "columns; rename"}},
       {"name = 'N-body'\n[[phase]]\n" + work, {"app.toml:1:", "built-in"}},
-      {"format = 2\nnovel = 1", {"app.toml:1:", "newer Orrery"}},
+      {"format = 3\nnovel = 1", {"app.toml:1:", "newer Orrery"}},
       {"", {"app.toml:1:", "name is missing"}},
   });
 }
