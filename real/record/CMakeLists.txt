@@ -6,6 +6,8 @@ add_library(orrery-recorder MODULE
   windows.cpp ${PROJECT_SOURCE_DIR}/support/cpus.cpp)
 orrery_configure(orrery-recorder)
 target_link_libraries(orrery-recorder PRIVATE orrery_recording_writer Threads::Threads ${CMAKE_DL_LIBS})
+# A preloaded library may have the quick kind of thread-local storage.
+target_compile_options(orrery-recorder PRIVATE -ftls-model=initial-exec -fno-semantic-interposition)
 target_link_options(orrery-recorder PRIVATE -static-libstdc++ LINKER:--hash-style=both
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(orrery-recorder PROPERTIES

@@ -82,18 +82,30 @@ std::uint64_t hash_of(const char* function, const std::vector<Frame>& frames) {
   return hash;
 }
 
-/// The name of the innermost function outside MPI's language bindings. The look-up is slow.
-std::string caller_in(const std::vector<Frame>& frames) {
+using Functions = std::map<Word, CallSites::NamedCode, std::greater<>>;
+
+/// The name of the innermost function outside MPI's language bindings. Looking one up takes a pass
+/// through all the symbols of its library, so those that were found are kept.
+std::string caller_in(const std::vector<Frame>& frames, Functions& known) {
   for (const Frame& frame : frames) {
-    const auto [file, offset] = place_of(frame.return_address - 1);
+    const Word address = frame.return_address - 1;
+    const auto [file, offset] = place_of(address);
     if (file.starts_with("libmpi") || file.starts_with("libfmpich")) continue;
+    if (const auto below = known.lower_bound(address);
+        below != known.end() && address < below->second.end)
+      return below->second.name;
     Dl_info symbol{};
-    if (::dladdr(pointer_of<void>(frame.return_address - 1), &symbol) != 0 &&
-        symbol.dli_sname != nullptr)
-      return readable(symbol.dli_sname);
-    std::ostringstream address;
-    address << (file.empty() ? program_invocation_short_name : file) << "+0x" << std::hex << offset;
-    return address.str();
+    void* entry = nullptr;
+    if (::dladdr1(pointer_of<void>(address), &symbol, &entry, RTLD_DL_SYMENT) != 0 &&
+        symbol.dli_sname != nullptr) {
+      const auto start = reinterpret_cast<Word>(symbol.dli_saddr);
+      return (known[start] = {start + static_cast<const Elf64_Sym*>(entry)->st_size,
+                              readable(symbol.dli_sname)})
+          .name;
+    }
+    std::ostringstream text;
+    text << (file.empty() ? program_invocation_short_name : file) << "+0x" << std::hex << offset;
+    return (known[address] = {address + 1, text.str()}).name;
   }
   return "";
 }
@@ -111,7 +123,8 @@ std::int32_t CallSites::current(const char* function, const void* frame,
   }
   const std::vector<Frame> frames = frames_above(frame);
   const auto [numbered, is_new] = by_hash_.try_emplace(hash_of(function, frames));
-  if (is_new) numbered->second = writer.add_site({numbered->first, function, caller_in(frames)});
+  if (is_new)
+    numbered->second = writer.add_site({numbered->first, function, caller_in(frames, functions_)});
 
   KnownStack stack{function, {}, numbered->second};
   for (const Word* bottom = static_cast<const Word*>(frame); const auto& [address, top] : frames) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "real/record/mpi_library.hpp"
@@ -13,6 +14,11 @@ class CallSites {
   /// The site of the call that this thread is in now. `frame` is the stack frame of its wrapper.
   std::int32_t current(const char* function, const void* frame, recording::RankWriter& writer);
 
+  struct NamedCode {
+    Word end;
+    std::string name;
+  };
+
  private:
   /// Unwinding takes microseconds. A known stack is recognised in nanoseconds, by checking that its
   /// return addresses are still in the same stack slots.
@@ -24,6 +30,8 @@ class CallSites {
 
   std::unordered_map<const void*, std::vector<KnownStack>> by_frame_;
   std::unordered_map<std::uint64_t, std::int32_t> by_hash_;
+  /// By their starts, the highest first.
+  std::map<Word, NamedCode, std::greater<>> functions_;
 };
 
 }  // namespace orrery::recorder

@@ -9,7 +9,7 @@
 namespace orrery::recording {
 namespace {
 
-constexpr std::size_t block_bytes = std::size_t{32} << 10;
+constexpr std::size_t block_bytes = std::size_t{128} << 10;
 
 /// Writes the number plus one (so that `none` is short) as a varint: 7 bits a byte, lowest first.
 void append_number(std::string& bytes, std::int64_t number) {
