@@ -68,6 +68,7 @@ std::vector<PhaseInventory> inventory_of(const Run& asked) {
                                                    : "halo");
         amounts = mpi::amounts_of(job, *phases, step, static_cast<int>(index));
         memory_bytes = buffer_bytes(*exchanging);
+        phase.visits += times * static_cast<double>(exchanging->rounds - 1);
       } else {
         const auto& collecting = std::get<Collecting>(activity.what);
         own_kinds.emplace(name_of(collecting.kind));

@@ -14,6 +14,8 @@
 namespace orrery::questions {
 namespace {
 
+constexpr long default_nodes = 1024;
+
 bool is_of_the_platform(const std::string& key) {
   return std::ranges::count(platforms::Platform::keys(),
                             normalized_name(key.substr(key.rfind('.') + 1))) > 0;
@@ -55,7 +57,13 @@ ScaledRecordings scale(const RecordingsQuestion& question) {
           "{} node counts are past the limit of {}; ask about fewer", question.nodes.size(),
           scenarios::max_sweep_points);
   platforms::Platform platform =
-      question.platform ? *question.platform : platforms::new_platform({{"cores", "128"}});
+      question.platform
+          ? *question.platform
+          : platforms::new_platform(
+                {{"cores", "128"},
+                 {"nodes",
+                  std::to_string(std::max(
+                      default_nodes, question.nodes.empty() ? 0 : *question.nodes.rbegin()))}});
   std::map<std::string, std::string> columns;
   for (const auto& [key, value] : question.settings) {
     require(bare_name(key) != "nodes" && bare_name(key) != bare_name("ranks_per_node"),

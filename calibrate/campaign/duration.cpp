@@ -94,9 +94,11 @@ double described_step_seconds(const Run& run, const Speeds& speeds) {
           vector_size(collecting->kind, collecting->bytes, collecting->members(phases->grid()));
       seconds += message_seconds(run, speeds, 2 * static_cast<double>(bytes));
     } else {
-      for (const auto& stage : std::get<Exchanging>(what).stages) {
+      const auto& exchanging = std::get<Exchanging>(what);
+      for (const auto& stage : exchanging.stages) {
         for (const Neighbour& each : stage)
-          seconds += message_seconds(run, speeds, each.bytes.largest());
+          seconds += static_cast<double>(exchanging.rounds) *
+                     message_seconds(run, speeds, each.bytes.largest());
       }
     }
   }

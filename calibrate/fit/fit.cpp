@@ -176,7 +176,11 @@ model::Model fit(std::vector<Observation> observations, const platforms::Platfor
     expect_gpu_floors(resolved, model.costs);
     FitNetwork fitted(platform, most_nodes);
     if (!options.machine_costs) expect_link_jitter(resolved, *fitted.network, model.costs);
-    if (!model.applications.empty()) expect_route_collisions(model.costs);
+    const auto shows_network = [](const Observation& each) {
+      return each.run[scenarios::arguments::timed] == scenarios::Timed::all;
+    };
+    if (!model.applications.empty() && std::ranges::any_of(resolved, shows_network))
+      expect_route_collisions(model.costs);
     scale_phase_priors(resolved, *fitted.network, model.costs);
     expect_helper_threads(resolved, model.costs);
     Refinement refinement(model.costs, *fitted.network, std::move(resolved));

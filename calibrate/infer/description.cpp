@@ -80,42 +80,21 @@ class Writer {
     return largest.start_up.ideal_seconds > 1e-3 * largest.step.computing_seconds;
   }
 
-  Law law_of_seconds(bool is_of_step, Quantity quantity,
-                     const std::function<double(const SteppedRun&)>& seconds_of) const {
-    constexpr double least_units = 1e-3;
-    std::vector<Sample> samples(places_.begin(), places_.end());
-    for (std::size_t index = 0; index < runs_.size(); ++index) {
-      samples[index].value = std::max(seconds_of(runs_[index]) / seconds_a_unit /
-                                          (is_of_step ? iterations_ratio(runs_, index) : 1),
-                                      least_units);
-    }
-    return fit_law(samples, axes_, quantity);
-  }
-
-  /// Packing time often grows with the ranks while other computing shrinks, so it is fitted apart.
   ComputingLaws laws_of(Times SteppedRun::* part) const {
-    const bool is_step = part == &SteppedRun::step;
+    const auto law_of = [&](const auto& seconds_of) {
+      constexpr double least_units = 1e-3;
+      std::vector<Sample> samples(places_.begin(), places_.end());
+      for (std::size_t index = 0; index < runs_.size(); ++index) {
+        const double solves = part == &SteppedRun::step ? iterations_ratio(runs_, index) : 1;
+        samples[index].value =
+            std::max(seconds_of(runs_[index].*part) / seconds_a_unit / solves, least_units);
+      }
+      return fit_law(samples, axes_, Quantity::computing);
+    };
+    ComputingLaws laws{law_of([](const Times& own) { return own.computing_seconds; }), {}};
     const Times& largest = runs_.front().*part;
-    const double packing_share =
-        is_step ? runs_.front().packing_seconds / largest.computing_seconds : 0;
-    const bool packs = packing_share >= notable_share;
-    ComputingLaws laws{law_of_seconds(is_step, Quantity::computing,
-                                      [&](const SteppedRun& run) {
-                                        return (run.*part).computing_seconds -
-                                               (packs ? run.packing_seconds : 0);
-                                      }),
-                       {}};
-    if (packs) {
-      const Law packing = law_of_seconds(true, Quantity::computing, &SteppedRun::packing_seconds);
-      laws.mean.error = std::lerp(laws.mean.error, packing.error, packing_share);
-      laws.mean.is_power_law |= packing.is_power_law;
-      laws.mean.text = [rest = laws.mean.text, packing](int) {
-        return rest(0) + " + " + packing.text(0);
-      };
-    }
     if (largest.ideal_seconds > (1 + notable_share) * largest.computing_seconds) {
-      laws.waiting = law_of_seconds(is_step, Quantity::computing, [&](const SteppedRun& run) {
-        const Times& own = run.*part;
+      laws.waiting = law_of([](const Times& own) {
         return std::max(own.ideal_seconds - own.computing_seconds,
                         notable_share * own.computing_seconds);
       });

@@ -31,7 +31,7 @@ SiteSet sending_sites(std::span<const SteppedRun> runs) {
       for (const Action& action : actions) {
         if (std::ssize(run.recording->communicators[action.communicator]) <
                 run.recording->rank_count() ||
-            action.is_message())
+            action.is_message() || action.operation == Operation::gather)
           sites.insert(run.recording->sites[action.site].hash);
       }
     }

@@ -193,7 +193,7 @@ void add_caveats(Inference& inference, const Draft& draft, std::span<const Sourc
 /// Patterns hold on far more ranks than a law of growth does, so they are kept unless they miss the
 /// largest recording itself. A pipeline's messages, for one, look like a shift.
 Patterns better_choice(Draft& draft, std::span<const Source> sources, const Replays& replays) {
-  constexpr double clearly_better = 1.1;
+  constexpr double clearly_better = 1.25;
   const double with_patterns = factor_of(replays.set_loads(draft));
   if (with_patterns < clearly_better) return Patterns::sought;
   Draft without = draft_of(sources, Patterns::ignored);

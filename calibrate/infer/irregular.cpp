@@ -167,7 +167,7 @@ class IrregularWriter {
     const double largest_rounds = measured.front().chains.rounds;
     const double iterations = runs_.front().loop.iterations.value_or(0);
     const bool is_iterated = !is_start_up && iterations > 0 && 2 * largest_rounds >= iterations;
-    const double every = is_start_up ? 1 : std::max(std::floor(1 / largest_rounds), 1.0);
+    const double every = is_start_up || largest_rounds > 0.5 ? 1 : 16 * largest_rounds > 1 ? 8 : 64;
     const auto length_law = [&](double Chains::* length) {
       return law_of(measured, is_iterated,
                     [&](const Measured& each) { return every * (each.chains.*length); });

@@ -239,7 +239,7 @@ class Fitter {
     }
     const bool is_exact = quantity_ != Quantity::computing && is_whole(factor);
     const Law law = multiple_of(shape, is_exact ? std::round(factor) : factor);
-    consider(law, 1, complexity_of(shape, law) - (is_exact ? 0.3 : 0));
+    consider(law, 1, complexity_of(shape, law, 1) - (is_exact ? 0.3 : 0));
   }
 
   /// Fits factor * shape + constant, by least squares on the relative errors.
@@ -266,12 +266,12 @@ class Fitter {
     law.value = [=](const Sample& sample) { return scaled.value(sample) + constant; };
     // Nearly every program has some work that its ranks do not divide.
     const bool is_amdahls = quantity_ == Quantity::computing && shape.is_usual && shape.shrinks;
-    consider(law, 2, complexity_of(shape, law) - (is_amdahls ? cost_of_a_number - 0.2 : 0));
+    consider(law, 2, complexity_of(shape, law, 2) - (is_amdahls ? cost_of_a_number - 0.2 : 0));
   }
 
   /// Among many shapes, one will fit a few noisy times by chance.
-  double complexity_of(const Term& shape, const Law& law) const {
-    constexpr double clear_error = 0.01;
+  double complexity_of(const Term& shape, const Law& law, int numbers) const {
+    const double clear_error = count_ > numbers + 1 ? 0.01 : 0.0005;
     constexpr double cost_of_being_unusual = 3;
     const bool is_doubtful = quantity_ == Quantity::computing && !shape.is_usual &&
                              spread_around(law.value).second > count_ * clear_error * clear_error;

@@ -24,6 +24,8 @@ struct Traffic {
   std::map<Pair, double> messages{};
   /// Of its smallest and its largest message.
   std::pair<double, double> bytes{std::numeric_limits<double>::infinity(), 0};
+  /// The messages that follow a wait, less those that do not.
+  double waiting_majority = 0;
   /// By communicator.
   std::map<std::int32_t, double> collective_calls{};
   /// Its share of the run's calls, or of the run's bytes if that is larger.
@@ -41,6 +43,7 @@ std::vector<Traffic> traffic_of(const SteppedRun& run) {
                              : traffic.collective_calls[action.communicator]);
       traffic.bytes = {std::min(traffic.bytes.first, action.bytes),
                        std::max(traffic.bytes.second, action.bytes)};
+      traffic.waiting_majority += action.follows_wait ? 1 : -1;
       for (auto* sum : {&all, &amounts[action.site]})
         *sum = {sum->first + 1, sum->second + action.bytes};
     }
@@ -113,6 +116,13 @@ std::vector<std::optional<CollectiveForm>> sender_forms(int axes) {
   return forms;
 }
 
+/// An all-to-all goes pair by pair only if its ranks wait between their messages.
+std::optional<CollectiveForm> as_sent(std::optional<CollectiveForm> form, const Traffic& traffic) {
+  if (form && form->kind == CollectiveKind::alltoall && traffic.waiting_majority < 0)
+    form->algorithm = Algorithm::linear;
+  return form;
+}
+
 /// How well one grid explains one run.
 struct Trial {
   Grid grid;
@@ -183,7 +193,8 @@ Trial try_grid(const SteppedRun& run, const std::vector<Traffic>& all, const Gri
       const auto form = std::ranges::find_if(
           forms, [&](const auto& each) { return follows(traffic, each, grid); });
       fits = form != forms.end();
-      if (fits) trial.senders[hash] = *form;
+      if (fits)
+        trial.senders[hash] = known == so_far.senders.end() ? as_sent(*form, traffic) : *form;
       if (fits && !*form) trial.to_neighbours.push_back(&traffic);
     }
     if (!fits) trial.strays.push_back(&traffic);

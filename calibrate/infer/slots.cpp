@@ -202,7 +202,7 @@ class SlotFinder {
   }
 
   /// Gives up a pattern of messages that is more than a minor part of the step, and otherwise
-  /// warns.
+  /// may warn.
   void complain(std::size_t index, const Key& key, const std::string& fault) {
     const Recording& recording = *runs_[index].recording;
     const double share =
@@ -213,7 +213,9 @@ class SlotFinder {
                     std::ceil(100 * share), recording.name, fault);
     if (share >= minor_share && !is_library_call(key.second))
       findings_.misfits.merge(sites_of(index, streams_[index].at(key)));
-    findings_.caveats.push_back(message);
+    if (share >= minor_share / 2 &&
+        complained_.insert(recording.site_name(first_of(streams_[index].at(key)).site)).second)
+      findings_.caveats.push_back(message);
   }
 
   /// The pattern's passes per step in which it occurs, for each run. A program may merge messages
@@ -397,6 +399,8 @@ class SlotFinder {
   const Arrangement& arrangement_;
   std::span<const Sample> places_;
   Findings& findings_;
+  /// The calls that have a caveat.
+  std::set<std::string> complained_;
   /// One for each run.
   std::vector<std::map<Key, Stream>> streams_;
   std::vector<Slot> slots_;

@@ -19,9 +19,11 @@ bool is_near(const RankLoop& loop, std::int32_t event) {
   return event + margin >= loop.first && event <= loop.last + margin;
 }
 
-/// The sites that are called inside the loop, in more than one step.
-std::map<std::int32_t, StepSite> step_sites(const std::vector<Actions>& actions,
-                                            const std::vector<RankLoop>& loops, long steps) {
+/// Finds the sites that are called inside the loop, in more than one step.
+void find_sites(SteppedRun& run) {
+  const std::vector<Actions>& actions = run.source->actions;
+  const std::vector<RankLoop>& loops = run.loop.ranks;
+  const long steps = run.steps;
   std::set<std::int32_t> inside;
   std::map<std::int32_t, std::vector<double>> visits;
   std::map<std::int32_t, std::vector<double>> distances;
@@ -40,7 +42,7 @@ std::map<std::int32_t, StepSite> step_sites(const std::vector<Actions>& actions,
                                   (count - 1));
     }
   }
-  std::map<std::int32_t, StepSite> sites;
+  std::map<std::int32_t, StepSite>& sites = run.sites;
   const auto all = static_cast<double>(steps);
   for (const std::int32_t site : inside) {
     const double count = median(visits[site]);
@@ -50,20 +52,20 @@ std::map<std::int32_t, StepSite> step_sites(const std::vector<Actions>& actions,
       sites[site] = {{}, all};
     } else if (count > 0.6 * all) {
       sites[site] = {{std::lround(all / (all - count)), true}, count};
-    } else if (2 * distance * std::lround(count) >= steps) {
-      sites[site] = {{std::max(distance, 2L)}, count};
+    } else {
+      const bool is_spread = 2 * distance * std::lround(count) >= steps;
+      sites[site] = {{std::max(is_spread ? distance : std::lround(all / count), 2L)}, count};
     }
   }
-  return sites;
 }
 
 /// The computing of the first step is left out, since it may hold set-up.
-Actions loop_actions(const Actions& all, const RankLoop& loop, const SteppedRun& run) {
+Actions loop_actions(const SteppedRun& run, long rank) {
   Actions kept;
   const double weight = static_cast<double>(run.steps) / static_cast<double>(run.steps - 1);
-  for (Action action : all) {
-    if (!is_near(loop, action.event) || !run.sites.contains(action.site)) continue;
-    const double own_weight = loop.is_in_later_steps(action.event) ? weight : 0;
+  for (Action action : run.source->actions[rank]) {
+    if (!run.is_in_steps(rank, action)) continue;
+    const double own_weight = run.loop.ranks[rank].is_in_later_steps(action.event) ? weight : 0;
     action.before_seconds *= own_weight;
     action.hidden_seconds *= own_weight;
     kept.push_back(action);
@@ -86,12 +88,6 @@ void add_times(SteppedRun& run) {
         run.step.measured_seconds +=
             (event.own_seconds() - event.beside_seconds + event.in_mpi_seconds) / (steps - 1);
     }
-    const Actions& actions = run.actions[rank];
-    for (std::size_t index = 1; index < actions.size(); ++index) {
-      const Action& before = actions[index - 1];
-      if (actions[index].site == before.site && actions[index].peer != before.peer)
-        run.packing_seconds += actions[index].before_seconds / ranks / steps;
-    }
   }
   const std::vector<std::int32_t>& ticks = run.loop.ranks[run.loop.rank].ticks;
   const auto ideal_end = [&](std::int32_t event) {
@@ -113,8 +109,7 @@ Source::Source(const Recording& made, Sizes named_sizes)
       matching(match(made, std::numeric_limits<double>::infinity())) {}
 
 bool SteppedRun::is_in_steps(long rank, const Action& action) const {
-  const RankLoop& own = loop.ranks[rank];
-  return own.holds(action.event) || (is_near(own, action.event) && sites.contains(action.site));
+  return is_near(loop.ranks[rank], action.event) && sites.contains(action.site);
 }
 
 void SteppedRun::leave_out(const SiteSet& irregular) {
@@ -126,27 +121,36 @@ void SteppedRun::leave_out(const SiteSet& irregular) {
 
 SteppedRun split_into_steps(const Source& source, recording::Loop loop) {
   SteppedRun run{&source, std::move(loop)};
-  run.sites = step_sites(source.actions, run.loop.ranks, run.steps);
-  for (std::size_t rank = 0; rank < source.actions.size(); ++rank)
-    run.actions.push_back(loop_actions(source.actions[rank], run.loop.ranks[rank], run));
+  find_sites(run);
+  // What a solver skips in some steps follows its convergence, and no cadence.
+  for (auto& [number, site] : run.sites) {
+    if (run.loop.iterations && (site.cadence.except || site.cadence.every < recording::least_steps))
+      site = {{}, static_cast<double>(run.steps)};
+  }
+  for (long rank = 0; rank < source.recording->rank_count(); ++rank)
+    run.actions.push_back(loop_actions(run, rank));
   add_times(run);
   return run;
 }
 
 void align_cadences(std::vector<SteppedRun>& runs) {
   constexpr double alike_ratio = 1.3;
-  std::vector<long> known;
+  // A file may have eight, of which the start-up and irregular traffic take three.
+  constexpr std::size_t most_periods = 5;
+  std::vector<long> known{1};
   // Do `except` cadences last, since their periods are less certain.
   for (const bool except : {false, true}) {
     for (SteppedRun& run : runs) {
       for (auto& [number, site] : run.sites) {
         long& every = site.cadence.every;
         if (site.cadence.except != except) continue;
-        const auto alike = std::ranges::find_if(known, [&](long other) {
-          return static_cast<double>(std::max(other, every)) <=
-                 alike_ratio * static_cast<double>(std::min(other, every));
-        });
-        every = alike == known.end() ? known.emplace_back(every) : *alike;
+        const auto ratio_to = [&](long other) {
+          return static_cast<double>(std::max(other, every)) /
+                 static_cast<double>(std::min(other, every));
+        };
+        const auto nearest = std::ranges::min_element(known, {}, ratio_to);
+        const bool is_new = ratio_to(*nearest) > alike_ratio && known.size() <= most_periods;
+        every = is_new ? known.emplace_back(every) : *nearest;
       }
     }
   }

@@ -65,8 +65,6 @@ struct SteppedRun {
   std::map<std::int32_t, StepSite> sites{};
   Times step{};
   Times start_up{};
-  /// The part of a step's computing that lies between one site's messages to different ranks.
-  double packing_seconds = 0;
 
   bool is_in_steps(long rank, const Action& action) const;
   void leave_out(const SiteSet& irregular);

@@ -132,6 +132,7 @@ class PhaseLowering {
   }
 
   void add(const Exchanging& exchanging, const PhasedStep& step) {
+    manner_.rounds = static_cast<double>(exchanging.rounds);
     for (const std::span<const Neighbour> stage : exchanging.stages) {
       if (job_.window.is_whole()) {
         add_whole(exchanging, stage);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "real/record/invocation.hpp"
 #include "real/record/missing_names.hpp"

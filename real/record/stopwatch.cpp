@@ -14,8 +14,11 @@ namespace orrery::recorder {
 namespace {
 
 /// Reading a CPU clock is a system call, and most of the cost of recording. A thread is taken to
-/// have kept its core if it has read its own within the first time.
+/// have kept its core if it has read its own within the first time, or within the second once that
+/// many readings in a row have shown that it does.
 constexpr std::int64_t thread_clock_period_nanoseconds = 5'000;
+constexpr std::int64_t own_core_period_nanoseconds = 1'000'000;
+constexpr long readings_that_show_an_own_core = 500;
 constexpr std::int64_t process_clock_period_nanoseconds = 200'000;
 /// Less than this waits for a later lap, so that MPI's own idle threads add nothing to most calls.
 constexpr std::int64_t least_work_nanoseconds = 100'000;
@@ -32,6 +35,7 @@ struct ThreadClock {
   std::int64_t cpu_nanoseconds = 0;
   /// What the laps since then were taken to use.
   std::int64_t assumed_nanoseconds = 0;
+  long readings_on_its_core = 0;
 };
 
 thread_local ThreadClock own_clock;
@@ -61,7 +65,10 @@ Lap Stopwatch::lap(bool is_alone_in_mpi) {
   const std::int64_t end = now(CLOCK_MONOTONIC);
   const std::int64_t wall = end - std::exchange(last_nanoseconds_, end);
   ThreadClock& own = own_clock;
-  if (end - own.wall_nanoseconds < thread_clock_period_nanoseconds) {
+  const std::int64_t unread = end - own.wall_nanoseconds;
+  if (unread < (own.readings_on_its_core < readings_that_show_an_own_core
+                    ? thread_clock_period_nanoseconds
+                    : own_core_period_nanoseconds)) {
     own.assumed_nanoseconds += wall;
     return {wall, wall};
   }
@@ -77,7 +84,10 @@ Lap Stopwatch::lap(bool is_alone_in_mpi) {
   reading_nanoseconds_ += last_nanoseconds_ - end;
   // A thread whose time is up loses its core in that system call, and uses none of it meanwhile.
   own = {last_nanoseconds_, cpu,
-         std::min(last_nanoseconds_ - end, thread_clock_period_nanoseconds / 10)};
+         std::min(last_nanoseconds_ - end, thread_clock_period_nanoseconds / 10),
+         unread - used < thread_clock_period_nanoseconds + unread / 20
+             ? own.readings_on_its_core + 1
+             : 0};
   return lap;
 }
 

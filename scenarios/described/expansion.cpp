@@ -18,6 +18,7 @@ constexpr double max_vector_bytes = 0x1p44;
 constexpr double max_memory_bytes = 0x1p50;
 constexpr double max_units = 1e24;
 constexpr double max_launches = 1e9;
+constexpr double max_rounds = 1e9;
 constexpr long max_partners = 65'536;
 /// The most evaluations of rank-dependent formulas in one step. They take about two seconds.
 constexpr double max_evaluations = 3e7;
@@ -110,8 +111,9 @@ void Expansion::add_repeats(const Phase& phase) {
   // Ranks may repeat a computing phase different numbers of times, which multiplies their work.
   const bool counts_as_work = phase.repeat && formulas_[*phase.repeat].reads_rank() &&
                               std::holds_alternative<Description::Computing>(phase.kind);
+  const bool counts_as_rounds = std::holds_alternative<Description::Partners>(phase.kind);
   const auto repeats =
-      static_cast<long>(phase.repeat && !counts_as_work
+      static_cast<long>(phase.repeat && !counts_as_work && !counts_as_rounds
                             ? for_all_ranks(*phase.repeat, {0, max_visits, Range::rounded})
                             : 1);
   if ((visits_ += std::max(repeats, 1L)) > max_visits) {
@@ -145,7 +147,7 @@ int Expansion::activity_of(const Phase& phase) {
   } else if (const auto* shift = std::get_if<Description::Shift>(&phase.kind)) {
     activity.what = shift_of(*shift);
   } else if (const auto* partners = std::get_if<Description::Partners>(&phase.kind)) {
-    activity.what = partners_of(*partners);
+    activity.what = partners_of(phase, *partners);
   } else {
     activity.what = collecting_of(std::get<Description::Collective>(phase.kind));
   }
@@ -207,11 +209,13 @@ Exchanging Expansion::shift_of(const Description::Shift& shift) {
 }
 
 // They lie on both sides, evenly spaced so as to have the stated mean distance.
-Exchanging Expansion::partners_of(const Description::Partners& partners) {
+Exchanging Expansion::partners_of(const Phase& phase, const Description::Partners& partners) {
   const long others = grid_.ranks() - 1;
   const double stated = for_all_ranks(partners.count, {0, max_size, Range::rounded});
   const long count = std::min(static_cast<long>(stated), others);
-  if (count == 0) return {.stages = {}, .is_by_rank = true};
+  const auto rounds = static_cast<long>(
+      phase.repeat ? for_all_ranks(*phase.repeat, {0, max_rounds, Range::rounded}) : 1);
+  if (count == 0 || rounds == 0) return {.stages = {}, .is_by_rank = true};
   if (count > max_partners) {
     refuse(formulas_[partners.count].line,
            fmt::format("{} partners are past the limit of {}", count, max_partners),
@@ -229,7 +233,7 @@ Exchanging Expansion::partners_of(const Description::Partners& partners) {
   const long widest_spacing = std::max(others / 2 / pairs, 1L);
   const long spacing = std::lround(std::clamp(2 * distance / static_cast<double>(pairs + 1), 1.0,
                                               static_cast<double>(widest_spacing)));
-  Exchanging exchanging{.stages = {{}}, .sends_empty = true, .is_by_rank = true};
+  Exchanging exchanging{.stages = {{}}, .sends_empty = true, .is_by_rank = true, .rounds = rounds};
   for (long index = 0; index < count; ++index)
     exchanging.stages[0].push_back(
         {{(index / 2 + 1) * (index % 2 == 0 ? spacing : -spacing), 0, 0}, bytes});

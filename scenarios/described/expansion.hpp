@@ -47,7 +47,7 @@ class Expansion {
   Computing computing_of(const Phase& phase, const Description::Computing& computing);
   Exchanging halo_of(const Description::Halo& halo);
   Exchanging shift_of(const Description::Shift& shift);
-  Exchanging partners_of(const Description::Partners& partners);
+  Exchanging partners_of(const Phase& phase, const Description::Partners& partners);
   Collecting collecting_of(const Description::Collective& collective);
 
   double checked(Formula formula, Range range, long rank);

@@ -43,7 +43,9 @@ std::vector<double> totals_of(const PhasedStep& step) {
     } else if (const auto* collecting = std::get_if<Collecting>(&what)) {
       add(1, static_cast<double>(collecting->bytes));
     } else {
-      for (const auto& stage : std::get<Exchanging>(what).stages) {
+      const auto& exchanging = std::get<Exchanging>(what);
+      add(0, static_cast<double>(exchanging.rounds - 1));
+      for (const auto& stage : exchanging.stages) {
         for (const auto& [offset, bytes] : stage) {
           add(1, bytes.mean());
           add(3, bytes.largest());

@@ -115,6 +115,10 @@ class PhaseProgram final : public Program {
   }
 
   void add(const Exchanging& exchanging, const Visit& visit) const {
+    for (long round = 0; round < exchanging.rounds; ++round) add_round(exchanging, visit);
+  }
+
+  void add_round(const Exchanging& exchanging, const Visit& visit) const {
     const long rank = visit.rank;
     const Triple place = grid_.place_of(rank);
     for (const std::vector<Neighbour>& stage : exchanging.stages) {

@@ -63,6 +63,8 @@ struct Exchanging {
   bool sends_empty = false;
   /// Whether the first part of an offset counts ranks, round all of them, and not grid positions.
   bool is_by_rank = false;
+  /// How often it is done in a row. All ranks go through such rounds alike, so one stands for all.
+  long rounds = 1;
 
   std::optional<long> rank_at(const Grid& grid, long rank, const Triple& place,
                               const Triple& offset) const {

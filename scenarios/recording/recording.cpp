@@ -26,10 +26,14 @@ double kept_share(const Totals& totals) {
   return totals.unmodelled_seconds > 0 && tallied > 0 ? totals.unmodelled_seconds / tallied : 1;
 }
 
+/// About what all ranks would take on a fast network. The recorded time may be mostly waiting.
 double all_seconds(const Recording& recording) {
+  constexpr double seconds_a_call = 1e-6;
+  constexpr double bytes_per_second = 10e9;
   const Totals& totals = recording.totals;
   return totals.computing_seconds + totals.unmodelled_seconds +
-         (recording.clock == Clock::wall ? totals.in_mpi_seconds : 0);
+         seconds_a_call * static_cast<double>(totals.calls) +
+         totals.message_bytes / bytes_per_second;
 }
 
 }  // namespace
@@ -95,7 +99,7 @@ std::vector<std::string> Recording::warnings() const {
         counted(std::lround(std::min(tally.calls, 1e18)), "call"), function));
   }
   const auto count = static_cast<double>(rank_count());
-  if (totals.workers_seconds > deciding_share * totals.computing_seconds) {
+  if (totals.workers_seconds > deciding_share * all_seconds(*this)) {
     all.push_back(fmt::format(
         "{} s of a rank's computing is the processor time of threads that call no MPI; what they "
         "wait for is not known, so each call follows the work that ended before it",

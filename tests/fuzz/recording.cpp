@@ -1,3 +1,4 @@
+#include "scenarios/recording/loop.hpp"
 #include "scenarios/recording/matching.hpp"
 #include "scenarios/recording/writer.hpp"
 #include "support/text.hpp"
@@ -19,6 +20,12 @@ void orrery::fuzzing::check(const std::string& input) {
   }
   const auto whole = accepted([&] { return parse_ranks("packed", files); });
   if (!whole) return;
+  if (const std::optional<Loop> loop = find_loop(*whole)) {
+    const std::vector<std::int32_t>& ticks = loop->ranks.at(loop->rank).ticks;
+    require(std::ssize(ticks) == loop->steps &&
+                ticks.back() + 1 < std::ssize(whole->ranks[loop->rank].events),
+            "a loop ticks in each step, and before the end");
+  }
   const auto matching = accepted([&] { return match(*whole, 100); });
   if (!matching) return;
   std::vector<std::size_t> stages(whole->ranks.size());

@@ -159,6 +159,23 @@ TEST_F(InferredProgram, ScaleNeverCallsRanksOnOneMachineNodes) {
                        "give recordings or timings, not both"));
 }
 
+TEST(Partners, RepeatsTakeAsLongAsTheSameExchangesOneByOne) {
+  const TemporaryFolder folder;
+  for (const char* bytes : {"8", "4000", "400000"}) {
+    const auto row_with = [&](const std::string& phases) {
+      const std::string file = folder.write(
+          "mine.toml",
+          "name = 'mine'\nperiodic = true\n[[phase]]\nname = 'a'\nrepeat = 200\n" + phases);
+      return json_of({"predict", "--application", file, "--platform", "mi210", "--set", "nodes=6",
+                      "--no-noise"})[0];
+    };
+    const double halos = row_with(fmt::format("halo = [{}]", bytes))["predicted_seconds"];
+    const double partners =
+        row_with(fmt::format("partners = 2\nbytes = '2 * {}'", bytes))["predicted_seconds"];
+    EXPECT_NEAR(partners / halos, 1, 0.03) << bytes;
+  }
+}
+
 TEST(Inference, TimingsOfComputingAloneLeaveTheNetworkAssumed) {
   const TemporaryFolder folder;
   const std::string application = folder.write("mine.toml", R"(name = "mine"

@@ -73,6 +73,7 @@ TEST_F(ReportedRecording, OfScorePLosesNoCall) {
   EXPECT_EQ(trace("stencil4d").totals.calls, 512 + 512 + 64 + 96);
   const recording::Totals totals = trace("sst-macro").totals;
   EXPECT_EQ(totals.calls, 1440 + 1440 + 480 + 1200);
+  EXPECT_TRUE(trace("sst-macro").hides_its_network());
   std::map<std::string, double> kept;
   for (const auto& [function, tally] : totals.counted[recording::Tally::unmodelled_communication])
     kept[function] = tally.calls;
