@@ -40,13 +40,6 @@ std::vector<Frame> frames_above(const void* wrapper) {
   return walk.second;
 }
 
-std::string readable(const char* symbol) {
-  const std::unique_ptr<char, decltype(&std::free)> demangled(
-      abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
-  const std::string name = demangled ? demangled.get() : symbol;
-  return name.substr(0, name.find('(', 1));
-}
-
 /// A code address as a file and an offset, which are the same in every run of the program.
 struct Place {
   /// Empty for the program itself.
@@ -112,6 +105,25 @@ std::string caller_in(const std::vector<Frame>& frames, Functions& known) {
 
 }  // namespace
 
+std::string readable(const char* symbol) {
+  const std::unique_ptr<char, decltype(&std::free)> demangled(
+      symbol[0] == '_' ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr) : nullptr,
+      std::free);
+  if (!demangled) return symbol;
+  constexpr std::string_view unnamed = "(anonymous namespace)::";
+  std::string name;
+  long open_brackets = 0;
+  for (std::string_view rest = demangled.get(); !rest.empty(); rest.remove_prefix(1)) {
+    if (rest.starts_with(unnamed) && rest.size() > unnamed.size())
+      rest.remove_prefix(unnamed.size());
+    if (rest.front() == '(' && open_brackets == 0) break;
+    open_brackets += rest.front() == '<' ? 1 : 0;
+    if (open_brackets == 0) name += rest.front();
+    open_brackets -= rest.front() == '>' && open_brackets > 0 ? 1 : 0;
+  }
+  return name.starts_with("void ") ? name.substr(name.find(' ') + 1) : name;
+}
+
 std::int32_t CallSites::current(const char* function, const void* frame,
                                 recording::RankWriter& writer) {
   if (by_frame_.size() > most_known_frames) by_frame_.clear();
@@ -121,7 +133,7 @@ std::int32_t CallSites::current(const char* function, const void* frame,
     if (stack.function == function && std::ranges::all_of(stack.return_addresses, is_there))
       return stack.site;
   }
-  const std::vector<Frame> frames = frames_above(frame);
+  const std::vector<Frame> frames = frame != nullptr ? frames_above(frame) : std::vector<Frame>();
   const auto [numbered, is_new] = by_hash_.try_emplace(hash_of(function, frames));
   if (is_new)
     numbered->second = writer.add_site({numbered->first, function, caller_in(frames, functions_)});

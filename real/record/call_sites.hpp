@@ -8,10 +8,14 @@
 
 namespace orrery::recorder {
 
+/// A function's name without its arguments and those of its templates.
+std::string readable(const char* symbol);
+
 /// Numbers the places from which the program calls MPI, by their call stacks.
 class CallSites {
  public:
-  /// The site of the call that this thread is in now. `frame` is the stack frame of its wrapper.
+  /// The site of the call that this thread is in now. `frame` is the stack frame of its wrapper,
+  /// or null if its callers do not matter.
   std::int32_t current(const char* function, const void* frame, recording::RankWriter& writer);
 
   struct NamedCode {

@@ -38,6 +38,7 @@ void of_one_count(Invocation& call) {
     if (is_own_part && call.arguments[count_position - 1] == call.abi.in_place) return;
     transfer.call.bytes = call.size_bytes(call.count_of(call.arguments[count_position]),
                                           call.arguments[count_position + 1]);
+    transfer.call.buffer = call.buffer_at({0, count_position == 2 ? 1 : count_position - 1});
     if (operation == Operation::reduce_scatter)
       transfer.call.bytes *= std::ssize(transfer.communicator->peers);
   });
@@ -53,6 +54,7 @@ void of_many_counts(Invocation& call) {
     for (long member = 0; member < members; ++member)
       count += call.count_in(call.arguments[counts_position], member);
     transfer.call.bytes = call.size_bytes(count, call.arguments[type_position]);
+    transfer.call.buffer = call.buffer_at({counts_position - 1});
     if (operation == Operation::allgather) transfer.call.bytes /= members;
   });
 }
@@ -64,6 +66,7 @@ template <Sizes sizes, bool to_neighbours, std::size_t communicator_position>
 void exchange_among(Invocation& call) {
   collective(call, Operation::exchange, communicator_position, false, [&](Transfer& transfer) {
     const std::size_t buffer = call.arguments[0] == call.abi.in_place ? 4 : 0;
+    transfer.call.buffer = call.buffer_at({buffer});
     const Word counts = call.arguments[buffer + 1];
     const Word types = call.arguments[buffer + (sizes == Sizes::equal ? 2 : 3)];
     const Communicator& communicator = *transfer.communicator;

@@ -1,14 +1,12 @@
 #include "real/record/invocation.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
 namespace orrery::recorder {
 namespace {
-
-/// Keeps nested calls from being recorded: MPI calls itself, and the Fortran bindings call C's.
-thread_local bool is_inside = false;
 
 /// A failure of the recorder must not take the program with it.
 int record(Function& function, const Arguments& arguments, const void* frame) {
@@ -30,6 +28,8 @@ int record(Function& function, const Arguments& arguments, const void* frame) {
 }  // namespace
 
 std::atomic<Recorder*> active = nullptr;
+constinit thread_local bool is_inside = false;
+constinit thread_local bool takes_part = false;
 
 void give_up(const std::exception& error) {
   active = nullptr;
@@ -39,10 +39,11 @@ void give_up(const std::exception& error) {
 
 int call_real(Function& function, const Arguments& arguments) {
   if (function.real.load(std::memory_order_relaxed) == nullptr)
-    function.real = real_function(function.symbol);
+    function.real = is_of_mpi(function.symbol) ? real_function(function.symbol)
+                                               : loaded_function(function.symbol);
   if (void* real = function.real.load(std::memory_order_relaxed))
     return call_function(real, arguments);
-  std::fprintf(stderr, "orrery record: the program's MPI has no %s\n", function.symbol);
+  std::fprintf(stderr, "orrery record: the program's libraries have no %s\n", function.symbol);
   return 1;
 }
 
@@ -86,22 +87,53 @@ void Invocation::waits_for(const Call& call) {
 }
 
 bool Invocation::forward() {
-  lock_.unlock();
+  pause();
   is_forwarding = true;
-  result = call_real(function_, arguments);
+  const int returned = call_real(function_, arguments);
   is_forwarding = false;
+  return resume(returned) && returned == 0;
+}
+
+bool Invocation::resume(int returned) {
+  result = returned;
   lock_.lock();
   recorder.ledger.note_return(times_);
-  return result == 0;
+  return active != nullptr;
+}
+
+recording::Buffer Invocation::buffer_at(std::initializer_list<std::size_t> positions) const {
+  const GpuRuntime* runtime = gpu_runtime;
+  const auto is_on_gpu = [&](std::size_t position) {
+    return runtime->holds(arguments.at(position));
+  };
+  return runtime != nullptr && std::ranges::any_of(positions, is_on_gpu) ? recording::Buffer::gpu
+                                                                         : recording::Buffer::host;
+}
+
+std::int32_t Invocation::site() {
+  if (!site_) site_ = recorder.sites.current(function_.name, frame_, recorder.writer);
+  return *site_;
+}
+
+recording::Interval Invocation::take_time_before(Call& call) {
+  takes_part = true;
+  call.continues = std::exchange(has_added_, true);
+  if (call.buffer != recording::Buffer::stream) call.site = site();
+  if (!call.continues)
+    times_.before.aside.overtaking_calls = recorder.writer.calls() - earlier_calls_;
+  return std::exchange(times_.before, {});
 }
 
 void Invocation::add(Call call, std::span<const recording::Share> shares) {
-  call.continues = site_.has_value();
-  if (!site_) site_ = recorder.sites.current(function_.name, frame_, recorder.writer);
-  call.site = *site_;
-  if (!call.continues)
-    times_.before.aside.overtaking_calls = recorder.writer.calls() - earlier_calls_;
-  recorder.writer.add_call(call, std::exchange(times_.before, {}), shares);
+  const recording::Interval before = take_time_before(call);
+  recorder.writer.add_call(call, before, shares);
+}
+
+void Invocation::add(Call call, recording::GpuCall on_gpu) {
+  const recording::Interval before = take_time_before(call);
+  on_gpu.entered_nanoseconds = times_.entered_nanoseconds;
+  on_gpu.returned_nanoseconds = times_.returned_nanoseconds;
+  recorder.writer.add_call(call, before, on_gpu);
 }
 
 void Invocation::keep(const Unmodelled& as) {
@@ -153,7 +185,7 @@ void Invocation::finish() {
   recorder.files.activity().is_inside = is_empty_poll_ ? 1 : 0;
   // Only a call that the replay knows may lose its measured time.
   recorder.ledger.leave(times_,
-                        site_            ? modelled
+                        has_added_       ? modelled
                         : is_empty_poll_ ? empty_poll
                                          : local,
                         function_.name);

@@ -12,7 +12,7 @@ enum class Manner : std::uint8_t { blocking, nonblocking, persistent, polling };
 
 class Invocation;
 
-/// One MPI symbol that the recorder exports.
+/// One symbol that the recorder exports.
 struct Function {
   const char* symbol;
   /// The name without the P of the profiling interface.
@@ -24,9 +24,10 @@ struct Function {
   std::atomic<void*> real = nullptr;
 };
 
-/// One MPI call by the program, as its handler sees it.
+/// One call by the program, as its handler sees it.
 class Invocation {
  public:
+  /// Without a `frame`, its site is the function alone.
   Invocation(Recorder& own_recorder, Function& function, const Arguments& given, const void* frame);
 
   /// The first arguments, to be named by a structured binding.
@@ -38,6 +39,7 @@ class Invocation {
   }
 
   Manner manner() const { return function_.manner; }
+  std::string_view symbol() const { return function_.symbol; }
   std::int64_t count_of(Word word) const;
   std::int64_t count_in(Word array, long index) const;
 
@@ -55,12 +57,24 @@ class Invocation {
   /// Makes the real call. Returns false if it fails, in which case nothing should be recorded.
   bool forward();
 
+  /// The two halves of that, where others make the real call. The second returns false if the
+  /// recording has ended meanwhile.
+  void pause() { lock_.unlock(); }
+  bool resume(int returned);
+
+  /// Where the data of the buffer in these arguments is.
+  recording::Buffer buffer_at(std::initializer_list<std::size_t> positions) const;
+
+  std::int32_t site();
+
   /// Records the transfer as blocking, nonblocking or persistent, according to manner(). `position`
   /// is just past the arguments of the blocking form, where a request follows.
   void start(Transfer transfer, std::size_t position);
   Request start_request(const Transfer& transfer);
   void end_request(const Request& request, Word status);
   void add(Call call, std::span<const recording::Share> shares = {});
+  /// A call of NCCL brings its own site. The times are filled in.
+  void add(Call call, recording::GpuCall on_gpu);
 
   /// Notes a request that starts nothing that is recorded. `position` is as for start().
   void start_unrecorded(std::size_t position);
@@ -85,6 +99,8 @@ class Invocation {
   bool is_forwarding = false;
 
  private:
+  recording::Interval take_time_before(Call& call);
+
   Function& function_;
   const void* frame_;
   std::unique_lock<std::mutex> lock_{recorder.mutex};
@@ -92,6 +108,7 @@ class Invocation {
   Ledger::Entry times_ = recorder.ledger.enter(function_.manner == Manner::polling);
   std::int64_t earlier_calls_ = recorder.writer.calls();
   std::optional<Unmodelled> kept_;
+  bool has_added_ = false;
   bool is_empty_poll_ = false;
 };
 
@@ -101,6 +118,13 @@ int intercept(Function& function, const Arguments& arguments, const void* frame)
 /// The recorder, while a recording is going on. It is never destroyed, since a program may call MPI
 /// from its own destructors.
 extern std::atomic<Recorder*> active;
+
+/// Keeps nested calls from being recorded: MPI calls itself and the GPU's runtime, and the Fortran
+/// bindings call C's.
+extern constinit thread_local bool is_inside;
+
+/// Whether this thread has started the recording, or made a call that is in it.
+extern constinit thread_local bool takes_part;
 
 /// Ends the recording, and leaves the reason in its folder. The program runs on.
 void give_up(const std::exception& error);

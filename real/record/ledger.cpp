@@ -29,7 +29,7 @@ void add_interval(Interval& sum, const Interval& more) {
 Ledger::Entry Ledger::enter(bool polls) {
   ++threads_inside_;
   Lap gap = lap();
-  Entry entry{std::exchange(pending_, {}), {}};
+  Entry entry{std::exchange(pending_, {}), {}, stopwatch_.last_nanoseconds()};
   if (polls && follows_empty_poll_ && gap.thread_nanoseconds < spin_nanoseconds) {
     entry.inside = gap;
   } else {
@@ -46,6 +46,7 @@ Ledger::Entry Ledger::enter(bool polls) {
 
 void Ledger::note_return(Entry& entry) {
   const Lap call = lap();
+  entry.returned_nanoseconds = stopwatch_.last_nanoseconds();
   entry.inside.wall_nanoseconds += call.wall_nanoseconds;
   entry.inside.thread_nanoseconds += call.thread_nanoseconds;
   entry.inside.workers_nanoseconds += call.workers_nanoseconds;

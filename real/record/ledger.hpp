@@ -24,6 +24,9 @@ class Ledger {
     recording::Interval before;
     /// The time in the real function, and any spinning since the last poll.
     Lap inside;
+    /// By the monotonic clock.
+    std::int64_t entered_nanoseconds = 0;
+    std::int64_t returned_nanoseconds = 0;
   };
 
   enum class Outcome : std::uint8_t { modelled, empty_poll, local };

@@ -40,6 +40,7 @@ void record_send(Invocation& call) {
   if (!call.forward()) return;
   if (!transfer) return pass_over(call, communicator, 6);
   transfer->call.bytes = call.size_bytes(call.count_of(count), type);
+  transfer->call.buffer = call.buffer_at({0});
   call.start(*transfer, 6);
 }
 
@@ -69,6 +70,7 @@ void send_and_receive(Invocation& call) {
   if (!call.forward()) return;
   if (!out && !in) return pass_over(call, communicator, last);
   if (out) out->call.bytes = call.size_bytes(call.count_of(count), type);
+  if (out) out->call.buffer = call.buffer_at({0});
   if (!blocks) {
     if (in) call.start(*in, last);
     if (out) call.start(*out, last);

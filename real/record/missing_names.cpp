@@ -81,7 +81,7 @@ std::set<Word> withdraw_from(const LoadedObject& recorder) {
   std::set<Word> addresses;
   for (Elf64_Sym& symbol : symbols) {
     if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC ||
-        real_function(names + symbol.st_name) != nullptr)
+        !is_of_mpi(names + symbol.st_name) || real_function(names + symbol.st_name) != nullptr)
       continue;
     addresses.insert(recorder.base() + symbol.st_value);
     recorder.clear(symbol.st_value);

@@ -14,8 +14,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little && sizeof(Word) == 8);
 
-/// RTLD_NEXT would miss an MPI that an interpreter loaded for one module alone.
-void* library_with_mpi() {
+/// RTLD_NEXT would miss a library that an interpreter loaded for one module alone.
+void* library_with(const char* function) {
   std::vector<std::string> names;
   ::dl_iterate_phdr(
       [](dl_phdr_info* loaded, std::size_t, void* list) {
@@ -24,12 +24,12 @@ void* library_with_mpi() {
       },
       &names);
   Dl_info own{};
-  if (::dladdr(reinterpret_cast<void*>(&library_with_mpi), &own) == 0) return nullptr;
+  if (::dladdr(reinterpret_cast<void*>(&library_with), &own) == 0) return nullptr;
   for (const std::string& name : names) {
     if (name.empty() || name == own.dli_fname) continue;
     void* library = ::dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (library == nullptr) continue;
-    if (::dlsym(library, "MPI_Init") != nullptr) return library;
+    if (::dlsym(library, function) != nullptr) return library;
     ::dlclose(library);
   }
   return nullptr;
@@ -77,7 +77,13 @@ bool has_standard_abi() {
 }  // namespace
 
 void* real_function(const char* name) {
-  static void* const library = library_with_mpi();
+  static void* const library = library_with("MPI_Init");
+  return library == nullptr ? nullptr : ::dlsym(library, name);
+}
+
+void* loaded_function(const char* name) {
+  if (void* next = ::dlsym(RTLD_NEXT, name)) return next;
+  void* library = library_with(name);
   return library == nullptr ? nullptr : ::dlsym(library, name);
 }
 

@@ -27,6 +27,14 @@ Value* pointer_of(Word word) {
 /// The function of that name in the program's MPI, not the recorder's wrapper; null if absent.
 void* real_function(const char* name);
 
+/// The same for a function of any other library.
+void* loaded_function(const char* name);
+
+/// Whether a symbol is MPI's, with or without the P of the profiling interface.
+inline bool is_of_mpi(std::string_view symbol) {
+  return symbol.starts_with("MPI") || symbol.starts_with("PMPI");
+}
+
 int call_function(void* function, const Arguments& arguments);
 
 struct Envelope {

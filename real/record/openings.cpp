@@ -1,3 +1,7 @@
+#include "real/record/openings.hpp"
+
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
@@ -6,13 +10,33 @@
 #include "real/record/missing_names.hpp"
 
 // A recording lasts from the first MPI_Init or MPI_Session_init until all of them are finalised.
+// Without MPI, it lasts from the first communicator of NCCL until the process exits.
 
 namespace orrery::recorder {
 namespace {
 
+std::mutex starting;
+bool has_started = false;
+
+void start(const char* folder, recording::Header header, const Abi& abi,
+           std::vector<Opening> openings) {
+  if (std::exchange(has_started, true)) {
+    throw std::runtime_error(
+        "it starts MPI again after ending it; keep one session open throughout");
+  }
+  const char* run = std::getenv(recording::run_variable);
+  header.run = run != nullptr ? run : "";
+  active = new Recorder(folder, header, abi, std::move(openings));
+  takes_part = true;
+  // A child must not write into its parent's file.
+  if (::pthread_atfork(nullptr, nullptr, [] { active = nullptr; }) != 0) throw std::bad_alloc();
+}
+
 void end_opening(Invocation& call, const Opening& opening) {
   if (std::erase(call.recorder.openings, opening) == 0 || !call.recorder.openings.empty()) return;
   active = nullptr;
+  require_cuda_traced();
+  call.recorder.gpus.collect(true);
   call.recorder.ledger.write_tallies(call.recorder.writer);
   call.add({.operation = Operation::finalize});
   call.recorder.files.close();
@@ -35,9 +59,7 @@ void end_session(Invocation& call) {
 
 /// `session` points to the handle of a new session, or is 0.
 void add_opening(const char* folder, Word session) {
-  static std::mutex mutex;
-  static bool has_started = false;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(starting);
   const std::optional<Abi> abi = abi_in_use();
   if (!abi) {
     throw std::runtime_error(
@@ -47,14 +69,14 @@ void add_opening(const char* folder, Word session) {
   const Opening opening{session == 0 ? std::nullopt : std::optional(abi->handle_in(session, 0))};
   if (Recorder* recorder = active) {
     const std::lock_guard own_lock(recorder->mutex);
+    if (recorder->abi.library == nullptr)
+      throw std::runtime_error("it starts MPI after NCCL; call MPI_Init first");
     if (std::ranges::count(recorder->openings, opening) > 0) return;
     recorder->openings.push_back(opening);
-  } else if (std::exchange(has_started, true)) {
-    throw std::runtime_error(
-        "it starts MPI again after ending it; keep one session open throughout");
   } else {
-    const char* run = std::getenv(recording::run_variable);
-    active = new Recorder(folder, run != nullptr ? run : "", *abi, opening);
+    const Group all(opening, *abi);
+    start(folder, {"", all.own_rank(), all.size(), abi->library, library_version()}, *abi,
+          {opening});
   }
   if (!opening.session) call_when_finalising(end_world, *abi);
 }
@@ -79,6 +101,14 @@ int initialise(Function& function, const Arguments& arguments, const void* /*fra
 }
 
 }  // namespace
+
+void start_without_mpi(recording::Header header) {
+  const std::lock_guard lock(starting);
+  const char* folder = std::getenv(recording::folder_variable);
+  if (has_started || folder == nullptr) return;
+  start(folder, std::move(header), {}, {Opening()});
+  if (std::atexit([] { end_world(); }) != 0) throw std::bad_alloc();
+}
 
 ORRERY_EXPORT(MPI_Init, "", initialise<false>, nullptr, blocking, false)
 ORRERY_EXPORT(MPI_Init_thread, "", initialise<false>, nullptr, blocking, false)

@@ -1,31 +1,31 @@
 #include "real/record/recorder.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "support/cpus.hpp"
 
 namespace orrery::recorder {
 namespace {
 
-recording::Header header_of(const std::string& run, const Abi& abi, const Opening& opening) {
-  const Group all(opening, abi);
-  recording::Header header{run,         all.own_rank(),    all.size(),
-                           abi.library, library_version(), kernel_identity()};
+recording::Header with_machine(recording::Header header) {
+  header.machine = kernel_identity();
   for (const Cpu& cpu : usable_cpus()) header.cpus.push_back(cpu.number);
   return header;
 }
 
 }  // namespace
 
-Recorder::Recorder(const std::string& folder, const std::string& run, const Abi& mpi_abi,
-                   const Opening& first)
+Recorder::Recorder(const std::string& folder, const recording::Header& header, const Abi& mpi_abi,
+                   std::vector<Opening> first)
     : abi(mpi_abi),
-      openings{first},
-      files(folder, Group(first, abi).own_rank()),
-      writer(header_of(run, abi, first), [this](std::string_view bytes) { files.append(bytes); }) {
+      openings(std::move(first)),
+      files(folder, header.rank),
+      writer(with_machine(header), [this](std::string_view bytes) { files.append(bytes); }) {
   // Calls without a communicator name this one.
-  const Group all(first, abi);
-  writer.add_communicator(all.ranks_of(all.handle()));
+  std::vector<int> all(header.ranks);
+  std::iota(all.begin(), all.end(), 0);
+  writer.add_communicator(all);
 }
 
 const std::shared_ptr<const Communicator>& Recorder::communicator(Word handle) {

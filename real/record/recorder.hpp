@@ -6,6 +6,7 @@
 #include <queue>
 
 #include "real/record/call_sites.hpp"
+#include "real/record/gpu/log.hpp"
 #include "real/record/ledger.hpp"
 #include "real/record/rank_files.hpp"
 
@@ -58,8 +59,9 @@ struct Window {
 /// All that one process keeps between its calls.
 class Recorder {
  public:
-  Recorder(const std::string& folder, const std::string& run, const Abi& mpi_abi,
-           const Opening& first);
+  /// Without MPI, `mpi_abi` is all zeros.
+  Recorder(const std::string& folder, const recording::Header& header, const Abi& mpi_abi,
+           std::vector<Opening> first);
 
   /// Looks the communicator up, and registers it if it is new.
   const std::shared_ptr<const Communicator>& communicator(Word handle);
@@ -77,6 +79,7 @@ class Recorder {
   RankFiles files;
   recording::RankWriter writer;
   CallSites sites;
+  GpuLog gpus{writer};
   Ledger ledger;
   /// By handle. A library may return one handle for all sends that completed immediately.
   std::multimap<Word, Request> requests;

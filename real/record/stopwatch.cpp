@@ -55,6 +55,8 @@ std::pair<double, double> other_threads_nanoseconds() {
 
 }  // namespace
 
+std::int64_t monotonic_nanoseconds() { return now(CLOCK_MONOTONIC); }
+
 Stopwatch::Stopwatch()
     : first_nanoseconds_(now(CLOCK_MONOTONIC)),
       process_taken_nanoseconds_(now(CLOCK_PROCESS_CPUTIME_ID)) {

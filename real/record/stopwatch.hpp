@@ -4,6 +4,8 @@
 
 namespace orrery::recorder {
 
+std::int64_t monotonic_nanoseconds();
+
 /// A stretch of a rank's time.
 struct Lap {
   std::int64_t wall_nanoseconds = 0;
@@ -25,6 +27,8 @@ class Stopwatch {
   /// Both run to the end of the last lap. The time that reading the clocks takes is in no lap.
   std::int64_t elapsed_nanoseconds() const { return last_nanoseconds_ - first_nanoseconds_; }
   std::int64_t reading_nanoseconds() const { return reading_nanoseconds_; }
+
+  std::int64_t last_nanoseconds() const { return last_nanoseconds_; }
 
   /// How many threads share the workers' time.
   long workers() const { return workers_; }

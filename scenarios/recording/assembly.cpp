@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "scenarios/recording/reader.hpp"
+#include "scenarios/recording/streams.hpp"
 #include "scenarios/recording/threads.hpp"
 #include "support/require.hpp"
 
@@ -43,6 +44,7 @@ class Assembly {
   bool add_rank(RankReader& reader) {
     own_ = {};
     RecordedRank& rank = recording_.ranks[reader.header().rank];
+    GpuTimes& gpu_times = gpu_times_.emplace_back(reader.header().machine);
     while (auto entry = reader.next()) {
       reader.require_sound(!own_.has_ended, "it goes on after MPI_Finalize");
       if (const auto* call = std::get_if<TimedCall>(&*entry)) {
@@ -52,6 +54,14 @@ class Assembly {
         add_site(*site);
       } else if (const auto* members = std::get_if<Members>(&*entry)) {
         if (events_ == Events::keep) add_communicator(members->ranks);
+      } else if (const auto* membership = std::get_if<Membership>(&*entry)) {
+        if (events_ == Events::keep) add_communicator(*membership, reader);
+      } else if (const auto* gpu = std::get_if<Gpu>(&*entry)) {
+        add_gpu(*gpu);
+      } else if (const auto* stream = std::get_if<StreamKind>(&*entry)) {
+        gpu_times.streams.push_back(*stream);
+      } else if (const auto* work = std::get_if<GpuWork>(&*entry)) {
+        add_work(*work);
       } else {
         add_tally(std::get<Tally>(*entry));
       }
@@ -65,14 +75,84 @@ class Assembly {
     reader.require_sound(!own_.has_ended || std::abs(own_.elapsed_seconds.value_or(sum_seconds) -
                                                      sum_seconds) <= 1e-6 * (1 + sum_seconds),
                          "its times do not add up to the time that the rank took");
-    own_.workers.add_to(rank.events, totals_, recording_.clock);
+    // The threads of a GPU's driver and of NCCL spin, and the host's own clock misses nothing.
+    if (gpu_times.gpus.empty() || recording_.clock == Clock::thread)
+      own_.workers.add_to(rank.events, totals_, recording_.clock);
     start_where_entered(rank.events, own_.overtaken);
     rank.events.shrink_to_fit();
     totals_.wall_seconds = std::max(totals_.wall_seconds, own_.wall_seconds);
     return own_.has_ended;
   }
 
+  /// Call it once all ranks have ended.
+  void finish() {
+    if (events_ == Events::drop || !recording_.uses_gpus()) return;
+    for (RecordedRank& rank : recording_.ranks) {
+      for (Event& event : rank.events) {
+        if (event.buffer == Buffer::stream) name_peer_by_rank(event);
+      }
+    }
+    add_streams(recording_, gpu_times_);
+  }
+
  private:
+  void name_peer_by_rank(Event& event) const {
+    const std::vector<long>& members = recording_.communicators[event.communicator];
+    if (event.peer != none) event.peer = static_cast<std::int32_t>(members[event.peer]);
+    require(is_collective(event.operation) ? has_all_seats_.contains(event.communicator)
+                                           : event.peer != none,
+            "{} is incomplete: {} needs a process that is not in it; record one whole job",
+            recording_.name, recording_.site_name(event.site));
+  }
+
+  void add_communicator(const Membership& own, const RankReader& reader) {
+    const auto [known, is_new] =
+        by_identity_.try_emplace({own.communicator, own_.memberships[own.communicator]++},
+                                 recording_.communicators.size(), 0);
+    auto& [index, taken_seats] = known->second;
+    if (is_new) recording_.communicators.emplace_back(own.seats, none);
+    count_kept(is_new ? own.seats / 4 : 0);
+    std::vector<long>& members = recording_.communicators[index];
+    reader.require_sound(std::ssize(members) == own.seats && members[own.seat] == none,
+                         "it disagrees with another rank about a communicator");
+    members[own.seat] = reader.header().rank;
+    if (++taken_seats == own.seats) has_all_seats_.insert(index);
+    own_.communicators.push_back(index);
+    at_line(recording_.name, 1, [&] {
+      recording_.stream_library =
+          scenarios::value_named<scenarios::Library>("library", own.library);
+    });
+  }
+
+  void add_gpu(const Gpu& gpu) {
+    require(!recording_.uses_gpus() || recording_.gpu == gpu.name,
+            "{} was made on two kinds of GPU, {} and {}; record on one kind", recording_.name,
+            recording_.gpu, gpu.name);
+    recording_.gpu = gpu.name;
+    gpu_times_.back().gpus.push_back(gpu);
+    recording_.gpus_a_rank = std::max(recording_.gpus_a_rank, std::ssize(gpu_times_.back().gpus));
+  }
+
+  void add_work(GpuWork work) {
+    if (is_copy(work.kind)) {
+      ++totals_.copies;
+      totals_.copied_bytes += static_cast<double>(work.bytes);
+    } else if (work.kind != Work::fill) {
+      ++totals_.kernels;
+      totals_.kernel_seconds += seconds_in(work.end_nanoseconds - work.start_nanoseconds);
+    }
+    if (events_ == Events::drop) return;
+    count_kept(1);
+    work.site = own_.sites[work.site];
+    gpu_times_.back().works.push_back(work);
+  }
+
+  void count_kept(long events) {
+    kept_ += events;
+    require(kept_ <= max_events, "{} has more than the limit of {} calls; record fewer steps",
+            recording_.name, max_events);
+  }
+
   void add_site(const Site& site) {
     const auto [known, is_new] = sites_.try_emplace(site.hash, recording_.sites.size());
     if (is_new) recording_.sites.push_back(site);
@@ -109,9 +189,10 @@ class Assembly {
   }
 
   void count(const TimedCall& timed, std::optional<std::size_t> position) {
-    const auto& [call, before, shares] = timed;
+    const auto& [call, before, shares, on_gpu] = timed;
     own_.has_ended = call.operation == Operation::finalize;
-    totals_.calls += call.continues || own_.has_ended ? 0 : 1;
+    totals_.calls += call.continues || own_.has_ended || is_of_gpu(call.operation) ? 0 : 1;
+    totals_.calls_on_gpus += call.buffer == Buffer::gpu ? 1 : 0;
     totals_.collective_calls += is_collective(call.operation) ? 1 : 0;
     if (is_send(call.operation) || is_one_sided(call.operation)) {
       ++totals_.messages;
@@ -127,9 +208,7 @@ class Assembly {
   }
 
   void keep(const TimedCall& timed, RecordedRank& rank, const RankReader& reader) {
-    kept_ += 1 + std::ssize(timed.shares) / 4;
-    require(kept_ <= max_events, "{} has more than the limit of {} calls; record fewer steps",
-            recording_.name, max_events);
+    count_kept(1 + std::ssize(timed.shares) / 4);
     if (const auto overtaking = static_cast<std::size_t>(timed.before.aside.overtaking_calls)) {
       reader.require_sound(overtaking <= rank.events.size(), "a call starts before the first");
       own_.overtaken.push_back({rank.events.size(), rank.events.size() - overtaking});
@@ -144,7 +223,12 @@ class Assembly {
     event.site = own_.sites[event.site];
     event.communicator = own_.communicators[event.communicator];
     rank.shares.insert(rank.shares.end(), timed.shares.begin(), timed.shares.end());
-    if (is_send(event.operation) || event.operation == Operation::probe)
+    if (event.uses_stream()) {
+      event.first_share = gpu_times_.back().calls.size();
+      gpu_times_.back().calls.push_back(timed.on_gpu);
+    }
+    if (is_send(event.operation) || event.operation == Operation::probe ||
+        (event.operation == Operation::receive && event.uses_stream()))
       reader.require_sound(event.peer != none && event.tag != none, "a message has no address");
     if (is_one_sided(event.operation))
       reader.require_sound(event.peer != none, "a one-sided transfer has no target");
@@ -174,6 +258,7 @@ class Assembly {
     std::vector<std::int32_t> communicators;
     std::map<const void*, std::size_t> communicators_like;
     std::unordered_map<std::int32_t, std::int32_t> requests;
+    std::map<std::uint64_t, long> memberships;
     Workers workers;
     std::vector<OvertakenCall> overtaken;
     double wall_seconds = 0;
@@ -187,6 +272,11 @@ class Assembly {
   Events events_;
   std::unordered_map<std::uint64_t, std::int32_t> sites_;
   std::map<std::vector<long>, std::vector<std::int32_t>> communicators_;
+  /// NCCL's communicators, by their identity and how often a member had that before: each one's
+  /// number, and how many of its seats are taken.
+  std::map<std::pair<std::uint64_t, long>, std::pair<std::int32_t, std::int32_t>> by_identity_;
+  std::set<std::int32_t> has_all_seats_;
+  std::vector<GpuTimes> gpu_times_;
   long kept_ = 0;
   Own own_;
 };
@@ -247,6 +337,7 @@ Recording read_ranks(const std::string& name, const Manifest& manifest, const Ra
       "{} is incomplete, since {} of {} ranks never reached MPI_Finalize: {}. Record a run that "
       "ends by itself",
       name, unended.size(), headers.size(), first_of(unended));
+  assembly.finish();
   return recording;
 }
 

@@ -46,8 +46,8 @@ std::vector<Stretch> stretches_of(const std::vector<Event>& events) {
   }
   for (Stretch& stretch : stretches) {
     for (std::int32_t position = stretch.first + 1; position <= stretch.last; ++position)
-      stretch.computing_seconds +=
-          events[position].computing_seconds + events[position].beside_seconds;
+      stretch.computing_seconds += events[position].computing_seconds +
+                                   events[position].beside_seconds + events[position].gpu_seconds;
   }
   return stretches;
 }
@@ -74,7 +74,7 @@ bool hardly_computes(const Stretch& stretch, const std::vector<Event>& events) {
   constexpr double least_share = 0.02;
   constexpr double idle_seconds_an_event = 10e-6;
   double seconds = 0;
-  for (const Event& event : events) seconds += event.computing_seconds;
+  for (const Event& event : events) seconds += event.computing_seconds + event.gpu_seconds;
   return stretch.computing_seconds < least_share * seconds &&
          stretch.computing_seconds < idle_seconds_an_event * (stretch.last - stretch.first);
 }
@@ -130,13 +130,18 @@ class StepCounter {
     for (std::int32_t position = stretch.first; position <= stretch.last; ++position) {
       const Event& event = events[position];
       if (event.operation >= Operation::receive && event.operation <= Operation::finalize) continue;
-      if (!stretch.sites.contains(event.site)) continue;
+      if (is_of_gpu(event.operation) || !stretch.sites.contains(event.site)) continue;
       sequence_.push_back(&event);
       channels_[channel_of(&event)].push_back(position);
     }
     std::erase_if(channels_, [](const auto& channel) { return !is_steady(channel.second); });
     std::erase_if(sequence_,
                   [&](const Event* event) { return !channels_.contains(channel_of(event)); });
+  }
+
+  bool has_messages() const {
+    return std::ranges::any_of(sequence_,
+                               [](const Event* event) { return is_send(event->operation); });
   }
 
   void count(Loop& loop, StepLength length, const Loop* like) const {
@@ -210,6 +215,23 @@ class StepCounter {
   std::map<Channel, Positions> channels_;
 };
 
+/// The launches of the rarest kernels that run all through the loop, or 0. A training's layers and
+/// its collectives repeat within a step, but its loss and its optimiser do not.
+long rarest_launches(const std::vector<Event>& events, const Stretch& stretch) {
+  std::map<long, long> kernels_by_count;
+  for (const auto& [site, positions] : stretch.sites) {
+    if (events[positions.front()].gpu_seconds > 0 &&
+        2 * (positions.back() - positions.front()) > stretch.last - stretch.first)
+      ++kernels_by_count[std::ssize(positions)];
+  }
+  if (kernels_by_count.empty()) return 0;
+  // Some kernels skip the first step, or also run before it.
+  const auto end = kernels_by_count.upper_bound(5 * kernels_by_count.begin()->first / 4);
+  return std::ranges::max_element(kernels_by_count.begin(), end, {},
+                                  [](const auto& each) { return each.second; })
+      ->first;
+}
+
 /// The site that ticks has a whole number of calls a step, as few as can be, and ends last.
 RankLoop ticked(const Stretch& stretch, long steps) {
   const Positions* clock = nullptr;
@@ -242,7 +264,9 @@ std::optional<Loop> find_loop(const Recording& recording, StepLength length, con
   const std::vector<Event>& events = recording.ranks[loop.rank].events;
   const Stretch stretch = main_stretch(recording, loop.rank, like != nullptr ? like->site : 0);
   if (stretch.sites.empty() || hardly_computes(stretch, events)) return std::nullopt;
-  StepCounter(events, stretch).count(loop, length, like);
+  const StepCounter counter(events, stretch);
+  if (!counter.has_messages()) loop.steps = rarest_launches(events, stretch);
+  if (loop.steps == 0) counter.count(loop, length, like);
   // A rank that only receives in its loop has no channel.
   if (loop.steps == 0) {
     loop.steps = std::ssize(std::ranges::min_element(stretch.sites, {}, [](const auto& site) {

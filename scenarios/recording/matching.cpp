@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <numeric>
+#include <ranges>
 #include <unordered_map>
 
 #include "support/random.hpp"
@@ -105,11 +106,11 @@ class Linker {
   std::unordered_map<std::int32_t, std::pair<std::size_t, std::size_t>> seats_;
 };
 
-/// Lets each rank run until it must wait for another.
+/// Lets each rank and each stream run until it must wait for another.
 class Sequencer {
  public:
   Sequencer(const Recording& recording, Matching& matching)
-      : recording_(recording), matching_(matching), runnable_(recording.ranks.size()) {
+      : recording_(recording), matching_(matching), runnable_(lanes_) {
     std::iota(runnable_.begin(), runnable_.end(), 0);
   }
 
@@ -117,28 +118,56 @@ class Sequencer {
     do {
       for (; !runnable_.empty(); runnable_.pop_front()) advance(runnable_.front());
     } while (buffer_a_send());
-    std::vector<std::string> stuck;
-    for (std::int32_t rank = 0; rank < recording_.rank_count(); ++rank) {
-      if (!has_ended(rank)) stuck.push_back(stuck_in(rank));
+    std::map<std::int32_t, std::string> by_rank;
+    for (std::int32_t lane = 0; lane < lanes_; ++lane) {
+      if (!has_ended(lane) && hold_of(lane).position != none)
+        by_rank[rank_of(lane)] = stuck_in(lane);
     }
-    require(stuck.empty(), "{} cannot complete, since {} of {} ranks are stuck: {}{}",
-            recording_.name, stuck.size(), recording_.rank_count(), first_of(stuck),
-            likely_cause());
+    std::vector<std::string> stuck;
+    for (auto& [rank, text] : by_rank) stuck.push_back(std::move(text));
+    require(std::ranges::all_of(std::views::iota(0, lanes_),
+                                [&](auto lane) { return has_ended(lane); }),
+            "{} cannot complete, since {} of {} ranks are stuck: {}{}", recording_.name,
+            stuck.size(), ranks_, first_of(stuck), likely_cause());
   }
 
  private:
+  /// The lane that must advance before another can, and the event whose partner it has.
+  struct Hold {
+    std::int32_t lane = none;
+    std::int32_t position = none;
+  };
+
   const std::vector<Event>& events(long rank) const { return recording_.ranks[rank].events; }
-  bool has_ended(long rank) const { return stages_[rank] == 2 * std::ssize(events(rank)); }
-  bool has_started(long rank, std::int32_t event) const {
-    return event != none && stages_[rank] > 2 * event;
+  const Stream& stream_of(std::int32_t lane) const { return recording_.streams[lane - ranks_]; }
+  std::int32_t rank_of(std::int32_t lane) const {
+    return lane < ranks_ ? lane : stream_of(lane).rank;
   }
-  std::int32_t awaited(std::int32_t rank) const {
-    return awaited_by(events(rank)[stages_[rank] / 2], stages_[rank] / 2);
+  bool has_ended(std::int32_t lane) const {
+    return stages_[lane] ==
+           2 * (lane < ranks_ ? std::ssize(events(lane)) : std::ssize(stream_of(lane).entries));
   }
 
-  /// A rank that must advance before this rank's current event can end, or `none`.
-  long blocker_of(std::int32_t rank) {
-    const std::int32_t position = awaited(rank);
+  /// The lane that has yet to start that event's message or collective, or `none`.
+  std::int32_t unstarted(long rank, std::int32_t position) const {
+    auto lane = static_cast<std::int32_t>(rank);
+    if (position == none) return lane;
+    if (const Event& event = events(rank)[position]; event.uses_stream()) {
+      const Place place = recording_.ranks[rank].place_of(event);
+      std::tie(lane, position) = std::pair(ranks_ + place.stream, place.entry);
+    }
+    return stages_[lane] > 2 * position ? none : lane;
+  }
+
+  std::int32_t unended(std::span<const Place> places) const {
+    for (const auto [stream, entry] : places) {
+      if (stages_[ranks_ + stream] < 2 * (entry + 1)) return ranks_ + stream;
+    }
+    return none;
+  }
+
+  /// A lane that must advance before that event's message or collective can end, or `none`.
+  std::int32_t partner_of(std::int32_t rank, std::int32_t position) {
     const std::int32_t link = position == none ? none : matching_.links[rank][position];
     if (link == none) return none;
     const Operation operation = events(rank)[position].operation;
@@ -147,42 +176,64 @@ class Sequencer {
       const Meeting& meeting = matching_.meetings[link];
       const std::vector<long>& members = recording_.communicators[meeting.communicator];
       for (std::size_t& member = arrived_[link]; member < members.size(); ++member) {
-        if (!has_started(members[member], meeting.events[member])) return members[member];
+        if (const std::int32_t lane = unstarted(members[member], meeting.events[member]);
+            lane != none)
+          return lane;
       }
       return none;
     }
     const MatchedMessage& message = matching_.messages[link];
-    if (!is_send(operation))
-      return has_started(message.from_rank, message.send) ? none : message.from_rank;
-    return !message.has_handshake || has_started(message.to_rank, message.receive)
-               ? none
-               : message.to_rank;
+    if (!is_send(operation)) return unstarted(message.from_rank, message.send);
+    return message.has_handshake ? unstarted(message.to_rank, message.receive) : none;
   }
 
-  void advance(std::int32_t rank) {
-    const std::int32_t before = stages_[rank];
-    long blocker = none;
-    while (!has_ended(rank) && (stages_[rank] % 2 == 0 || (blocker = blocker_of(rank)) == none))
-      ++stages_[rank];
-    if (stages_[rank] > before) {
-      matching_.turns.push_back({rank, stages_[rank]});
-      runnable_.insert(runnable_.end(), waiters_[rank].begin(), waiters_[rank].end());
-      waiters_[rank].clear();
+  Hold hold_of(std::int32_t lane) {
+    const std::int32_t rank = rank_of(lane);
+    const std::int32_t current = stages_[lane] / 2;
+    const bool starts = stages_[lane] % 2 == 0;
+    if (lane < ranks_) {
+      if (starts) return {};
+      const Event& event = events(rank)[current];
+      if (event.uses_stream()) return {unended(recording_.ranks[rank].awaited_by(event))};
+      const std::int32_t position = awaited_by(event, current);
+      return {partner_of(rank, position), position};
     }
-    if (blocker != none) waiters_[blocker].push_back(rank);
+    const Queued& entry = stream_of(lane).entries[current];
+    if (starts)
+      return {stages_[rank] > 2 * entry.launch ? unended(recording_.ranks[rank].awaited_by(entry))
+                                               : rank};
+    for (std::int32_t position = entry.launch; position < entry.launch + entry.calls; ++position) {
+      if (const std::int32_t partner = partner_of(rank, position); partner != none)
+        return {partner, position};
+    }
+    return {};
   }
 
-  /// The recorded run did end, so its MPI must have buffered one of the sends that now wait.
+  void advance(std::int32_t lane) {
+    const std::int32_t before = stages_[lane];
+    std::int32_t blocker = none;
+    while (!has_ended(lane) && (blocker = hold_of(lane).lane) == none) ++stages_[lane];
+    if (stages_[lane] > before) {
+      matching_.turns.push_back({lane, stages_[lane]});
+      runnable_.insert(runnable_.end(), waiters_[lane].begin(), waiters_[lane].end());
+      waiters_[lane].clear();
+    }
+    if (blocker != none) waiters_[blocker].push_back(lane);
+  }
+
+  /// The recorded run did end, so its library must have buffered one of the sends that now wait.
   bool buffer_a_send() {
-    for (std::int32_t rank = 0; rank < recording_.rank_count(); ++rank) {
-      if (has_ended(rank) || events(rank)[awaited(rank)].operation != Operation::send) continue;
-      MatchedMessage& message = matching_.messages[matching_.links[rank][awaited(rank)]];
+    for (std::int32_t lane = 0; lane < lanes_; ++lane) {
+      const auto [blocker, position] = has_ended(lane) ? Hold() : hold_of(lane);
+      if (position == none || events(rank_of(lane))[position].operation != Operation::send)
+        continue;
+      MatchedMessage& message = matching_.messages[matching_.links[rank_of(lane)][position]];
       // A call that is not modelled may have received it.
       if (message.receive == none && !has(Tally::unmodelled_communication)) continue;
       message.has_handshake = false;
-      matching_.buffered_messages += message.receive == none ? 0 : 1;
-      std::erase(waiters_[message.to_rank], rank);
-      runnable_.push_back(rank);
+      matching_.buffered_messages += message.receive == none || lane >= ranks_ ? 0 : 1;
+      std::erase(waiters_[blocker], lane);
+      runnable_.push_back(lane);
       return true;
     }
     return false;
@@ -199,12 +250,14 @@ class Sequencer {
            recording_.calls_in_words({Tally::unmodelled_communication});
   }
 
-  std::string stuck_in(std::int32_t rank) {
-    const Event& event = events(rank)[stages_[rank] / 2];
-    const Event& cause = events(rank)[awaited(rank)];
+  std::string stuck_in(std::int32_t lane) {
+    const std::int32_t rank = rank_of(lane);
+    const auto [blocker, position] = hold_of(lane);
+    const Event& cause = events(rank)[position];
+    const Event& event = lane < ranks_ ? events(rank)[stages_[lane] / 2] : cause;
     const std::string partner =
         is_collective(cause.operation)
-            ? fmt::format("rank {} to join", blocker_of(rank))
+            ? fmt::format("rank {} to join", rank_of(blocker))
             : fmt::format("rank {} to {} tag {}", cause.peer,
                           is_send(cause.operation) ? "receive" : "send", cause.tag);
     return fmt::format("rank {} waits in {} for {}", rank, recording_.site_name(event.site),
@@ -213,9 +266,11 @@ class Sequencer {
 
   const Recording& recording_;
   Matching& matching_;
+  const std::int32_t ranks_ = static_cast<std::int32_t>(recording_.ranks.size());
+  const std::int32_t lanes_ = ranks_ + static_cast<std::int32_t>(recording_.streams.size());
   std::deque<std::int32_t> runnable_;
-  std::vector<std::int32_t> stages_ = std::vector<std::int32_t>(recording_.ranks.size());
-  std::vector<std::vector<std::int32_t>> waiters_{recording_.ranks.size()};
+  std::vector<std::int32_t> stages_ = std::vector<std::int32_t>(lanes_);
+  std::vector<std::vector<std::int32_t>> waiters_ = std::vector<std::vector<std::int32_t>>(lanes_);
   /// By meeting: how many members, counted from the first, are known to have arrived.
   std::vector<std::size_t> arrived_ = std::vector<std::size_t>(matching_.meetings.size());
 };

@@ -21,11 +21,12 @@ struct Meeting {
   std::vector<std::int32_t> events{};
 };
 
-/// One rank's advance through its events. Each event has two stages: it starts, and then it ends,
-/// which may have to wait for other ranks.
+/// The advance of a rank through its events, or of a stream through its entries. Each of those has
+/// two stages: it starts, and then it ends, which may have to wait for others.
 struct Turn {
-  std::int32_t rank = 0;
-  /// The total number of stages that the rank has passed after this turn.
+  /// A rank, or the number of ranks plus that of a stream.
+  std::int32_t lane = 0;
+  /// The total number of stages that the lane has passed after this turn.
   std::int32_t stages = 0;
 };
 
@@ -44,7 +45,7 @@ struct Matching {
 /// The event whose message or meeting must be done before this one ends, or none.
 inline std::int32_t awaited_by(const Event& event, std::int32_t position) {
   if (event.operation == Operation::wait) return event.request;
-  return event.request == none ? position : none;
+  return event.request == none && !event.uses_stream() ? position : none;
 }
 
 /// Messages of more than `eager_bytes` use rendezvous, unless the program would then deadlock.

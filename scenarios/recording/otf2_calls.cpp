@@ -95,7 +95,7 @@ class TracedRank::Sequence {
     calls_.back().before = pending_;
     count(Tally::elapsed, "", now_ - start_);
     for (const auto& [key, tally] : tallies_) writer_.add_tally(tally);
-    for (const auto& [call, before, shares] : calls_) writer_.add_call(call, before);
+    for (const TimedCall& timed : calls_) writer_.add_call(timed.call, timed.before);
   }
 
  private:

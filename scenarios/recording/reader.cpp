@@ -16,7 +16,13 @@ constexpr std::int64_t max_index = std::numeric_limits<std::int32_t>::max();
 constexpr std::int64_t max_call_bytes = std::int64_t{1} << 40;
 /// About a year.
 constexpr std::int64_t max_nanoseconds = std::int64_t{1} << 55;
+constexpr std::int64_t max_clock_nanoseconds = std::int64_t{1} << 60;
 constexpr std::size_t longest_number_bytes = 10;
+
+bool can_be_queued(Operation operation) {
+  return operation == Operation::send || operation == Operation::receive ||
+         (is_collective(operation) && operation < Operation::scan);
+}
 
 }  // namespace
 
@@ -123,21 +129,69 @@ Members RankReader::members() {
   require_sound(std::ranges::adjacent_find(sorted) == sorted.end() &&
                     std::ranges::binary_search(sorted, header_.rank),
                 "a communicator lacks this rank, or has one twice");
-  ++communicators_;
+  seats_.push_back(0);
   return read;
 }
 
-TimedCall RankReader::call(const Aside& aside) {
-  TimedCall read{{.operation = static_cast<Operation>(index(0, static_cast<int>(Operation::get))),
-                  .continues = index(0, 1) == 1,
+Membership RankReader::membership() {
+  Membership read{std::bit_cast<std::uint64_t>(number(records_)), index(1, header_.ranks)};
+  read.seat = index(0, read.seats - 1);
+  read.library = text();
+  seats_.push_back(read.seats);
+  return read;
+}
+
+std::int64_t RankReader::changed(std::int64_t& last) {
+  const std::int64_t twice = number_within(times_, 0, 2 * max_clock_nanoseconds);
+  last += twice % 2 == 0 ? twice / 2 : -(twice / 2);
+  require_sound(last >= 0 && last <= max_clock_nanoseconds, "a number is out of range");
+  return last;
+}
+
+GpuCall RankReader::gpu_call() {
+  GpuCall read{.stream = index(0, streams_ - 1), .blocks = index(0, 1) == 1};
+  read.launch = changed(last_call_.launch);
+  read.entered_nanoseconds = changed(last_call_.entered_nanoseconds);
+  read.returned_nanoseconds = read.entered_nanoseconds + number_within(times_, 0, max_nanoseconds);
+  return read;
+}
+
+GpuWork RankReader::gpu_work() {
+  GpuWork read{.kind = static_cast<Work>(index(0, static_cast<int>(Work::between_gpus))),
+               .site = index(0, sites_ - 1),
+               .bytes = number_within(records_, 0, max_call_bytes),
+               .blocks = index(0, 1) == 1};
+  read.launch = changed(last_work_.launch);
+  read.start_nanoseconds = changed(last_work_.start_nanoseconds);
+  read.end_nanoseconds = read.start_nanoseconds + number_within(times_, 0, max_nanoseconds);
+  return read;
+}
+
+TimedCall RankReader::call(Record record, const Aside& aside) {
+  const GpuCall on_gpu = record == Record::gpu_call ? gpu_call() : GpuCall();
+  const auto operation =
+      static_cast<Operation>(index(0, static_cast<int>(Operation::synchronize_gpu)));
+  const std::int32_t flags = index(0, 2 * static_cast<int>(Buffer::stream) + 1);
+  TimedCall read{{.operation = operation,
+                  .continues = flags % 2 == 1,
                   .site = index(0, sites_ - 1),
-                  .communicator = index(0, communicators_ - 1),
+                  .communicator = index(0, std::ssize(seats_) - 1),
                   .peer = index(none, header_.ranks - 1),
                   .tag = index(none, max_index),
                   .request = index(none, max_index),
-                  .bytes = number_within(records_, 0, max_call_bytes)},
+                  .bytes = number_within(records_, 0, max_call_bytes),
+                  .buffer = static_cast<Buffer>(flags / 2)},
                  {},
-                 {}};
+                 {},
+                 on_gpu};
+  const bool is_queued = read.call.buffer == Buffer::stream;
+  const std::int32_t seats = seats_[read.call.communicator];
+  require_sound(record == (read.call.uses_stream() ? Record::gpu_call : Record::call) &&
+                    (!read.call.uses_stream() || read.call.request == none) &&
+                    is_queued == (seats > 0),
+                "a call does not go with its stream or its communicator");
+  require_sound(!is_queued || (can_be_queued(operation) && read.call.peer < seats),
+                "a call in a stream is none of NCCL's");
   if (read.call.operation == Operation::exchange) {
     read.shares.resize(index(0, std::ssize(records_)));
     for (Share& share : read.shares)
@@ -163,23 +217,38 @@ Tally RankReader::tally() {
 
 std::optional<RankReader::Entry> RankReader::next() {
   if (records_.empty() && !read_block()) return std::nullopt;
-  switch (static_cast<Record>(index(1, static_cast<int>(Record::aside)))) {
+  const auto next_record = [&] {
+    return static_cast<Record>(index(1, static_cast<int>(Record::gpu_work)));
+  };
+  switch (const Record record = next_record()) {
     case Record::site:
       ++sites_;
       return Site{std::bit_cast<std::uint64_t>(number(records_)), text(), text()};
     case Record::communicator:
       return members();
-    case Record::call:
-      return call({});
+    case Record::membership:
+      return membership();
+    case Record::gpu:
+      ++gpus_;
+      return Gpu{text(), text()};
+    case Record::stream:
+      require(++streams_ <= max_streams_a_rank,
+              "{} has more than the limit of {} streams; let the program reuse them", name_,
+              max_streams_a_rank);
+      return StreamKind{index(0, gpus_ - 1),
+                        static_cast<StreamKind::Order>(index(0, StreamKind::nonblocking))};
+    case Record::gpu_work:
+      return gpu_work();
+    case Record::tally:
+      return tally();
     case Record::aside: {
       Aside aside;
       for (const auto field : aside_fields)
         aside.*field = number_within(times_, 0, max_nanoseconds);
-      index(static_cast<int>(Record::call), static_cast<int>(Record::call));
-      return call(aside);
+      return call(next_record(), aside);
     }
     default:
-      return tally();
+      return call(record, {});
   }
 }
 

@@ -16,12 +16,14 @@ struct TimedCall {
   Call call;
   Interval before;
   std::vector<Share> shares;
+  /// If the call uses a stream.
+  GpuCall on_gpu{};
 };
 
 /// Decodes one rank's file, and checks every number's range. Throws InputError with its name.
 class RankReader {
  public:
-  using Entry = std::variant<Site, Members, TimedCall, Tally>;
+  using Entry = std::variant<Site, Members, TimedCall, Tally, Membership, Gpu, StreamKind, GpuWork>;
 
   RankReader(std::istream& file, std::string name);
 
@@ -41,7 +43,11 @@ class RankReader {
   std::int32_t index(std::int64_t lowest, std::int64_t highest);
   std::string text();
   Members members();
-  TimedCall call(const Aside& aside);
+  std::int64_t changed(std::int64_t& last);
+  TimedCall call(Record record, const Aside& aside);
+  GpuCall gpu_call();
+  GpuWork gpu_work();
+  Membership membership();
   Tally tally();
 
   std::istream& file_;
@@ -53,7 +59,12 @@ class RankReader {
   std::string_view records_;
   std::string_view times_;
   std::int32_t sites_ = 0;
-  std::int32_t communicators_ = 0;
+  /// The seats of each communicator, or 0 for one of MPI.
+  std::vector<std::int32_t> seats_;
+  std::int32_t gpus_ = 0;
+  std::int32_t streams_ = 0;
+  GpuCall last_call_;
+  GpuWork last_work_;
 };
 
 }  // namespace orrery::recording

@@ -31,7 +31,7 @@ double all_seconds(const Recording& recording) {
   constexpr double seconds_a_call = 1e-6;
   constexpr double bytes_per_second = 10e9;
   const Totals& totals = recording.totals;
-  return totals.computing_seconds + totals.unmodelled_seconds +
+  return std::max(totals.computing_seconds, totals.kernel_seconds) + totals.unmodelled_seconds +
          seconds_a_call * static_cast<double>(totals.calls) +
          totals.message_bytes / bytes_per_second;
 }

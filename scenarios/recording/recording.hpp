@@ -39,20 +39,68 @@ struct Event : Call {
   float unmodelled_seconds = 0;
   /// The computing of worker threads while the previous event was in progress.
   float beside_seconds = 0;
+  /// Its shares or, if it uses a stream, its places.
   std::uint32_t first_share = 0;
   std::uint32_t share_count = 0;
+  /// The time of the kernels and copies that it launches.
+  float gpu_seconds = 0;
 
   /// The time before it that no network changes.
   double own_seconds() const { return computing_seconds + beside_seconds + unmodelled_seconds; }
 };
 
+/// An entry of one of the recording's streams.
+struct Place {
+  std::int32_t stream = 0;
+  std::int32_t entry = 0;
+};
+
+/// A kernel, a copy, or the calls of NCCL that one kernel does together.
+struct Queued {
+  Work kind = Work::kernel;
+  std::int32_t site = 0;
+  /// The event that launched it. NCCL's `calls` are the events from that one on.
+  std::int32_t launch = 0;
+  std::int32_t calls = 0;
+  std::int64_t bytes = 0;
+  /// It starts no sooner than this after its launch was entered, and after all that it follows.
+  float launch_seconds = 0;
+  float gap_seconds = 0;
+  /// Its time on a GPU that no other rank uses. That of NCCL's calls is for a replay to find.
+  float seconds = 0;
+  /// The entries of other streams that it follows, among its rank's places.
+  std::uint32_t first_awaited = 0;
+  std::uint32_t awaited_count = 0;
+};
+
+struct Stream {
+  std::int32_t rank = 0;
+  /// Among those of its rank.
+  std::int32_t gpu = 0;
+  std::vector<Queued> entries{};
+};
+
 struct RecordedRank {
   std::vector<Event> events;
   std::vector<Share> shares;
+  std::vector<Place> places{};
 
   std::span<const Share> shares_of(const Event& event) const {
+    if (event.uses_stream()) return {};
     return std::span(shares).subspan(event.first_share, event.share_count);
   }
+
+  /// What the host waits for before the call returns.
+  std::span<const Place> awaited_by(const Event& event) const {
+    if (!event.uses_stream()) return {};
+    return std::span(places).subspan(event.first_share, event.share_count);
+  }
+  std::span<const Place> awaited_by(const Queued& entry) const {
+    return std::span(places).subspan(entry.first_awaited, entry.awaited_count);
+  }
+
+  /// Where a call of NCCL is queued.
+  Place place_of(const Event& event) const { return places[event.first_share - 1]; }
 };
 
 struct Counted {
@@ -76,6 +124,13 @@ struct Totals {
   double core_seconds = 0;
   /// The longest time of any rank, from MPI_Init to MPI_Finalize, without the tracer's own.
   double wall_seconds = 0;
+  /// As the GPUs counted and timed them, with those of NCCL.
+  long kernels = 0;
+  double kernel_seconds = 0;
+  long copies = 0;
+  double copied_bytes = 0;
+  /// MPI calls whose data is on a GPU.
+  long calls_on_gpus = 0;
   /// By Tally::Kind, and then by function.
   std::array<std::map<std::string, Counted>, Tally::elapsed + 1> counted{};
 };
@@ -99,8 +154,15 @@ struct Recording {
   std::vector<std::vector<long>> communicators{};
   std::vector<RecordedRank> ranks{};
   Totals totals{};
+  /// The name that the driver gives its GPUs, and the most that one rank uses.
+  std::string gpu{};
+  long gpus_a_rank = 0;
+  std::vector<Stream> streams{};
+  /// The library of the calls in streams.
+  scenarios::Library stream_library = scenarios::Library::nccl;
 
   long rank_count() const { return std::ssize(ranks); }
+  bool uses_gpus() const { return gpus_a_rank > 0; }
 
   /// Such as "MPI_Send in solve".
   std::string site_name(std::int32_t site) const;

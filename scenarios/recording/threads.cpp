@@ -60,7 +60,9 @@ void start_where_entered(std::vector<Event>& events, std::span<const OvertakenCa
          position < events.size() && (position == first || events[position].continues);
          ++position) {
       Event& event = events[position];
-      if (event.operation >= Operation::probe && event.operation <= Operation::finalize) continue;
+      if (event.uses_stream() ||
+          (event.operation >= Operation::probe && event.operation <= Operation::finalize))
+        continue;
       if (event.request == none) order.push_back({order[position].place, position, true});
       event.request = 0;
       order[position].place = 2 * static_cast<long>(entered) - 1;

@@ -70,15 +70,74 @@ std::int32_t RankWriter::add_communicator(std::span<const int> members) {
   return communicators_++;
 }
 
+std::int32_t RankWriter::add_communicator(const Membership& membership) {
+  put(static_cast<int>(Record::membership));
+  put(std::bit_cast<std::int64_t>(membership.communicator));
+  put(membership.seats);
+  put(membership.seat);
+  put(membership.library);
+  return communicators_++;
+}
+
+std::int32_t RankWriter::add_gpu(const Gpu& gpu) {
+  put(static_cast<int>(Record::gpu));
+  put(gpu.name);
+  put(gpu.address);
+  return gpus_++;
+}
+
+std::int32_t RankWriter::add_stream(const StreamKind& stream) {
+  put(static_cast<int>(Record::stream));
+  put(stream.gpu);
+  put(stream.order);
+  return streams_++;
+}
+
+// Twice the change, and one more than that for a decrease.
+void RankWriter::put_change(std::int64_t number, std::int64_t& last) {
+  const std::int64_t change = number - std::exchange(last, number);
+  append_number(times_, change < 0 ? 1 - 2 * change : 2 * change);
+}
+
+void RankWriter::add_work(const GpuWork& work) {
+  put(static_cast<int>(Record::gpu_work));
+  put(static_cast<int>(work.kind));
+  put(work.site);
+  put(work.bytes);
+  put(work.blocks ? 1 : 0);
+  put_change(work.launch, last_work_.launch);
+  put_change(work.start_nanoseconds, last_work_.start_nanoseconds);
+  append_number(times_, work.end_nanoseconds - work.start_nanoseconds);
+  if (records_.size() >= block_bytes) flush();
+}
+
+void RankWriter::put_aside(const Aside& aside) {
+  if (aside == Aside()) return;
+  put(static_cast<int>(Record::aside));
+  for (const auto field : aside_fields) append_number(times_, aside.*field);
+}
+
 void RankWriter::add_call(const Call& call, const Interval& before, std::span<const Share> shares) {
-  if (before.aside != Aside()) {
-    put(static_cast<int>(Record::aside));
-    for (const auto field : aside_fields) append_number(times_, before.aside.*field);
-  }
+  put_aside(before.aside);
   put(static_cast<int>(Record::call));
+  put_call(call, before, shares);
+}
+
+void RankWriter::add_call(const Call& call, const Interval& before, const GpuCall& on_gpu) {
+  put_aside(before.aside);
+  put(static_cast<int>(Record::gpu_call));
+  put(on_gpu.stream);
+  put(on_gpu.blocks ? 1 : 0);
+  put_change(on_gpu.launch, last_call_.launch);
+  put_change(on_gpu.entered_nanoseconds, last_call_.entered_nanoseconds);
+  append_number(times_, on_gpu.returned_nanoseconds - on_gpu.entered_nanoseconds);
+  put_call(call, before, {});
+}
+
+void RankWriter::put_call(const Call& call, const Interval& before, std::span<const Share> shares) {
   ++calls_;
   put(static_cast<int>(call.operation));
-  put(call.continues ? 1 : 0);
+  put(2 * static_cast<int>(call.buffer) + (call.continues ? 1 : 0));
   for (const std::int32_t number :
        {call.site, call.communicator, call.peer, call.tag, call.request})
     put(number);

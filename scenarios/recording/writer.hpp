@@ -14,13 +14,18 @@ class RankWriter {
 
   RankWriter(const Header& header, Sink sink);
 
-  /// Both return the number by which calls refer to the new entry. Every member must add
+  /// These return the number by which calls refer to the new entry. Every member must add
   /// communicators in order of creation, which tells apart those with the same members.
   std::int32_t add_site(const Site& site);
   std::int32_t add_communicator(std::span<const int> members);
+  std::int32_t add_communicator(const Membership& membership);
+  std::int32_t add_gpu(const Gpu& gpu);
+  std::int32_t add_stream(const StreamKind& stream);
 
   /// The last call must be a `finalize`.
   void add_call(const Call& call, const Interval& before, std::span<const Share> shares = {});
+  void add_call(const Call& call, const Interval& before, const GpuCall& on_gpu);
+  void add_work(const GpuWork& work);
   void add_tally(const Tally& tally);
 
   void flush();
@@ -30,6 +35,9 @@ class RankWriter {
  private:
   void put(std::int64_t number);
   void put(std::string_view text);
+  void put_change(std::int64_t number, std::int64_t& last);
+  void put_aside(const Aside& aside);
+  void put_call(const Call& call, const Interval& before, std::span<const Share> shares);
 
   Sink sink_;
   /// Kept apart to compress well: a loop repeats its calls exactly, but never its times.
@@ -37,7 +45,11 @@ class RankWriter {
   std::string times_;
   std::int32_t sites_ = 0;
   std::int32_t communicators_ = 0;
+  std::int32_t gpus_ = 0;
+  std::int32_t streams_ = 0;
   std::int64_t calls_ = 0;
+  GpuCall last_call_;
+  GpuWork last_work_;
 };
 
 /// What a file starts with.
