@@ -288,6 +288,9 @@ Explanation Predictor::explain(const Question& question) const {
   for (const model::RankTime& own : found.prediction.outcome.ranks)
     explanation.ranks.push_back(
         {own.rank, own.computing_seconds * correction, own.in_mpi_seconds * correction});
+  for (const model::KernelTime& own : found.prediction.outcome.kernels)
+    explanation.kernels.push_back(
+        {own.name, own.calls, own.seconds * correction, own.critical_seconds * correction});
   return explanation;
 }
 

@@ -33,23 +33,39 @@ std::vector<std::pair<std::string, Table>> tables_of(const questions::Explanatio
           {"phase", phase_table(prediction)},
           {"doubling", doublings},
           {"efficiency", efficiencies},
+          {"kernel", kernel_table(prediction)},
           {"call", call_table(prediction)},
           {"rank", rank_table(prediction)}};
 }
 
 Table table_of(const questions::Explanation& explanation) {
-  Table all{{"kind", "name", "predicted_seconds", "percent", "factor", "tolerated"}};
+  Table all{{"kind", "name", "predicted_seconds", "percent", "factor", "tolerated", "kernel_calls",
+             "kernel_seconds"}};
   for (const auto& [kind, table] : tables_of(explanation)) {
     for (const auto& row : table.rows) {
       const bool is_total = kind == "part" && &row == &table.rows.back();
-      all.rows.push_back({is_total ? "total" : kind, row[0], row[1], row[2], {}, {}});
+      const bool is_kernel = kind == "kernel";
+      all.rows.push_back({is_total ? "total" : kind,
+                          row[0],
+                          row[1],
+                          row[2],
+                          {},
+                          {},
+                          is_kernel ? row[3] : Cell(),
+                          is_kernel ? row[4] : Cell()});
     }
   }
   if (!explanation.tolerances) return all;
   constexpr double slowdown = questions::tolerated_slowdown;
   for (const auto& row : tolerance_table(*explanation.tolerances).rows)
-    all.rows.push_back({"tolerance", row[0], (1 + slowdown) * explanation.prediction.seconds,
-                        percent(slowdown), row[1], row[2]});
+    all.rows.push_back({"tolerance",
+                        row[0],
+                        (1 + slowdown) * explanation.prediction.seconds,
+                        percent(slowdown),
+                        row[1],
+                        row[2],
+                        {},
+                        {}});
   return all;
 }
 
@@ -64,12 +80,13 @@ void print_for_people(const scenarios::Run& run, const questions::Explanation& e
              prediction.outcome.method);
   for (const model::AlgorithmInUse& used : prediction.outcome.algorithms)
     fmt::print("algorithm of {}\n", in_words(used));
-  // Only the ranks and calls that wait longest are shown.
+  // Only the longest kernels, and the ranks and calls that wait longest, are shown.
   constexpr std::size_t most_rows = 10;
   auto tables = tables_of(explanation);
   std::swap(tables[0], tables[1]);  // The user's own phases come first.
   for (auto& [kind, table] : tables) {
-    if (kind == "rank" || kind == "call") table.rows.resize(std::min(table.rows.size(), most_rows));
+    if (kind == "rank" || kind == "call" || kind == "kernel")
+      table.rows.resize(std::min(table.rows.size(), most_rows));
     if (!table.rows.empty()) fmt::print("\n{}", formatted(table, "table"));
   }
   if (explanation.tolerances) fmt::print("\n{}\n", tolerances_in_words(*explanation.tolerances));

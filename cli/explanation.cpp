@@ -38,6 +38,18 @@ Table call_table(const calibrate::Prediction& prediction) {
   return longest_first(table);
 }
 
+Table kernel_table(const calibrate::Prediction& prediction) {
+  Table table{{"kernel", "seconds on the critical path", "percent", "calls", "seconds in all"}};
+  std::vector<model::KernelTime> kernels = prediction.outcome.kernels;
+  std::ranges::stable_sort(kernels, std::greater(), &model::KernelTime::seconds);
+  for (const auto& [name, calls, seconds, critical_seconds] : kernels) {
+    table.rows.push_back({name, critical_seconds * prediction.correction,
+                          percent(critical_seconds / prediction.outcome.seconds), calls,
+                          seconds * prediction.correction});
+  }
+  return longest_first(table);
+}
+
 Table tolerance_table(const questions::Tolerances& tolerances) {
   Table table{{"until it is 5% slower", "factor", "tolerated", "on the platform", "unit"}};
   for (const auto& [name, found, unit] : {std::tuple("latency", tolerances.latency, "s"),

@@ -39,6 +39,15 @@ struct RankTime {
   double in_mpi_seconds = 0;
 };
 
+/// The predicted time of a recorded program's GPU kernel, or of its tasks of one codelet.
+struct KernelTime {
+  std::string name;
+  long calls = 0;
+  /// The total over all devices, and the part of it that is on the critical path.
+  double seconds = 0;
+  double critical_seconds = 0;
+};
+
 /// What `orrery explain` prints.
 struct Explanation {
   Answer answer;
@@ -53,6 +62,7 @@ struct Explanation {
   std::map<std::string, double> efficiencies;
   /// The ranks that were simulated, which may be a few that stand for all.
   std::vector<RankTime> ranks;
+  std::vector<KernelTime> kernels{};
 };
 
 /// A row of `orrery compare`.

@@ -22,8 +22,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PhaseOutcome, name, seconds, own_seconds, inf
                                    throughput_share)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankTime, rank, computing_seconds, in_mpi_seconds, share)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTime, name, calls, seconds, longest_seconds, longest_rank)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelTime, name, calls, seconds, critical_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, seconds, doubt, part_seconds, influences, loads,
                                    amounts, needed, method, algorithms, phases, ranks, calls,
-                                   timeline, throughput_share)
+                                   kernels, timeline, throughput_share)
 
 }  // namespace orrery::model

@@ -77,6 +77,15 @@ struct CallTime {
   long longest_rank = 0;
 };
 
+/// The calls of one named kernel of a recorded program: a GPU kernel, or a codelet's tasks.
+struct KernelTime {
+  std::string name;
+  long calls = 0;
+  /// The total over all devices, and the part of it that is on the critical path.
+  double seconds = 0;
+  double critical_seconds = 0;
+};
+
 struct Outcome {
   double seconds = 0;
   /// The relative error that folding may have left, by its own checks.
@@ -95,6 +104,7 @@ struct Outcome {
   std::vector<PhaseOutcome> phases;
   std::vector<RankTime> ranks;
   std::vector<CallTime> calls;
+  std::vector<KernelTime> kernels;
   /// Covers only the steps that were simulated.
   Timeline timeline;
 
