@@ -204,6 +204,12 @@ KernelCosts::Fitted KernelCosts::obtain(CostModel& model, const Run& run, const 
       fitted.unit = all.obtain({fmt::format("{}.{}_{}", device, kernel.name, kernel.unit), "s",
                                 kernel.seconds_a_unit.on(kind), 1.2});
       break;
+    case Kernel::Law::measured:
+      fitted.unit = all.obtain({unit_name(run, kernel, kind), "s",
+                                kernel.flops_a_unit.on(kind) / model.peaks(kind)[kernel.bound] +
+                                    kernel.seconds_a_unit.on(kind),
+                                0});
+      break;
     case Kernel::Law::floored:
       fitted.unit = all.obtain(unit_prior(model, run, kernel, kind));
       fitted.floor = obtain_own({".floor", "s", assumed_floor_seconds(kind), 2, bottleneck});
@@ -264,6 +270,7 @@ void KernelCosts::add_work(Cost& cost, const Work& work, const Processor& proces
       cost.add(no_parameter, Part::kernel, work.share * work.units * kernel.stated_unit_seconds);
       return cost.add(kernel.floor, Part::overhead, value(kernel.floor));
     case Kernel::Law::linear:
+    case Kernel::Law::measured:
       return cost.add(
           kernel.unit, Part::kernel,
           work.share * work.units * value(kernel.unit) * processor.slowness[kernel.bound]);

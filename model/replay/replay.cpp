@@ -20,8 +20,6 @@ namespace {
 /// A larger collective is folded as in any prediction.
 constexpr long operations_a_collective = 100'000;
 
-/// Assumed: nine in ten cores are within a factor of two of the speed that is assumed for them.
-constexpr double unstated_speed_log_sd = 0.4;
 /// Assumed: unmodelled communication takes within five times its recorded time on another network.
 constexpr double unmodelled_log_sd = 1;
 
@@ -122,8 +120,7 @@ void add_doubts(const recording::RecordedApplication& subject, const CriticalPat
   };
   if (!subject.is_speed_stated) {
     outcome.influences.push_back(
-        {{"recording.core_speed", "flop/s", subject.core_flops_per_second, unstated_speed_log_sd},
-         seconds_of(Part::kernel)});
+        {unstated_speed(subject.core_flops_per_second), seconds_of(Part::kernel)});
   }
   const double communication_seconds =
       subject.recording.seconds_of(recording::Tally::unmodelled_communication);

@@ -23,4 +23,9 @@ void check_replayable(const scenarios::Run& run, const platforms::Platform& plat
 Outcome simulate_replay(CostModel& model, Network& network, const scenarios::Run& resolved_run,
                         const Fidelity& fidelity);
 
+/// Assumed: nine in ten cores are within a factor of two of the speed that is assumed for them.
+inline Parameter unstated_speed(double flops_per_second) {
+  return {"recording.core_speed", "flop/s", flops_per_second, 0.4};
+}
+
 }  // namespace orrery::model

@@ -31,7 +31,9 @@ struct Kernel {
     parallel,
     /// A unit costs its flops at the device's speed, and its bytes at that of the cache or the
     /// shared memory. Each launch has a minimum time.
-    roofline
+    roofline,
+    /// A unit is a recorded second, which is scaled by the device's peak and never fitted.
+    measured
   };
 
   /// Which of a device's peak rates scales the kernel's time from one device to another.
