@@ -151,9 +151,10 @@ Predictor Predictor::assumed(const std::string& application, const std::string& 
 
 Predictor Predictor::assumed_for_recording(const std::string& recording,
                                            const std::string& platform,
-                                           const std::string& recorded_speed) {
+                                           const std::string& recorded_speed,
+                                           const std::string& recorded_gpu) {
   return Predictor(State::read_by([&] { return Session({platform_named(platform)}); }))
-      .with_recording(recording, recorded_speed);
+      .with_recording(recording, recorded_speed, recorded_gpu);
 }
 
 Predictor Predictor::fit(const std::vector<std::string>& timing_files, const std::string& platform,
@@ -223,10 +224,11 @@ Predictor Predictor::with_application(const std::string& application) const {
   });
 }
 
-Predictor Predictor::with_recording(const std::string& recording,
-                                    const std::string& recorded_speed) const {
+Predictor Predictor::with_recording(const std::string& recording, const std::string& recorded_speed,
+                                    const std::string& recorded_gpu) const {
   return state_->changed_by([&](State& own) {
-    own.session = own.session.with(questions::recorded_subject(recording, recorded_speed));
+    own.session =
+        own.session.with(questions::recorded_subject(recording, recorded_speed, recorded_gpu));
   });
 }
 
@@ -291,6 +293,8 @@ Explanation Predictor::explain(const Question& question) const {
   for (const model::KernelTime& own : found.prediction.outcome.kernels)
     explanation.kernels.push_back(
         {own.name, own.calls, own.seconds * correction, own.critical_seconds * correction});
+  for (const model::CallTime& call : found.prediction.outcome.exposed)
+    explanation.exposed_seconds[call.name] = call.seconds * correction;
   return explanation;
 }
 

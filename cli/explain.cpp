@@ -34,6 +34,7 @@ std::vector<std::pair<std::string, Table>> tables_of(const questions::Explanatio
           {"doubling", doublings},
           {"efficiency", efficiencies},
           {"kernel", kernel_table(prediction)},
+          {"exposed", exposed_table(prediction)},
           {"call", call_table(prediction)},
           {"rank", rank_table(prediction)}};
 }
@@ -85,7 +86,7 @@ void print_for_people(const scenarios::Run& run, const questions::Explanation& e
   auto tables = tables_of(explanation);
   std::swap(tables[0], tables[1]);  // The user's own phases come first.
   for (auto& [kind, table] : tables) {
-    if (kind == "rank" || kind == "call" || kind == "kernel")
+    if (kind == "rank" || kind == "call" || kind == "kernel" || kind == "exposed")
       table.rows.resize(std::min(table.rows.size(), most_rows));
     if (!table.rows.empty()) fmt::print("\n{}", formatted(table, "table"));
   }

@@ -38,6 +38,14 @@ Table call_table(const calibrate::Prediction& prediction) {
   return longest_first(table);
 }
 
+Table exposed_table(const calibrate::Prediction& prediction) {
+  Table table{{"communication that computing does not hide", "seconds", "percent"}};
+  for (const model::CallTime& call : prediction.outcome.exposed)
+    table.rows.push_back({call.name, call.seconds * prediction.correction,
+                          percent(call.seconds / prediction.outcome.seconds)});
+  return longest_first(table);
+}
+
 Table kernel_table(const calibrate::Prediction& prediction) {
   Table table{{"kernel", "seconds on the critical path", "percent", "calls", "seconds in all"}};
   std::vector<model::KernelTime> kernels = prediction.outcome.kernels;

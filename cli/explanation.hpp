@@ -10,6 +10,7 @@ namespace orrery::cli {
 /// Each row starts with a name, its seconds and their percentage. The longest come first.
 Table rank_table(const calibrate::Prediction& prediction);
 Table call_table(const calibrate::Prediction& prediction);
+Table exposed_table(const calibrate::Prediction& prediction);
 Table kernel_table(const calibrate::Prediction& prediction);
 
 Table tolerance_table(const questions::Tolerances& tolerances);

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/input_options.hpp"
+#include "model/replay/gpu_scaling.hpp"
 #include "platforms/quantity.hpp"
 #include "questions/row_platforms.hpp"
 #include "scenarios/described/in_use.hpp"
@@ -88,6 +89,15 @@ std::string clock_name(const recording::Recording& recording) {
   return recording.clock == recording::Clock::wall ? "wall" : "thread";
 }
 
+std::string gpus_in_words(const recording::RecordedApplication& subject) {
+  if (!subject.recording.uses_gpus()) return "";
+  const platforms::GpuPreset* preset = model::recorded_gpu_of(subject);
+  return fmt::format(
+      " It has {}. That GPU is {} to be {}.", subject.recording.gpu_work_in_words(),
+      subject.stated_gpu.empty() ? "taken" : "stated",
+      preset == nullptr ? "the platform's" : fmt::format("the preset {}", preset->name));
+}
+
 Table recorded_columns(const RunTable& runs) {
   Table table{{"recording", "ranks", "nodes", "ranks_per_node", "library", "calls", "messages",
                "message_bytes", "collective_calls", "computing_seconds", "clock",
@@ -105,6 +115,11 @@ Table recorded_columns(const RunTable& runs) {
                           subject.core_flops_per_second,
                           subject.is_speed_stated ? "stated" : "assumed",
                           totals.unmodelled_seconds / static_cast<double>(run.ranks()), run.steps});
+    if (!subject.recording.uses_gpus()) continue;
+    if (table.rows.size() == 1)
+      table.columns.insert(table.columns.end(), {"transfer", "kernels", "copied_bytes"});
+    table.rows.back().insert(table.rows.back().end(), {column_text(run, "transfer"), totals.kernels,
+                                                       std::lround(totals.copied_bytes)});
   }
   return table;
 }
@@ -155,6 +170,9 @@ void QuestionOptions::add_to(Command command, bool can_emulate) {
   command.option("--recording DIR", recording, "Replay what orrery record wrote, or an OTF2 trace");
   command.option("--recorded-speed SPEED", recorded_speed,
                  "The speed of one of the cores that the recording was made on, such as 96Gf");
+  command.option(
+      "--recorded-gpu NAME", recorded_gpu,
+      "The preset of the GPUs that the recording was made on, or same for the platform's");
 }
 
 bool QuestionOptions::names_runs() const {
@@ -180,11 +198,14 @@ model::Model read_model(const QuestionOptions& options) {
     require(!options.names_runs() && options.application_files.empty(),
             "a recording is replayed as it ran, without a scenario, runs, a workload or an "
             "application; for other sizes use orrery infer");
-    Catalogue::in_use() = Catalogue::in_use().with(
-        {questions::recorded_subject(options.recording, options.recorded_speed)});
+    Catalogue::in_use() = Catalogue::in_use().with({questions::recorded_subject(
+        options.recording, options.recorded_speed, options.recorded_gpu)});
   }
   require(options.recorded_speed.empty() || !options.recording.empty(),
           "--recorded-speed is that of a recording; give --recording too, or use --set speed=...");
+  require(
+      options.recorded_gpu.empty() || !options.recording.empty(),
+      "--recorded-gpu is that of a recording; give --recording too, or use --set gpu_model=...");
   if (!fitted) {
     require(!Catalogue::in_use().subjects().empty() && !options.platform_files.empty(),
             "--model is required; only an application file or a recording can do without, given a "
@@ -259,8 +280,10 @@ std::vector<Question> read_questions(const QuestionOptions& options, model::Mode
   for (std::size_t i = 0; i < alternatives.size(); ++i) {
     const Alternative& alternative = alternatives[i];
     const bool is_recorded = !options.recording.empty();
-    if (is_recorded)
-      shared.node_cores = platform_of(alternative, session.model()).nodes().front().cores;
+    if (is_recorded) {
+      const platforms::Node node = platform_of(alternative, session.model()).nodes().front();
+      shared.node = {node.cores, node.gpus};
+    }
     if (i == 0 || is_recorded || alternatives[i - 1].run_settings != alternative.run_settings)
       asked = runs_asked(options, alternative.run_settings, shared);
     const RunTable& table = asked.runs;
@@ -317,13 +340,14 @@ std::string recording_in_words(const Run& run) {
   return fmt::format(
       "Measured in the recording: {}, {} calls, {} point-to-point messages of {:.0f} bytes, and "
       "{:.4g} s of computing on the mean rank, by {} time.{} The speed of its cores is {} to be "
-      "{}.",
+      "{}.{}",
       counted(run.ranks(), "rank"), totals.calls, totals.messages, totals.message_bytes,
       totals.computing_seconds / static_cast<double>(run.ranks()), clock_name(subject.recording),
       subject.loop ? fmt::format(" Its time loop has {}.", counted(subject.loop->steps, "step"))
                    : "",
       subject.is_speed_stated ? "stated" : "assumed",
-      quantity_text(subject.core_flops_per_second, platforms::Dimension::speed));
+      quantity_text(subject.core_flops_per_second, platforms::Dimension::speed),
+      gpus_in_words(subject));
 }
 
 Table echo(const RunTable& table) {

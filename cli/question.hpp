@@ -21,6 +21,7 @@ struct QuestionOptions {
   std::string rules_file;
   std::string recording;
   std::string recorded_speed;
+  std::string recorded_gpu;
   std::vector<std::string> application_files;
   std::vector<std::string> settings;
   long seed = 1;

@@ -89,6 +89,7 @@ void print_summary(const Recording& recording) {
       totals.messages, totals.message_bytes, totals.collective_calls, polls, totals.wall_seconds,
       totals.computing_seconds / static_cast<double>(recording.rank_count()),
       recording.clock == Clock::wall ? "wall time" : "thread time, since ranks shared cores");
+  if (recording.uses_gpus()) fmt::print(stderr, "measured {}\n", recording.gpu_work_in_words());
   for (const std::string& warning : recording.warnings()) warn(warning);
 }
 

@@ -20,7 +20,7 @@ orrery_library(orrery_simulation
     simulation/ideal.cpp simulation/runtimes.cpp simulation/simulate.cpp
     simulation/phase_folding.cpp simulation/simgrid_timing.cpp
     simulation/step_sample.cpp simulation/trials.cpp
-    replay/lowering.cpp replay/replay.cpp
+    replay/gpu_outcome.cpp replay/gpu_scaling.cpp replay/lowering.cpp replay/streams.cpp replay/replay.cpp
   PUBLIC orrery_network orrery_recording orrery_scenarios orrery_timeline)
 
 orrery_require(Eigen3 libeigen3-dev CONFIG GLOBAL)

@@ -45,7 +45,8 @@ void use_application_files(const std::vector<std::string>& files,
 }
 
 std::shared_ptr<const scenarios::Application> recorded_subject(const std::string& path,
-                                                               const std::string& core_speed) {
+                                                               const std::string& core_speed,
+                                                               const std::string& gpu) {
   std::optional<double> flops_per_second;
   try {
     if (!core_speed.empty())
@@ -54,7 +55,7 @@ std::shared_ptr<const scenarios::Application> recorded_subject(const std::string
     throw InputError(fmt::format("the recorded speed '{}': {}", core_speed, error.what()));
   }
   return std::make_shared<const recording::RecordedApplication>(recording::read_recording(path),
-                                                                flops_per_second);
+                                                                flops_per_second, gpu);
 }
 
 std::vector<std::string> FitInputs::files() const {

@@ -14,7 +14,8 @@ void use_application_files(const std::vector<std::string>& files,
 
 /// Reads a recording or an OTF2 trace. `core_speed` is such as 96Gf, or empty if it is unknown.
 std::shared_ptr<const scenarios::Application> recorded_subject(const std::string& path,
-                                                               const std::string& core_speed);
+                                                               const std::string& core_speed,
+                                                               const std::string& gpu);
 
 /// What a fit takes.
 struct Measurements {

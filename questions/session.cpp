@@ -52,7 +52,7 @@ scenarios::Run Session::run_of(const std::map<std::string, std::string>& columns
   const Access access(*state_);
   std::optional<scenarios::SharedValues>& shared = state_->shared;
   if (!shared) shared = model().shared_values();
-  shared->node_cores = platform.nodes().front().cores;
+  shared->node = {platform.nodes().front().cores, platform.nodes().front().gpus};
   scenarios::Run run;
   if (const auto* implied = shared->workload()) run.workload = implied;
   // The valid sizes depend on the workload, so set that first.

@@ -63,6 +63,8 @@ struct Explanation {
   /// The ranks that were simulated, which may be a few that stand for all.
   std::vector<RankTime> ranks;
   std::vector<KernelTime> kernels{};
+  /// For a recorded GPU program: the time of each call that no computing hides.
+  std::map<std::string, double> exposed_seconds{};
 };
 
 /// A row of `orrery compare`.
@@ -133,7 +135,8 @@ class Predictor {
 
   /// The same for a recording. See with_recording.
   static Predictor assumed_for_recording(const std::string& recording, const std::string& platform,
-                                         const std::string& recorded_speed = "");
+                                         const std::string& recorded_speed = "",
+                                         const std::string& recorded_gpu = "");
 
   /// `orrery fit`: fits timings that were measured on that platform. They are of a built-in
   /// workload, or of the program that `application` describes.
@@ -157,8 +160,8 @@ class Predictor {
 
   /// Adds a recording or an OTF2 trace, which becomes the default workload. `recorded_speed` is
   /// that of a core that it was made on, such as "96Gf"; if it is empty, 50Gf is assumed.
-  Predictor with_recording(const std::string& recording,
-                           const std::string& recorded_speed = "") const;
+  Predictor with_recording(const std::string& recording, const std::string& recorded_speed = "",
+                           const std::string& recorded_gpu = "") const;
 
   /// With that seed for the simulated noise. Without a seed there is no noise.
   Predictor with_seed(std::optional<long> seed) const;

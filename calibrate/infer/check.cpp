@@ -71,7 +71,7 @@ Replays::Replays(const Recording& recording) {
   const recording::RecordedApplication subject(recording);
   scenarios::Run run;
   run.workload = &subject;
-  subject.lay_out(run, [](std::string_view) { return false; }, 1);
+  subject.lay_out(run, [](std::string_view) { return false; }, {});
   run = completed(run);
   fast_ = seconds_on(fast_network, run);
   slow_ = seconds_on(slow_network, run);

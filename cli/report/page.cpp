@@ -127,6 +127,9 @@ void add_waits(Page& page, const Findings& findings) {
                              note + ' ' + tolerances_in_words(*found.tolerances)});
   if (!found.prediction.outcome.kernels.empty())
     page.sections.push_back({"Kernels", kernel_table(found.prediction), note});
+  if (!found.prediction.outcome.exposed.empty())
+    page.sections.push_back(
+        {"Communication that is not hidden", exposed_table(found.prediction), note});
   if (!run.is_recorded()) return;
   page.sections.push_back({"Calls that wait", call_table(found.prediction), note});
   page.sections.push_back({"Ranks that wait", rank_table(found.prediction), note});

@@ -45,8 +45,7 @@ std::span<Item> take_those_of(long rank, std::span<Item>& items, RankOf rank_of)
 
 Cost staging(const Job& job, long rank, Direction direction, long bytes) {
   const long node = job.placement.node_of_rank(rank);
-  if (!job.placement.has_own_gpu(node) || job.run.transfer == scenarios::Transfer::direct)
-    return {};
+  if (!job.placement.has_own_gpu(node) || !job.sends_from_gpus || is_direct(job)) return {};
   return job.costs.transfers.copy(job.placement.hardware(node), direction, bytes);
 }
 

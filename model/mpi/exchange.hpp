@@ -24,7 +24,7 @@ struct Manner : Sending {
 
 /// Whether MPI is given GPU memory directly (GPU-aware MPI).
 inline bool is_direct(const Job& job) {
-  return job.run.on_gpu() && job.run.transfer == scenarios::Transfer::direct;
+  return job.sends_from_gpus && job.run.transfer == scenarios::Transfer::direct;
 }
 
 inline Manner point_to_point(const Job& job) {

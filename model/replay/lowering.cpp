@@ -8,6 +8,7 @@
 namespace orrery::model {
 namespace {
 
+using recording::Buffer;
 using recording::Event;
 using recording::none;
 using recording::Operation;
@@ -15,12 +16,17 @@ using recording::Operation;
 /// After this many operations a schedule ends at the next chance, so that it stays in the cache.
 constexpr long enough_operations = 20'000;
 
+/// Only MPI may have to stage a message.
+Residence residence_of(const Event& sending) {
+  return sending.buffer == Buffer::gpu ? Residence::same_devices : Residence::host;
+}
+
 }  // namespace
 
 ReplayLowering::ReplayLowering(const Replay& replay, const recording::Matching& matching)
     : replay_(replay),
       matching_(matching),
-      stages_(recording_.ranks.size()),
+      stages_(recording_.ranks.size() + recording_.streams.size()),
       ready_(recording_.ranks.size()),
       entered_(recording_.ranks.size()),
       scratch_(recording_.ranks.size()),
@@ -30,7 +36,6 @@ mpi::PerRank ReplayLowering::fill(Job& job, std::span<const double> delays_secon
   job_ = &job;
   ++schedule_;
   stays_.clear();
-  manner_ = mpi::point_to_point(job);
   marks_.clear();
   for (long rank = std::ssize(slowdowns_); rank < std::ssize(ready_); ++rank) {
     const platforms::Node& node = job.placement.hardware(job.placement.node_of_rank(rank));
@@ -42,26 +47,60 @@ mpi::PerRank ReplayLowering::fill(Job& job, std::span<const double> delays_secon
   for (std::size_t rank = 0; rank < ready_.size(); ++rank)
     entered_[rank] = ready_[rank] =
         job.schedule.add(Cost(no_parameter, Part::waiting, delays_seconds[rank]), {});
+  if (recording_.uses_gpus()) prepare_streams();
+  const auto ranks = static_cast<std::int32_t>(ready_.size());
   for (is_cut_ = false; !has_ended() && !is_cut_;) {
-    const auto [rank, stages] = matching_.turns[turn_];
-    if (stages_[rank] >= stages) {
+    const auto [lane, stages] = matching_.turns[turn_];
+    if (stages_[lane] >= stages) {
       ++turn_;
-    } else if (const std::int32_t stage = stages_[rank]++; stage % 2 == 0) {
-      start(rank, stage / 2);
+    } else if (const std::int32_t stage = stages_[lane]++; lane >= ranks) {
+      stage % 2 == 0 ? start_entry(lane - ranks, stage / 2) : end_entry(lane - ranks, stage / 2);
     } else {
-      end(rank, stage / 2);
+      stage % 2 == 0 ? start(lane, stage / 2) : end(lane, stage / 2);
     }
   }
+  if (!recording_.uses_gpus()) return ready_;
+  // The host may be many steps ahead of its GPU.
+  note_origin(Origin::other, 0, 0, 0);
+  if (const recording::Loop* loop = replay_.loop; marks_.size() == 2) {
+    const auto rank = static_cast<std::int32_t>(loop->rank);
+    marks_[0].op = join_with_launched(marks_[0].op, rank, loop->ranks[rank].ticks.front() + 1);
+    marks_[1].op = join_with_launched(marks_[1].op, rank, loop->ranks[rank].ticks.back() + 1);
+  }
+  for (std::size_t stream = 0; stream < ended_.size(); ++stream) {
+    Op& last = ready_[recording_.streams[stream].rank];
+    if (!ended_[stream].empty()) last = job.schedule.join({last, ended_[stream].back()});
+  }
   return ready_;
+}
+
+void ReplayLowering::note_origin(Origin::Kind kind, std::int32_t rank, std::int32_t event,
+                                 std::int32_t site) {
+  if (!recording_.uses_gpus()) return;
+  if (!origins_.empty() && origins_.back().first == job_->schedule.size()) origins_.pop_back();
+  origins_.push_back({job_->schedule.size(), kind, rank, event, site});
+}
+
+mpi::Manner ReplayLowering::manner_of(Buffer buffer) const {
+  if (buffer == Buffer::stream && stream_costs_) return {{Sending::gpu_kernels}, &*stream_costs_};
+  return buffer == Buffer::gpu ? mpi::point_to_point(*job_) : mpi::Manner();
+}
+
+mpi::Manner ReplayLowering::manner_at(std::int32_t link) const {
+  const recording::MatchedMessage& matched = matching_.messages[link];
+  return manner_of(event_at(matched.from_rank, matched.send).buffer);
 }
 
 Message ReplayLowering::message_at(std::int32_t link) const {
   const recording::MatchedMessage& matched = matching_.messages[link];
   const Flight& flight = flights_[link];
+  const Event& send = event_at(matched.from_rank, matched.send);
   return {
       .from_rank = matched.from_rank,
       .to_rank = matched.to_rank,
-      .bytes = event_at(matched.from_rank, matched.send).bytes,
+      .bytes = send.bytes,
+      .source = residence_of(send),
+      .target = residence_of(send),
       .posted = flight.posted,
       .on_card = flight.on_card,
       .requested = matched.has_handshake && flight.schedule == schedule_ ? flight.requested : no_op,
@@ -74,7 +113,7 @@ Message ReplayLowering::transferred(std::int32_t link) {
   if (message.delivered != no_op) return message;
   // The cost model chooses a handshake by size alone, but MPI_Ssend has one at any size.
   message.posted = job_->schedule.join({message.posted, message.requested});
-  mpi::transfer(*job_, message, manner_);
+  mpi::transfer(*job_, message, manner_at(link));
   flights_[link].delivered = message.delivered;
   return message;
 }
@@ -82,8 +121,9 @@ Message ReplayLowering::transferred(std::int32_t link) {
 bool ReplayLowering::holds_sender(std::int32_t link) const {
   const recording::MatchedMessage& matched = matching_.messages[link];
   const Event& send = event_at(matched.from_rank, matched.send);
-  return matched.has_handshake || (send.operation != Operation::buffered_send &&
-                                   job_->transport.holds_sender(send.bytes, manner_));
+  return matched.has_handshake ||
+         (send.operation != Operation::buffered_send &&
+          job_->transport.holds_sender(send.bytes, manner_of(send.buffer)));
 }
 
 void ReplayLowering::pass_time_before(std::int32_t rank, const Event& event) {
@@ -105,14 +145,15 @@ void ReplayLowering::pass_time_before(std::int32_t rank, const Event& event) {
 }
 
 // The data goes one way, and a request or an acknowledgement the other. The target does nothing.
-void ReplayLowering::access_window(std::int32_t rank, std::int32_t link, Operation operation) {
+void ReplayLowering::access_window(std::int32_t link, Operation operation, Op& ready) {
+  const mpi::Manner manner = manner_at(link);
   Message out = message_at(link);
   Message back{.from_rank = out.to_rank, .to_rank = out.from_rank, .bytes = 0};
   if (operation == Operation::get) std::swap(out.bytes, back.bytes);
-  ready_[rank] = mpi::post(*job_, std::span(&out, 1), ready_[rank], manner_);
+  ready = mpi::post(*job_, std::span(&out, 1), ready, manner);
   (operation == Operation::get ? out : back).control = true;
-  back.posted = job_->transport.carry(out, manner_);
-  flights_[link].delivered = job_->transport.carry(back, manner_);
+  back.posted = job_->transport.carry(out, manner);
+  flights_[link].delivered = job_->transport.carry(back, manner);
   ++open_ends_;
 }
 
@@ -123,13 +164,23 @@ void ReplayLowering::start(std::int32_t rank, std::int32_t position) {
     if (position == ticks.front() + 1 || position == ticks.back() + 1)
       marks_.push_back({ready_[rank], job_->schedule.amounts});
   }
+  note_origin(Origin::host, rank, position, event.site);
   pass_time_before(rank, event);
-  Op& ready = ready_[rank];
-  entered_[rank] = ready;
+  entered_[rank] = ready_[rank];
+  if (event.uses_stream()) {
+    launched_[rank][position] = ready_[rank];
+  } else {
+    note_origin(Origin::communication, rank, position, event.site);
+    start_transfer(rank, position, ready_[rank]);
+  }
+}
+
+void ReplayLowering::start_transfer(std::int32_t rank, std::int32_t position, Op& ready) {
+  const Event& event = event_at(rank, position);
   const std::int32_t link = matching_.links[rank][position];
   if (is_send(event.operation)) {
     Message message = message_at(link);
-    ready = mpi::post(*job_, std::span(&message, 1), ready, manner_);
+    ready = mpi::post(*job_, std::span(&message, 1), ready, manner_at(link));
     flights_[link].posted = message.posted;
     flights_[link].on_card = message.on_card;
     const recording::MatchedMessage& matched = matching_.messages[link];
@@ -139,23 +190,33 @@ void ReplayLowering::start(std::int32_t rank, std::int32_t position) {
     flights_[link].requested = ready;
     flights_[link].schedule = schedule_;
   } else if (is_one_sided(event.operation)) {
-    access_window(rank, link, event.operation);
+    access_window(link, event.operation, ready);
   } else if (is_collective(event.operation)) {
     meetings_[link].ready[rank] = ready;
   }
 }
 
 void ReplayLowering::end(std::int32_t rank, std::int32_t position) {
-  const std::int32_t awaited = awaited_by(event_at(rank, position), position);
-  const std::int32_t link = awaited == none ? none : matching_.links[rank][awaited];
-  const Operation operation =
-      link == none ? Operation::cancelled : event_at(rank, awaited).operation;
+  const Event& event = event_at(rank, position);
   Op& ready = ready_[rank];
+  if (const std::int32_t awaited = awaited_by(event, position); awaited != none) {
+    note_origin(Origin::communication, rank, awaited, event_at(rank, awaited).site);
+    end_transfer(rank, awaited, ready);
+  } else {
+    ready = join_with(ready, recording_.ranks[rank].awaited_by(event));
+  }
+  if (ready != entered_[rank]) stays_.push_back({rank, position, entered_[rank], ready});
+}
+
+void ReplayLowering::end_transfer(std::int32_t rank, std::int32_t position, Op& ready) {
+  const std::int32_t link = matching_.links[rank][position];
+  if (link == none) return;
+  const Operation operation = event_at(rank, position).operation;
   if (is_collective(operation)) {
-    end_meeting(rank, link);
+    end_meeting(rank, link, ready);
   } else if (operation == Operation::receive) {
     const Message message = transferred(link);
-    ready = mpi::complete(*job_, rank, {}, std::array{&message}, ready, manner_);
+    ready = mpi::complete(*job_, rank, {}, std::array{&message}, ready, manner_at(link));
     --open_ends_;
   } else if (is_one_sided(operation)) {
     ready = job_->schedule.join({ready, flights_[link].delivered});
@@ -164,15 +225,14 @@ void ReplayLowering::end(std::int32_t rank, std::int32_t position) {
     // A probe sees the envelope, which arrives ahead of the data.
     Message envelope = message_at(link);
     envelope.control = true;
-    ready = job_->schedule.join({ready, job_->transport.carry(envelope, manner_)});
+    ready = job_->schedule.join({ready, job_->transport.carry(envelope, manner_at(link))});
   } else if (is_send(operation) && holds_sender(link)) {
     ready = job_->schedule.join({ready, transferred(link).sent});
     --open_ends_;
   }
-  if (ready != entered_[rank]) stays_.push_back({rank, position, entered_[rank], ready});
 }
 
-void ReplayLowering::end_meeting(std::int32_t rank, std::int32_t link) {
+void ReplayLowering::end_meeting(std::int32_t rank, std::int32_t link, Op& ready) {
   const recording::Meeting& meeting = matching_.meetings[link];
   OpenMeeting& open = meetings_.at(link);
   if (!std::exchange(open.is_held, true)) {
@@ -182,8 +242,9 @@ void ReplayLowering::end_meeting(std::int32_t rank, std::int32_t link) {
     is_cut_ = can_cut_at(link);
   }
   const Op left = open.ready.extract(rank).mapped();
-  const bool has_blocked = event_at(rank, stages_[rank] / 2 - 1).request == none;
-  ready_[rank] = has_blocked ? left : job_->schedule.join({ready_[rank], left});
+  const bool has_blocked =
+      &ready == &ready_[rank] && event_at(rank, stages_[rank] / 2 - 1).request == none;
+  ready = has_blocked ? left : job_->schedule.join({ready, left});
   // The other ranks also leave the collective in this schedule.
   while (is_cut_ && !open.ready.empty()) {
     const auto [other, op] = *open.ready.begin();
@@ -198,7 +259,7 @@ bool ReplayLowering::can_cut_at(std::int32_t link) const {
   const recording::Meeting& meeting = matching_.meetings[link];
   const std::vector<long>& members = recording_.communicators[meeting.communicator];
   if (job_->schedule.size() < enough_operations || open_ends_ > 0 || meetings_.size() > 1 ||
-      members.size() < ready_.size())
+      members.size() < ready_.size() || recording_.uses_gpus())
     return false;
   // Cut only at collectives that no rank leaves long before the others.
   for (std::size_t member = 0; member < members.size(); ++member) {
@@ -233,16 +294,20 @@ void ReplayLowering::hold(const recording::Meeting& meeting) {
     std::erase_if(messages, [&](const Message& message) {
       return !present.contains(message.from_rank) || !present.contains(message.to_rank);
     });
-    return mpi::exchange(*job_, messages, scratch_, manner_);
+    for (Message& message : messages) message.source = message.target = residence_of(first);
+    return mpi::exchange(*job_, messages, scratch_, manner_of(first.buffer));
   }
   const auto root_place = std::ranges::find(members, root);
   if (root_place != members.end()) std::ranges::rotate(members, root_place);
-  mpi::add_collective(*job_,
-                      {.kind = kind_of(first.operation),
-                       .bytes = bytes / std::ssize(members),
-                       .library = replay_.library,
-                       .members = members},
-                      scratch_);
+  job_->sends_from_gpus = first.buffer != Buffer::host;
+  mpi::add_collective(
+      *job_,
+      {.kind = kind_of(first.operation),
+       .bytes = bytes / std::ssize(members),
+       .library = first.buffer == Buffer::stream ? replay_.stream_library : replay_.library,
+       .members = members},
+      scratch_);
+  job_->sends_from_gpus = job_->run.on_gpu();
 }
 
 }  // namespace orrery::model

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "model/mpi/exchange.hpp"
+#include "model/replay/gpu_scaling.hpp"
 #include "model/replay/replay.hpp"
 
 namespace orrery::model {
 
 /// Schedules recorded calls, turn by turn. A long recording goes into several schedules, each of
-/// which ends where all ranks meet with nothing in flight.
+/// which ends where all ranks meet with nothing in flight. One with streams goes into one.
 class ReplayLowering {
  public:
   /// The time that a rank spends in one event.
@@ -23,6 +24,17 @@ class ReplayLowering {
     Amounts amounts;
   };
 
+  /// What the operations from `first` on are for. Only a recording with streams has these.
+  struct Origin {
+    enum Kind : std::uint8_t { other, host, kernel, copy, communication };
+
+    Op first;
+    Kind kind;
+    std::int32_t rank;
+    std::int32_t event;
+    std::int32_t site;
+  };
+
   ReplayLowering(const Replay& replay, const recording::Matching& matching);
 
   /// Fills the next schedule, starting each rank after its delay. Returns their last operations.
@@ -30,12 +42,15 @@ class ReplayLowering {
 
   bool has_ended() const { return turn_ == matching_.turns.size(); }
 
-  /// Both refer to the latest schedule.
+  /// These refer to the latest schedule.
+  const std::vector<Origin>& origins() const { return origins_; }
   const std::vector<Stay>& stays() const { return stays_; }
   const std::vector<Mark>& marks() const { return marks_; }
 
   /// For each rank, the factor by which its computing takes longer than it did in the recording.
   const std::vector<double>& slowdowns() const { return slowdowns_; }
+
+  const std::vector<GpuScaling>& scalings() const { return scalings_; }
 
   /// The recording's computing, unmodelled time and time in calls that are scheduled so far.
   double replayed_seconds() const { return replayed_seconds_; }
@@ -55,15 +70,27 @@ class ReplayLowering {
   }
 
   void pass_time_before(std::int32_t rank, const recording::Event& event);
-  void access_window(std::int32_t rank, std::int32_t link, recording::Operation operation);
+  void access_window(std::int32_t link, recording::Operation operation, Op& ready);
   void start(std::int32_t rank, std::int32_t position);
   void end(std::int32_t rank, std::int32_t position);
+  void start_transfer(std::int32_t rank, std::int32_t position, Op& ready);
+  void end_transfer(std::int32_t rank, std::int32_t position, Op& ready);
+  void note_origin(Origin::Kind kind, std::int32_t rank, std::int32_t event, std::int32_t site);
+  mpi::Manner manner_of(recording::Buffer buffer) const;
+  mpi::Manner manner_at(std::int32_t link) const;
   Message message_at(std::int32_t link) const;
   Message transferred(std::int32_t link);
   bool holds_sender(std::int32_t link) const;
-  void end_meeting(std::int32_t rank, std::int32_t link);
+  void end_meeting(std::int32_t rank, std::int32_t link, Op& ready);
   void hold(const recording::Meeting& meeting);
   bool can_cut_at(std::int32_t link) const;
+
+  void prepare_streams();
+  void start_entry(std::int32_t number, std::int32_t index);
+  void end_entry(std::int32_t number, std::int32_t index);
+  Op join_with(Op op, std::span<const recording::Place> places);
+  /// Joins all that the rank has launched before that event.
+  Op join_with_launched(Op op, std::int32_t rank, std::int32_t position);
 
   const Replay& replay_;
   const recording::Recording& recording_ = replay_.recording;
@@ -78,7 +105,14 @@ class ReplayLowering {
   /// An operation for each rank, reused for one collective at a time.
   mpi::PerRank scratch_;
   std::vector<Flight> flights_;
-  mpi::Manner manner_;
+
+  /// By rank and event: when a call that uses a stream was entered.
+  std::vector<std::vector<Op>> launched_;
+  /// By stream and entry.
+  std::vector<std::vector<Op>> ended_;
+  std::vector<GpuScaling> scalings_;
+  std::optional<CollectiveCosts> stream_costs_;
+  std::vector<Origin> origins_;
 
   struct OpenMeeting {
     /// For each rank: its arrival, or its departure once the collective has been scheduled.

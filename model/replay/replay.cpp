@@ -7,12 +7,13 @@
 #include <fmt/format.h>
 
 #include "model/costs/transfer_costs.hpp"
-#include "model/replay/lowering.hpp"
+#include "model/replay/gpu_outcome.hpp"
 #include "model/schedule/loads.hpp"
 #include "model/schedule/timeline.hpp"
 #include "model/simulation/attribution.hpp"
 #include "scenarios/applications/collectives.hpp"
 #include "support/require.hpp"
+#include "support/wording.hpp"
 
 namespace orrery::model {
 namespace {
@@ -33,25 +34,6 @@ CriticalPath path_to(const ReplayLowering::Mark& last, const Schedule& schedule,
     add_terms(path, op, 1, schedule, execution);
   return path.add(earlier, 1);
 }
-
-/// How often each event counts. Other numbers of steps are made up from those after the first.
-class EventWeights {
- public:
-  EventWeights(const recording::Loop* loop, long steps)
-      : later_steps(loop == nullptr
-                        ? 1
-                        : static_cast<double>(steps - 1) / static_cast<double>(loop->steps - 1)),
-        loop_(loop) {}
-
-  double of(long rank, std::int32_t event) const {
-    return loop_ != nullptr && loop_->ranks[rank].is_in_later_steps(event) ? later_steps : 1;
-  }
-
-  const double later_steps;
-
- private:
-  const recording::Loop* loop_;
-};
 
 using SiteSeconds = std::vector<std::unordered_map<std::int32_t, double>>;
 
@@ -114,13 +96,13 @@ void check_nothing_vanished(const recording::Totals& totals, double replayed_sec
 
 /// As parameters, these doubts widen an interval but cancel in a ratio.
 void add_doubts(const recording::RecordedApplication& subject, const CriticalPath& path,
-                Outcome& outcome) {
+                double gpu_seconds, Outcome& outcome) {
   const auto seconds_of = [&](Part part) {
     return path.part_seconds[static_cast<std::size_t>(part)];
   };
   if (!subject.is_speed_stated) {
-    outcome.influences.push_back(
-        {unstated_speed(subject.core_flops_per_second), seconds_of(Part::kernel)});
+    outcome.influences.push_back({unstated_speed(subject.core_flops_per_second),
+                                  std::max(seconds_of(Part::kernel) - gpu_seconds, 0.0)});
   }
   const double communication_seconds =
       subject.recording.seconds_of(recording::Tally::unmodelled_communication);
@@ -129,6 +111,37 @@ void add_doubts(const recording::RecordedApplication& subject, const CriticalPat
                                   seconds_of(Part::unexplained) * communication_seconds /
                                       subject.recording.totals.unmodelled_seconds});
   }
+}
+
+Replay replay_of(const scenarios::Run& run) {
+  const auto& subject = recording::RecordedApplication::of(run);
+  const recording::Recording& recording = subject.recording;
+  const scenarios::Library library = run[scenarios::arguments::library];
+  return {recording,
+          library,
+          subject.core_flops_per_second,
+          subject.loop ? &*subject.loop : nullptr,
+          recording.library == recording.stream_library ? library : recording.stream_library,
+          recording.uses_gpus() ? recorded_gpu_of(subject) : nullptr};
+}
+
+/// A rank computes while its host or its GPU does, but only kernels draw a GPU's power.
+void add_gpus(GpuOutcome gpus, const GpuScaling& scaling, Outcome& outcome) {
+  if (const std::optional<Parameter> doubt = scaling.doubt())
+    outcome.influences.push_back({*doubt, gpus.critical_kernel_seconds});
+  outcome.amounts.kernel_seconds = gpus.kernel_seconds;
+  outcome.kernels = std::move(gpus.kernels);
+  outcome.exposed = std::move(gpus.exposed);
+  for (RankTime& time : outcome.ranks)
+    time.in_mpi_seconds = std::max(outcome.seconds - time.computing_seconds, 0.0);
+}
+
+void add_phases(double loop_seconds, Outcome& outcome) {
+  if (loop_seconds <= 0) return;
+  const double steps_seconds = std::min(loop_seconds, outcome.seconds);
+  const double start_up_seconds = outcome.seconds - steps_seconds;
+  outcome.phases = {{recording::start_up_name, start_up_seconds, start_up_seconds},
+                    {"steps", steps_seconds, steps_seconds}};
 }
 
 }  // namespace
@@ -144,13 +157,19 @@ void check_replayable(const scenarios::Run& run, const platforms::Platform& plat
           "or give the platform cores={0}",
           run.ranks_per_node, cores);
   platform.require_routes(run.nodes);
+  const recording::Recording& recording = replay_of(run).recording;
+  for (const platforms::Node& node : std::span(platform.nodes()).first(run.nodes)) {
+    require(node.gpus >= recording.gpus_a_rank,
+            "impossible layout: a rank of {} uses {}, and a node of the platform has {}; give the "
+            "platform gpus and a gpu_model",
+            recording.name, counted(recording.gpus_a_rank, "GPU"), node.gpus);
+  }
 }
 
 Outcome simulate_replay(CostModel& model, Network& network, const scenarios::Run& run,
                         const Fidelity& fidelity) {
   const auto& subject = recording::RecordedApplication::of(run);
-  const Replay replay{subject.recording, run[scenarios::arguments::library],
-                      subject.core_flops_per_second, subject.loop ? &*subject.loop : nullptr};
+  const Replay replay = replay_of(run);
   const std::size_t ranks = replay.recording.ranks.size();
   const EventWeights weights(replay.loop, run.steps);
   Sharing sharing = fidelity.sharing;
@@ -160,6 +179,7 @@ Outcome simulate_replay(CostModel& model, Network& network, const scenarios::Run
   Timeline timeline;
   CriticalPath total;
   std::vector<CriticalPath> to_marks;
+  std::optional<GpuOutcome> gpus;
   ReplayLowering lowering(replay, matching_of(run, model));
   while (!lowering.has_ended()) {
     Job job(model, network, run, fidelity.seed);
@@ -186,6 +206,8 @@ Outcome simulate_replay(CostModel& model, Network& network, const scenarios::Run
       to_marks.push_back(path_to(mark, job.schedule, execution, total));
     total = path_to({lowering.has_ended() ? latest : first, job.schedule.amounts}, job.schedule,
                     execution, total);
+    if (replay.recording.uses_gpus())
+      gpus.emplace(replay.recording, lowering.origins(), weights, execution, latest);
     for (std::size_t rank = 0; rank < ranks; ++rank)
       delays_seconds[rank] = end_seconds(last[rank], execution) - end_seconds(first, execution);
     for (const auto& [rank, event, entered, left] : lowering.stays()) {
@@ -205,22 +227,20 @@ Outcome simulate_replay(CostModel& model, Network& network, const scenarios::Run
   if (total.seconds <= 0) total = CriticalPath().add(Cost(no_parameter, Part::overhead, 1e-9));
   std::vector<RankTime> times =
       rank_times(replay.recording, weights, lowering.slowdowns(), site_seconds);
-  for (const RankTime& time : times) total.amounts.kernel_seconds += time.computing_seconds;
-  Outcome outcome = attribute(total, model.parameters, run.ranks(), false);
-  add_doubts(subject, total, outcome);
-  if (step_seconds > 0) {
-    const double loop_seconds =
-        std::min(static_cast<double>(run.steps) * step_seconds, total.seconds);
-    outcome.phases = {
-        {recording::start_up_name, total.seconds - loop_seconds, total.seconds - loop_seconds},
-        {"steps", loop_seconds, loop_seconds}};
+  for (RankTime& time : times) {
+    if (gpus) time.computing_seconds = gpus->busy_seconds[time.rank];
+    total.amounts.kernel_seconds += time.computing_seconds;
   }
+  Outcome outcome = attribute(total, model.parameters, run.ranks(), false);
+  add_doubts(subject, total, gpus ? gpus->critical_kernel_seconds : 0, outcome);
+  add_phases(static_cast<double>(run.steps) * step_seconds, outcome);
   outcome.method = sharing == Sharing::fair ? "fair sharing; replay" : "simgrid; replay";
   outcome.algorithms.assign(algorithms.begin(), algorithms.end());
   outcome.timeline = {fmt::format("predicted ({}): {}", outcome.method, replay.recording.name),
                       std::move(timeline.spans)};
   outcome.ranks = std::move(times);
   outcome.calls = call_times(replay.recording, weights, site_seconds);
+  if (gpus) add_gpus(std::move(*gpus), lowering.scalings().front(), outcome);
   return outcome;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/simulation/simulate.hpp"
+#include "platforms/generate.hpp"
 #include "scenarios/recording/application.hpp"
 
 namespace orrery::model {
@@ -13,6 +14,9 @@ struct Replay {
   double core_flops_per_second;
   /// Null if the recording has none.
   const recording::Loop* loop;
+  /// The library of the calls in streams, and the recorded GPU unless that is the platform's.
+  scenarios::Library stream_library;
+  const platforms::GpuPreset* gpu;
 };
 
 /// Which calls of a recorded run match under that model's eager limit.

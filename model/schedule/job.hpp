@@ -9,6 +9,7 @@
 #include "model/schedule/phase_paths.hpp"
 #include "model/schedule/workers.hpp"
 #include "model/transport/folded_rounds.hpp"
+#include "scenarios/applications/application.hpp"
 
 namespace orrery::model {
 
@@ -66,6 +67,9 @@ struct Job {
   Transport transport;
   FoldedRounds folded_rounds{run, *surveys, transport};
   Workers workers{schedule, placement, costs.transfers, transport, noise};
+
+  /// Whether the data that MPI is given is on GPUs. A program may copy it to the host itself.
+  bool sends_from_gpus = run.on_gpu() && !run.workload->traits().stages_by_hand;
 
   /// The rough budget of operations for one collective. If empty, collectives are not folded.
   std::optional<long> call_operations;

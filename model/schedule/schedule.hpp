@@ -47,7 +47,8 @@ struct Lane {
     communication,
     head,
     proxy,
-    cpu_workers
+    cpu_workers,
+    stream
   };
   Kind kind = none;
   std::int32_t index = 0;

@@ -19,7 +19,8 @@ Timeline timeline_of(const Schedule& schedule, const Execution& execution) {
                              "communication",
                              "head",
                              "proxy",
-                             "CPU workers of rank"};
+                             "CPU workers of rank",
+                             "GPU stream"};
   Timeline timeline;
   for (Op op = 0; op < schedule.size() && timeline.spans.size() < most_spans; ++op) {
     const Lane lane = schedule[execution.performed(op)].lane;

@@ -25,6 +25,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTime, name, calls, seconds, longest_secon
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelTime, name, calls, seconds, critical_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, seconds, doubt, part_seconds, influences, loads,
                                    amounts, needed, method, algorithms, phases, ranks, calls,
-                                   kernels, timeline, throughput_share)
+                                   kernels, exposed, timeline, throughput_share)
 
 }  // namespace orrery::model

@@ -105,6 +105,8 @@ struct Outcome {
   std::vector<RankTime> ranks;
   std::vector<CallTime> calls;
   std::vector<KernelTime> kernels;
+  /// For a GPU program: the time of each call that no computing hides.
+  std::vector<CallTime> exposed;
   /// Covers only the steps that were simulated.
   Timeline timeline;
 

@@ -56,6 +56,11 @@ struct Checked {
   double error = 0;
 };
 
+struct NodeSize {
+  long cores = 1;
+  long gpus = 0;
+};
+
 /// A workload: all that the rest of Orrery knows about one. See docs/how-it-works/architecture.md.
 class Application {
  public:
@@ -82,6 +87,8 @@ class Application {
     /// What its file says of itself.
     std::vector<std::string> caveats{};
     std::optional<Checked> checked{};
+    /// Whether it gives MPI the host's memory even on GPUs, and counts the copies as computing.
+    bool stages_by_hand = false;
     /// Whether it is a RecordedApplication.
     bool is_recorded = false;
   };
@@ -105,7 +112,7 @@ class Application {
 
   /// Sets the columns that a question leaves out and that depend on its platform.
   virtual void lay_out(Run& /*run*/, const std::function<bool(std::string_view)>& /*is_given*/,
-                       long /*node_cores*/) const {}
+                       NodeSize /*node*/) const {}
 
   /// Fills the defaults that depend on other columns, and refuses what makes no sense.
   virtual void complete(Run& /*run*/) const {}

@@ -86,6 +86,12 @@ std::string Recording::calls_in_words(std::initializer_list<Tally::Kind> unmodel
   return first_of(items);
 }
 
+std::string Recording::gpu_work_in_words() const {
+  return fmt::format("{} of {:.4g} s in all, and {} {} of {:.0f} bytes, on {}",
+                     counted(totals.kernels, "kernel"), totals.kernel_seconds, totals.copies,
+                     totals.copies == 1 ? "copy" : "copies", totals.copied_bytes, gpu);
+}
+
 std::vector<std::string> Recording::warnings() const {
   using enum Tally::Kind;
   std::vector<std::string> all;

@@ -180,6 +180,9 @@ struct Recording {
   /// Such as "40 calls of MPI_Iallreduce (0.15 s a rank)", the longest first.
   std::string calls_in_words(std::initializer_list<Tally::Kind> unmodelled) const;
 
+  /// The kernels and copies of all ranks.
+  std::string gpu_work_in_words() const;
+
   /// What a replay or a description does not model.
   std::vector<std::string> warnings() const;
 };

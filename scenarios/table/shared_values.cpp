@@ -77,7 +77,7 @@ const Application* SharedValues::workload() const {
 
 std::vector<std::string> SharedValues::fill(
     Run& run, const std::function<bool(std::string_view)>& is_given) const {
-  run.workload->lay_out(run, is_given, node_cores);
+  run.workload->lay_out(run, is_given, node);
   std::vector<std::string> taken;
   const auto known = workloads_.find(name_of(run.workload));
   if (known == workloads_.end()) return taken;

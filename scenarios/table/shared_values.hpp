@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/run.hpp"
+#include "scenarios/applications/application.hpp"
 
 namespace orrery::scenarios {
 
@@ -21,7 +21,7 @@ class SharedValues {
   explicit SharedValues(std::span<const Run> fitted);
 
   /// The cores of a node of the question's platform, which a recording's ranks fill.
-  long node_cores = 1;
+  NodeSize node{};
 
   /// The workload of a run that names none; null if it must name one.
   const Application* workload() const;

@@ -1,0 +1,85 @@
+#include "model/replay/gpu_scaling.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/ranges.h>
+
+#include "platforms/quantity.hpp"
+#include "support/require.hpp"
+#include "support/text.hpp"
+
+namespace orrery::model {
+
+using platforms::GpuPreset;
+
+const GpuPreset* preset_like(std::string_view driver_name) {
+  std::string words = " ";
+  for (const unsigned char letter : driver_name)
+    words += std::isalnum(letter) != 0 ? static_cast<char>(std::tolower(letter)) : ' ';
+  words += ' ';
+  for (const GpuPreset& preset : platforms::gpu_presets()) {
+    if (words.find(fmt::format(" {} ", preset.name)) != std::string::npos) return &preset;
+  }
+  return nullptr;
+}
+
+const GpuPreset* recorded_gpu_of(const recording::RecordedApplication& subject) {
+  if (normalized_name(subject.stated_gpu) == "same") return nullptr;
+  const GpuPreset* preset =
+      preset_like(subject.stated_gpu.empty() ? subject.recording.gpu : subject.stated_gpu);
+  std::vector<std::string_view> names;
+  for (const GpuPreset& known : platforms::gpu_presets()) names.push_back(known.name);
+  require(preset != nullptr,
+          "{} was made on a GPU named '{}', whose peaks are not known; give --recorded-gpu same if "
+          "the platform has that GPU, or else the nearest of {}",
+          subject.recording.name,
+          subject.stated_gpu.empty() ? subject.recording.gpu : subject.stated_gpu,
+          fmt::join(names, ", "));
+  return preset;
+}
+
+GpuScaling::GpuScaling(const GpuPreset* recorded, const platforms::Node& node)
+    : preset_(node.gpu_preset) {
+  using enum platforms::Dimension;
+  if (recorded == nullptr) return;
+  memory_factor_ = parse_quantity(recorded->memory_bandwidth, bandwidth).value /
+                   node.gpu_memory_bytes_per_second;
+  std::tie(least_factor_, most_factor_) = std::minmax(
+      {parse_quantity(recorded->speed, speed).value / node.gpu_flops_per_second,
+       parse_quantity(recorded->speed_fp64, speed).value / node.gpu_fp64_flops_per_second,
+       memory_factor_});
+  host_bytes_per_second_ = {parse_quantity(recorded->host_bandwidth, bandwidth).value,
+                            node.host_to_gpu.bytes_per_second};
+  peer_bytes_per_second_ = {parse_quantity(recorded->peer_bandwidth, bandwidth).value,
+                            node.gpu_to_gpu.bytes_per_second};
+}
+
+Cost GpuScaling::cost_of(const recording::Queued& entry) const {
+  using recording::Work;
+  const double seconds = entry.seconds;
+  if (entry.kind == Work::communication) return {no_parameter, Part::unexplained, seconds};
+  if (entry.kind > Work::fill && entry.kind != Work::within_gpu) {
+    // Only the bytes' time on the link changes. The rest may be staging through pageable memory.
+    const auto [recorded, own] =
+        entry.kind == Work::between_gpus ? peer_bytes_per_second_ : host_bytes_per_second_;
+    const double on_link = std::min(static_cast<double>(entry.bytes) / recorded, seconds);
+    return {no_parameter, Part::copies, seconds + on_link * (recorded / own - 1)};
+  }
+  // Assumed: the shortest kernel takes this long on any GPU.
+  constexpr double floor_seconds = 2e-6;
+  const double factor =
+      entry.kind == Work::kernel ? std::sqrt(least_factor_ * most_factor_) : memory_factor_;
+  return {no_parameter, entry.kind == Work::within_gpu ? Part::copies : Part::kernel,
+          seconds + std::max(seconds - floor_seconds, 0.0) * (factor - 1)};
+}
+
+std::optional<Parameter> GpuScaling::doubt() const {
+  constexpr double deviations_of_nine_in_ten = 2 * 1.645;
+  const double log_sd = std::log(most_factor_ / least_factor_) / deviations_of_nine_in_ten;
+  if (log_sd < 1e-6) return std::nullopt;
+  return Parameter{fmt::format("recording.kernels_on_{}", preset_.empty() ? "gpu" : preset_),
+                   "ratio", std::sqrt(least_factor_ * most_factor_), log_sd};
+}
+
+}  // namespace orrery::model
