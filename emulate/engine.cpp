@@ -75,7 +75,7 @@ ProcessResult without_start_up_warnings(ProcessResult result) {
 void check_emulable(const CostModel& model, const platforms::Platform& platform, const Run& run,
                     const std::filesystem::path& programs) {
   refuse_if(run.variant == Variant::llvm, "variant llvm, which needs LLVM's own plugin");
-  refuse_if(run[arguments::library] == Library::nccl, "library nccl, which SMPI lacks");
+  refuse_if(runs_as_kernels(run[arguments::library]), "library nccl or rccl, which SMPI lacks");
   refuse_if(run.mapping != Mapping::even || run.offload != Offload::local || run.cpu_workers > 0,
             "a mapping, offload or cpu_workers that the real programs lack");
   if (const auto phases = run.workload->phases(run)) {

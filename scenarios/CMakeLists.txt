@@ -3,6 +3,10 @@ orrery_require_library(orrery_libcsv csv csv.h libcsv-dev)
 orrery_require_library(orrery_re2 re2 re2/re2.h libre2-dev)
 orrery_require(muparser libmuparser-dev GLOBAL)
 
+file(READ collectives/rules.toml shipped_rules)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS collectives/rules.toml)
+configure_file(collectives/shipped_rules.cpp.in shipped_rules.cpp @ONLY)
+
 # What the real programs need, without the readers of tables and scenarios.
 orrery_library(orrery_workloads
   SOURCES
@@ -13,7 +17,8 @@ orrery_library(orrery_workloads
     described/application.cpp described/expansion.cpp described/formulas.cpp described/in_use.cpp
     described/reader.cpp described/step_classes.cpp
     collectives/algorithms.cpp collectives/butterflies.cpp collectives/by_node.cpp
-    collectives/shifts.cpp collectives/trees.cpp
+    collectives/han.cpp collectives/nccl_tuning.cpp collectives/rules.cpp collectives/shifts.cpp
+    collectives/trees.cpp ${CMAKE_CURRENT_BINARY_DIR}/shipped_rules.cpp
     applications/application.cpp applications/catalogue.cpp applications/cholesky.cpp
     applications/collectives.cpp applications/probes.cpp
     applications/nbody/flow.cpp applications/nbody/force_kernel.cpp applications/nbody/kernels.cpp
@@ -22,10 +27,6 @@ orrery_library(orrery_workloads
     applications/taskgraph/taskgraph.cpp
   PUBLIC orrery_support
   PRIVATE Boost::headers muparser::muparser tomlplusplus::tomlplusplus)
-
-file(READ collectives/rules.toml shipped_rules)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS collectives/rules.toml)
-configure_file(collectives/shipped_rules.cpp.in shipped_rules.cpp @ONLY)
 
 file(READ logs/patterns.toml shipped_patterns)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS logs/patterns.toml)
@@ -39,8 +40,7 @@ endforeach()
 configure_file(described/shipped_starts.cpp.in shipped_starts.cpp @ONLY)
 
 orrery_library(orrery_scenarios
-  SOURCES collectives/rules.cpp ${CMAKE_CURRENT_BINARY_DIR}/shipped_rules.cpp
-          table/append.cpp table/csv.cpp table/headings.cpp table/job_layout.cpp table/pooling.cpp
+  SOURCES table/append.cpp table/csv.cpp table/headings.cpp table/job_layout.cpp table/pooling.cpp
           table/records.cpp table/run_table.cpp table/scenario.cpp table/shared_values.cpp
           table/slurm_jobs.cpp table/sweep.cpp table/time_column.cpp table/timing_columns.cpp
           table/upgrade.cpp

@@ -43,9 +43,8 @@ class Installation {
 
     /// The library whose algorithm rules its collectives follow.
     scenarios::Library library() const {
-      return mpi_library.empty() || mpi_library.starts_with("Open MPI")
-                 ? scenarios::Library::openmpi
-                 : scenarios::Library::mpich;
+      const bool is_open_mpi = mpi_library.empty() || mpi_library.starts_with("Open MPI");
+      return scenarios::library_named(is_open_mpi ? "openmpi" : "mpich", mpi_library);
     }
   };
 

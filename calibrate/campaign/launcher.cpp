@@ -35,11 +35,14 @@ Words to_compute_node(const Allocation& allocation) {
 void check_library(const Run& run, const Installation& installation) {
   using scenarios::Library;
   const Library asked = run[scenarios::arguments::library];
-  require(asked != Library::nccl,
+  require(!runs_as_kernels(asked),
           "Orrery's programs do not call NCCL or RCCL; run nccl-tests or rccl-tests, and use "
           "`orrery import`");
   const Installation::Facts& facts = installation.facts();
-  require(facts.mpi_library.empty() || asked == facts.library(),
+  // Open MPI's versions choose alike unless several nodes have several ranks.
+  const bool chooses_alike =
+      family_of(asked) == family_of(facts.library()) && (run.nodes == 1 || run.ranks_per_node == 1);
+  require(facts.mpi_library.empty() || asked == facts.library() || chooses_alike,
           "the run has library={}, and the programs were built with {}; set library={}",
           name_of(asked), facts.mpi_library, name_of(facts.library()));
 }

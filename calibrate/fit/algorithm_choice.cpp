@@ -66,9 +66,11 @@ Rules rules_for(Rule rule, std::vector<Observation> runs, const LogErrors& log_e
   std::ranges::copy(algorithms_for(rule.kind), std::back_inserter(candidates));
   // NCCL's segmented pipelines are not among an MPI library's choices.
   std::erase_if(candidates, [&](Algorithm each) {
+    if (each == Algorithm::han) return rule.library != Library::openmpi5;
+    if (each == Algorithm::pat) return rule.library != Library::nccl;
     const bool is_rooted =
         rule.kind == CollectiveKind::bcast || rule.kind == CollectiveKind::reduce;
-    return rule.library != Library::nccl &&
+    return !runs_as_kernels(rule.library) &&
            (each == Algorithm::tree || (each == Algorithm::ring && is_rooted));
   });
   std::vector<long> sizes;
@@ -111,7 +113,9 @@ Rules likeliest_rules(const std::vector<Observation>& observations, const Rules&
     const std::optional<CollectiveKind> kind = collective_of(run);
     if (!kind || run[arguments::algorithm] != Algorithm::automatic) continue;
     const auto is_ruled = [&](const Rule& rule) {
-      return !rule.fitted && rule.is_for(run[arguments::library], *kind);
+      const Library library = run[arguments::library];
+      return !rule.fitted &&
+             (rule.is_for(library, *kind) || rule.is_for(family_of(library), *kind));
     };
     if (std::ranges::none_of(given, is_ruled))
       open[{run[arguments::library], *kind}].push_back(observation);

@@ -8,10 +8,9 @@ using namespace scenarios;
 
 CollectiveCosts::CollectiveCosts(RunCosts& costs, Library library, CollectiveKind kind,
                                  bool on_gpus) {
-  const std::string prefix = fmt::format("collective.{}.", name_of(library));
+  const std::string prefix = fmt::format("collective.{}.", name_of(family_of(library)));
   const std::string device = on_gpus ? "collective.gpu." : "collective.cpu.";
-  // An NCCL call is a GPU kernel, whose threads write directly to their peers.
-  const bool is_kernel = library == Library::nccl;
+  const bool is_kernel = runs_as_kernels(library);
   call =
       costs.overhead(fmt::format("{}{}.call", prefix, name_of(kind)), is_kernel ? 10e-6 : 0.3e-6);
   round = costs.overhead(prefix + "round", 0.1e-6);

@@ -58,6 +58,8 @@ const std::map<std::string, std::string_view>& known_units() {
       }
     }
     for (const std::string_view library : scenarios::names<scenarios::Library>) {
+      if (name_of(family_of(scenarios::value_named<scenarios::Library>("", library))) != library)
+        continue;
       for (const char* cost : {"round", "message"})
         units[fmt::format("collective.{}.{}", library, cost)] = "s";
       for (const std::string_view kind : scenarios::names<scenarios::CollectiveKind>)

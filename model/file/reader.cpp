@@ -146,12 +146,15 @@ Observation observation_of(const Field& field) {
 
 scenarios::Rule rule_of(const Field& field) {
   using namespace scenarios;
-  const Rule rule{static_cast<Library>(field["library"].choice(names<Library>)),
-                  static_cast<CollectiveKind>(field["collective"].choice(names<CollectiveKind>)),
-                  static_cast<long>(field["from_ranks"].number(1, 1e15)),
-                  static_cast<long>(field["from_bytes"].number(0, 2e15)),
-                  static_cast<Algorithm>(field["algorithm"].choice(names<Algorithm>)),
-                  field["origin"].choice(origin_names) == 1};
+  Rule rule{static_cast<Library>(field["library"].choice(names<Library>)),
+            static_cast<CollectiveKind>(field["collective"].choice(names<CollectiveKind>)),
+            static_cast<long>(field["from_ranks"].number(1, 1e15)),
+            static_cast<long>(field["from_bytes"].number(0, 2e15)),
+            static_cast<Algorithm>(field["algorithm"].choice(names<Algorithm>)),
+            field["origin"].choice(origin_names) == 1};
+  if (field.has("condition"))
+    rule.condition = static_cast<Condition>(field["condition"].choice(names<Condition>));
+  if (field.has("scaled")) rule.scaled = static_cast<Scaled>(field["scaled"].choice(names<Scaled>));
   require_algorithm(rule.kind, rule.algorithm);
   return rule;
 }

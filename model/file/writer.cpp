@@ -104,6 +104,10 @@ std::string model_text(const Model& model) {
                                  {"from_bytes", rule.from_bytes},
                                  {"algorithm", name_of(rule.algorithm)},
                                  {"origin", origin_names[rule.fitted ? 1 : 0]}});
+    if (rule.condition != scenarios::Condition::always)
+      document["rules"].back()["condition"] = name_of(rule.condition);
+    if (rule.scaled != scenarios::Scaled::no)
+      document["rules"].back()["scaled"] = name_of(rule.scaled);
   }
   if (const auto& score = model.validation) {
     document["validation"] = {

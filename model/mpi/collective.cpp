@@ -45,6 +45,14 @@ NodesOfMembers nodes_of(const Job& job, std::span<const long> members, Lines lin
   return {lines.count, std::move(leaders)};
 }
 
+/// The job's first nodes stand for all.
+double ring_bytes_per_second(Job& job, const NodesOfMembers& nodes) {
+  const double inside = job.placement.hardware(0).gpu_to_gpu.bytes_per_second;
+  if (nodes.count() == 1) return inside;
+  const double between = job.transport.all_cards_bytes_per_second();
+  return nodes.most_members() > 1 ? std::min(inside, between) : between;
+}
+
 /// Adds an operation for each scheduled member. Ranks that arrive together and have equal bytes
 /// share one, so that a folded call takes few.
 template <class BytesOf, class CostOf>
@@ -87,8 +95,10 @@ void add_collective(Job& job, const Collective& collective, PerRank& ready, Line
   if (lines.count == 0) lines.count = members.empty() ? job.run.ranks() : std::ssize(members);
   CollectiveCall call{collective.kind, collective.algorithm, nodes_of(job, members, lines),
                       collective.bytes};
+  call.lists_counts = collective.lists_counts;
+  const bool by_kernels = runs_as_kernels(collective.library);
+  if (by_kernels) call.ring_bytes_per_second = ring_bytes_per_second(job, call.nodes);
   choose_algorithm(job, call, collective.library);
-  const bool by_kernels = collective.library == Library::nccl;
   const bool on_gpus = is_direct(job) || (job.run.on_gpu() && by_kernels);
   const CollectiveCosts costs(job.costs, collective.library, collective.kind, on_gpus);
   const auto staged = [&](long rank, Direction direction, long bytes) {

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "model/mpi/collective.hpp"
+#include "support/text.hpp"
 
 namespace orrery::model {
 namespace {
@@ -14,6 +15,12 @@ using recording::Operation;
 
 /// After this many operations a schedule ends at the next chance, so that it stays in the cache.
 constexpr long enough_operations = 20'000;
+
+/// The two reduce-scatters are one operation, which only the name of the function tells apart.
+bool lists_counts(const recording::Recording& recording, const Event& event) {
+  return event.operation == Operation::reduce_scatter &&
+         normalized_name(recording.sites[event.site].function).find("_block") == std::string::npos;
+}
 
 }  // namespace
 
@@ -241,7 +248,8 @@ void ReplayLowering::hold(const recording::Meeting& meeting) {
                       {.kind = kind_of(first.operation),
                        .bytes = bytes / std::ssize(members),
                        .library = replay_.library,
-                       .members = members},
+                       .members = members,
+                       .lists_counts = lists_counts(recording_, first)},
                       scratch_);
 }
 

@@ -122,6 +122,11 @@ Op Transport::over_network(const Message& message, const Sending& sending, After
   return add(message, sending, latency, transfer, after);
 }
 
+double Transport::all_cards_bytes_per_second() {
+  return network_.route(surveys_.hosts()[0], surveys_.hosts()[1], Network::Cards::all)
+      .bytes_per_second;
+}
+
 const Route& Transport::route_of(const Message& message, const Sending& sending) {
   if (message.folded_route != nullptr) return *message.folded_route;
   const long from = node_of(message.from_rank);

@@ -46,6 +46,9 @@ class Transport {
     return !sending.by_kernels() && (bytes > most_buffered_bytes || costs_.is_rendezvous(bytes));
   }
 
+  /// The bandwidth between the job's first two nodes, over all their cards.
+  double all_cards_bytes_per_second();
+
   /// The latency of a control message between two nodes.
   Cost signal(long from_node, long to_node);
 

@@ -19,7 +19,11 @@ NodesOfMembers nodes_of(const Run& run, std::span<const long> members) {
 
 Collective::Collective(const Run& run, const scenarios::Collective& call, Buffers& buffers,
                        MPI_Comm members)
-    : kind_(call.kind), bytes_(call.bytes), members_(members), device_(&buffers.device(0)) {
+    : kind_(call.kind),
+      lists_counts_(call.lists_counts),
+      bytes_(call.bytes),
+      members_(members),
+      device_(&buffers.device(0)) {
   const long element_bytes = element_bytes_of(kind_);
   require(bytes_ % element_bytes == 0, "a real {} adds floats; make bytes a multiple of {}",
           name_of(kind_), element_bytes);
@@ -97,7 +101,7 @@ void Collective::call_library(MPI_Request* request) {
     case CollectiveKind::allreduce:
       return call(MPI_Allreduce, MPI_Iallreduce, input_, result_, count, MPI_FLOAT, MPI_SUM);
     case CollectiveKind::reduce_scatter:
-      return count % member_count_ == 0
+      return !lists_counts_ && count % member_count_ == 0
                  ? call(MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block, input_,
                         result_ + result_range_.first, block_counts_.front(), MPI_FLOAT, MPI_SUM)
                  : call(MPI_Reduce_scatter, MPI_Ireduce_scatter, input_,

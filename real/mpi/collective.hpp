@@ -31,6 +31,7 @@ class Collective {
   void call_library(MPI_Request* request);
 
   scenarios::CollectiveKind kind_;
+  bool lists_counts_;
   long bytes_;
   MPI_Comm members_;
   long member_ = rank_in(members_);

@@ -54,7 +54,8 @@ PlannedCollective::PlannedCollective(const CollectiveCall& call, MPI_Comm member
 template <class Visit>
 void PlannedCollective::for_each_part(const Piece& piece, Visit visit) const {
   const long run = piece.run == 0 ? piece.range.size() : piece.run;
-  for (long first = piece.range.first; first < piece.range.end; first += 2 * run) {
+  for (long first = piece.range.first; first < piece.range.end;
+       first += std::max(run, piece.period)) {
     const long end = std::min(first + run, piece.range.end);
     if (first < length_)
       visit(vector_ + first * element_bytes_, (std::min(end, length_) - first) * element_bytes_);

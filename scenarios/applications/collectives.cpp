@@ -38,10 +38,21 @@ class CollectiveProgram final : public ProbeProgram {
                     .algorithm = run_[arguments::algorithm],
                     .members = groups > 1 ? members_[rank % groups] : std::span<const long>(),
                     .from = {buffer(rank, 0)},
-                    .to = {buffer(rank, 1)}});
+                    .to = {buffer(rank, 1)},
+                    .lists_counts = lists_counts()});
   }
 
  private:
+  bool lists_counts() const {
+    const MpiCall call = run_[arguments::mpi_call];
+    const long members = run_.ranks() / run_[arguments::groups];
+    const bool divides = run_[arguments::bytes] / element_bytes_of(kind_) % members == 0;
+    require(!real_ || divides || call != MpiCall::reduce_scatter_block,
+            "MPI_Reduce_scatter_block needs equal blocks; make bytes a multiple of {}",
+            members * element_bytes_of(kind_));
+    return call == MpiCall::automatic ? !divides : call == MpiCall::reduce_scatter;
+  }
+
   static std::vector<long> buffer_bytes(const Run& run, CollectiveKind kind) {
     const long bytes = run[arguments::bytes];
     const long all = vector_size(kind, bytes, run.ranks() / run[arguments::groups]);
@@ -94,8 +105,9 @@ class CollectiveProbe final : public Application {
             "a rank would hold more than the limit of 16 TiB; use fewer bytes");
     const Algorithm algorithm = run[arguments::algorithm];
     // NCCL_ALGO applies to a whole job; NCCL chooses for itself where it lacks that algorithm.
-    if (run[arguments::library] != Library::nccl ||
-        (algorithm != Algorithm::ring && algorithm != Algorithm::tree)) {
+    if (!runs_as_kernels(run[arguments::library]) ||
+        (algorithm != Algorithm::ring && algorithm != Algorithm::tree &&
+         algorithm != Algorithm::pat)) {
       require_algorithm(kind_, algorithm);
     }
   }
@@ -105,6 +117,7 @@ class CollectiveProbe final : public Application {
     std::vector<const Argument*> own{&arguments::library, &arguments::algorithm,
                                      &arguments::groups};
     if (kind != CollectiveKind::barrier) own.push_back(&arguments::bytes);
+    if (kind == CollectiveKind::reduce_scatter) own.push_back(&arguments::mpi_call);
     return own;
   }
 

@@ -8,11 +8,19 @@
 
 namespace orrery::scenarios {
 
+/// The MPI function of a reduce_scatter. `automatic` is the block form if the vector divides
+/// evenly.
+enum class MpiCall : std::uint8_t { automatic, reduce_scatter_block, reduce_scatter };
+
+template <>
+inline constexpr auto names<MpiCall> = name_list("auto", "reduce_scatter_block", "reduce_scatter");
+
 namespace arguments {
 inline constexpr auto library = choice_argument<Library>("library");
 inline constexpr auto algorithm = choice_argument<Algorithm>("algorithm");
 inline constexpr Named<long> groups{
     {.name = "groups", .default_value = 1, .lowest = 1, .highest = 1 << 26}};
+inline constexpr auto mpi_call = choice_argument<MpiCall>("mpi_call");
 }  // namespace arguments
 
 namespace applications {

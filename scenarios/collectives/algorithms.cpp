@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "scenarios/collectives/butterflies.hpp"
+#include "scenarios/collectives/han.hpp"
 #include "scenarios/collectives/shifts.hpp"
 #include "support/require.hpp"
 
@@ -49,12 +50,14 @@ Plan along_a_tree(const CollectiveCall& call) {
 Phase allgather_phase(Algorithm algorithm, const Blocks& blocks) {
   if (algorithm == ring) return allgather_round_a_ring(blocks);
   if (algorithm == linear) return allgather_at_once(blocks);
+  if (algorithm == pat) return allgather_by_pat(blocks);
   return algorithm == bruck ? allgather_by_bruck(blocks) : allgather_by_doubling(blocks);
 }
 
 Plan reduce_scatter_plan(Algorithm algorithm, const Blocks& blocks) {
   if (algorithm == ring) return {reduce_scatter_round_a_ring(blocks)};
   if (algorithm == pairwise) return {reduce_scatter_pairwise(blocks)};
+  if (algorithm == pat) return {reduce_scatter_by_pat(blocks)};
   if (algorithm == recursive_halving) return reduce_scatter_by_halving(blocks);
   const Tree flat = flat_tree(blocks.count());
   return {reduce_along(knomial_tree(blocks.count(), 2), blocks.length()),
@@ -64,7 +67,7 @@ Plan reduce_scatter_plan(Algorithm algorithm, const Blocks& blocks) {
            }}};
 }
 
-/// Handles every algorithm except `two_level`.
+/// Handles every algorithm except `two_level` and `han`.
 Plan plan_on_one_level(const CollectiveCall& call) {
   const Algorithm algorithm = call.algorithm;
   const long members = call.nodes.members();
@@ -107,14 +110,11 @@ Plan plan_on_one_level(const CollectiveCall& call) {
 
 Plan plan_between_nodes(const CollectiveCall& call) {
   const NodesOfMembers& nodes = call.nodes;
-  std::vector<long> starts;
-  for (long node = 0; node < nodes.count(); ++node)
-    starts.push_back(call.kind == allgather ? nodes.members_of(node).first * call.size : node);
   if (call.kind == allgather)
-    return {allgather_phase(algorithm_between_nodes(call), {nodes.members() * call.size, starts})};
+    return {allgather_phase(algorithm_between_nodes(call), nodes.blocks_of(call.size))};
   return plan_on_one_level({call.kind,
                             algorithm_between_nodes(call),
-                            {nodes.count(), starts},
+                            {nodes.count(), {0}},
                             call.size,
                             call.element_bytes});
 }
@@ -138,13 +138,13 @@ Plan plan_on_two_levels(const CollectiveCall& call) {
 
 std::span<const Algorithm> algorithms_for(CollectiveKind kind) {
   static const std::array<std::vector<Algorithm>, names<CollectiveKind>.size()> lists{{
-      {linear, binomial, recursive_doubling, bruck, two_level},
+      {linear, binomial, recursive_doubling, bruck, two_level, han},
       {linear, binomial, binomial_doubling, knomial, binary, chain, scatter_allgather, scatter_ring,
-       ring, tree, two_level},
-      {linear, binomial, binary, chain, rabenseifner, ring, tree, two_level},
-      {linear, binomial, recursive_doubling, rabenseifner, ring, tree, two_level},
-      {binomial, recursive_halving, ring, pairwise},
-      {linear, recursive_doubling, bruck, ring, two_level},
+       ring, tree, two_level, han},
+      {linear, binomial, binary, chain, rabenseifner, ring, tree, two_level, han},
+      {linear, binomial, recursive_doubling, rabenseifner, ring, tree, two_level, han},
+      {binomial, recursive_halving, ring, pairwise, pat},
+      {linear, recursive_doubling, bruck, ring, two_level, han, pat},
       {linear, bruck, pairwise},
   }};
   return lists[static_cast<std::size_t>(kind)];
@@ -159,7 +159,9 @@ void require_algorithm(CollectiveKind kind, Algorithm algorithm) {
 }
 
 Plan plan_of(const CollectiveCall& call) {
-  Plan plan = call.algorithm == two_level ? plan_on_two_levels(call) : plan_on_one_level(call);
+  Plan plan = call.algorithm == two_level ? plan_on_two_levels(call)
+              : call.algorithm == han     ? plan_by_han(call)
+                                          : plan_on_one_level(call);
   std::erase_if(plan, [](const Phase& phase) { return phase.rounds == 0; });
   return plan;
 }

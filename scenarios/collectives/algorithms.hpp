@@ -20,6 +20,11 @@ struct CollectiveCall {
   long element_bytes = 1;
   /// The members' parts of an allgather on one level, if they are not all of that size.
   std::optional<Blocks> parts{};
+  /// Whether a reduce_scatter is MPI_Reduce_scatter, and not MPI_Reduce_scatter_block.
+  bool lists_counts = false;
+  /// The bandwidth of the slowest step round a ring of the members, by which NCCL and RCCL choose.
+  /// The default serves where no platform is known.
+  double ring_bytes_per_second = 25e9;
 };
 
 /// The algorithms available for the collective, without `automatic`.

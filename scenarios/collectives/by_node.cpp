@@ -19,6 +19,12 @@ NodesOfMembers NodesOfMembers::of(long members, const std::function<long(long)>&
   return {members, std::move(leaders)};
 }
 
+Blocks NodesOfMembers::blocks_of(long part) const {
+  std::vector<long> starts(count());
+  for (long node = 0; node < count(); ++node) starts[node] = members_of(node).first * part;
+  return {members() * part, std::move(starts)};
+}
+
 Range NodesOfMembers::led_by(Range members) const {
   const auto position = [&](long member) {
     return std::ranges::lower_bound(*starts_, member) - starts_->begin();

@@ -20,6 +20,10 @@ class NodesOfMembers {
   long count() const { return std::ssize(*starts_) - 1; }
   Range members_of(long node) const { return {(*starts_)[node], (*starts_)[node + 1]}; }
   long most_members() const { return most_members_; }
+  bool are_alike() const { return count() * most_members_ == members(); }
+
+  /// A block for each node, which holds `part` positions for each of its members.
+  Blocks blocks_of(long part) const;
 
   /// The nodes whose leaders are among these members.
   Range led_by(Range members) const;
@@ -32,7 +36,8 @@ class NodesOfMembers {
 /// Runs `phase`, which has one member per node, on the nodes' leaders.
 Phase among_leaders(const Phase& phase, const NodesOfMembers& nodes);
 
-/// Runs `phase` inside every node. It must follow a tree, and be sized for the fullest node.
+/// Runs `phase` inside every node. It must be sized for the fullest node, and follow a tree unless
+/// the nodes are alike.
 Phase on_every_node(const Phase& phase, const NodesOfMembers& nodes);
 
 /// Gathers each member's part of the vector at its leader, along a binomial tree.

@@ -16,8 +16,21 @@ enum class CollectiveKind : std::uint8_t {
   alltoall
 };
 
-/// The library whose rules choose the algorithm.
-enum class Library : std::uint8_t { openmpi, mpich, nccl };
+/// The library whose rules choose the algorithm. `openmpi` is Open MPI up to version 4.
+enum class Library : std::uint8_t { openmpi, mpich, nccl, openmpi5, rccl };
+
+/// The library that it derives from. It has that one's costs, and its rules where it has none.
+constexpr Library family_of(Library library) {
+  if (library == Library::openmpi5) return Library::openmpi;
+  return library == Library::rccl ? Library::nccl : library;
+}
+
+/// Whether a call is a GPU kernel, whose threads write directly to their peers.
+constexpr bool runs_as_kernels(Library library) { return family_of(library) == Library::nccl; }
+
+/// `name` is as in the run table, and `version` is the library's own text, such as
+/// "Open MPI v5.0.9". Throws InputError for an unknown name.
+Library library_named(std::string_view name, std::string_view version);
 
 /// See docs/reference/collectives.md.
 enum class Algorithm : std::uint8_t {
@@ -37,19 +50,21 @@ enum class Algorithm : std::uint8_t {
   bruck,
   pairwise,
   two_level,
-  tree
+  tree,
+  han,
+  pat
 };
 
 template <>
 inline constexpr auto names<CollectiveKind> =
     name_list("barrier", "bcast", "reduce", "allreduce", "reduce_scatter", "allgather", "alltoall");
 template <>
-inline constexpr auto names<Library> = name_list("openmpi", "mpich", "nccl");
+inline constexpr auto names<Library> = name_list("openmpi", "mpich", "nccl", "openmpi5", "rccl");
 template <>
 inline constexpr auto names<Algorithm> =
     name_list("auto", "linear", "binomial", "binomial_doubling", "knomial", "binary", "chain",
               "recursive_doubling", "recursive_halving", "rabenseifner", "scatter_allgather",
-              "scatter_ring", "ring", "bruck", "pairwise", "two_level", "tree");
+              "scatter_ring", "ring", "bruck", "pairwise", "two_level", "tree", "han", "pat");
 
 inline bool combines(CollectiveKind kind) {
   using enum CollectiveKind;

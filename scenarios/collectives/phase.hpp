@@ -15,12 +15,13 @@ namespace orrery::scenarios {
 /// Positions in a vector. Those past its end wrap round to the start.
 struct Piece {
   Range range{};
-  /// If not 0, the piece alternately takes and skips this many positions of the range.
+  /// If not 0, the piece takes only the first `run` of every `period` positions of the range.
   long run = 0;
+  long period = 0;
 
   long size() const {
     if (run == 0) return range.size();
-    return range.size() / (2 * run) * run + std::min(range.size() % (2 * run), run);
+    return range.size() / period * run + std::min(range.size() % period, run);
   }
 };
 
@@ -90,6 +91,7 @@ class Blocks {
 
   long count() const { return count_; }
   long length() const { return length_; }
+  bool are_equal() const { return starts_.empty() && length_ % count_ == 0; }
 
   /// The piece of `blocks` blocks that starts at block `first`, taken modulo count().
   Piece from(long first, long blocks = 1) const {

@@ -1,5 +1,10 @@
 #include "scenarios/collectives/rules.hpp"
 
+#include <bit>
+#include <cctype>
+#include <charconv>
+
+#include "scenarios/collectives/nccl_tuning.hpp"
 #include "scenarios/table/numbers.hpp"
 #include "scenarios/table/toml.hpp"
 #include "support/files.hpp"
@@ -45,10 +50,21 @@ class RuleReader {
  private:
   void read_collective(Rule rule, const toml::node& rows) {
     for_each(rows, "rank counts", [&](std::string_view ranks, const toml::node& sizes) {
+      if (rule.condition == Condition::always && !ranks.empty() && sizes.is_table() &&
+          std::isalpha(static_cast<unsigned char>(ranks.front())) != 0) {
+        Rule conditional = rule;
+        conditional.condition = value_named<Condition>("condition", ranks);
+        require(conditional.condition != Condition::always, "'always' needs no table of its own");
+        return read_collective(conditional, sizes);
+      }
       rule.from_ranks = parse_count("the count of ranks", ranks, 1, 1L << 30);
       if (sizes.is_string()) return add(rule, sizes);
       for_each(sizes, "sizes", [&](std::string_view bytes, const toml::node& algorithm) {
         Rule sized = rule;
+        for (const Scaled scaled : {Scaled::times_ranks, Scaled::over_ranks}) {
+          if (bytes.ends_with(name_of(scaled))) sized.scaled = scaled;
+        }
+        bytes.remove_suffix(name_of(sized.scaled).size());
         sized.from_bytes = parse_count("the size in bytes", bytes, 0, 1L << 50);
         add(sized, algorithm);
       });
@@ -59,14 +75,10 @@ class RuleReader {
     require(algorithm.is_string(), "an algorithm is a name in quotes; write it like \"ring\"");
     rule.algorithm = value_named<Algorithm>("algorithm", algorithm.value_or(std::string_view()));
     require_algorithm(rule.kind, rule.algorithm);
-    require(std::ranges::none_of(rules_,
-                                 [&](const Rule& other) {
-                                   return other.kind == rule.kind &&
-                                          other.from_ranks == rule.from_ranks &&
-                                          other.from_bytes == rule.from_bytes;
-                                 }),
-            "there are two rules from {} ranks and {} bytes; keep one", rule.from_ranks,
-            rule.from_bytes);
+    require(
+        std::ranges::none_of(rules_, [&](const Rule& other) { return other.starts_like(rule); }),
+        "there are two rules from {} ranks and {} bytes; keep one", rule.from_ranks,
+        rule.from_bytes);
     rules_.push_back(rule);
   }
 
@@ -79,20 +91,60 @@ const Rules& shipped_rules() {
   return rules;
 }
 
-/// Picks the row with the highest from_ranks that applies, then its highest such from_bytes.
-const Rule* rule_for(const Rules& rules, Library library, CollectiveKind kind, long ranks,
-                     long bytes) {
-  const Rule* best = nullptr;
-  long row = 0;
-  for (const Rule& rule : rules) {
-    if (rule.is_for(library, kind) && rule.from_ranks <= ranks)
-      row = std::max(row, rule.from_ranks);
+bool holds(Condition condition, const CollectiveCall& call) {
+  const NodesOfMembers& nodes = call.nodes;
+  const bool are_shared = nodes.count() > 1 && nodes.most_members() > 1;
+  switch (condition) {
+    case Condition::always:
+      return true;
+    case Condition::power_of_two:
+      return std::has_single_bit<unsigned long>(nodes.members());
+    case Condition::listed_counts:
+      return call.lists_counts;
+    case Condition::shared_nodes:
+      return are_shared;
+    case Condition::equally_shared_nodes:
+      // Not are_alike(), since a root in the middle of a node parts that node's members.
+      return are_shared && nodes.members() % nodes.most_members() == 0;
   }
-  for (const Rule& rule : rules) {
-    if (!rule.is_for(library, kind) || rule.from_ranks != row || rule.from_bytes > bytes) continue;
-    if (best == nullptr || rule.from_bytes > best->from_bytes) best = &rule;
+  return false;
+}
+
+double first_bytes_of(const Rule& rule, long ranks) {
+  const auto bytes = static_cast<double>(rule.from_bytes);
+  if (rule.scaled == Scaled::over_ranks) return bytes / static_cast<double>(ranks);
+  return rule.scaled == Scaled::times_ranks ? bytes * static_cast<double>(ranks) : bytes;
+}
+
+/// Picks the row with the highest from_ranks that applies, then its highest such size. A rule that
+/// was fitted to the family's runs says nothing about this library's.
+const Rule* rule_for(const Rules& rules, Library library, const CollectiveCall& call) {
+  const long ranks = call.nodes.members();
+  const auto bytes = static_cast<double>(call.size * call.element_bytes);
+  for (const Library owner : {library, family_of(library)}) {
+    std::array<long, names<Condition>.size()> rows{};
+    const auto applies = [&](const Rule& rule) {
+      return rule.is_for(owner, call.kind) && (owner == library || !rule.fitted) &&
+             rule.from_ranks <= ranks && holds(rule.condition, call);
+    };
+    const auto row_of = [&](const Rule& rule) -> long& {
+      return rows.at(static_cast<std::size_t>(rule.condition));
+    };
+    const auto order_of = [&](const Rule& rule) {
+      return std::pair(rule.condition, first_bytes_of(rule, ranks));
+    };
+    for (const Rule& rule : rules) {
+      if (applies(rule)) row_of(rule) = std::max(row_of(rule), rule.from_ranks);
+    }
+    const Rule* best = nullptr;
+    for (const Rule& rule : rules) {
+      if (!applies(rule) || rule.from_ranks != row_of(rule) || first_bytes_of(rule, ranks) > bytes)
+        continue;
+      if (best == nullptr || order_of(rule) > order_of(*best)) best = &rule;
+    }
+    if (best != nullptr) return best;
   }
-  return best;
+  return nullptr;
 }
 
 }  // namespace
@@ -128,15 +180,24 @@ Rules replaced(Rules earlier, const Rules& rules) {
 }
 
 const Rule* choose_algorithm(CollectiveCall& call, Library library, const Rules& rules) {
-  const long ranks = call.nodes.members();
-  const long bytes = call.size * call.element_bytes;
   const Rule* chosen = nullptr;
   for (const Rules* candidates : {&rules, &shipped_rules()}) {
     if (call.algorithm != Algorithm::automatic) break;
-    chosen = rule_for(*candidates, library, call.kind, ranks, bytes);
+    chosen = rule_for(*candidates, library, call);
     if (chosen != nullptr) call.algorithm = chosen->algorithm;
   }
+  if (call.algorithm == Algorithm::automatic) call.algorithm = cheapest_algorithm(call, library);
   return chosen;
+}
+
+Library library_named(std::string_view name, std::string_view version) {
+  constexpr std::string_view open_mpi = "Open MPI v";
+  const auto library = value_named<Library>("library", name);
+  if (library != Library::openmpi || !version.starts_with(open_mpi)) return library;
+  version.remove_prefix(open_mpi.size());
+  long major = 0;
+  std::from_chars(version.begin(), version.end(), major);
+  return major >= 5 ? Library::openmpi5 : library;
 }
 
 }  // namespace orrery::scenarios

@@ -8,6 +8,25 @@
 
 namespace orrery::scenarios {
 
+/// The calls that a rule is for. Of the conditions that hold, the last comes first.
+enum class Condition : std::uint8_t {
+  always,
+  power_of_two,
+  listed_counts,
+  /// There are several nodes, and one has several members.
+  shared_nodes,
+  equally_shared_nodes
+};
+
+/// What a rule's size is multiplied or divided by.
+enum class Scaled : std::uint8_t { no, times_ranks, over_ranks };
+
+template <>
+inline constexpr auto names<Condition> =
+    name_list("always", "power_of_two", "listed_counts", "shared_nodes", "equally_shared_nodes");
+template <>
+inline constexpr auto names<Scaled> = name_list("", "*ranks", "/ranks");
+
 /// Chooses an algorithm from these ranks and bytes upwards, until another rule for the same library
 /// and collective takes over.
 struct Rule {
@@ -15,14 +34,22 @@ struct Rule {
   CollectiveKind kind;
   long from_ranks = 1;
   long from_bytes = 0;
-  /// `automatic` defers to the rules that Orrery ships.
+  /// `automatic` defers to the rules that Orrery ships, and in those to the library's cost model.
   Algorithm algorithm = Algorithm::automatic;
   bool fitted = false;
+  Condition condition = Condition::always;
+  Scaled scaled = Scaled::no;
 
   bool operator==(const Rule&) const = default;
 
   bool is_for(Library other_library, CollectiveKind other_kind) const {
     return library == other_library && kind == other_kind;
+  }
+
+  bool starts_like(const Rule& other) const {
+    return is_for(other.library, other.kind) && condition == other.condition &&
+           from_ranks == other.from_ranks && from_bytes == other.from_bytes &&
+           scaled == other.scaled;
   }
 };
 

@@ -29,6 +29,16 @@ Phase shifting(long members, Phase::Order order, const Message& message) {
           .symmetry = Phase::shift};
 }
 
+long farthest_distance(long members) {
+  return static_cast<long>(std::bit_floor<unsigned long>(members - 1));
+}
+
+/// The blocks that cross this distance in PAT: from `first` on, twice the distance apart.
+Piece aggregated(const Blocks& blocks, long first, long distance) {
+  const long part = blocks.length() / blocks.count();
+  return {blocks.from(first, blocks.count() - distance).range, part, 2 * distance * part};
+}
+
 }  // namespace
 
 Phase allgather_round_a_ring(const Blocks& blocks, long offset) {
@@ -41,6 +51,14 @@ Phase allgather_by_bruck(const Blocks& blocks) {
   return shifting(blocks.count(), Phase::distinct, [=](long round, long from) {
     const long held = 1L << round;
     return Shifted{-held, blocks.from(from, std::min(held, blocks.count() - held))};
+  });
+}
+
+Phase allgather_by_pat(const Blocks& blocks) {
+  if (!blocks.are_equal()) return allgather_by_bruck(blocks);
+  return shifting(blocks.count(), Phase::distinct, [=](long round, long from) {
+    const long distance = farthest_distance(blocks.count()) >> round;
+    return Shifted{-distance, aggregated(blocks, from, distance)};
   });
 }
 
@@ -61,6 +79,17 @@ Phase reduce_scatter_pairwise(const Blocks& blocks) {
   });
 }
 
+Phase reduce_scatter_by_pat(const Blocks& blocks) {
+  return shifting(blocks.count(), Phase::distinct, [=](long round, long from) {
+    if (blocks.are_equal())
+      return Shifted{1L << round, aggregated(blocks, from + (1L << round), 1L << round), true};
+    const long distance = farthest_distance(blocks.count()) >> round;
+    return Shifted{distance,
+                   blocks.from(from + distance, std::min(distance, blocks.count() - distance)),
+                   true};
+  });
+}
+
 Phase alltoall_directly(long members, long part, Phase::Order order) {
   return shifting(members, order, [=](long round, long /*from*/) {
     return Shifted{round + 1, {{(round + 1) * part, (round + 2) * part}}};
@@ -71,7 +100,8 @@ Phase alltoall_directly(long members, long part, Phase::Order order) {
 Phase alltoall_by_bruck(long members, long part) {
   Phase phase = shifting(members, Phase::distinct, [=](long round, long /*from*/) {
     const long distance = 1L << round;
-    return Shifted{distance, {{distance * part, members * part}, distance * part}};
+    return Shifted{distance,
+                   {{distance * part, members * part}, distance * part, 2 * distance * part}};
   });
   phase.packed_block = part;
   return phase;

@@ -15,6 +15,11 @@ Phase allgather_at_once(const Blocks& blocks);
 Phase reduce_scatter_round_a_ring(const Blocks& blocks, long offset = 0);
 Phase reduce_scatter_pairwise(const Blocks& blocks);
 
+/// NCCL's parallel aggregated trees have Bruck's rounds and bytes, but the largest messages go to
+/// the nearest members. Unequal blocks, which NCCL does not have, go in Bruck's order.
+Phase allgather_by_pat(const Blocks& blocks);
+Phase reduce_scatter_by_pat(const Blocks& blocks);
+
 /// Block d of member m is for member m + d at the start, and from member m - d at the end.
 Phase alltoall_directly(long members, long part, Phase::Order order);
 Phase alltoall_by_bruck(long members, long part);

@@ -90,6 +90,8 @@ struct Collective {
   Place to{};
   /// False for a call that only synchronises the ranks; a real program leaves its time out.
   bool timed = true;
+  /// Whether a reduce_scatter is MPI_Reduce_scatter, and not MPI_Reduce_scatter_block.
+  bool lists_counts = false;
 };
 
 /// A barrier or allgather over all ranks, as the built-in programs call it.

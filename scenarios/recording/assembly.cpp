@@ -223,7 +223,7 @@ Recording read_ranks(const std::string& name, const Manifest& manifest, const Ra
   const std::vector<Header> headers = headers_of(name, manifest, files);
   Recording recording{name, manifest};
   at_line(file_name(name, 0), 1, [&] {
-    recording.library = scenarios::value_named<scenarios::Library>("library", headers[0].library);
+    recording.library = scenarios::library_named(headers[0].library, headers[0].version);
   });
   recording.version = headers[0].version;
   recording.clock = clock_for(headers);

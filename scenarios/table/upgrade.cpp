@@ -13,7 +13,7 @@ namespace orrery::scenarios {
 namespace {
 
 constexpr auto added_run_columns = name_list("tiles", "tile_size", "cpu_workers", "library",
-                                             "algorithm", "groups", "grid", "timed");
+                                             "algorithm", "groups", "mpi_call", "grid", "timed");
 constexpr auto added_notes = name_list("worker_balance", "lost_cpu_share", "gpu_joules");
 
 /// Without a unit, a number in such a column is a result, as benchmarks print them.

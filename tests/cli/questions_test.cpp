@@ -44,6 +44,37 @@ TEST(Explain, NamesTheAlgorithmAndWhoChoseIt) {
             "allreduce: tree (as asked)");
 }
 
+TEST(Explain, NcclChoosesByThePlatformsBandwidth) {
+  const std::string question =
+      "explain --model h200 --set workload=allreduce --set library=nccl --set device=gpu "
+      "--set nodes=16 --set bytes=2^20 --set bandwidth=";
+  EXPECT_EQ(answer_to(question + "400Gbps").front()["algorithms"],
+            "allreduce: tree (assumed from nccl's rules)");
+  EXPECT_EQ(answer_to(question + "10Gbps").front()["algorithms"],
+            "allreduce: ring (assumed from nccl's rules)");
+}
+
+TEST(Explain, AModelKeepsTheConditionsOfItsRules) {
+  const TemporaryFolder folder;
+  const std::string rules = folder.write("rules.toml", run_orrery({"rules"}).output);
+  const std::string runs = folder.write(
+      "runs.csv",
+      "workload,nodes,bytes,steps,seconds\npingpong,2,8,1,2e-6\npingpong,2,1048576,1,5e-5\n");
+  const std::string model = folder / "model.json";
+  const ProcessResult fitted =
+      run_orrery({"fit", "--platform", "h100", runs, "--rules", rules, "--out", model});
+  ASSERT_EQ(fitted.exit_code, 0) << fitted.errors;
+  const auto algorithm = [&](long nodes) {
+    return answer_to(fmt::format("explain --model {} --set workload=allgather --set library=mpich "
+                                 "--set bytes=8192 --set nodes={}",
+                                 model, nodes))
+        .front()["algorithms"];
+  };
+  EXPECT_EQ(algorithm(6), "allgather: bruck (by the given rules)");
+  EXPECT_EQ(algorithm(12), "allgather: ring (by the given rules)");
+  EXPECT_EQ(algorithm(16), "allgather: recursive_doubling (by the given rules)");
+}
+
 TEST(Predict, ASettingAndAnEditedPlatformAgree) {
   const TemporaryFolder folder;
   ASSERT_EQ(

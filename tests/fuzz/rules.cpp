@@ -10,10 +10,7 @@ void orrery::fuzzing::check(const std::string& input) {
   if (!rules) return;
   for (const Rule& rule : *rules) {
     require(rule.from_ranks >= 1 && rule.from_bytes >= 0, "a rule starts at a real size");
-    const auto starts_there = [&](const Rule& other) {
-      return other.is_for(rule.library, rule.kind) && other.from_ranks == rule.from_ranks &&
-             other.from_bytes == rule.from_bytes;
-    };
+    const auto starts_there = [&](const Rule& other) { return other.starts_like(rule); };
     require(std::ranges::count_if(*rules, starts_there) == 1, "no two rules compete");
   }
 }

@@ -7,7 +7,7 @@
 
 #include "emulate/smpi.hpp"
 #include "scenarios/applications/collectives.hpp"
-#include "scenarios/collectives/algorithms.hpp"
+#include "scenarios/collectives/rules.hpp"
 #include "tests/harness.hpp"
 #include "tests/model/machines.hpp"
 
@@ -94,41 +94,46 @@ INSTANTIATE_TEST_SUITE_P(, Smpi, ::testing::ValuesIn(shared_with(&Names::smpi)),
 /// Messages and bytes, by sender and receiver.
 using Traffic = std::map<std::pair<long, long>, std::pair<long, long>>;
 
-Traffic planned_traffic(const Names& names, long ranks, long bytes) {
-  const auto kind = value_named<CollectiveKind>("collective", names.collective);
+CollectiveCall call_of(const std::string& collective, NodesOfMembers nodes, long bytes) {
+  const auto kind = value_named<CollectiveKind>("collective", collective);
   const long element_bytes = element_bytes_of(kind);
-  Traffic traffic;
-  for (const Phase& phase : plan_of({kind,
-                                     value_named<Algorithm>("algorithm", names.algorithm),
-                                     {ranks, {0}},
-                                     kind == CollectiveKind::barrier ? 0 : bytes / element_bytes,
-                                     element_bytes})) {
+  return {kind, Algorithm::automatic, std::move(nodes),
+          kind == CollectiveKind::barrier ? 0 : bytes / element_bytes, element_bytes};
+}
+
+void add_traffic(Traffic& traffic, const CollectiveCall& call) {
+  for (const Phase& phase : plan_of(call)) {
     for (long turn = 0; turn < phase.turns(); ++turn) {
-      phase.deliveries_in_turn(turn, {0, ranks}, [&](const Delivery& delivery) {
+      phase.deliveries_in_turn(turn, {0, call.nodes.members()}, [&](const Delivery& delivery) {
         auto& [messages, all_bytes] = traffic[{delivery.from, delivery.to}];
         ++messages;
-        all_bytes += delivery.piece.size() * element_bytes;
+        all_bytes += delivery.piece.size() * call.element_bytes;
       });
     }
   }
+}
+
+Traffic planned_traffic(const Names& names, long ranks, long bytes) {
+  CollectiveCall call = call_of(names.collective, {ranks, {0}}, bytes);
+  call.algorithm = value_named<Algorithm>("algorithm", names.algorithm);
+  Traffic traffic;
+  add_traffic(traffic, call);
   return traffic;
 }
 
-Traffic monitored_traffic(const Names& names, long ranks, long bytes) {
+/// `launch` starts Open MPI's ranks, and `settings` are its MCA parameters.
+Traffic monitored_traffic(const Words& launch, long ranks, const Words& calls,
+                          std::map<std::string, std::string> settings) {
   const TemporaryFolder folder;
-  std::map<std::string, std::string> settings{
-      {"coll_tuned_use_dynamic_rules", "1"},
-      {"coll_tuned_bcast_algorithm", "knomial"},
-      {"coll_tuned_reduce_algorithm", "binomial"},
-      {"coll_tuned_bcast_algorithm_knomial_radix", names.algorithm == "knomial" ? "4" : "2"},
-      {"pml_monitoring_enable", "2"},
-      {"pml_monitoring_enable_output", "3"},
-      {"pml_monitoring_filename", folder / "rank"},
-      {"mpi_yield_when_idle", "1"}};
-  settings[fmt::format("coll_tuned_{}_algorithm", names.collective)] = names.open_mpi;
-  ProcessRequest request{{ORRERY_MPIEXEC, "--allow-run-as-root", "--oversubscribe", "-n",
-                          std::to_string(ranks), ORRERY_ONE_COLLECTIVE, names.collective,
-                          std::to_string(bytes)}};
+  settings.insert({{"pml_monitoring_enable", "2"},
+                   {"pml_monitoring_enable_output", "3"},
+                   {"pml_monitoring_filename", folder / "rank"},
+                   {"mpi_yield_when_idle", "1"}});
+  ProcessRequest request{launch};
+  Words& words = request.arguments;
+  words.insert(words.end(), {"--allow-run-as-root", "--oversubscribe", "-n", std::to_string(ranks),
+                             ORRERY_ONE_COLLECTIVE});
+  words.insert(words.end(), calls.begin(), calls.end());
   for (const auto& [name, value] : settings) request.environment["OMPI_MCA_" + name] = value;
   output_of(run_process(request), "mpiexec");
   Traffic traffic;
@@ -144,9 +149,91 @@ Traffic monitored_traffic(const Names& names, long ranks, long bytes) {
   return traffic;
 }
 
+Traffic monitored_traffic(const Names& names, long ranks, long bytes) {
+  std::map<std::string, std::string> settings{
+      {"coll_tuned_use_dynamic_rules", "1"},
+      {"coll_tuned_bcast_algorithm", "knomial"},
+      {"coll_tuned_reduce_algorithm", "binomial"},
+      {"coll_tuned_bcast_algorithm_knomial_radix", names.algorithm == "knomial" ? "4" : "2"}};
+  settings[fmt::format("coll_tuned_{}_algorithm", names.collective)] = names.open_mpi;
+  return monitored_traffic({ORRERY_MPIEXEC}, ranks, {names.collective, std::to_string(bytes)},
+                           settings);
+}
+
+bool is_built_with_open_mpi() {
+  return run_process({{ORRERY_MPIEXEC, "--version"}}).output.starts_with("mpiexec (Open");
+}
+
+// Open MPI 5 chooses for itself here. It has the binary interface of version 4.
+TEST(OpenMpi5, SendsBetweenHostsWhatItsRulesSay) {
+  const char* folder = std::getenv("ORRERY_NEWER_MPI");
+  const std::filesystem::path newer = folder == nullptr ? "" : folder;
+  const std::string network = source_dir() / "scripts/test-network";
+  if (newer.empty() || !is_built_with_open_mpi() || run_process({{network, "true"}}).exit_code != 0)
+    GTEST_SKIP() << "needs ORRERY_NEWER_MPI, a build with Open MPI, and the test network";
+  for (const auto& [hosts, on_host] : {std::pair(2L, 4L), {3L, 3L}, {5L, 2L}}) {
+    const long ranks = hosts * on_host;
+    std::string places;
+    for (long host = 1; host <= hosts; ++host)
+      places += fmt::format("{}host-{}:{}", host > 1 ? "," : "", host, on_host);
+    const Words launch{network,
+                       "--hosts",
+                       std::to_string(hosts),
+                       "--mbit",
+                       "1000",
+                       newer / "openmpi/bin/mpiexec",
+                       "--mca",
+                       "plm_ssh_agent",
+                       "/run/enter-host",
+                       "--mca",
+                       "pml",
+                       "ob1,monitoring",
+                       "--mca",
+                       "btl",
+                       "self,tcp",
+                       "--bind-to",
+                       "none",
+                       "--host",
+                       places,
+                       "-x",
+                       "LD_LIBRARY_PATH=" + (newer / "openmpi/lib").string()};
+    Words calls;
+    Traffic planned;
+    for (const auto& [collective, bytes] :
+         std::vector<std::pair<std::string, long>>{{"barrier", 0},
+                                                   {"allreduce", 4},
+                                                   {"allreduce", 4096},
+                                                   {"allreduce", 3 << 16},
+                                                   {"bcast", 4096},
+                                                   {"reduce", 4096},
+                                                   {"reduce", 2 << 16},
+                                                   {"allgather", 1000},
+                                                   {"reduce_scatter", 3600 * 4},
+                                                   {"reduce_scatter", 360'000}}) {
+      calls.insert(calls.end(), {collective, std::to_string(bytes)});
+      CollectiveCall call = call_of(
+          collective, NodesOfMembers::of(ranks, [&](long rank) { return rank / on_host; }), bytes);
+      call.lists_counts = true;
+      choose_algorithm(call, Library::openmpi5, {});
+      add_traffic(planned, call);
+    }
+    // Between two nodes it reduces each of the five whole segments in eight messages, not in one.
+    if (hosts == 2) planned[{on_host, 0}].first += 5L * 7;
+    // The first calls also make HAN's communicators, so only their repetition counts.
+    Traffic once = monitored_traffic(launch, ranks, calls, {});
+    Words repeated = calls;
+    repeated.insert(repeated.end(), calls.begin(), calls.end());
+    Traffic added;
+    for (const auto& [pair, sent] : monitored_traffic(launch, ranks, repeated, {})) {
+      if (sent != once[pair])
+        added[pair] = {sent.first - once[pair].first, sent.second - once[pair].second};
+    }
+    EXPECT_EQ(planned, added) << hosts << " hosts";
+  }
+}
+
 TEST_P(OpenMpi, CountsTheSameMessages) {
-  if (!run_process({{ORRERY_MPIEXEC, "--version"}}).output.starts_with("mpiexec (Open"))
-    GTEST_SKIP() << "built with another MPI";
+  if (!is_built_with_open_mpi()) GTEST_SKIP() << "built with another MPI";
   constexpr long bytes = 3 * 1024;
   const auto platform = platforms::new_platform({{"nodes", "8"}});
   for (const long ranks : {6, 8}) {

@@ -1,5 +1,5 @@
-// One call of one collective as a plain MPI program, for Open MPI's monitoring and for smpirun.
-// Arguments: the workload's name, and its bytes. Each rank prints the time at which it was done.
+// Calls of collectives as a plain MPI program, for Open MPI's monitoring and for smpirun.
+// Arguments: each call's workload and bytes. Each rank prints the time at which it was done.
 
 #include <mpi.h>
 
@@ -39,7 +39,8 @@ int main(int argc, char** argv) {
   check(MPI_Init(&argc, &argv));
   int ranks = 0;
   check(MPI_Comm_size(MPI_COMM_WORLD, &ranks));
-  check(call(argv[1], std::atoi(argv[2]), ranks));
+  for (int word = 1; word + 1 < argc; word += 2)
+    check(call(argv[word], std::atoi(argv[word + 1]), ranks));
   std::printf("%.12f\n", MPI_Wtime());
   return MPI_Finalize();
 }

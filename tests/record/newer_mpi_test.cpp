@@ -39,7 +39,7 @@ world.Sendrecv_replace(bytearray(1000), 1 - world.rank, source=1 - world.rank)
 
   void expect_buffers_recorded() const {
     const recording::Recording recorded = recording::read_recording(out_);
-    EXPECT_EQ(name_of(recorded.library), GetParam());
+    EXPECT_EQ(name_of(recorded.library), GetParam() == "mpich" ? "mpich" : "openmpi5");
     EXPECT_EQ(recorded.totals.message_bytes, 2000);
     const recording::RecordedRank& first = recorded.ranks[0];
     EXPECT_EQ(std::ranges::count(first.events, 32, &recording::Event::bytes), 1);

@@ -272,5 +272,17 @@ TEST(Replay, NamesTheRanksThatAreStuck) {
       "rank 0 has MPI_Barrier in main and rank 1 has MPI_Allreduce in main"));
 }
 
+// Open MPI takes a ring for the one, and recursive halving for the other.
+TEST(Replay, TellsTheTwoReduceScattersApartByName) {
+  constexpr long bytes = 1 << 20;
+  const auto scatters = [](MadeUpRank& own) { own.call(reduce_scatter, none, bytes); };
+  Recording in_blocks = made_up(8, scatters);
+  for (recording::Site& site : in_blocks.sites) {
+    if (site.function == "MPI_Reduce_scatter") site.function += "_block";
+  }
+  EXPECT_NEAR(Replayed(made_up(8, scatters)).seconds() - Replayed(in_blocks).seconds(),
+              (7 - 3) * route_seconds, 0.1 * route_seconds);
+}
+
 }  // namespace
 }  // namespace orrery::testing
