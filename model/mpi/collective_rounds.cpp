@@ -21,6 +21,9 @@ constexpr double operations_a_message = 3;
 constexpr double operations_a_route = 1.0 / 8;
 constexpr double operations_a_sender = 1.0 / 64;
 
+/// A pipeline's turns on more ranks than this would take seconds to simulate.
+constexpr long most_pipelined_ranks = 4096;
+
 constexpr long least_rounds = 8;
 /// More sampled rounds than this show nothing new, but for how a ring crosses nodes.
 constexpr long enough_rounds = 64;
@@ -53,8 +56,9 @@ void CollectiveRounds::add(const scenarios::CollectiveCall& call) {
                   index,
                   0,
                   0};
-    const long between_nodes =
-        call.algorithm == scenarios::Algorithm::two_level ? call.nodes.count() : lines_.count;
+    const bool has_leaders = call.algorithm == scenarios::Algorithm::two_level ||
+                             call.algorithm == scenarios::Algorithm::han;
+    const long between_nodes = has_leaders ? call.nodes.count() : lines_.count;
     manner_.rivals = rivals_in(plan[index], static_cast<double>(between_nodes));
     add(plan[index], operations);
   }
@@ -71,7 +75,6 @@ void CollectiveRounds::add(const Phase& phase, std::optional<double> operations)
           "use --engine model, or fewer ranks or bytes",
           all, max_operations);
   if (!operations || (all <= *operations && !is_folded())) return add_whole(phase);
-  if (phase.segments > 3) return add_pipeline(phase);
   if (can_fold_nodes(phase)) fold_nodes();
   if (is_folded()) {
     all *= static_cast<double>(ready().size()) / ranks;
@@ -81,8 +84,13 @@ void CollectiveRounds::add(const Phase& phase, std::optional<double> operations)
     }
   }
   const long affordable = std::max(least_rounds, std::lround(*operations / all * rounds));
-  phase.order == Phase::distinct || affordable >= phase.rounds ? add_whole(phase)
-                                                               : add_sample(phase, affordable);
+  if (phase.segments > 3) {
+    add_pipeline(phase);
+  } else if (phase.order == Phase::distinct || affordable >= phase.rounds) {
+    add_whole(phase);
+  } else {
+    add_sample(phase, affordable);
+  }
   for (std::size_t rank = 0; !folded_ready_.empty() && rank < ready_.size(); ++rank)
     ready_[rank] = folded_ready_[rank % folded_ready_.size()];
   folded_ready_.clear();
@@ -113,12 +121,15 @@ double CollectiveRounds::messages_of(const Phase& phase) const {
          static_cast<double>(counted);
 }
 
-// An application file's other messages may overlap the call, and must share its links.
+// An application file's other messages may overlap the call, and must share its links. The busiest
+// node sets the pace of a pipeline whose ranks wait for each other.
 bool CollectiveRounds::can_fold_nodes(const Phase& phase) const {
   const scenarios::Run& run = job_.run;
-  return !is_folded() && !run.is_described() && phase.symmetry != Phase::none && run.nodes > 1 &&
-         lines_.count == run.nodes * run.ranks_per_node && std::ranges::is_sorted(members_) &&
-         job_.placement.nodes_are_alike();
+  const bool is_paced = phase.segments > 3 && run.ranks() > most_pipelined_ranks &&
+                        holds_sender(phase, 0, 0) && run.ranks_per_node > 1;
+  return !is_folded() && !run.is_described() && (phase.symmetry != Phase::none || is_paced) &&
+         run.nodes > 1 && lines_.count == run.nodes * run.ranks_per_node &&
+         std::ranges::is_sorted(members_) && job_.placement.nodes_are_alike();
 }
 
 // Each rank of the one node starts when the last of the ranks that it represents is ready.
@@ -183,11 +194,17 @@ void CollectiveRounds::add_pipeline(const Phase& phase) {
     }
   };
   pass_through(0);
-  for (long round = 0; round < phase.rounds; ++round) list(phase, round, phase.segments / 2);
-  const auto middle = static_cast<double>(phase.segments - 2);
   // An eager segment does not wait for the one before it to arrive.
   const bool waits = holds_sender(phase, 0, phase.segments / 2);
-  add_round(phase, waits ? middle : 1, waits ? 1 : middle);
+  // Ranks that wait for each other need several turns to overlap their combining with transfers.
+  const long turns = waits ? std::min(phase.segments - 2, least_rounds) : 1;
+  const double each = static_cast<double>(phase.segments - 2) / static_cast<double>(turns);
+  for (long turn = 0; turn < turns; ++turn) {
+    for (long round = 0; round < phase.rounds; ++round) list(phase, round, phase.segments / 2);
+    // These turns are alike, so they share one survey.
+    if (turn > 0 && is_folded()) --round_.key.back();
+    add_round(phase, waits ? each : 1, waits ? 1 : each, turn + 1 == turns);
+  }
   pass_through(phase.segments - 1);
   job_.folds.segments = phase.segments;
 }
@@ -220,12 +237,12 @@ void CollectiveRounds::list(const Phase& phase, long round, long segment) {
   });
 }
 
-void CollectiveRounds::add_round(const Phase& phase, double rounds, double copies) {
+void CollectiveRounds::add_round(const Phase& phase, double rounds, double copies, bool joins) {
   manner_.rounds = rounds;
   if (is_folded()) {
     if (!round_.is_symmetric && round_.key.back() == 0) join();
     exchange_folded(job_, round_, ready(), manner_, copies);
-    if (!round_.is_symmetric) join();
+    if (!round_.is_symmetric && joins) join();
     // All rounds of a ring have the same partners.
     if (phase.order != Phase::ring) ++round_.key.back();
   } else {

@@ -29,7 +29,7 @@ class CollectiveRounds {
   void fold_nodes();
   void join();
   void list(const Phase& phase, long round, long segment);
-  void add_round(const Phase& phase, double rounds = 1, double copies = 1);
+  void add_round(const Phase& phase, double rounds = 1, double copies = 1, bool joins = true);
 
   /// Empty unless one node represents all in this phase, though the job schedules all.
   PerRank folded_ready_;

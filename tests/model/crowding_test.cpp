@@ -25,7 +25,10 @@ TEST(Collectives, TakeTheirTextbookTimes) {
         {"allreduce algorithm=recursive_doubling", 3, 3},
         {"allreduce algorithm=ring", 14, 2 * 7.0 / 8},
         {"reduce_scatter algorithm=recursive_halving", 3, 7.0 / 8},
+        {"reduce_scatter algorithm=pat", 3, 7.0 / 8},
+        {"reduce_scatter mpi_call=reduce_scatter", 7, 7.0 / 8},
         {"allgather algorithm=bruck", 3, 7},
+        {"allgather algorithm=pat", 3, 7},
         {"alltoall algorithm=bruck", 3, 3 * 4},
         {"alltoall algorithm=linear", 1, 7},
         {"alltoall algorithm=pairwise", 7, 7}}) {
@@ -44,6 +47,18 @@ TEST(Collectives, GroupsThatSpanTheNodesShareTheirLinks) {
 TEST(Collectives, TheDoubleTreeSendsEachByteTwiceWithLatencyToSpare) {
   expect_seconds("workload=allreduce library=nccl algorithm=tree nodes=8 bytes=2^27", {},
                  2 * 128 * megabyte_seconds, 0.06);
+}
+
+TEST(Collectives, AFoldedPipelineOverlapsCombiningWithTransfers) {
+  const Platform platform = platforms::new_platform({{"nodes", "8"}, {"cores", "64"}});
+  const std::vector runs{
+      run_of("workload=allreduce library=openmpi5 nodes=8 ranks_per_node=64 bytes=2^23")};
+  const auto outcome = [&](const model::Fidelity& fidelity) {
+    return simulate_all(model::CostModel::assumed_for(platform), platform, runs, fidelity).front();
+  };
+  const model::Outcome folded = outcome({.seed = std::nullopt});
+  EXPECT_TRUE(contains(folded.method, "3 of 128 segments"));
+  EXPECT_NEAR(folded.seconds / outcome(model::Fidelity::exact(std::nullopt)).seconds, 1, 0.1);
 }
 
 TEST(Card, ANodesRanksShareItsMessageRate) {
