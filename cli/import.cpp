@@ -108,8 +108,8 @@ void add_import(Command orrery) {
   column("variant", "NAME",
          "For Task Bench: the runtime's variant, such as bulk_synchronous or explicit");
   column("library", "NAME",
-         "For collectives: the library, which is openmpi, mpich (also for Cray's and Intel's MPI) "
-         "or nccl");
+         "For collectives: the library, which is openmpi (up to version 4), openmpi5, mpich (also "
+         "for Cray's and Intel's MPI), nccl or rccl");
   column("workload", "NAME", "For nccl-tests: the collective, if the log does not name it");
   column("device", "NAME", "cpu or gpu");
   column("api", "NAME", "hip or openmp");

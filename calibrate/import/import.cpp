@@ -81,7 +81,12 @@ class RunBuilder {
       if (run.is_probe() && (is_layout(column) || column == "runtime")) continue;
       const Run said = run;
       scenarios::set_column(run, column, value);
-      if (run != said && sample.columns.contains(column)) {
+      // Older logs of rccl-tests look like those of nccl-tests.
+      const auto library = [](const Run& of) {
+        return family_of(of[scenarios::arguments::library]);
+      };
+      const bool agrees = column == "library" ? library(run) == library(said) : run == said;
+      if (!agrees && sample.columns.contains(column)) {
         throw InputError(fmt::format("the log says that {} is {}, not {}; leave that option out",
                                      column, sample.columns.at(column), value));
       }
@@ -141,7 +146,7 @@ class RunBuilder {
     }
     // These benchmarks pass GPU memory straight to MPI. For NCCL that is implied.
     const bool is_mpi_collective =
-        run.scales() && run[scenarios::arguments::library] != scenarios::Library::nccl;
+        run.scales() && !runs_as_kernels(run[scenarios::arguments::library]);
     if (run.on_gpu() && !given("transfer") && (is_mpi_collective || sample.may_be_on_gpus))
       run.transfer = scenarios::Transfer::direct;
   }
@@ -165,6 +170,9 @@ class RunBuilder {
   std::string complete_collective(Run& run, const Sample& sample) {
     if (!given("library") && !sample.columns.contains("library"))
       log_.remark(sample.line, "assumed that the library is openmpi; if not, give --library");
+    // The other libraries choose alike for both of MPI's reduce-scatters.
+    if (family_of(run[scenarios::arguments::library]) != scenarios::Library::openmpi)
+      run.set(scenarios::arguments::mpi_call, scenarios::MpiCall::automatic);
     if (sample.ranks > 0) {
       // One job runs the benchmark on more and more of its ranks.
       if (!given("nodes") && !given("ranks_per_node"))

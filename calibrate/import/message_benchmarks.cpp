@@ -109,6 +109,11 @@ class BenchmarkReader {
       return log_.skip(line, fmt::format("Orrery has no probe like '{:.60}'", comment));
     table_ = std::make_unique<BenchmarkTable>(line, *found,
                                               Columns{{"workload", std::string(found->workload)}});
+    if (found->workload == "reduce_scatter") {
+      table_->columns["mpi_call"] = found->title.starts_with("reduce_scatter_block")
+                                        ? "reduce_scatter_block"
+                                        : "reduce_scatter";
+    }
   }
 
   void read_comment(std::size_t number, std::string_view comment) {

@@ -26,6 +26,7 @@ class NcclReader {
     const std::size_t message = debug_message_in(line);
     const Words words = words_of(line.substr(0, message));
     if (words.empty()) return;
+    if (words[0] == "rccl-tests:") library_ = "rccl";
     if (line.starts_with('#')) {
       finish();
       return read_comment(words_of(line.substr(1, message - 1)));
@@ -121,7 +122,7 @@ class NcclReader {
     if (is_split_) return log_.skip(number, "its ranks are several runs or groups at once");
 
     Sample sample{number,
-                  {{"library", "nccl"}, {"device", "gpu"}, {"bytes", std::string(words[0])}},
+                  {{"library", library_}, {"device", "gpu"}, {"bytes", std::string(words[0])}},
                   *seconds};
     sample.counts_whole_vector = true;
     if (workload != workloads.end()) sample.columns["workload"] = workload->second;
@@ -136,6 +137,7 @@ class NcclReader {
 
   Log& log_;
   std::string program_;
+  std::string library_ = "nccl";
   /// The words of the row so far, and its first line.
   std::string row_;
   std::size_t row_line_ = 0;

@@ -193,7 +193,8 @@ TEST(Import, IntelsReduceScatterCountsTheWholeVector) {
       "# Benchmarking Reduce_scatter\n# #processes = 8\n#----\n"
       " #bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n 4096 1000 50.00 70.50 60.00\n";
   const std::string run =
-      "workload=reduce_scatter nodes=2 ranks_per_node=4 workers_per_node=4 bytes=";
+      "workload=reduce_scatter mpi_call=reduce_scatter nodes=2 ranks_per_node=4 "
+      "workers_per_node=4 bytes=";
   for (const auto& [banner, bytes] : std::map<std::string, std::string>{
            {"#  Intel(R) MPI Benchmarks 2021.10, MPI-1 part\n", "32768"},
            {"#  Intel(R) MPI Benchmarks 2019 Update 5, MPI-1 part\n", "32768"},
@@ -242,6 +243,14 @@ TEST(Import, SkipsAnNcclSizeWhoseInPlaceResultWasWrong) {
 TEST(Import, ReadsTheMpiBuildOfNcclTests) {
   expect_row(nccl_heading({"a", "b"}, "_mpi") + nccl_size + nccl_times, {}, nccl_run + "nodes=2",
              100e-6);
+}
+
+TEST(Import, TellsRcclTestsByTheirBannerOrByTheOption) {
+  const std::string log = nccl_heading({"a", "b"}) + nccl_size + nccl_times;
+  const std::string run = "workload=allreduce library=rccl device=gpu bytes=2000000 nodes=2";
+  expect_row("rccl-tests: Version develop:b0a3841\n" + log, {}, run, 100e-6);
+  expect_row(log, {{"library", "rccl"}}, run, 100e-6);
+  EXPECT_TRUE(contains(refusal([&] { imported(log, {{"library", "mpich"}}); }), "the log says"));
 }
 
 TEST(Import, OptionsPlaceNcclRanksWhoseHostsShareAName) {
