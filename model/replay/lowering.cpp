@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "model/mpi/collective.hpp"
+#include "support/text.hpp"
 
 namespace orrery::model {
 namespace {
@@ -19,6 +20,12 @@ constexpr long enough_operations = 20'000;
 /// Only MPI may have to stage a message.
 Residence residence_of(const Event& sending) {
   return sending.buffer == Buffer::gpu ? Residence::same_devices : Residence::host;
+}
+
+/// The two reduce-scatters are one operation, which only the name of the function tells apart.
+bool lists_counts(const recording::Recording& recording, const Event& event) {
+  return event.operation == Operation::reduce_scatter && !event.uses_stream() &&
+         normalized_name(recording.sites[event.site].function).find("_block") == std::string::npos;
 }
 
 }  // namespace
@@ -305,7 +312,8 @@ void ReplayLowering::hold(const recording::Meeting& meeting) {
       {.kind = kind_of(first.operation),
        .bytes = bytes / std::ssize(members),
        .library = first.buffer == Buffer::stream ? replay_.stream_library : replay_.library,
-       .members = members},
+       .members = members,
+       .lists_counts = lists_counts(recording_, first)},
       scratch_);
   job_->sends_from_gpus = job_->run.on_gpu();
 }
