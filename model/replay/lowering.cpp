@@ -210,6 +210,7 @@ void ReplayLowering::end(std::int32_t rank, std::int32_t position) {
     note_origin(Origin::communication, rank, awaited, event_at(rank, awaited).site);
     end_transfer(rank, awaited, ready);
   } else {
+    note_origin(Origin::other, rank, position, event.site);
     ready = join_with(ready, recording_.ranks[rank].awaited_by(event));
   }
   if (ready != entered_[rank]) stays_.push_back({rank, position, entered_[rank], ready});

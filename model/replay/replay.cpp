@@ -61,8 +61,14 @@ std::vector<CallTime> call_times(const recording::Recording& recording, const Ev
   std::vector<CallTime> calls;
   std::map<std::string, std::size_t> positions;
   std::vector<std::size_t> of_site;
+  // A launch has the site of its kernel.
+  std::vector<bool> is_launch(recording.sites.size());
+  for (const recording::Stream& stream : recording.streams) {
+    for (const recording::Queued& entry : stream.entries) is_launch[entry.site] = entry.calls == 0;
+  }
   for (std::int32_t site = 0; site < std::ssize(recording.sites); ++site) {
-    const auto [entry, is_new] = positions.emplace(recording.site_name(site), calls.size());
+    const auto [entry, is_new] =
+        positions.emplace(is_launch[site] ? "launches" : recording.site_name(site), calls.size());
     if (is_new) calls.push_back({entry->first});
     of_site.push_back(entry->second);
   }

@@ -27,7 +27,7 @@ struct Function {
 /// One call by the program, as its handler sees it.
 class Invocation {
  public:
-  /// Without a `frame`, its site is the function alone.
+  /// A call of a GPU's runtime has no `frame`, and its site is the function alone.
   Invocation(Recorder& own_recorder, Function& function, const Arguments& given, const void* frame);
 
   /// The first arguments, to be named by a structured binding.
@@ -105,7 +105,8 @@ class Invocation {
   const void* frame_;
   std::unique_lock<std::mutex> lock_{recorder.mutex};
   std::optional<std::int32_t> site_;
-  Ledger::Entry times_ = recorder.ledger.enter(function_.manner == Manner::polling);
+  Ledger::Entry times_ =
+      recorder.ledger.enter(function_.manner == Manner::polling, frame_ == nullptr);
   std::int64_t earlier_calls_ = recorder.writer.calls();
   std::optional<Unmodelled> kept_;
   bool has_added_ = false;

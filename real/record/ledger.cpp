@@ -26,10 +26,10 @@ void add_interval(Interval& sum, const Interval& more) {
 
 }  // namespace
 
-Ledger::Entry Ledger::enter(bool polls) {
+Ledger::Entry Ledger::enter(bool polls, bool is_of_gpu) {
   ++threads_inside_;
-  Lap gap = lap();
-  Entry entry{std::exchange(pending_, {}), {}, stopwatch_.last_nanoseconds()};
+  Lap gap = lap(is_of_gpu);
+  Entry entry{std::exchange(pending_, {}), {}, stopwatch_.last_nanoseconds(), 0, is_of_gpu};
   if (polls && follows_empty_poll_ && gap.thread_nanoseconds < spin_nanoseconds) {
     entry.inside = gap;
   } else {
@@ -45,7 +45,7 @@ Ledger::Entry Ledger::enter(bool polls) {
 }
 
 void Ledger::note_return(Entry& entry) {
-  const Lap call = lap();
+  const Lap call = lap(entry.is_of_gpu);
   entry.returned_nanoseconds = stopwatch_.last_nanoseconds();
   entry.inside.wall_nanoseconds += call.wall_nanoseconds;
   entry.inside.thread_nanoseconds += call.thread_nanoseconds;
@@ -71,7 +71,7 @@ void Ledger::leave(const Entry& entry, Outcome outcome, const char* function) {
         entry.inside.workers_nanoseconds;
   }
   if (follows_empty_poll_) count(Tally::empty_poll, function, entry.inside.wall_nanoseconds);
-  own_nanoseconds_ += stopwatch_.lap(false).wall_nanoseconds;
+  own_nanoseconds_ += stopwatch_.lap(false, entry.is_of_gpu).wall_nanoseconds;
   --threads_inside_;
 }
 

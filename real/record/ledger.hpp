@@ -27,12 +27,13 @@ class Ledger {
     /// By the monotonic clock.
     std::int64_t entered_nanoseconds = 0;
     std::int64_t returned_nanoseconds = 0;
+    bool is_of_gpu = false;
   };
 
   enum class Outcome : std::uint8_t { modelled, empty_poll, local };
 
   /// Call these at the start of an MPI call, when its real function has returned, and at its end.
-  Entry enter(bool polls);
+  Entry enter(bool polls, bool is_of_gpu);
   void note_return(Entry& entry);
   void leave(const Entry& entry, Outcome outcome, const char* function);
 
@@ -43,7 +44,7 @@ class Ledger {
 
  private:
   void count(recording::Tally::Kind kind, const char* function, std::int64_t nanoseconds);
-  Lap lap() { return stopwatch_.lap(threads_inside_ == 1); }
+  Lap lap(bool is_of_gpu) { return stopwatch_.lap(threads_inside_ == 1, is_of_gpu); }
 
   Stopwatch stopwatch_;
   recording::Interval pending_;

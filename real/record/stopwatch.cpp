@@ -63,12 +63,12 @@ Stopwatch::Stopwatch()
   own_clock = {first_nanoseconds_, now(CLOCK_THREAD_CPUTIME_ID)};
 }
 
-Lap Stopwatch::lap(bool is_alone_in_mpi) {
+Lap Stopwatch::lap(bool is_alone_in_mpi, bool is_of_gpu) {
   const std::int64_t end = now(CLOCK_MONOTONIC);
   const std::int64_t wall = end - std::exchange(last_nanoseconds_, end);
   ThreadClock& own = own_clock;
   const std::int64_t unread = end - own.wall_nanoseconds;
-  if (unread < (own.readings_on_its_core < readings_that_show_an_own_core
+  if (unread < (!is_of_gpu && own.readings_on_its_core < readings_that_show_an_own_core
                     ? thread_clock_period_nanoseconds
                     : own_core_period_nanoseconds)) {
     own.assumed_nanoseconds += wall;

@@ -22,7 +22,8 @@ class Stopwatch {
 
   /// The time since the last lap of any thread. While another thread is in MPI, its spinning would
   /// pass for work, so the workers' time is left for a later lap.
-  Lap lap(bool is_alone_in_mpi);
+  /// A GPU's calls come so often that for them a thread is always taken to have a core of its own.
+  Lap lap(bool is_alone_in_mpi, bool is_of_gpu);
 
   /// Both run to the end of the last lap. The time that reading the clocks takes is in no lap.
   std::int64_t elapsed_nanoseconds() const { return last_nanoseconds_ - first_nanoseconds_; }
