@@ -40,8 +40,8 @@ Table table_of(const calibrate::Inference& inference) {
   };
   for (auto run = inference.runs.rbegin(); run != inference.runs.rend(); ++run)
     add(*run, "fitted", run->described, {});
-  add(inference.runs.front(), "held out", inference.left_out.described,
-      percent(inference.left_out.time_error));
+  if (const auto& left_out = inference.left_out)
+    add(inference.runs.front(), "held out", left_out->described, percent(left_out->time_error));
   return table;
 }
 
@@ -71,8 +71,9 @@ void add_infer(Command orrery) {
       "infer", "Write an application file and timings from recordings of several sizes");
   auto& options = command.runs<InferFlags>(run);
   command
-      .option("recordings DIR", options.folders,
-              "Folders that orrery record wrote, at three sizes or more")
+      .option(
+          "recordings DIR", options.folders,
+          "Folders that orrery record wrote, at three sizes or more, or one of a data-parallel job")
       .required();
   command.option("--out FILE", options.application_file, "The application file to write")
       .required();

@@ -149,13 +149,22 @@ std::vector<std::string> scale_summary(const questions::ScaledRecordings& scaled
   for (const calibrate::InferredRun& run : scaled.inference.runs)
     ranks.insert(ranks.begin(), std::to_string(run.ranks));
   const ScalingRow& stop = scaled.asked.rows[scaled.asked.stop];
-  const double error = scaled.inference.left_out.time_error;
+  std::string check =
+      "It is data-parallel, so each rank is assumed to keep its work. One recording cannot check "
+      "that.";
+  if (const auto& left_out = scaled.inference.left_out) {
+    check = fmt::format(
+        "Described from the smaller recordings alone, the run on {} ranks is {} {} than "
+        "its replay. The intervals include that error.",
+        ranks.back(), whole_percent(std::abs(left_out->time_error)),
+        left_out->time_error < 0 ? "shorter" : "longer");
+  }
   return {
       fmt::format(
-          "The program was recorded on {} ranks of {}.{} The predictions are for {} with {} on "
+          "The program was recorded on {} {} of {}.{} The predictions are for {} with {} on "
           "each node, on a "
           "platform of {}. Low to high is a 90% interval.",
-          listed(ranks),
+          listed(ranks), ranks.back() == "1" ? "rank" : "ranks",
           scaled.machines == 1 ? "one machine" : fmt::format("up to {} machines", scaled.machines),
           scaled.recorded.rows.empty()
               ? " Only its messages and its computing are used, so no row is measured."
@@ -165,9 +174,7 @@ std::vector<std::string> scale_summary(const questions::ScaledRecordings& scaled
       where_it_stops(scaled.asked, counted(stop.run.nodes, "node")) + ' ' +
           report::scaling_rule_in_words() +
           (planned_runs ? ' ' + report::planned_in_words(stop, *planned_runs) : ""),
-      fmt::format("Described from the smaller recordings alone, the run on {} ranks is {} {} than "
-                  "its replay. The intervals include that error.",
-                  ranks.back(), whole_percent(std::abs(error)), error < 0 ? "shorter" : "longer")};
+      check};
 }
 
 }  // namespace orrery::cli

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "calibrate/fit/fit.hpp"
+#include "model/replay/gpu_scaling.hpp"
 #include "model/timings_alone.hpp"
 #include "platforms/generate.hpp"
 #include "scenarios/described/in_use.hpp"
@@ -21,13 +22,26 @@ bool is_of_the_platform(const std::string& key) {
                             normalized_name(key.substr(key.rfind('.') + 1))) > 0;
 }
 
+platforms::Platform default_platform(const RecordingsQuestion& question,
+                                     const recording::Recording& recording, long ranks_per_node) {
+  std::map<std::string, std::string> settings{
+      {"cores", "128"},
+      {"nodes", std::to_string(std::max(default_nodes,
+                                        question.nodes.empty() ? 0 : *question.nodes.rbegin()))}};
+  if (recording.uses_gpus()) settings["gpus"] = std::to_string(ranks_per_node);
+  if (const platforms::GpuPreset* preset = model::preset_like(recording.gpu))
+    settings["gpu_model"] = preset->name;
+  return platforms::new_platform(settings);
+}
+
 /// The time of ranks that shared cores is no measurement of any run.
 std::vector<model::Observation> timed_runs(const std::string& timings,
                                            const platforms::Platform& platform) {
   std::vector tables{scenarios::parse_run_table(timings, "the recordings")};
+  const platforms::Node& node = platform.nodes().front();
   std::erase_if(tables.front().rows, [&](const scenarios::Row& row) {
     return row.run[scenarios::arguments::timed] != scenarios::Timed::all ||
-           row.run.ranks_per_node > platform.nodes().front().cores;
+           row.run.ranks_per_node > (row.run.on_gpu() ? node.gpus : node.cores);
   });
   if (tables.front().rows.empty()) return {};
   std::vector<model::Observation> timed = calibrate::observations_of(tables, platform);
@@ -56,14 +70,17 @@ ScaledRecordings scale(const RecordingsQuestion& question) {
   require(question.nodes.size() <= scenarios::max_sweep_points,
           "{} node counts are past the limit of {}; ask about fewer", question.nodes.size(),
           scenarios::max_sweep_points);
+  std::vector<recording::Recording> recordings;
+  for (const std::string& folder : question.folders)
+    recordings.push_back(recording::read_recording(folder));
+  const recording::Recording& widest =
+      *std::ranges::max_element(recordings, {}, &recording::Recording::machines);
+  const long recorded_ranks_a_node =
+      widest.machines > 1 ? (widest.rank_count() - 1) / widest.machines + 1 : 1;
   platforms::Platform platform =
-      question.platform
-          ? *question.platform
-          : platforms::new_platform(
-                {{"cores", "128"},
-                 {"nodes",
-                  std::to_string(std::max(
-                      default_nodes, question.nodes.empty() ? 0 : *question.nodes.rbegin()))}});
+      question.platform ? *question.platform
+                        : default_platform(question, widest,
+                                           question.ranks_per_node.value_or(recorded_ranks_a_node));
   std::map<std::string, std::string> columns;
   for (const auto& [key, value] : question.settings) {
     require(bare_name(key) != "nodes" && bare_name(key) != bare_name("ranks_per_node"),
@@ -71,16 +88,11 @@ ScaledRecordings scale(const RecordingsQuestion& question) {
     if (is_of_the_platform(key)) platform = platform.with(key, value);
     if (!is_of_the_platform(key)) columns[key] = value;
   }
-  std::vector<recording::Recording> recordings;
-  for (const std::string& folder : question.folders)
-    recordings.push_back(recording::read_recording(folder));
   calibrate::Inference inference = calibrate::infer_application(recordings, "recorded");
   const scenarios::Described application =
       scenarios::parse_application(inference.application, "the inferred file");
   scenarios::use_applications({application});
 
-  const recording::Recording& widest =
-      *std::ranges::max_element(recordings, {}, &recording::Recording::machines);
   const std::vector<model::Observation> timed = timed_runs(inference.timings, platform);
   // Timings on one machine say nothing of the platform's network, and the file has their computing.
   const bool shows_network =
@@ -91,7 +103,7 @@ ScaledRecordings scale(const RecordingsQuestion& question) {
                             : model::Model{.platform = platform, .applications = {application}}),
       widest.machines};
   const long ranks_per_node = question.ranks_per_node.value_or(
-      widest.machines > 1 ? (widest.rank_count() - 1) / widest.machines + 1 : 1);
+      widest.uses_gpus() ? std::max(platform.nodes().front().gpus, 1) : recorded_ranks_a_node);
   const auto nodes_for = [&](const calibrate::InferredRun& run) {
     return (run.ranks - 1) / ranks_per_node + 1;
   };
@@ -100,7 +112,6 @@ ScaledRecordings scale(const RecordingsQuestion& question) {
                              : question.nodes;
   nodes.insert(nodes_for(scaled.inference.runs.back()));
   columns["ranks_per_node"] = std::to_string(ranks_per_node);
-  columns.try_emplace("library", name_of(widest.library));
   std::vector<scenarios::Run> runs;
   for (const long count : nodes) {
     columns["nodes"] = std::to_string(count);

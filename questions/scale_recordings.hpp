@@ -10,7 +10,7 @@ struct RecordingsQuestion {
   std::vector<std::string> folders;
   /// If empty, a few doublings beyond the recorded ranks.
   std::set<long> nodes{};
-  /// By default, as recorded if that was on several machines, and otherwise 1.
+  /// By default, one for each GPU, or as recorded if that was on several machines, and otherwise 1.
   std::optional<long> ranks_per_node{};
   /// By default, a flat network of new_platform's nodes.
   std::optional<platforms::Platform> platform{};

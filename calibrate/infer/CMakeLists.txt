@@ -1,5 +1,5 @@
 orrery_library(orrery_infer
-  SOURCES actions.cpp chains.cpp check.cpp description.cpp draft.cpp infer.cpp irregular.cpp laws.cpp
-          patterns.cpp slots.cpp steps.cpp
+  SOURCES actions.cpp chains.cpp check.cpp data_parallel.cpp description.cpp draft.cpp flat.cpp
+          infer.cpp irregular.cpp laws.cpp on_gpus.cpp patterns.cpp slots.cpp steps.cpp
   PUBLIC orrery_accounting)
 orrery_optimise_lightly(orrery_infer)

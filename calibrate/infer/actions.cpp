@@ -18,6 +18,10 @@ Actions actions_of(const Recording& recording, long rank) {
     next.before_seconds += event.own_seconds();
     const auto add = [&](Operation operation, std::int32_t peer, std::int64_t bytes) {
       if (peer == rank) return;
+      if (in_flight != none && !actions.back().is_message()) {
+        actions.back().hidden_seconds += std::exchange(next.before_seconds, 0);
+        actions.back().outlasts = true;
+      }
       actions.push_back({operation, event.site, event.communicator, peer,
                          static_cast<double>(bytes), next.before_seconds, 0, position,
                          next.follows_wait});

@@ -23,6 +23,8 @@ struct Action {
   std::int32_t event = 0;
   /// The rank has waited for something since the previous action.
   bool follows_wait = false;
+  /// It is a collective that is still in flight when the next action starts.
+  bool outlasts = false;
 
   bool is_message() const { return peer != none; }
 };

@@ -108,8 +108,8 @@ class Writer {
       return as_value(factor.empty() ? law.text(0) : as_factor(law) + factor);
     };
     const std::string mean =
-        fmt::format("# The mean rank's microseconds in {}, on the recorded cores; {}.\n{}{} = {}\n",
-                    part, fit_in_words(laws.mean), prefix, laws.waiting ? "mean" : "microseconds",
+        fmt::format("# The mean rank's microseconds in {}, as recorded; {}.\n{}{} = {}\n", part,
+                    fit_in_words(laws.mean), prefix, laws.waiting ? "mean" : "microseconds",
                     value_of(laws.mean));
     if (!laws.waiting) return mean;
     return mean + fmt::format(
@@ -212,7 +212,8 @@ class Writer {
 
   std::string phases_text(const std::vector<Group>& groups) {
     const auto overlaps = [&](const Group& group) {
-      return sum_of(group, &Slot::hidden_seconds) >= 2 * notable_share * step_seconds_;
+      return group.front()->outlasts ||
+             sum_of(group, &Slot::hidden_seconds) >= 2 * notable_share * step_seconds_;
     };
     // The computing before each group, and overlapped with it. Tiny amounts go to the others.
     std::vector<std::pair<double, double>> seconds;
@@ -242,6 +243,7 @@ class Writer {
                           communication_text(group), when_text(first),
                           overlaps(group) ? "overlap = true\n" : "");
       text += computing_text(seconds[index].second / kept_seconds, first.cadence);
+      if (first.outlasts && seconds[index].second > 0) text += "overlap = true\n";
     }
     return text + computing_text(rest_seconds / kept_seconds, {});
   }

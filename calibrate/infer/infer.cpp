@@ -7,6 +7,8 @@
 #include <fmt/ranges.h>
 
 #include "calibrate/infer/check.hpp"
+#include "calibrate/infer/data_parallel.hpp"
+#include "calibrate/infer/on_gpus.hpp"
 #include "scenarios/applications/catalogue.hpp"
 #include "scenarios/described/description.hpp"
 #include "scenarios/table/csv.hpp"
@@ -95,17 +97,18 @@ std::string mismatch_of(std::span<const Source> sources) {
   return "";
 }
 
-std::string timings_text(const Draft& draft, std::span<const Source> sources,
-                         const std::string& name) {
+std::string timings_text(const Draft& draft, const Recording& largest, const std::string& name) {
   std::vector<std::string> columns{"format", "origin",         "workload", "library",
                                    "nodes",  "ranks_per_node", "grid",     "steps"};
-  for (const auto& [size, value] : sources.front().sizes) columns.push_back(size);
+  if (largest.uses_gpus())
+    columns.insert(columns.end(), {"device", "workers_per_node", "transfer"});
+  for (const auto& [size, value] : draft.runs.front().source->sizes) columns.push_back(size);
   const bool has_solver = draft.runs.front().loop.iterations.has_value();
   if (has_solver) columns.emplace_back(iterations_name);
   columns.insert(columns.end(),
                  {"timed", "seconds", fmt::format("seconds_{}", computing_name), "source"});
   std::string text = scenarios::csv_line(columns);
-  for (std::size_t index = 0; index < sources.size(); ++index) {
+  for (std::size_t index = 0; index < draft.runs.size(); ++index) {
     const SteppedRun& run = draft.runs[index];
     const Recording& recording = *run.recording;
     const bool is_whole = recording.clock == recording::Clock::wall &&
@@ -119,8 +122,11 @@ std::string timings_text(const Draft& draft, std::span<const Source> sources,
                                    std::to_string(recording.rank_count() / nodes),
                                    draft.grid_of(index),
                                    std::to_string(run.steps)};
-    for (const auto& [size, value] : sources[index].sizes)
-      cells.push_back(fmt::format("{}", value));
+    if (largest.uses_gpus()) {
+      cells.insert(cells.end(), {"gpu", std::to_string(recording.rank_count() / nodes),
+                                 sends_from_gpus(largest) ? "direct" : "staged"});
+    }
+    for (const auto& [size, value] : run.source->sizes) cells.push_back(fmt::format("{}", value));
     if (has_solver)
       cells.push_back(run.loop.iterations ? fmt::format("{:.6g}", *run.loop.iterations) : "");
     const auto steps = static_cast<double>(run.steps);
@@ -155,10 +161,11 @@ bool follows_ranks(std::span<const Source> sources, const std::string& size) {
 void add_caveats(Inference& inference, const Draft& draft, std::span<const Source> sources) {
   const SteppedRun& largest = draft.runs.front();
   std::vector<std::string>& caveats = inference.caveats = draft.written.findings.caveats;
-  if (factor_of(inference.left_out.time_error) > trusted_factor) {
+  if (const double error = inference.left_out.value().time_error;
+      factor_of(error) > trusted_factor) {
     caveats.push_back(fmt::format(
         "the smaller recordings miss the time of the largest by {:+.0f}%; record more sizes",
-        100 * inference.left_out.time_error));
+        100 * error));
   }
   if (largest.loop.iterations) {
     const auto [fewest, most] = std::ranges::minmax_element(
@@ -219,9 +226,20 @@ LeftOut leave_largest_out(const Draft& draft, Patterns patterns, std::span<const
   return {described.amounts(), replays.error_of(described)};
 }
 
-std::string file_text(const Inference& inference, const Draft& draft, const std::string& name) {
+std::string file_text(Inference& inference, const Draft& draft, const Recording& largest,
+                      const std::string& name) {
   std::vector<long> ranks;
   for (const InferredRun& run : inference.runs) ranks.push_back(run.ranks);
+  std::string keys =
+      draft.written.keys +
+      setting_text(largest, draft.runs.front().recording->library, inference.caveats);
+  if (const std::optional<LeftOut>& left_out = inference.left_out) {
+    keys += fmt::format(
+        "# Without the largest recording, the others miss its replayed time by {:+.1f}%.\n"
+        "checked = {{ ranks = {}, error = {:.3f} }}\n",
+        100 * left_out->time_error, ranks.front(),
+        std::min(factor_of(left_out->time_error) - 1, 1000.0));
+  }
   std::string caveats;
   for (std::string caveat : inference.caveats) {
     std::ranges::replace_if(
@@ -231,28 +249,14 @@ std::string file_text(const Inference& inference, const Draft& draft, const std:
     caveats += fmt::format("  \"{}\",\n", caveat);
   }
   return fmt::format(
-      "# Inferred from recordings on {} ranks.\nformat = {}\nname = \"{}\"\n{}"
-      "# Without the largest recording, the others miss its replayed time by {:+.1f}%.\n"
-      "checked = {{ ranks = {}, error = {:.3f} }}\n{}{}{}",
-      fmt::join(ranks, ", "), scenarios::application_format, name, draft.written.keys,
-      100 * inference.left_out.time_error, ranks.front(),
-      std::min(factor_of(inference.left_out.time_error) - 1, 1000.0),
+      "# Inferred from recordings on {} ranks.\nformat = {}\nname = \"{}\"\n{}{}{}{}",
+      fmt::join(ranks, ", "), scenarios::application_format, name, keys,
       caveats.empty() ? "" : "caveats = [\n" + caveats + "]\n", draft.written.requirements,
       draft.written.tables());
 }
 
-Inference inferred_from(std::span<const Source> sources, const std::string& name,
-                        const std::string& mismatch) {
-  // The drafts are put in use to be checked.
-  const scenarios::CatalogueScope scope((scenarios::Catalogue()));
-  Draft draft = draft_of(sources, Patterns::sought);
-  const Replays replays(*sources.front().recording);
-  const Patterns patterns = better_choice(draft, sources, replays);
-  Inference inference{"",
-                      timings_text(draft, sources, name),
-                      {},
-                      leave_largest_out(draft, patterns, sources, replays),
-                      {}};
+Inference with_runs(const Draft& draft, const Recording& largest, const std::string& name) {
+  Inference inference{"", timings_text(draft, largest, name), {}, {}, {}};
   for (const SteppedRun& run : draft.runs) {
     const auto [messages, bytes] = traffic_a_step(run);
     const std::string grid = draft.grid_of(inference.runs.size());
@@ -264,9 +268,48 @@ Inference inferred_from(std::span<const Source> sources, const std::string& name
                               DescribedRun(draft, run, grid, true).amounts(),
                               run.start_up.computing_seconds});
   }
+  return inference;
+}
+
+Inference inferred_from(std::span<const Source> sources, const Recording& largest,
+                        const std::string& name, const std::string& mismatch) {
+  Draft draft = draft_of(sources, Patterns::sought);
+  const Replays replays(*sources.front().recording);
+  const Patterns patterns = better_choice(draft, sources, replays);
+  const LeftOut left_out = leave_largest_out(draft, patterns, sources, replays);
+  Inference inference = with_runs(draft, largest, name);
+  inference.left_out = left_out;
   add_caveats(inference, draft, sources);
   if (!mismatch.empty()) inference.caveats.push_back(mismatch);
-  inference.application = file_text(inference, draft, name);
+  inference.application = file_text(inference, draft, largest, name);
+  return inference;
+}
+
+DataParallelJob data_parallel_job(const Recording& recording) {
+  try {
+    return DataParallelJob(recording);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format(
+        "infer needs recordings at three sizes or more, unless the job is data-parallel. {} "
+        "is not, since {}; record on more ranks",
+        recording.name, error.what()));
+  }
+}
+
+// The formulas come from what the job would do on a few sizes. Only the recorded one is reported.
+Inference inferred_from(const DataParallelJob& job, const Recording& recording,
+                        const std::string& name) {
+  const std::array made_up{job.on(8), job.on(4), job.on(2)};
+  const std::vector<Source> sources = sources_of(made_up);
+  Draft draft = draft_of(sources, Patterns::sought);
+  const Recording usual = job.on(recording.rank_count());
+  const Source source(usual, sizes_of(usual));
+  draft.runs = {split_into_steps(source, find_loop(usual).value())};
+  draft.arrangement.grids = {{{recording.rank_count(), 1, 1}}};
+  Inference inference = with_runs(draft, recording, name);
+  inference.caveats = job.caveats();
+  std::ranges::move(recording.warnings(), std::back_inserter(inference.caveats));
+  inference.application = file_text(inference, draft, recording, name);
   return inference;
 }
 
@@ -280,10 +323,22 @@ Inference infer_application(std::span<const Recording> recordings, const std::st
   const bool is_usable = typed_name.find_first_of("'\"\\\n") == std::string::npos &&
                          can_be_read(fmt::format("name = '{}'", typed_name));
   const std::string name = is_usable ? typed_name : "recorded";
-  const std::vector<Source> sources = sources_of(recordings);
+  // The drafts are put in use to be checked.
+  const scenarios::CatalogueScope scope((scenarios::Catalogue()));
+  if (recordings.size() == 1)
+    return inferred_from(data_parallel_job(recordings.front()), recordings.front(), name);
+  const auto on_gpus = std::ranges::count_if(recordings, &Recording::uses_gpus);
+  require(on_gpus == 0 || std::ranges::count(recordings, recordings.front().gpu, &Recording::gpu) ==
+                              std::ssize(recordings),
+          "the recordings are mismatched: they were not all made on one kind of GPU");
+  std::vector<Recording> flat;
+  if (on_gpus > 0) std::ranges::transform(recordings, std::back_inserter(flat), flattened);
+  const std::span<const Recording> used = on_gpus > 0 ? flat : recordings;
+  const std::vector<Source> sources = sources_of(used);
   const std::string mismatch = mismatch_of(sources);
   try {
-    return inferred_from(sources, name, mismatch);
+    return inferred_from(sources, recordings[sources.front().recording - used.data()], name,
+                         mismatch);
   } catch (const InputError& error) {
     require(mismatch.empty(), "the recordings are mismatched: {}; {}", mismatch, error.what());
     throw InputError(

@@ -36,14 +36,16 @@ struct Inference {
   std::string timings;
   /// The largest first.
   std::vector<InferredRun> runs;
-  LeftOut left_out;
+  /// Empty for a data-parallel job, which has one recording.
+  std::optional<LeftOut> left_out;
   /// The file has them too.
   std::vector<std::string> caveats;
 };
 
 double relative_error(double predicted, double measured);
 
-/// Throws InputError for recordings that are too few, do not match, or have no loop.
+/// Takes three sizes or more, or one recording of a data-parallel job. Throws InputError for
+/// recordings that are too few, do not match, or have no loop.
 Inference infer_application(std::span<const recording::Recording> recordings,
                             const std::string& name);
 

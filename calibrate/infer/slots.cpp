@@ -338,6 +338,7 @@ class SlotFinder {
         slot.site = runs_[index].recording->sites[action->site];
         slot.before_seconds += action->before_seconds / rank_steps;
         slot.hidden_seconds += action->hidden_seconds / rank_steps;
+        slot.outlasts &= action->outlasts;
         if (opens_pass) slot.follows_wait = (waits[pass] += action->follows_wait ? 1 : -1) > 0;
       }
     }

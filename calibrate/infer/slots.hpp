@@ -39,6 +39,8 @@ struct Slot {
   double hidden_seconds = 0;
   /// Most ranks wait for something between the previous slot and this one.
   bool follows_wait = false;
+  /// No rank waits for it before the next slot.
+  bool outlasts = true;
   /// Equal for parts of a halo that some rank sends together or interleaved.
   std::size_t exchange = 0;
 };

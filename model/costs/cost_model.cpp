@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "platforms/quantity.hpp"
+
 namespace orrery::model {
 
 using scenarios::Api;
@@ -12,6 +14,14 @@ ByBound peaks_of(const platforms::Node& node, DeviceKind kind) {
     return {node.core_flops_per_second, node.core_flops_per_second, node.memory_bytes_per_second};
   return {node.gpu_flops_per_second, node.gpu_fp64_flops_per_second,
           node.gpu_memory_bytes_per_second};
+}
+
+std::pair<double, double> factors_between(const platforms::GpuPreset& timed_on,
+                                          const ByBound& peaks) {
+  using enum platforms::Dimension;
+  return std::minmax({parse_quantity(timed_on.speed, speed).value / peaks.fp32,
+                      parse_quantity(timed_on.speed_fp64, speed).value / peaks.fp64,
+                      parse_quantity(timed_on.memory_bandwidth, bandwidth).value / peaks.memory});
 }
 
 CostModel CostModel::assumed_for(const platforms::Platform& platform) {

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <vector>
 
 #include "model/costs/parameters.hpp"
-#include "platforms/platform.hpp"
+#include "platforms/generate.hpp"
 #include "scenarios/collectives/rules.hpp"
 #include "scenarios/forms/kernel.hpp"
 
@@ -40,6 +41,16 @@ struct ByBound {
 
 /// The peak flop/s and bytes/s of one GPU of a node, or of one core with the memory to itself.
 ByBound peaks_of(const platforms::Node& node, scenarios::DeviceKind kind);
+
+/// The least and the most factor by which a kernel may take longer than on that GPU, if it is bound
+/// by one of the peaks.
+std::pair<double, double> factors_between(const platforms::GpuPreset& timed_on,
+                                          const ByBound& peaks);
+
+/// The standard deviation of a logarithm that is in that range nine times in ten.
+inline double log_sd_of_range(double least, double most) {
+  return std::log(most / least) / (2 * 1.645);
+}
 
 /// The costs that software adds to a platform. A simulation takes nothing else from a fit.
 struct CostModel {

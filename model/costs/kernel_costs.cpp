@@ -111,8 +111,13 @@ Parameter roofline_prior(const CostModel& model, const Run& run, const Kernel& k
   Parameter prior{name_on(device_name(run, kind)), "s",
                   Roofline(model, kernel, kind).unit_seconds(), kernel.unit_is_unknown ? 2.5 : 1};
   if (model.parameters.find(prior.name) != nullptr) return prior;
-  if (const double stated_seconds = kernel.seconds_a_unit.on(kind); stated_seconds > 0)
-    return {prior.name, "s", stated_seconds, 0.5};
+  if (const double stated_seconds = kernel.seconds_a_unit.on(kind); stated_seconds > 0) {
+    const auto& [gpu_model, share] = kernel.timed_on;
+    if (kind != DeviceKind::gpu || gpu_model.empty()) return {prior.name, "s", stated_seconds, 0.5};
+    const auto [least, most] = factors_between(platforms::gpu_preset(gpu_model), model.peaks(kind));
+    return {prior.name, "s", stated_seconds * std::lerp(1, std::sqrt(least * most), share),
+            std::hypot(0.5, share * log_sd_of_range(least, most))};
+  }
   for (const DeviceKind other :
        {kind, kind == DeviceKind::gpu ? DeviceKind::cpu : DeviceKind::gpu}) {
     for (const bool openmp : {false, true}) {

@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "model/costs/cost_model.hpp"
 #include "platforms/quantity.hpp"
 #include "support/require.hpp"
 #include "support/text.hpp"
@@ -45,10 +46,8 @@ GpuScaling::GpuScaling(const GpuPreset* recorded, const platforms::Node& node)
   if (recorded == nullptr) return;
   memory_factor_ = parse_quantity(recorded->memory_bandwidth, bandwidth).value /
                    node.gpu_memory_bytes_per_second;
-  std::tie(least_factor_, most_factor_) = std::minmax(
-      {parse_quantity(recorded->speed, speed).value / node.gpu_flops_per_second,
-       parse_quantity(recorded->speed_fp64, speed).value / node.gpu_fp64_flops_per_second,
-       memory_factor_});
+  std::tie(least_factor_, most_factor_) =
+      factors_between(*recorded, peaks_of(node, scenarios::DeviceKind::gpu));
   host_bytes_per_second_ = {parse_quantity(recorded->host_bandwidth, bandwidth).value,
                             node.host_to_gpu.bytes_per_second};
   peer_bytes_per_second_ = {parse_quantity(recorded->peer_bandwidth, bandwidth).value,
@@ -75,8 +74,7 @@ Cost GpuScaling::cost_of(const recording::Queued& entry) const {
 }
 
 std::optional<Parameter> GpuScaling::doubt() const {
-  constexpr double deviations_of_nine_in_ten = 2 * 1.645;
-  const double log_sd = std::log(most_factor_ / least_factor_) / deviations_of_nine_in_ten;
+  const double log_sd = log_sd_of_range(least_factor_, most_factor_);
   if (log_sd < 1e-6) return std::nullopt;
   return Parameter{fmt::format("recording.kernels_on_{}", preset_.empty() ? "gpu" : preset_),
                    "ratio", std::sqrt(least_factor_ * most_factor_), log_sd};

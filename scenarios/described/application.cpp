@@ -66,7 +66,8 @@ struct Parts {
                                .kind = description->kind,
                                .is_described = true,
                                .caveats = description->caveats,
-                               .checked = description->checked};
+                               .checked = description->checked,
+                               .stages_by_hand = description->stages_by_hand};
     for (const Argument& argument : size_arguments) traits.arguments.push_back(&argument);
     traits.arguments.push_back(&arguments::library);
     traits.arguments.push_back(&arguments::timed);
@@ -92,7 +93,21 @@ class FileApplication final : Parts, public DescribedApplication {
     return std::make_unique<RunPhases>(*this, run);
   }
 
+  void lay_out(Run& run, const std::function<bool(std::string_view)>& is_given,
+               NodeSize /*node*/) const override {
+    if (description->library && !is_given("library"))
+      run.set(arguments::library, *description->library);
+    if (description->device && !is_given("device")) run.device = *description->device;
+    if (!run.on_gpu()) return;
+    if (description->transfer && !is_given("transfer")) run.transfer = *description->transfer;
+    if (description->device && !is_given("workers_per_node"))
+      run.workers_per_node = run.ranks_per_node;
+  }
+
   void complete(Run& run) const override {
+    require(!description->stages_by_hand || run.transfer == Transfer::staged,
+            "{} stages its messages by hand, so transfer does not apply; leave it empty",
+            file_name());
     if (run.grid[0] > 0) check_grid(run);
     require(run.ranks() <= max_ranks || run.is_timings_alone(),
             "{} ranks are past the limit of {}; use fewer", run.ranks(), max_ranks);

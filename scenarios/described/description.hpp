@@ -97,7 +97,10 @@ struct Description {
     std::optional<Formula> every{};
     /// The loops have equal lengths, and advance together.
     std::vector<Loop> loops{};
+    /// Ranks wait for no communication at its end.
     bool overlap = false;
+
+    bool is_in_background() const { return overlap && !std::holds_alternative<Computing>(kind); }
   };
 
   explicit Description(const std::string& file) : file_name(file), formulas(file) {}
@@ -112,6 +115,12 @@ struct Description {
   std::optional<long> steps;
   std::vector<std::string> caveats;
   std::optional<Checked> checked;
+  /// Columns of a question that gives none.
+  std::optional<Library> library;
+  std::optional<DeviceKind> device;
+  std::optional<Transfer> transfer;
+  bool stages_by_hand = false;
+  TimedOn timed_on;
   int axes = 1;
   std::array<bool, max_axes> periodic{};
   /// Whether the default grid has its longest side last.
@@ -123,7 +132,7 @@ struct Description {
   std::vector<Size> sizes;
   std::vector<Kernel> kernels;
   std::vector<Phase> phases;
-  /// The index of the last phase that has `overlap`.
+  /// The index of the last communication that has `overlap`.
   std::optional<int> last_overlap;
   /// Whether any formula reads `step`.
   bool varies_by_step = false;

@@ -130,7 +130,7 @@ void Expansion::add_repeats(const Phase& phase) {
   }
   if (repeats == 0) return;
   step_.turns.insert(step_.turns.end(), repeats, {activity_of(phase)});
-  if (!phase.overlap) return;
+  if (!phase.is_in_background()) return;
   in_background_ = phase.index;
   waiter_ = nullptr;
 }
@@ -139,7 +139,7 @@ int Expansion::activity_of(const Phase& phase) {
   const auto [known, is_new] =
       known_activities_.try_emplace({phase.index, loop_values_}, step_.activities.size());
   if (!is_new) return known->second;
-  Activity activity{.phase = phase.index, .what = {}, .overlaps = phase.overlap};
+  Activity activity{.phase = phase.index, .what = {}, .overlaps = phase.is_in_background()};
   if (const auto* computing = std::get_if<Description::Computing>(&phase.kind)) {
     activity.what = computing_of(phase, *computing);
   } else if (const auto* halo = std::get_if<Description::Halo>(&phase.kind)) {
@@ -270,6 +270,7 @@ std::vector<Kernel> Expansion::kernels() {
     kernel.memory_ratio =
         kernel.unit_is_unknown && description_.memory ? unknown_memory_ratio : slight_memory_ratio;
     kernel.seconds_a_unit = {value_of(seconds), value_of(seconds)};
+    kernel.timed_on = description_.timed_on;
     kernel.threaded = true;
   }
   return kernels;

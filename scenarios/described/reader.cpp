@@ -20,7 +20,8 @@ using Formula = Description::Formula;
 
 constexpr auto file_keys =
     name_list("format", "name", "kind", "work", "axes", "periodic", "longest_last", "memory",
-              "precision", "requires", "sizes", "let", "phase", "steps", "caveats", "checked");
+              "precision", "requires", "sizes", "let", "phase", "steps", "caveats", "checked",
+              "defaults", "stages_by_hand", "timed_on");
 
 /// The first six keys each decide a phase's kind.
 constexpr auto phase_keys = name_list(
@@ -82,6 +83,7 @@ class Reader {
           *axes, [&] { return parse_count("axes", text_of(*axes->value, "axes"), 1, max_axes); }));
     }
     read_provenance(keys);
+    read_setting(keys);
     if (const auto periodic = keys.take("periodic")) read_periodic(*periodic);
     if (const auto order = keys.take("longest_last")) description_.longest_last = flag_of(*order);
     if (const auto precision = keys.take("precision")) {
@@ -167,6 +169,36 @@ class Reader {
         ranks >= 1 && ranks <= max_size && error >= 0 && error <= 1000 &&
             table.as_table()->size() == 2,
         "checked gives the ranks and the error there; write it as {{ ranks = 18, error = 0.1 }}");
+  }
+
+  Keys keys_in(const Entry& entry, std::span<const std::string_view> known) const {
+    require_at(entry.line, entry.value->is_table(),
+               "{0} is a table; write it as {0} = {{ {1} = ... }}", entry.key, known.front());
+    return {*entry.value->as_table(), known, file_};
+  }
+
+  void read_setting(Keys& keys) {
+    if (const auto defaults = keys.take("defaults")) {
+      Keys own = keys_in(*defaults, name_list("device", "library", "transfer"));
+      if (const auto device = own.take("device"))
+        description_.device = choice_of<DeviceKind>(*device);
+      if (const auto library = own.take("library"))
+        description_.library = choice_of<Library>(*library);
+      if (const auto transfer = own.take("transfer"))
+        description_.transfer = choice_of<Transfer>(*transfer);
+    }
+    if (const auto by_hand = keys.take("stages_by_hand"))
+      description_.stages_by_hand = flag_of(*by_hand);
+    const auto timed_on = keys.take("timed_on");
+    if (!timed_on) return;
+    Keys own = keys_in(*timed_on, name_list("gpu_model", "kernels"));
+    description_.timed_on.gpu_model =
+        label_of(required(own, "gpu_model", timed_on->line, R"(gpu_model = "mi210")"));
+    if (const auto kernels = own.take("kernels")) {
+      const double share = description_.timed_on.kernels_share = kernels->value->value_or(-1.0);
+      require_at(kernels->line, share >= 0 && share <= 1,
+                 "kernels is their share of the time; give a number from 0 to 1");
+    }
   }
 
   /// Reads a name, which becomes part of the names of columns and parameters.
@@ -387,10 +419,10 @@ class Reader {
     if (kind.key != "phase") ++leaves_;
     const std::optional<Entry> overlap = keys.take("overlap");
     if (!overlap || !flag_of(*overlap)) return;
-    require_at(overlap->line, kind.key != "phase" && kind.key != "work",
-               "only a halo, shift, partners or collective can overlap; move the key to one");
+    require_at(overlap->line, kind.key != "phase",
+               "a group cannot overlap; move the key to its phases");
     phase.overlap = true;
-    description_.last_overlap = phase.index;
+    if (kind.key != "work") description_.last_overlap = phase.index;
   }
 
   Description::Computing computing_of(const std::string& name, const Entry& work, Keys& keys) {

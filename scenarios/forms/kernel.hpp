@@ -15,6 +15,12 @@ struct ByDevice {
   double on(DeviceKind kind) const { return kind == DeviceKind::gpu ? gpu : cpu; }
 };
 
+/// The GPU on which a stated time was taken, if that is known, and its kernels' share of that time.
+struct TimedOn {
+  std::string gpu_model{};
+  double kernels_share = 1;
+};
+
 /// A compute kernel whose costs are fitted. The numbers here are only the priors.
 struct Kernel {
   /// How the kernel's time depends on its work. See docs/how-it-works/costs.md.
@@ -56,6 +62,7 @@ struct Kernel {
   /// A unit takes this many flops at the platform's stated speed, plus this time.
   ByDevice flops_a_unit{1, 1};
   ByDevice seconds_a_unit{};
+  TimedOn timed_on{};
   /// Both are for the roofline law. If no bytes are given, memory traffic is assumed to add
   /// `memory_ratio` times the time of the flops.
   double bytes_a_unit = 0;

@@ -157,6 +157,8 @@ struct Recording {
   /// The name that the driver gives its GPUs, and the most that one rank uses.
   std::string gpu{};
   long gpus_a_rank = 0;
+  /// Whether ranks took turns on one.
+  bool shares_gpus = false;
   std::vector<Stream> streams{};
   /// The library of the calls in streams.
   scenarios::Library stream_library = scenarios::Library::nccl;

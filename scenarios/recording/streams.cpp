@@ -295,6 +295,7 @@ void add_streams(Recording& recording, std::span<GpuTimes> by_rank) {
     });
   }
   std::map<GpuKey, TimeSlices> slices = time_slices_of(by_rank);
+  recording.shares_gpus = !slices.empty();
   for (std::int32_t rank = 0; const GpuTimes& times : by_rank) {
     std::vector<const TimeSlices*> own;
     for (const Gpu& gpu : times.gpus) own.push_back(&slices[{times.machine, gpu.address}]);

@@ -39,7 +39,7 @@ TEST(Inference, TheStepsAndTheStartUpAreKeptApart) {
   EXPECT_TRUE(contains(inference.application, "microseconds = \"600000 / ranks\""));
   EXPECT_EQ(inference.runs.front().steps, 12);
   EXPECT_NEAR(inference.runs.front().start_up_seconds, 180, 1e-4);
-  EXPECT_NEAR(inference.left_out.described.computing_seconds, 0.06, 1e-6);
+  EXPECT_NEAR(inference.left_out.value().described.computing_seconds, 0.06, 1e-6);
   EXPECT_TRUE(contains(inference.timings, "measured,mine,openmpi,1,10,10,12,all,180.72,0.72"));
   EXPECT_TRUE(inference.caveats.empty());
 }
