@@ -61,11 +61,8 @@ void DataParallelJob::average(const Flights& flights) {
   const recording::RankLoop& loop = loop_.ranks[loop_.rank];
   const auto bytes_of = [&](const Flight& flight) { return own_->events[flight.event].bytes; };
   std::map<long, std::vector<Flight>> by_step;
-  double all_bytes = 0;
   for (const Flight& flight : flights.all) {
-    if (!loop.is_in_later_steps(flight.event)) continue;
-    by_step[loop.step_of(flight.event)].push_back(flight);
-    all_bytes += static_cast<double>(bytes_of(flight));
+    if (loop.is_in_later_steps(flight.event)) by_step[loop.step_of(flight.event)].push_back(flight);
   }
   std::map<std::vector<std::pair<Operation, std::int64_t>>, std::vector<long>> alike;
   for (const auto& [step, own] : by_step) {
@@ -96,7 +93,12 @@ void DataParallelJob::average(const Flights& flights) {
     }
     step_[call].end_seconds = std::min(step_[call].end_seconds, step_seconds_);
   }
-  unusual_share_ = 1 - step_bytes * static_cast<double>(loop_.steps - 1) / std::max(all_bytes, 1.0);
+  double all_bytes = 0;
+  for (long step = usual.front(); step <= usual.back(); ++step) {
+    for (const Flight& flight : by_step[step]) all_bytes += static_cast<double>(bytes_of(flight));
+  }
+  unusual_share_ = 1 - step_bytes * static_cast<double>(usual.back() - usual.front() + 1) /
+                           std::max(all_bytes, 1.0);
   start_up_seconds_ =
       std::max(flights.rank_seconds - static_cast<double>(loop_.steps) * step_seconds_, 0.0);
   for (const Flight& flight : flights.all) {

@@ -249,7 +249,7 @@ std::string file_text(Inference& inference, const Draft& draft, const Recording&
     caveats += fmt::format("  \"{}\",\n", caveat);
   }
   return fmt::format(
-      "# Inferred from recordings on {} ranks.\nformat = {}\nname = \"{}\"\n{}{}{}{}",
+      "# Inferred from recordings; their ranks: {}.\nformat = {}\nname = \"{}\"\n{}{}{}{}",
       fmt::join(ranks, ", "), scenarios::application_format, name, keys,
       caveats.empty() ? "" : "caveats = [\n" + caveats + "]\n", draft.written.requirements,
       draft.written.tables());

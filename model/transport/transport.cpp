@@ -76,11 +76,11 @@ Op Transport::carry(const Message& message, const Sending& sending, Op ahead) {
 }
 
 // Eager messages between two ranks follow each other on one connection, and do not share it.
-// NCCL's kernels have a connection for each of their channels.
+// So do those of NCCL's kernels: a ring whose pieces shared links would never recover from a delay.
 Op Transport::add(const Message& message, const Sending& sending, const Cost& latency,
                   Schedule::Transfer transfer, After after) {
   transfer.link_bytes *= all_bytes_of(message, sending) / costs_.value(transfer.efficiency);
-  if (message.copies == 1 && !sending.by_kernels() && !costs_.is_rendezvous(message.bytes)) {
+  if (message.copies == 1 && !is_rendezvous(message.bytes, sending)) {
     const long distance = message.folded_route != nullptr ? message.real_distance
                                                           : message.to_rank - message.from_rank;
     transfer.connection =
