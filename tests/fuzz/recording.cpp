@@ -28,8 +28,14 @@ void orrery::fuzzing::check(const std::string& input) {
   }
   const auto matching = accepted([&] { return match(*whole, 100); });
   if (!matching) return;
-  std::vector<std::size_t> stages(whole->ranks.size());
-  for (const Turn& turn : matching->turns) stages.at(turn.rank) = turn.stages;
-  for (std::size_t rank = 0; rank < stages.size(); ++rank)
+  std::vector<std::size_t> stages(whole->ranks.size() + whole->streams.size());
+  for (const Turn& turn : matching->turns) stages.at(turn.lane) = turn.stages;
+  for (std::size_t rank = 0; rank < whole->ranks.size(); ++rank)
     require(stages[rank] == 2 * whole->ranks[rank].events.size(), "every rank gets to its end");
+  for (std::size_t lane = whole->ranks.size(); const Stream& stream : whole->streams) {
+    require(stages[lane++] == 2 * stream.entries.size(), "every stream gets to its end");
+    for (const Queued& entry : stream.entries)
+      require(std::min({entry.launch_seconds, entry.gap_seconds, entry.seconds}) >= 0,
+              "no time is negative");
+  }
 }

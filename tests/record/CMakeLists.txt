@@ -1,5 +1,5 @@
 orrery_test(replay_test
-  SOURCES folder_test.cpp otf2_test.cpp replay_test.cpp samples_test.cpp
+  SOURCES folder_test.cpp otf2_test.cpp replay_test.cpp samples_test.cpp streams_test.cpp
   LINK orrery_questions orrery_libotf2 nlohmann_json::nlohmann_json)
 orrery_test(record_test
   SOURCES infer_test.cpp inference_test.cpp newer_mpi_test.cpp record_test.cpp time_test.cpp
@@ -31,6 +31,21 @@ if(ORRERY_TESTS)
       endif()
     endforeach()
   endforeach()
+endif()
+
+if(TARGET hip_stand_in AND recorded_openmpi_FOUND)
+  add_library(rccl_stand_in SHARED ../real/hip_stand_in/rccl.cpp)
+  orrery_configure(rccl_stand_in)
+  add_executable(gpu_program gpu_program.cpp)
+  orrery_configure(gpu_program)
+  target_compile_definitions(gpu_program PRIVATE __HIP_PLATFORM_AMD__ OMPI_SKIP_MPICXX)
+  target_link_libraries(gpu_program PRIVATE rccl_stand_in orrery_gpu_runtime PkgConfig::recorded_openmpi)
+
+  orrery_test(gpu_record_test SOURCES gpu_test.cpp LINK orrery_recording nlohmann_json::nlohmann_json
+              MEASURING StandInGpus.*)
+  target_compile_definitions(gpu_record_test PRIVATE
+    ORRERY_HIP_STAND_IN="$<TARGET_FILE:hip_stand_in>" ORRERY_GPU_PROGRAM="$<TARGET_FILE:gpu_program>")
+  add_dependencies(gpu_record_test gpu_program hip_stand_in orrery orrery-mpi)
 endif()
 
 if(ORRERY_BENCHMARKS)

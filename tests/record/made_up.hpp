@@ -35,8 +35,9 @@ class MadeUpRank {
   MadeUpRank& call(recording::Operation operation, int peer = recording::none, long bytes = 0,
                    int request = recording::none, std::span<const recording::Share> shares = {}) {
     const int tag = operation <= recording::Operation::probe ? 0 : recording::none;
-    writer_.add_call({operation, false, static_cast<int>(operation), 0, peer, tag, request, bytes},
-                     {0, std::exchange(nanoseconds_, 0), 0, std::exchange(aside, {})}, shares);
+    writer_.add_call(
+        {operation, false, static_cast<int>(operation), 0, peer, tag, request, bytes, buffer},
+        interval(), shares);
     return *this;
   }
 
@@ -52,18 +53,28 @@ class MadeUpRank {
   const int rank;
   /// Of the next call.
   recording::Aside aside;
+  recording::Buffer buffer = recording::Buffer::host;
 
- private:
+ protected:
+  recording::Interval interval() {
+    clock_nanoseconds_ += nanoseconds_;
+    return {std::exchange(waited_nanoseconds_, 0), std::exchange(nanoseconds_, 0), 0,
+            std::exchange(aside, {})};
+  }
+
   std::string file_;
   recording::RankWriter writer_;
   long nanoseconds_ = 0;
+  long waited_nanoseconds_ = 0;
+  long clock_nanoseconds_ = 1'000'000;
 };
 
-inline std::vector<std::string> made_up_files(int ranks,
-                                              const std::function<void(MadeUpRank&)>& program) {
+template <class Rank = MadeUpRank>
+std::vector<std::string> made_up_files(
+    int ranks, const std::function<void(std::type_identity_t<Rank>&)>& program) {
   std::vector<std::string> files;
   for (int rank = 0; rank < ranks; ++rank) {
-    MadeUpRank own(rank, ranks);
+    Rank own(rank, ranks);
     program(own);
     files.push_back(own.finish());
   }

@@ -258,12 +258,17 @@ void add_driver_call(Invocation& call, const TracedCall& traced, const Callback&
                             : std::optional(field_at<Word>(data.arguments, event_offset)));
   }
   const Word stream = traced.stream_in(data.arguments).value_or(0);
-  if (call.result != 0 || cuda->is_capturing(stream)) return;
+  if (call.result != 0) return;
+  // Numbering a default stream takes a call of the driver.
+  thread_local std::pair<void*, Word> last_place;
+  thread_local std::int32_t last_stream = 0;
+  if (std::exchange(last_place, {data.context, stream}) != std::pair(data.context, stream))
+    last_stream = call.recorder.gpus.stream(stream);
   // The driver's calls for one call of the runtime may share their number.
   thread_local std::uint32_t previous = 0;
   const bool is_new = std::exchange(previous, data.correlation) != data.correlation;
   cuda->launches += name.starts_with("cuLaunch") ? 1 : 0;
-  call.add({.operation = operation}, recording::GpuCall{.stream = call.recorder.gpus.stream(stream),
+  call.add({.operation = operation}, recording::GpuCall{.stream = last_stream,
                                                         .launch = is_new ? data.correlation : 0,
                                                         .blocks = name == "cuMemcpy"});
   call.recorder.gpus.collect(false);

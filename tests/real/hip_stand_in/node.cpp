@@ -62,6 +62,11 @@ nanoseconds run_update(int gpu, void** arguments) {
   return {};
 }
 
+/// Its first argument is a number of cells, each of which takes a nanosecond.
+nanoseconds run_relax(int /*gpu*/, void** arguments) {
+  return nanoseconds(argument<long>(arguments));
+}
+
 nanoseconds run_nothing(int /*gpu*/, void** /*arguments*/) { return {}; }
 
 struct Kernel {
@@ -80,6 +85,7 @@ constexpr auto kernels = std::to_array<Kernel>({
     {"add_reactionsIf", run_update<nbody::AddJob<float>>},
     {"add_reactionsId", run_update<nbody::AddJob<double>>},
     {"finish_split_rows", run_nothing},
+    {"relax", run_relax},
     {"do_nothing", run_nothing},
 });
 

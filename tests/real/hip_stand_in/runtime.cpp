@@ -17,6 +17,7 @@ using namespace orrery::testing::hip_stand_in;
 struct ihipStream_t {
   int gpu = 0;
   std::atomic<Time> idle_from{};
+  unsigned flags = 0;
 };
 
 struct ihipEvent_t {
@@ -52,6 +53,18 @@ bool is_gpu(int index) { return index >= 0 && index < gpu_count; }
 ihipStream_t& stream_of(hipStream_t stream) {
   static std::array<ihipStream_t, gpu_count> defaults{{{0}, {1}, {2}, {3}}};
   return stream != nullptr ? *stream : defaults[current_gpu];
+}
+
+/// When all kernels of each GPU have ended.
+std::array<std::atomic<Time>, gpu_count> gpus_idle_from{};
+
+hipError_t launch(const std::string& kernel, void** arguments, hipStream_t handle) {
+  ihipStream_t& stream = stream_of(handle);
+  if (stream.gpu != current_gpu) return failed(hipErrorInvalidHandle);
+  const Time start = std::max(stream.idle_from.load(), std::chrono::steady_clock::now());
+  stream.idle_from = start + node().launch(stream.gpu, kernel, arguments);
+  gpus_idle_from[stream.gpu] = std::max(gpus_idle_from[stream.gpu].load(), stream.idle_from.load());
+  return hipSuccess;
 }
 
 hipError_t wait_until(Time time) {
@@ -100,12 +113,19 @@ hipError_t __hipPopCallConfiguration(dim3* blocks, dim3* threads, size_t* bytes,
 
 hipError_t hipLaunchKernel(const void* kernel, dim3, dim3, void** arguments, size_t,
                            hipStream_t handle) {
-  ihipStream_t& stream = stream_of(handle);
-  if (stream.gpu != current_gpu) return failed(hipErrorInvalidHandle);
-  const Time start = std::max(stream.idle_from.load(), std::chrono::steady_clock::now());
-  stream.idle_from = start + node().launch(stream.gpu, kernel_names().at(kernel), arguments);
-  return hipSuccess;
+  return launch(kernel_names().at(kernel), arguments, handle);
 }
+const char* hipKernelNameRefByPtr(const void* kernel, hipStream_t) {
+  return kernel_names().at(kernel).c_str();
+}
+
+// A module's kernel is its name.
+hipError_t hipModuleLaunchKernel(hipFunction_t kernel, unsigned, unsigned, unsigned, unsigned,
+                                 unsigned, unsigned, unsigned, hipStream_t stream, void** arguments,
+                                 void**) {
+  return launch(reinterpret_cast<const char*>(kernel), arguments, stream);
+}
+const char* hipKernelNameRef(hipFunction_t kernel) { return reinterpret_cast<const char*>(kernel); }
 
 hipError_t hipInit(unsigned) { return hipSuccess; }
 hipError_t hipRuntimeGetVersion(int* version) { return answer(version, 70'000'000); }
@@ -121,13 +141,16 @@ hipError_t hipSetDevice(int gpu) {
   return is_gpu(gpu) ? answer(&current_gpu, gpu) : failed(hipErrorInvalidDevice);
 }
 hipError_t hipSetDeviceFlags(unsigned) { return hipSuccess; }
-hipError_t hipDeviceSynchronize() { return hipSuccess; }
+hipError_t hipDeviceSynchronize() { return wait_until(gpus_idle_from[current_gpu]); }
 
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int) {
   *properties = {};
   std::strcpy(properties->name, "HIP stand-in");
   properties->totalGlobalMem = memory_bytes;
   return hipSuccess;
+}
+hipError_t hipDeviceGetName(char* name, int length, hipDevice_t) {
+  return std::snprintf(name, length, "HIP stand-in") < length ? hipSuccess : hipErrorInvalidValue;
 }
 hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int) {
   return answer(value, attribute == hipDeviceAttributeWarpSize ? 64 : 1);
@@ -187,8 +210,14 @@ hipError_t hipMemcpyPeerAsync(void* to, int to_gpu, const void* from, int from_g
   return hipMemcpyPeer(to, to_gpu, from, from_gpu, bytes);
 }
 
-hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned) {
-  return answer(stream, new ihipStream_t{current_gpu});
+hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) {
+  return answer(stream, new ihipStream_t{current_gpu, {}, flags});
+}
+hipError_t hipStreamGetFlags(hipStream_t stream, unsigned* flags) {
+  return answer(flags, stream->flags);
+}
+hipError_t hipStreamIsCapturing(hipStream_t, hipStreamCaptureStatus* status) {
+  return answer(status, hipStreamCaptureStatusNone);
 }
 hipError_t hipStreamDestroy(hipStream_t stream) {
   delete stream;
@@ -212,8 +241,16 @@ hipError_t hipEventDestroy(hipEvent_t event) {
   return hipSuccess;
 }
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
-  event->reached_at = stream_of(stream).idle_from.load();
+  event->reached_at =
+      std::max(stream_of(stream).idle_from.load(), std::chrono::steady_clock::now());
   return hipSuccess;
+}
+hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t end) {
+  if (has_come(std::max(start->reached_at.load(), end->reached_at.load())) != hipSuccess)
+    return hipErrorNotReady;
+  return answer(milliseconds, std::chrono::duration<float, std::milli>(end->reached_at.load() -
+                                                                       start->reached_at.load())
+                                  .count());
 }
 hipError_t hipEventQuery(hipEvent_t event) { return has_come(event->reached_at); }
 hipError_t hipEventSynchronize(hipEvent_t event) { return wait_until(event->reached_at); }
