@@ -74,6 +74,14 @@ std::string in_words(const model::AlgorithmInUse& used) {
   return fmt::format("{}: {} ({})", used.collective, used.algorithm, used.origin);
 }
 
+/// A library's kernel may have a name of hundreds of letters.
+void shorten_name(std::vector<Cell>& row) {
+  constexpr std::size_t longest = 60;
+  if (auto* name = std::get_if<std::string>(&row.front());
+      name != nullptr && name->size() > longest)
+    *name = fmt::format("{:.{}}...", *name, longest - 3);
+}
+
 void print_for_people(const scenarios::Run& run, const questions::Explanation& explanation) {
   const calibrate::Prediction& prediction = explanation.prediction;
   fmt::print("{}\npredicted {:.4g} s, 90% interval {:.4g} to {:.4g} s ({})\n", describe(run),
@@ -88,6 +96,7 @@ void print_for_people(const scenarios::Run& run, const questions::Explanation& e
   for (auto& [kind, table] : tables) {
     if (kind == "rank" || kind == "call" || kind == "kernel" || kind == "exposed")
       table.rows.resize(std::min(table.rows.size(), most_rows));
+    if (kind == "kernel") std::ranges::for_each(table.rows, shorten_name);
     if (!table.rows.empty()) fmt::print("\n{}", formatted(table, "table"));
   }
   if (explanation.tolerances) fmt::print("\n{}\n", tolerances_in_words(*explanation.tolerances));

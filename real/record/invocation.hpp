@@ -85,6 +85,9 @@ class Invocation {
     keep({kind, function_.name});
   }
 
+  /// Leaves out of the call's time what timing its work has added.
+  void discount(std::int64_t nanoseconds) { recorder.ledger.discount(times_, nanoseconds); }
+
   void found_nothing() { is_empty_poll_ = true; }
 
   /// Call this after the handler.

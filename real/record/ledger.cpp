@@ -1,5 +1,6 @@
 #include "real/record/ledger.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace orrery::recorder {
@@ -57,6 +58,12 @@ void Ledger::keep(Entry& entry, const Unmodelled& as) {
   entry.before.aside.unmodelled_wall_nanoseconds += inside.wall_nanoseconds;
   entry.before.aside.unmodelled_thread_nanoseconds += inside.thread_nanoseconds;
   count(as.kind, as.function, inside.wall_nanoseconds);
+}
+
+void Ledger::discount(Entry& entry, std::int64_t nanoseconds) {
+  const std::int64_t own = std::min(nanoseconds, entry.inside.wall_nanoseconds);
+  entry.inside.wall_nanoseconds -= own;
+  own_nanoseconds_ += own;
 }
 
 void Ledger::leave(const Entry& entry, Outcome outcome, const char* function) {

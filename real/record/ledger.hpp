@@ -40,6 +40,9 @@ class Ledger {
   /// Books the entry's time inside as unmodelled, ahead of any Call that it goes on to record.
   void keep(Entry& entry, const Unmodelled& as);
 
+  /// Books a part of the time inside as the recorder's own.
+  void discount(Entry& entry, std::int64_t nanoseconds);
+
   void write_tallies(recording::RankWriter& writer);
 
  private:

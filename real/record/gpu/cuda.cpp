@@ -267,6 +267,9 @@ void add_driver_call(Invocation& call, const TracedCall& traced, const Callback&
   // The driver's calls for one call of the runtime may share their number.
   thread_local std::uint32_t previous = 0;
   const bool is_new = std::exchange(previous, data.correlation) != data.correlation;
+  // Assumed for any host: on a Xeon with an H100, CUPTI took 1.3 to 2 µs of each launch.
+  constexpr std::int64_t cupti_nanoseconds = 1'500;
+  call.discount(cupti_nanoseconds);
   cuda->launches += name.starts_with("cuLaunch") ? 1 : 0;
   call.add({.operation = operation}, recording::GpuCall{.stream = last_stream,
                                                         .launch = is_new ? data.correlation : 0,

@@ -150,10 +150,13 @@ Word stream_at(const Invocation& call) {
 void add_launch(Invocation& call, Word stream, const NamedWork& launched, bool blocks = false) {
   if (!uses_hip() || hip().is_capturing(stream)) return;
   GpuLog& log = call.recorder.gpus;
+  const std::int64_t entered_nanoseconds = monotonic_nanoseconds();
   log.collect(false);
   const std::int32_t number = log.stream(stream);
   hip().before_launch(stream);
+  const std::int64_t own_nanoseconds = monotonic_nanoseconds() - entered_nanoseconds;
   if (!call.forward()) return;
+  call.discount(own_nanoseconds);
   call.add({.operation = Operation::launch},
            recording::GpuCall{
                .stream = number, .launch = hip().after_launch(stream, launched), .blocks = blocks});
