@@ -61,6 +61,8 @@ GpuOutcome::GpuOutcome(const recording::Recording& recording, std::span<const Or
         weights.of(origin.rank, origin.event) *
         (timings[op].end_seconds - (before == no_op ? 0 : timings[before].end_seconds));
     if (origin.kind >= Origin::kernel) by_site[origin.site].critical_seconds += seconds;
+    if (origin.kind == Origin::host && op == origin.first && recording.ranks[origin.rank].events[origin.event].uses_stream())
+      critical_launches += weights.of(origin.rank, origin.event);
     critical_kernel_seconds += origin.kind == Origin::kernel ? seconds : 0;
   }
 

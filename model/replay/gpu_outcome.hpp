@@ -19,6 +19,8 @@ struct GpuOutcome {
   /// The kernels' time on all GPUs, and that on the critical path.
   double kernel_seconds = 0;
   double critical_kernel_seconds = 0;
+  /// The launches that the host makes on the critical path.
+  double critical_launches = 0;
 };
 
 }  // namespace orrery::model

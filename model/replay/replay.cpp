@@ -135,6 +135,11 @@ Replay replay_of(const scenarios::Run& run) {
 void add_gpus(GpuOutcome gpus, const GpuScaling& scaling, Outcome& outcome) {
   if (const std::optional<Parameter> doubt = scaling.doubt())
     outcome.influences.push_back({*doubt, gpus.critical_kernel_seconds});
+  // Assumed: what tracing adds to a launch is known to within this, nine times in ten.
+  constexpr double tracing_seconds = 6e-6;
+  if (gpus.critical_launches > 0) {
+    outcome.influences.push_back({{"recording.tracing", "s", tracing_seconds, 1 / 1.645}, gpus.critical_launches * tracing_seconds});
+  }
   outcome.amounts.kernel_seconds = gpus.kernel_seconds;
   outcome.kernels = std::move(gpus.kernels);
   outcome.exposed = std::move(gpus.exposed);
