@@ -3,7 +3,9 @@
 add_library(orrery-recorder MODULE
   call_sites.cpp collectives.cpp invocation.cpp ledger.cpp messages.cpp missing_names.cpp
   mpi_library.cpp openings.cpp rank_files.cpp recorder.cpp requests.cpp stopwatch.cpp unmodelled.cpp
-  windows.cpp gpu/cuda.cpp gpu/hip.cpp gpu/log.cpp gpu/nccl.cpp gpu/runtime.cpp ${PROJECT_SOURCE_DIR}/support/cpus.cpp)
+  windows.cpp gpu/cuda.cpp gpu/hip.cpp gpu/log.cpp gpu/nccl.cpp gpu/runtime.cpp
+  starpu/data.cpp starpu/journal.cpp starpu/library.cpp starpu/moment.cpp starpu/session.cpp
+  starpu/tasks.cpp starpu/transfers.cpp ${PROJECT_SOURCE_DIR}/support/cpus.cpp)
 orrery_configure(orrery-recorder)
 target_link_libraries(orrery-recorder PRIVATE orrery_recording_writer Threads::Threads ${CMAKE_DL_LIBS})
 # A preloaded library may have the quick kind of thread-local storage.
