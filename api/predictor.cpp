@@ -295,6 +295,8 @@ Explanation Predictor::explain(const Question& question) const {
         {own.name, own.calls, own.seconds * correction, own.critical_seconds * correction});
   for (const model::CallTime& call : found.prediction.outcome.exposed)
     explanation.exposed_seconds[call.name] = call.seconds * correction;
+  if (const auto& own = found.parallelism)
+    explanation.parallelism = {{"average", own->average}, {"widest", own->widest}};
   return explanation;
 }
 

@@ -56,6 +56,11 @@ Table table_of(const questions::Explanation& explanation) {
                           is_kernel ? row[4] : Cell()});
     }
   }
+  if (const auto& found = explanation.parallelism) {
+    for (const auto& [name, workers] :
+         {std::pair("average", found->average), {"widest", found->widest}})
+      all.rows.push_back({"parallelism", name, found->span_seconds, {}, workers, {}, {}, {}});
+  }
   if (!explanation.tolerances) return all;
   constexpr double slowdown = questions::tolerated_slowdown;
   for (const auto& row : tolerance_table(*explanation.tolerances).rows)
@@ -90,6 +95,7 @@ void print_for_people(const scenarios::Run& run, const questions::Explanation& e
       table.rows.resize(std::min(table.rows.size(), most_rows));
     if (!table.rows.empty()) fmt::print("\n{}", formatted(table, "table"));
   }
+  if (explanation.parallelism) fmt::print("\n{}\n", parallelism_in_words(*explanation.parallelism));
   if (explanation.tolerances) fmt::print("\n{}\n", tolerances_in_words(*explanation.tolerances));
   fmt::print("\n");
 }

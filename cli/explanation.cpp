@@ -1,6 +1,7 @@
 #include "cli/explanation.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -56,6 +57,14 @@ Table kernel_table(const calibrate::Prediction& prediction) {
                           seconds * prediction.correction});
   }
   return longest_first(table);
+}
+
+std::string parallelism_in_words(const questions::Parallelism& parallelism) {
+  return fmt::format(
+      "By its measured times, the graph can use at most {} at once, and {} on average. With no "
+      "limit on workers, and no overheads, it would take {} s.",
+      counted(std::lround(parallelism.widest), "worker"), rounded(parallelism.average),
+      rounded(parallelism.span_seconds));
 }
 
 Table tolerance_table(const questions::Tolerances& tolerances) {

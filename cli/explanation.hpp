@@ -13,6 +13,8 @@ Table call_table(const calibrate::Prediction& prediction);
 Table exposed_table(const calibrate::Prediction& prediction);
 Table kernel_table(const calibrate::Prediction& prediction);
 
+std::string parallelism_in_words(const questions::Parallelism& parallelism);
+
 Table tolerance_table(const questions::Tolerances& tolerances);
 std::string tolerances_in_words(const questions::Tolerances& tolerances);
 

@@ -22,7 +22,7 @@ struct PredictFlags {
 void emulate(const Question& question, std::vector<calibrate::Prediction>& predictions) {
   if (std::ranges::any_of(question.runs, &scenarios::Run::is_timings_alone))
     model::refuse_for_timings_alone("the calls that an emulation would run");
-  if (question.runs.front().is_recorded())
+  if (question.runs.front().is_recorded() || question.runs.front().is_recorded_graph())
     throw InputError("a recording has no program to emulate; use --engine exact, or leave it out");
   const std::vector<model::emulate::Emulation> emulations =
       model::emulate::emulate_all(question.model().costs, question.platform, question.runs,

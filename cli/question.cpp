@@ -15,6 +15,7 @@
 #include "scenarios/recording/application.hpp"
 #include "scenarios/table/columns.hpp"
 #include "scenarios/table/scenario.hpp"
+#include "scenarios/tasks/application.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
 #include "support/require.hpp"
@@ -124,6 +125,29 @@ Table recorded_columns(const RunTable& runs) {
   return table;
 }
 
+/// Adds what was measured, and the layout that the question left out.
+void add_graph_columns(Table& table, const RunTable& runs) {
+  for (const char* column : {"runtime", "device", "nodes", "ranks_per_node", "workers_per_node"}) {
+    if (std::ranges::count(table.columns, column) > 0) continue;
+    extend(table, {column}, [&](std::size_t row) {
+      return std::vector{cell_of(column, column_text(runs.rows[row].run, column))};
+    });
+  }
+  const auto& subject = tasks::GraphApplication::of(runs.rows.front().run);
+  const tasks::Graph& graph = subject.graph;
+  extend(table,
+         {"recording", "recorded_tasks", "recorded_task_seconds", "recorded_seconds",
+          "recorded_speed", "recorded_speed_origin"},
+         [&](std::size_t) {
+           return std::vector<Cell>{graph.trace.name,
+                                    graph.tasks,
+                                    graph.task_seconds,
+                                    graph.trace.measured_seconds,
+                                    subject.core_flops_per_second,
+                                    subject.is_speed_stated ? "stated" : "assumed"};
+         });
+}
+
 }  // namespace
 
 platforms::Platform platform_of(const Alternative& alternative, const model::Model& model) {
@@ -167,7 +191,8 @@ void QuestionOptions::add_to(Command command, bool can_emulate) {
                           "simulates everything{}",
                           can_emulate ? "; emulate runs the real programs inside SimGrid" : ""))
       .one_of(engines);
-  command.option("--recording DIR", recording, "Replay what orrery record wrote, or an OTF2 trace");
+  command.option("--recording DIR", recording,
+                 "Ask about what orrery record wrote, an OTF2 trace, or StarPU's tasks.rec");
   command.option("--recorded-speed SPEED", recorded_speed,
                  "The speed of one of the cores that the recording was made on, such as 96Gf");
   command.option(
@@ -335,6 +360,7 @@ std::vector<Question> read_questions(const QuestionOptions& options, model::Mode
 }
 
 std::string recording_in_words(const Run& run) {
+  if (run.is_recorded_graph()) return tasks::GraphApplication::of(run).in_words();
   const auto& subject = recording::RecordedApplication::of(run);
   const recording::Totals& totals = subject.recording.totals;
   return fmt::format(
@@ -363,6 +389,7 @@ Table echo(const RunTable& table) {
     for (std::size_t row = 0; row < table.rows.size(); ++row)
       echoed.rows[row].push_back(cell_of(column, table.rows[row].cells[i]));
   }
+  if (table.rows.front().run.is_recorded_graph()) add_graph_columns(echoed, table);
   return echoed;
 }
 

@@ -7,6 +7,9 @@
 #include "cli/subcommands.hpp"
 #include "scenarios/recording/recording.hpp"
 #include "scenarios/table/numbers.hpp"
+#include "scenarios/tasks/application.hpp"
+#include "scenarios/tasks/format.hpp"
+#include "scenarios/tasks/readers.hpp"
 #include "support/files.hpp"
 #include "support/installed.hpp"
 #include "support/process.hpp"
@@ -100,7 +103,8 @@ void remove_recording(const fs::path& folder) {
   for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(folder), {})) {
     const std::string name = file.filename();
     const long rank = std::strtol(name.c_str() + (name.find('-') + 1), nullptr, 10);
-    if (name == refusal_name || name == calls_name(rank) || name == activity_name(rank))
+    if (name == refusal_name || name == calls_name(rank) || name == activity_name(rank) ||
+        file.extension() == tasks::tasks_extension)
       fs::remove(file);
   }
 }
@@ -119,7 +123,12 @@ void run(const RecordFlags& options) {
   write_file(folder / manifest_name, manifest_text(manifest));
   const int exit_code = run_in_foreground(request);
   try {
-    print_summary(read_recording(options.folder, Events::drop));
+    if (std::optional<tasks::Trace> trace = tasks::read_trace(options.folder)) {
+      fmt::print(stderr, "recorded a StarPU program in {}\n{}\n", options.folder,
+                 tasks::GraphApplication(std::move(*trace)).in_words());
+    } else {
+      print_summary(read_recording(options.folder, Events::drop));
+    }
   } catch (const InputError& error) {
     if (exit_code == 0) throw;
     warn(error.what());
@@ -132,7 +141,8 @@ void run(const RecordFlags& options) {
 void add_record(Command orrery, const std::vector<std::string>& launch_line) {
   const auto options = std::make_shared<RecordFlags>(RecordFlags{.command = launch_line});
   const Command command = orrery.subcommand(
-      "record", "Run an unmodified MPI program, and keep its calls and the times between them");
+      "record",
+      "Run an unmodified MPI or StarPU program, and keep its calls or tasks and their times");
   command.option("--out DIR", options->folder, "A new folder that all nodes can write to")
       .required();
   command.option("--size NAME=VALUE", options->sizes,

@@ -16,12 +16,12 @@ orrery_library(orrery_simulation
     mpi/phases.cpp
     mpp/head.cpp mpp/lowering.cpp
     starpu/lowering.cpp starpu/ranks.cpp
-    simulation/attribution.cpp simulation/folding.cpp simulation/outline.cpp
+    simulation/attribution.cpp simulation/codelets.cpp simulation/folding.cpp simulation/outline.cpp
     simulation/ideal.cpp simulation/runtimes.cpp simulation/simulate.cpp
     simulation/phase_folding.cpp simulation/simgrid_timing.cpp
     simulation/step_sample.cpp simulation/trials.cpp
     replay/gpu_outcome.cpp replay/gpu_scaling.cpp replay/lowering.cpp replay/streams.cpp replay/replay.cpp
-  PUBLIC orrery_network orrery_recording orrery_scenarios orrery_timeline)
+  PUBLIC orrery_network orrery_recording orrery_scenarios orrery_tasks orrery_timeline)
 
 orrery_require(Eigen3 libeigen3-dev CONFIG GLOBAL)
 

@@ -63,7 +63,7 @@ void add_alternatives(const model::Model& model, Question& question) {
     if (seen.insert(describe(given)).second) question.runs.push_back(given);
     for (const scenarios::Run& run : alternatives_to(given)) {
       try {
-        if (given.is_described() || given.is_recorded()) {
+        if (given.is_described() || given.is_recorded() || given.is_recorded_graph()) {
           calibrate::check_question(model, question.platform, completed(run), question.fidelity);
           question.platform.grown_to(static_cast<int>(model::nodes_needed(run, question.platform)));
         }

@@ -5,6 +5,7 @@
 #include "questions/compare.hpp"
 #include "scenarios/applications/application.hpp"
 #include "scenarios/described/timed.hpp"
+#include "scenarios/tasks/application.hpp"
 #include "support/error.hpp"
 
 namespace orrery::questions {
@@ -120,6 +121,10 @@ std::vector<Explanation> explain(Posterior& posterior, Question question, Doubli
                             tolerances_of(posterior, platform, runs[i], common, bases[i].outcome),
                             efficiencies_of(posterior, platform, runs[i], common, bases[i].outcome,
                                             prediction.seconds)});
+    if (!runs[i].is_recorded_graph()) continue;
+    const tasks::Graph& graph = tasks::GraphApplication::of(runs[i]).graph;
+    explanations.back().parallelism = {graph.parallelism(), static_cast<double>(graph.width),
+                                       graph.span_seconds};
   }
   if (wanted == Doublings::without) return explanations;
   const auto add_doubling = [&](std::size_t i, const char* resource, double ratio) {

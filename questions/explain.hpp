@@ -17,6 +17,14 @@ struct Efficiency {
   double share = 1;
 };
 
+/// How many tasks of a recorded graph run at once if workers are unlimited, and how long that
+/// takes.
+struct Parallelism {
+  double average = 1;
+  double widest = 1;
+  double span_seconds = 0;
+};
+
 struct Explanation {
   Prediction prediction;
   /// The critical path's time by Part. The parts add up to the predicted time.
@@ -26,6 +34,7 @@ struct Explanation {
   std::optional<Tolerances> tolerances{};
   /// load_balance, serialisation and transfer. Empty if no rank is known to compute.
   std::vector<Efficiency> efficiencies{};
+  std::optional<Parallelism> parallelism{};
 };
 
 std::array<double, model::part_names.size()> part_seconds_of(const Prediction& prediction);

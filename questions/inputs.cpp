@@ -9,6 +9,8 @@
 #include "scenarios/described/in_use.hpp"
 #include "scenarios/recording/application.hpp"
 #include "scenarios/table/scenario.hpp"
+#include "scenarios/tasks/application.hpp"
+#include "scenarios/tasks/readers.hpp"
 #include "support/installed.hpp"
 #include "support/progress.hpp"
 #include "support/require.hpp"
@@ -54,6 +56,8 @@ std::shared_ptr<const scenarios::Application> recorded_subject(const std::string
   } catch (const InputError& error) {
     throw InputError(fmt::format("the recorded speed '{}': {}", core_speed, error.what()));
   }
+  if (std::optional<tasks::Trace> trace = tasks::read_trace(path))
+    return std::make_shared<const tasks::GraphApplication>(std::move(*trace), flops_per_second);
   return std::make_shared<const recording::RecordedApplication>(recording::read_recording(path),
                                                                 flops_per_second, gpu);
 }

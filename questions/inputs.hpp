@@ -12,7 +12,8 @@ platforms::Platform read_platform(const std::string& file);
 void use_application_files(const std::vector<std::string>& files,
                            const std::string& scenario_file = "");
 
-/// Reads a recording or an OTF2 trace. `core_speed` is such as 96Gf, or empty if it is unknown.
+/// Reads a recording, an OTF2 trace or StarPU's tasks.rec. `core_speed` is such as 96Gf, or empty
+/// if it is unknown.
 std::shared_ptr<const scenarios::Application> recorded_subject(const std::string& path,
                                                                const std::string& core_speed,
                                                                const std::string& gpu);

@@ -55,3 +55,4 @@ orrery_library(orrery_timings
   PRIVATE orrery_re2 tomlplusplus::tomlplusplus)
 
 add_subdirectory(recording)
+add_subdirectory(tasks)

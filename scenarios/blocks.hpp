@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 namespace orrery::scenarios {
 
@@ -26,5 +27,19 @@ inline Range block_of(long index, long owners, long items) {
 inline long owner_of(long item, long owners, long items) {
   return ((item + 1) * owners - 1) / items;
 }
+
+/// The grid of a 2D block-cyclic distribution: as square as possible, with columns <= rows.
+struct TileGrid {
+  explicit TileGrid(long places)
+      : columns(static_cast<long>(std::sqrt(static_cast<double>(places)))) {
+    while (places % columns != 0) --columns;
+    rows = places / columns;
+  }
+
+  long place_of(long row, long column) const { return row % rows * columns + column % columns; }
+
+  long columns;
+  long rows;
+};
 
 }  // namespace orrery::scenarios

@@ -63,6 +63,8 @@ bool Run::is_timings_alone() const { return is_described() && workload->traits()
 
 bool Run::is_recorded() const { return workload->traits().is_recorded; }
 
+bool Run::is_recorded_graph() const { return workload->traits().is_recorded_graph; }
+
 bool Run::scales() const { return is_probe() ? workload->traits().is_collective : !is_recorded(); }
 
 std::array<Variant, 2> variants_of(Runtime runtime, const Application* workload) {

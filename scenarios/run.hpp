@@ -112,6 +112,8 @@ struct Run {
   bool is_timings_alone() const;
   /// Whether the workload is a recording, whose ranks are fixed.
   bool is_recorded() const;
+  /// Whether it is a recorded task graph, which runs on any ranks.
+  bool is_recorded_graph() const;
   /// Whether it makes sense to predict the run on more and more nodes.
   bool scales() const;
   bool on_gpu() const { return device == DeviceKind::gpu; }

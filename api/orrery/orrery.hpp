@@ -65,6 +65,8 @@ struct Explanation {
   std::vector<KernelTime> kernels{};
   /// For a recorded GPU program: the time of each call that no computing hides.
   std::map<std::string, double> exposed_seconds{};
+  /// For a recorded task graph: how many workers it can use on "average", and at its "widest".
+  std::map<std::string, double> parallelism{};
 };
 
 /// A row of `orrery compare`.
@@ -158,8 +160,9 @@ class Predictor {
   /// application of the same name.
   Predictor with_application(const std::string& application) const;
 
-  /// Adds a recording or an OTF2 trace, which becomes the default workload. `recorded_speed` is
-  /// that of a core that it was made on, such as "96Gf"; if it is empty, 50Gf is assumed.
+  /// Adds a recording, an OTF2 trace or a tasks.rec, which becomes the default workload.
+  /// `recorded_speed` is that of a core that it was made on, such as "96Gf"; if it is empty, 50Gf
+  /// is assumed.
   Predictor with_recording(const std::string& recording, const std::string& recorded_speed = "",
                            const std::string& recorded_gpu = "") const;
 

@@ -39,7 +39,7 @@ double doublings_between(const Peaks& a, const Peaks& b) {
 Crossing other_devices(const model::Model& model, const scenarios::Run& run,
                        const platforms::Platform& platform) {
   const std::vector<Kernel> kernels = run.workload->kernels(run);
-  if (kernels.empty() || model.observations.empty()) return {};
+  if (kernels.empty() || model.observations.empty() || run.is_recorded_graph()) return {};
   const Kernel& kernel = kernels.front();
   if (kernel.law == Kernel::Law::none || kernel.law == Kernel::Law::clock) return {};
   const bool meets_memory =

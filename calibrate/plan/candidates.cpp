@@ -43,7 +43,7 @@ Run resized(Run run, double factor) {
 
 std::vector<Run> smaller_forms(const Run& question, double seconds, long max_nodes) {
   // `measure` cannot run a recording.
-  if (question.is_recorded()) return {};
+  if (question.is_recorded() || question.is_recorded_graph()) return {};
   const auto steps =
       static_cast<long>(static_cast<double>(question.steps) * long_enough_seconds / seconds);
   std::vector<Run> forms;

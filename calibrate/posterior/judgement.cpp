@@ -9,6 +9,7 @@
 #include "model/replay/replay.hpp"
 #include "platforms/quantity.hpp"
 #include "scenarios/names.hpp"
+#include "scenarios/tasks/application.hpp"
 #include "support/wording.hpp"
 
 namespace orrery::calibrate {
@@ -57,15 +58,30 @@ void judge_distance(const scenarios::Run& run, Prediction& prediction) {
   }
 }
 
+template <class Subject>
+void warn_of_speed(const Subject& subject, std::vector<std::string>& warnings) {
+  if (subject.is_speed_stated) return;
+  warnings.push_back(fmt::format(
+      "the recorded cores are assumed to have speed={}, and computing is scaled from that to the "
+      "platform's; give theirs with --recorded-speed",
+      quantity_text(subject.core_flops_per_second, platforms::Dimension::speed)));
+}
+
+void warn_of_graph(const scenarios::Run& run, std::vector<std::string>& warnings) {
+  const auto& subject = tasks::GraphApplication::of(run);
+  warn_of_speed(subject, warnings);
+  if (!run.on_gpu()) return;
+  warnings.emplace_back(
+      subject.is_ported(run)
+          ? "no task ran on a GPU, so all are assumed to be ported and to speed up as the peaks in "
+            "double precision do; record the program on a GPU"
+          : "the recorded GPU is assumed to be that of the model, or else of the first platform");
+}
+
 void warn_of_recording(const Model& model, const scenarios::Run& run,
                        std::vector<std::string>& warnings) {
   const auto& subject = recording::RecordedApplication::of(run);
-  if (!subject.is_speed_stated) {
-    warnings.push_back(fmt::format(
-        "the recorded cores are assumed to have speed={}, and computing is scaled from that to the "
-        "platform's; give theirs with --recorded-speed",
-        quantity_text(subject.core_flops_per_second, platforms::Dimension::speed)));
-  }
+  warn_of_speed(subject, warnings);
   std::ranges::move(subject.recording.warnings(), std::back_inserter(warnings));
   const recording::Matching& matching = matching_of(run, model.costs);
   if (matching.buffered_messages > 0) {
@@ -95,15 +111,18 @@ void warn_of_start_up(const scenarios::Run& run, Prediction& prediction) {
 
 void judge_basis(const Model& model, const scenarios::Run& run, Prediction& prediction) {
   if (run.is_recorded()) warn_of_recording(model, run, prediction.warnings);
+  if (run.is_recorded_graph()) warn_of_graph(run, prediction.warnings);
   std::ranges::copy(run.workload->traits().caveats, std::back_inserter(prediction.warnings));
   warn_of_start_up(run, prediction);
   if (model.observations.empty() && model.costs.parameters.all().empty()) {
     prediction.basis = Basis::assumed;
-    prediction.warnings.emplace_back(run.is_recorded()
-                                         ? "there is no model, so what MPI adds to the platform's "
-                                           "figures is assumed; give --model"
-                                         : "there is no model, so all costs are assumed from the "
-                                           "platform's figures; fit a few timings");
+    prediction.warnings.push_back(
+        run.is_recorded() || run.is_recorded_graph()
+            ? fmt::format("there is no model, so what {} adds to the platform's "
+                          "figures is assumed; give --model",
+                          run.is_recorded() ? "MPI" : "the runtime")
+            : "there is no model, so all costs are assumed from the "
+              "platform's figures; fit a few timings");
     return;
   }
   judge_distance(run, prediction);

@@ -14,6 +14,7 @@
 #include "model/simulation/batch.hpp"
 #include "model/timings_alone.hpp"
 #include "platforms/description.hpp"
+#include "scenarios/tasks/application.hpp"
 #include "support/error.hpp"
 #include "support/wording.hpp"
 
@@ -41,19 +42,35 @@ Evidence evidence_for_recording(const Model& model, const Platform& platform, co
   // Assumed standard deviations of the log of its computing time, from run to run.
   constexpr double own_cores_sd = 0.05;
   constexpr double shared_cores_sd = 0.15;
-  const auto& subject = recording::RecordedApplication::of(run);
+  // Assumed: what each doubling of a node's workers may change, as they share caches and memory.
+  constexpr double more_workers_sd = 0.05;
+  double recorded_flops_per_second = 0;
+  double repeat_sd = own_cores_sd;
+  double crowding_sd = 0;
+  if (run.is_recorded()) {
+    const auto& subject = recording::RecordedApplication::of(run);
+    recorded_flops_per_second = subject.core_flops_per_second;
+    if (subject.recording.clock != recording::Clock::wall) repeat_sd = shared_cores_sd;
+  } else {
+    const auto& subject = tasks::GraphApplication::of(run);
+    const tasks::Trace& trace = subject.graph.trace;
+    recorded_flops_per_second = subject.core_flops_per_second;
+    crowding_sd =
+        more_workers_sd *
+        std::log2(static_cast<double>(run.workers_per_node) /
+                  static_cast<double>(std::max(run.on_gpu() ? trace.gpus : trace.cores, 1L)));
+  }
   const double computing_seconds =
       outcome.part_seconds[static_cast<std::size_t>(model::Part::kernel)] +
       outcome.part_seconds[static_cast<std::size_t>(model::Part::waiting)];
-  const double noise_sd =
-      computing_seconds / outcome.seconds *
-      (subject.recording.clock == recording::Clock::wall ? own_cores_sd : shared_cores_sd);
+  const double noise_sd = computing_seconds / outcome.seconds * repeat_sd;
   const double speed_ratio =
-      platform.nodes().front().core_flops_per_second / subject.core_flops_per_second;
+      platform.nodes().front().core_flops_per_second / recorded_flops_per_second;
   Evidence evidence{
       .faster_noise_sd = noise_sd,
       .slower_noise_sd = noise_sd,
-      .computing_sd = other_device_log_sd * std::min(std::abs(std::log2(speed_ratio)), 1.0)};
+      .computing_sd = std::hypot(
+          crowding_sd, other_device_log_sd * std::min(std::abs(std::log2(speed_ratio)), 1.0))};
   for (const Observation& observation : model.observations)
     evidence.measured_nodes = std::max(evidence.measured_nodes, observation.run.nodes);
   evidence.doublings = doublings_past({std::max(evidence.measured_nodes, 1L)}, {run.nodes});
@@ -159,8 +176,9 @@ std::vector<double> Posterior::seconds_as_measured(const Platform& platform,
 
 Prediction Posterior::assess(const Platform& platform, const Run& run, Outcome outcome,
                              double seconds_as_measured) {
-  Evidence evidence = run.is_recorded() ? evidence_for_recording(model, platform, run, outcome)
-                                        : residuals.about(run, outcome);
+  Evidence evidence = run.is_recorded() || run.is_recorded_graph()
+                          ? evidence_for_recording(model, platform, run, outcome)
+                          : residuals.about(run, outcome);
   const Crossing limit = limits_.crossed_by(run, platform);
   const Crossing device = other_devices(model, run, platform);
   evidence.computing_sd = std::hypot(evidence.computing_sd, limit.log_sd, device.log_sd);

@@ -126,7 +126,9 @@ void add_waits(Page& page, const Findings& findings) {
     page.sections.push_back({"What it tolerates", tolerance_table(*found.tolerances),
                              note + ' ' + tolerances_in_words(*found.tolerances)});
   if (!found.prediction.outcome.kernels.empty())
-    page.sections.push_back({"Kernels", kernel_table(found.prediction), note});
+    page.sections.push_back(
+        {"Kernels", kernel_table(found.prediction),
+         found.parallelism ? note + ' ' + parallelism_in_words(*found.parallelism) : note});
   if (!found.prediction.outcome.exposed.empty())
     page.sections.push_back(
         {"Communication that is not hidden", exposed_table(found.prediction), note});

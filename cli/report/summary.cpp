@@ -13,6 +13,7 @@
 #include "scenarios/applications/application.hpp"
 #include "scenarios/names.hpp"
 #include "scenarios/recording/application.hpp"
+#include "scenarios/tasks/application.hpp"
 #include "support/wording.hpp"
 
 namespace orrery::cli::report {
@@ -221,6 +222,8 @@ std::string how_far_to_trust(const Findings& findings, const Candidate& at) {
 std::string job_in_words(const Run& run) {
   if (run.is_recorded())
     return "the recording " + recording::RecordedApplication::of(run).recording.name;
+  if (run.is_recorded_graph())
+    return "the task graph " + tasks::GraphApplication::of(run).graph.trace.name;
   const bool is_bare = run.is_timings_alone();
   std::vector<std::string> sizes;
   for (const scenarios::Argument* argument : run.workload->traits().arguments) {
@@ -253,7 +256,8 @@ std::vector<std::string> summary_of(const Findings& findings) {
   const Candidate at = findings.candidate(series, step);
   std::vector<std::string> paragraphs{what_was_asked(findings),
                                       what_it_takes(at) + ' ' + where_scaling_stops(findings)};
-  if (at.run.is_recorded()) paragraphs.front() += ' ' + recording_in_words(at.run);
+  if (at.run.is_recorded() || at.run.is_recorded_graph())
+    paragraphs.front() += ' ' + recording_in_words(at.run);
   if (series.runs.size() > 1) paragraphs.back() += ' ' + scaling_rule_in_words();
   if (std::ranges::count(findings.drawn.series, 0, &Series::alternative) > 1)
     paragraphs.front() +=

@@ -86,11 +86,12 @@ class Lowering {
     for (const auto& [handle, mode] : task_.accesses) {
       if (mode == Access::read || mode == Access::update) {
         after_.push_back(bring(handle, device));
-      } else if (mode == Access::write && !upstream_) {
+      } else if (mode == Access::follow || (mode == Access::write && !upstream_)) {
         after_.push_back(data_[handle].writer);
       }
     }
-    const Op done = head_.launch(device, task_.call, after_);
+    const Op done = task_.on_host ? job_.on_host(0, task_.call, after_)
+                                  : head_.launch(device, task_.call, after_);
     for (const Access& access : task_.accesses) {
       if (!access.writes()) continue;
       data_[access.handle].overwrite(done);

@@ -46,6 +46,12 @@ struct Job {
     noise.next_round(window.is_ring || window.is_whole() ? 1 : placement.workers());
   }
 
+  /// Runs a program's own code, beside the node's workers.
+  Op on_host(long node, const scenarios::Call& call, After after) {
+    const Processor core = placement.helping_cpu(node);
+    return schedule.add(costs.on(core).of(call, core), after);
+  }
+
   /// The number of ranks that are scheduled, which is fewer than all if nodes are folded.
   long ranks() const { return std::min(window.nodes * run.ranks_per_node, run.ranks()); }
 

@@ -47,10 +47,10 @@ void count_owner(const TaskFlow& flow, long step, long index, Counts& counts) {
   for (const long own : indices) {
     flow.describe(step, own, task);
     counts.tasks += 1;
-    for (const auto& [handle, mode] : task.accesses) {
-      if (mode != Access::read) continue;
+    for (const Access& access : task.accesses) {
+      if (!access.is_input()) continue;
       counts.inputs += 1;
-      if (flow.owner(handle) != owner) remote.push_back(handle);
+      if (flow.owner(access.handle) != owner) remote.push_back(access.handle);
     }
     if (counts.inputs > most_inputs) break;
   }

@@ -9,6 +9,7 @@
 #include "model/replay/replay.hpp"
 #include "model/schedule/placement.hpp"
 #include "model/simulation/attribution.hpp"
+#include "model/simulation/codelets.hpp"
 #include "model/simulation/ideal.hpp"
 #include "model/simulation/phase_folding.hpp"
 #include "model/simulation/simgrid_timing.hpp"
@@ -165,6 +166,8 @@ Outcome simulate(CostModel model, Network& network, const Run& run, const Fideli
   if (!run.is_probe()) add_start(trial.path, resolved, model.parameters);
   Outcome outcome =
       attribute(trial.path, model.parameters, trial.devices, fidelity.with_idle_parameters);
+  if (run.is_recorded_graph())
+    name_codelets(outcome, resolved, model.parameters, trial.all_seconds);
   outcome.doubt = trial.doubt;
   outcome.phases = attribute_phases(trial.phases, resolved, model.parameters);
   outcome.method = method_of(trial, outline.steps, run.nodes);

@@ -37,6 +37,15 @@ double doubt_about_steps(std::span<const double> weights, const CriticalPath& pa
   return path.seconds > 0 ? off_seconds / path.seconds : 0;
 }
 
+std::vector<double> seconds_by_parameter(const Schedule& schedule, const Execution& execution) {
+  CriticalPath all;
+  for (Op op = 0; op < schedule.size(); ++op) {
+    if (schedule[op].is_alternative) continue;
+    for (const Term& term : schedule.terms_of(execution.performed(op))) all.add(term);
+  }
+  return all.parameter_seconds;
+}
+
 }  // namespace
 
 // Rounds that overlap carry the weight of those left out; sequential ones are extrapolated.
@@ -109,6 +118,7 @@ CriticalPath Trials::weighted_steps(std::span<const double> weights, long rounds
   for (long rank = 0; rank < job.ranks(); ++rank) trial.rank_shares[rank] = job.share_of(rank);
   if (fidelity.with_timeline && trial.timeline.spans.empty())
     trial.timeline = timeline_of(schedule, execution);
+  if (resolved.is_recorded_graph()) trial.all_seconds = seconds_by_parameter(schedule, execution);
   if (fidelity.with_loads) path.load_seconds = loads_of(weights, schedule, execution);
   if (resolved.is_described()) {
     trial.phases = phase_paths(

@@ -16,6 +16,8 @@ struct Trial {
   CriticalPath path{};
   /// The mean rank's path in each phase of an application file.
   std::vector<CriticalPath> phases{};
+  /// For a recorded graph: each parameter's time in all operations, by ParameterId.
+  std::vector<double> all_seconds{};
   /// The share of all ranks that each scheduled one represents.
   std::vector<double> rank_shares{};
   /// See Outcome::doubt.

@@ -84,11 +84,12 @@ class Lowering {
     const long inputs = task_.inputs();
     after_.clear();
     missing_.clear();
-    for (const auto& [handle, mode] : task_.accesses) {
-      if (mode != Access::read) continue;
+    for (const Access& access : task_.accesses) {
+      if (!access.is_input()) continue;
+      const Handle handle = access.handle;
       Datum& datum = data_[handle];
       if (flow_.owner(handle) == rank) {
-        after_.push_back(on_any_gpu(handle, rank));
+        after_.push_back(access.mode == Access::follow ? datum.writer : on_any_gpu(handle, rank));
         read_here_.push_back(&datum);
       } else if (const Op replica = datum.replica_at(rank); replica != no_op) {
         after_.push_back(replica);
@@ -142,8 +143,10 @@ class Lowering {
       after_.push_back(datum.writer);
       after_.insert(after_.end(), datum.readers.begin(), datum.readers.end());
     }
-    const Op done = ranks_.run(rank, walks_[rank].own_tasks++, task_, copies, inputs, after_);
-    if (job_.run.cpu_workers > 0)
+    const Op done = task_.on_host
+                        ? job_.on_host(node_of(rank), task_.call, after_)
+                        : ranks_.run(rank, walks_[rank].own_tasks++, task_, copies, inputs, after_);
+    if (job_.run.cpu_workers > 0 && !task_.on_host)
       ranks_.offer_to_cores(rank, task_.call, visit_to_host(rank), inputs);
     for (Datum* datum : read_here_) datum->readers.push_back(done);
     read_here_.clear();
@@ -160,6 +163,7 @@ class Lowering {
     if (!has_gpu(rank)) return cost;
     for (const Access& access : task_.accesses) {
       const long bytes = flow_.bytes(access.handle);
+      if (bytes == 0) continue;
       if (access.mode == Access::read || access.mode == Access::update)
         cost.add(copy(rank, Direction::to_host, bytes));
       if (access.writes()) cost.add(copy(rank, Direction::to_device, bytes));

@@ -91,6 +91,8 @@ class Application {
     bool stages_by_hand = false;
     /// Whether it is a RecordedApplication.
     bool is_recorded = false;
+    /// Whether it is a GraphApplication.
+    bool is_recorded_graph = false;
   };
 
   explicit Application(Traits traits) : traits_(std::move(traits)) {}

@@ -10,19 +10,6 @@ namespace {
 
 using namespace arguments;
 
-/// The grid of a 2D block-cyclic distribution: as square as possible, with columns <= rows.
-struct Grid {
-  explicit Grid(long places) : columns(static_cast<long>(std::sqrt(static_cast<double>(places)))) {
-    while (places % columns != 0) --columns;
-    rows = places / columns;
-  }
-
-  long place_of(long row, long column) const { return row % rows * columns + column % columns; }
-
-  long columns;
-  long rows;
-};
-
 /// The right-looking algorithm. Each column of tiles takes three steps: its diagonal tile, the
 /// tiles below that, and the update of the trailing matrix.
 class CholeskyFlow final : public TaskFlow {
@@ -88,9 +75,9 @@ class CholeskyFlow final : public TaskFlow {
 
   long tiles_;
   long tile_size_;
-  Grid owners_;
+  TileGrid owners_;
   /// Distributes each owner's tiles over its workers.
-  Grid workers_;
+  TileGrid workers_;
 };
 
 class Cholesky final : public Application {

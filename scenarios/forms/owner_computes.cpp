@@ -48,10 +48,11 @@ class OwnerComputes final : public Program {
     for (std::size_t position = 0; position < indices_.size(); ++position) {
       flow_->describe(step, indices_[position], task_);
       const long reader = worker(task_.output());
-      for (const auto& [handle, mode] : task_.accesses) {
-        if (mode != Access::read) continue;
+      for (const Access& access : task_.accesses) {
+        if (!access.is_input()) continue;
+        const Handle handle = access.handle;
         const bool own = owner(handle) == rank;
-        if (own && worker(handle) == reader) continue;
+        if (own && (worker(handle) == reader || access.mode == Access::follow)) continue;
         missing_.push_back({handle, reader});
         if (own) reads_copy_[position] = true;
       }
@@ -101,6 +102,7 @@ class OwnerComputes final : public Program {
                                              : owner_of(position, run_.workers_per_rank(), count),
                      .call = &task_.call,
                      .operands = task_.accesses,
+                     .on_helping_cpu = task_.on_host,
                      .reads_copy = reads_copy_[position]};
       if (run_.offload == Offload::remote) count_bytes(launch);
       sink(launch);

@@ -17,9 +17,9 @@ const TaskFlow::Share& TaskFlow::share_of(long step, long wanted_owner) const {
     describe(step, index, task);
     const long runner = owner(task.output());
     share(runner).tasks.push_back(index);
-    for (const auto& [handle, mode] : task.accesses) {
-      const long holder = mode == Access::read ? owner(handle) : runner;
-      if (holder != runner) share(holder).exports.push_back({handle, runner});
+    for (const Access& access : task.accesses) {
+      const long holder = access.is_input() ? owner(access.handle) : runner;
+      if (holder != runner) share(holder).exports.push_back({access.handle, runner});
     }
   }
   for (auto& [tasks, list] : shares_) {

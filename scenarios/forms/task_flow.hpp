@@ -9,13 +9,16 @@
 namespace orrery::scenarios {
 
 struct Access {
-  /// `update` reads and writes. The contents of `scratch` do not outlast the task.
-  enum Mode : std::uint8_t { read, write, update, scratch };
+  /// `update` reads and writes. The contents of `scratch` do not outlast the task. With `follow`
+  /// it only waits for the handle's writer, which takes an empty message from another owner.
+  enum Mode : std::uint8_t { read, write, update, scratch, follow };
 
   Handle handle;
   Mode mode;
 
   bool writes() const { return mode == write || mode == update; }
+  /// Whether another owner may hold it.
+  bool is_input() const { return mode == read || mode == follow; }
 };
 
 struct Task {
@@ -28,6 +31,8 @@ struct Task {
   /// The task's position for a runtime that assigns tasks to devices round-robin. If unset, the
   /// task stays with its owner.
   std::optional<long> turn;
+  /// Whether it is a recorded program's own code, which runs on a core that is no worker.
+  bool on_host = false;
 
   long inputs() const { return std::ranges::count(accesses, Access::read, &Access::mode); }
   Handle output() const { return accesses.front().handle; }
@@ -55,6 +60,7 @@ class TaskFlow : public Form {
     task.accesses.clear();
     task.priority = 0;
     task.turn.reset();
+    task.on_host = false;
     fill(step, index, task);
   }
 

@@ -7,6 +7,7 @@
 #include "scenarios/recording/otf2.hpp"
 #include "scenarios/recording/recording.hpp"
 #include "scenarios/table/numbers.hpp"
+#include "scenarios/tasks/format.hpp"
 #include "support/files.hpp"
 #include "support/require.hpp"
 #include "support/text.hpp"
@@ -77,25 +78,31 @@ Recording read_recording(const fs::path& path, Events events) {
   if (!fs::exists(manifest_file, unreadable)) {
     const std::optional<fs::path> anchor = path.extension() == ".otf2" ? path : anchor_in(path);
     require(anchor.has_value(),
-            "{} is {}: it has no {}; give the folder that orrery record wrote, or an OTF2 trace",
+            "{} is {}: it has no {}; give the folder that orrery record wrote, an OTF2 trace or a "
+            "tasks.rec",
             path.string(), fs::is_empty(path, unreadable) ? "empty" : "not a recording",
             manifest_name);
     return parse_ranks(anchor->string(), convert_otf2(*anchor));
   }
   const Manifest manifest =
       parse_manifest(read_file(manifest_file, max_note_bytes), manifest_file.string());
+  const auto holds = [&](const char* extension) {
+    return std::ranges::any_of(fs::directory_iterator(path),
+                               [&](const fs::path& file) { return file.extension() == extension; });
+  };
+  require(!holds(tasks::tasks_extension),
+          "{0} is a task graph, which needs no inferring; use orrery predict --recording {0} --set "
+          "nodes=...",
+          path.string());
   if (fs::exists(path / refusal_name)) {
     throw InputError(fmt::format("{} is incomplete: {}", path.string(),
                                  trimmed(read_file(path / refusal_name, max_note_bytes))));
   }
-  const auto holds_calls = [](const fs::directory_entry& entry) {
-    return entry.path().extension() == ".calls";
-  };
-  require(
-      std::ranges::any_of(fs::directory_iterator(path), holds_calls),
-      "{} is empty, since no process got through MPI_Init with the recorder loaded; the program "
-      "must link its MPI dynamically, and the launcher must pass LD_PRELOAD on",
-      path.string());
+  require(holds(".calls"),
+          "{} is empty, since no process got through MPI_Init with the recorder loaded, or gave it "
+          "a task; the program "
+          "must link its MPI or StarPU dynamically, and the launcher must pass LD_PRELOAD on",
+          path.string());
   const RankFiles files{[&](long rank) -> std::unique_ptr<std::istream> {
                           if (!fs::is_regular_file(path / calls_name(rank))) return nullptr;
                           auto file = std::make_unique<std::ifstream>(path / calls_name(rank),
