@@ -99,9 +99,9 @@ Recording read_recording(const fs::path& path, Events events) {
                                  trimmed(read_file(path / refusal_name, max_note_bytes))));
   }
   require(holds(".calls"),
-          "{} is empty, since no process got through MPI_Init with the recorder loaded, or gave it "
-          "a task; the program "
-          "must link its MPI or StarPU dynamically, and the launcher must pass LD_PRELOAD on",
+          "{} is empty, since no process got through MPI_Init or submitted a task with the "
+          "recorder loaded; the program must link its MPI or StarPU dynamically, and the launcher "
+          "must pass LD_PRELOAD on",
           path.string());
   const RankFiles files{[&](long rank) -> std::unique_ptr<std::istream> {
                           if (!fs::is_regular_file(path / calls_name(rank))) return nullptr;

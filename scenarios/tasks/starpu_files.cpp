@@ -85,7 +85,9 @@ class StarpuReader {
   void read_task(const Record& record) {
     const std::string_view name = record.text(record.has("Name") ? "Name" : "Model");
     // StarPU's own empty tasks only repeat what the access modes say.
-    if (record.has("Control") || (!record.has("StartTime") && name.starts_with("_starpu"))) return;
+    if (record.has("Control") || (!record.has("StartTime") && (name.starts_with("_starpu") ||
+                                                               name.starts_with("starpu_data_"))))
+      return;
     const std::string_view id = record.required("JobId");
     Entry entry{.rank = rank_in(record, "MPIRank"), .priority = priority_of(record)};
     Job job{.depends_on = record.words("DependsOn")};

@@ -35,13 +35,16 @@ double seconds_without_a_core() {
 double Moment::wall_now_seconds() { return seconds_on(CLOCK_MONOTONIC); }
 
 Moment Moment::now() {
-  // The thread may lose its core between two readings, most often as it leaves a system call.
-  Moment moment{.queued_seconds = seconds_without_a_core()};
-  for (double before = -1; before != moment.queued_seconds;) {
-    before = moment.queued_seconds;
-    moment = {wall_now_seconds(), seconds_on(CLOCK_THREAD_CPUTIME_ID), seconds_without_a_core()};
+  // Only the wall clock is quick to read, and the others cannot move far from it in this time.
+  constexpr double fresh_seconds = 50e-6;
+  static thread_local Moment last;
+  double wall_seconds = wall_now_seconds();
+  // The second try is for a thread that lost its core between the readings.
+  for (int tries = 0; tries < 2 && wall_seconds > last.wall_seconds + fresh_seconds; ++tries) {
+    last = {wall_seconds, seconds_on(CLOCK_THREAD_CPUTIME_ID), seconds_without_a_core()};
+    wall_seconds = wall_now_seconds();
   }
-  return moment;
+  return {wall_seconds, last.running_seconds, last.queued_seconds};
 }
 
 double Moment::own_seconds_since(const Moment& start) const {
