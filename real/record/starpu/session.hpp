@@ -14,6 +14,9 @@ struct Session {
     /// The program's own, while the recorder's are in their place.
     TaskView::Callback on_taken = nullptr;
     TaskView::Callback on_done = nullptr;
+    TaskView::Callback default_on_done = nullptr;
+    /// Whether a worker has taken it to run a function.
+    bool runs = false;
   };
 
   Journal journal;

@@ -19,7 +19,11 @@ thread_local std::pair<Word, Word> being_submitted;
 
 void on_taken(void* argument) {
   TaskView::Callback own = nullptr;
-  with_any_session([&](Session& session) { own = session.tasks.at(TaskView::current()).on_taken; });
+  with_any_session([&](Session& session) {
+    Session::Tracked& tracked = session.tasks.at(TaskView::current());
+    tracked.runs = !TaskView(TaskView::current()).runs_nowhere();
+    own = tracked.on_taken;
+  });
   if (own != nullptr) own(argument);
   task_taken = Moment::now();
 }
@@ -34,7 +38,7 @@ void note_time(Session& session, Word address, const Moment& now) {
   static const Real worker_type("starpu_worker_get_type");
   const TaskView task(address);
   Note& note = session.journal[session.note_of(address)];
-  if (task.runs_nowhere()) return note.name.clear();
+  if (!session.tasks.at(address).runs) return note.name.clear();
   const int worker = int_of(worker_id());
   const bool on_gpu = worker >= 0 && int_of(worker_type({static_cast<Word>(worker)})) != 0;
   const double own_seconds = now.own_seconds_since(task_taken);
@@ -46,14 +50,18 @@ void note_time(Session& session, Word address, const Moment& now) {
   session.last_ended = session.note_of(address);
 }
 
+/// The program may have freed the codelet by now.
 void on_done(void* argument) {
   const Moment now = Moment::now();
   const Word address = TaskView::current();
-  with_any_session([&](Session& session) { give_callbacks_back(session, address); });
+  TaskView::Callback own = nullptr;
+  with_any_session([&](Session& session) {
+    give_callbacks_back(session, address);
+    const Session::Tracked& tracked = session.tasks.at(address);
+    own = tracked.on_done != nullptr ? tracked.on_done : tracked.default_on_done;
+  });
   with_session([&](Session& session) { note_time(session, address, now); });
-  const TaskView task(address);
-  if (const auto own = task.on_done() != nullptr ? task.on_done() : task.default_on_done())
-    own(argument);
+  if (own != nullptr) own(argument);
 }
 
 /// With `is_new`, a ticket that has been used is replaced, as for a task that is submitted again.
@@ -100,6 +108,8 @@ void note_task(Session& session, Word address, bool is_ordered) {
     bind_tickets(session, outer, session.journal.add(std::move(moved)));
   }
   if (task.codelet() == 0) return;
+  tracked.runs = false;
+  tracked.default_on_done = task.default_on_done();
   tracked.on_taken = std::exchange(task.on_taken(), on_taken);
   tracked.on_done = std::exchange(task.on_done(), on_done);
 }
