@@ -49,8 +49,10 @@ void find_rank(Session& session) {
 }
 
 void refuse(const std::exception& error) {
+  Session* session = the_session;
+  if (session != nullptr && !session->journal.refusal.empty()) return;
   std::fprintf(stderr, "orrery record: this process's tasks are not recorded: %s\n", error.what());
-  if (Session* session = the_session) session->journal.refusal = error.what();
+  if (session != nullptr) session->journal.refusal = error.what();
 }
 
 /// The thread's note for its own code. One that nothing follows yet takes more.

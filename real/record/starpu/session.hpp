@@ -15,6 +15,8 @@ struct Session {
     TaskView::Callback on_taken = nullptr;
     TaskView::Callback on_done = nullptr;
     TaskView::Callback default_on_done = nullptr;
+    /// The tickets of its runs that have not ended. It may be submitted again before its callback.
+    std::vector<Index> unfinished{};
     /// Whether a worker has taken it to run a function.
     bool runs = false;
   };

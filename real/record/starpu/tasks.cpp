@@ -28,16 +28,16 @@ void on_taken(void* argument) {
   task_taken = Moment::now();
 }
 
-void give_callbacks_back(Session& session, Word address) {
-  TaskView(address).on_taken() = session.tasks.at(address).on_taken;
-  TaskView(address).on_done() = session.tasks.at(address).on_done;
+void give_callbacks_back(const Session::Tracked& tracked, const TaskView& task) {
+  task.on_taken() = tracked.on_taken;
+  task.on_done() = tracked.on_done;
 }
 
-void note_time(Session& session, Word address, const Moment& now) {
+void note_time(Session& session, Word address, Index index, const Moment& now) {
   static const Real worker_id("starpu_worker_get_id");
   static const Real worker_type("starpu_worker_get_type");
   const TaskView task(address);
-  Note& note = session.journal[session.note_of(address)];
+  Note& note = session.journal[index];
   if (!session.tasks.at(address).runs) return note.name.clear();
   const int worker = int_of(worker_id());
   const bool on_gpu = worker >= 0 && int_of(worker_type({static_cast<Word>(worker)})) != 0;
@@ -47,7 +47,7 @@ void note_time(Session& session, Word address, const Moment& now) {
   note.seconds = on_gpu ? seconds : std::min(seconds, own_seconds);
   if (on_gpu) note.more += "Gpu: yes\n";
   session.journal.last_task_end_seconds = now.wall_seconds;
-  session.last_ended = session.note_of(address);
+  session.last_ended = index;
 }
 
 /// The program may have freed the codelet by now.
@@ -56,11 +56,14 @@ void on_done(void* argument) {
   const Word address = TaskView::current();
   TaskView::Callback own = nullptr;
   with_any_session([&](Session& session) {
-    give_callbacks_back(session, address);
-    const Session::Tracked& tracked = session.tasks.at(address);
+    Session::Tracked& tracked = session.tasks.at(address);
     own = tracked.on_done != nullptr ? tracked.on_done : tracked.default_on_done;
+    if (tracked.unfinished.empty()) return;
+    const Index index = session.journal.ticket(tracked.unfinished.front()).note;
+    tracked.unfinished.erase(tracked.unfinished.begin());
+    if (tracked.unfinished.empty()) give_callbacks_back(tracked, TaskView(address));
+    if (session.journal.refusal.empty()) note_time(session, address, index, now);
   });
-  with_session([&](Session& session) { note_time(session, address, now); });
   if (own != nullptr) own(argument);
 }
 
@@ -108,10 +111,11 @@ void note_task(Session& session, Word address, bool is_ordered) {
     bind_tickets(session, outer, session.journal.add(std::move(moved)));
   }
   if (task.codelet() == 0) return;
-  tracked.runs = false;
+  tracked.runs &= !tracked.unfinished.empty();
+  tracked.unfinished.push_back(tracked.ticket);
   tracked.default_on_done = task.default_on_done();
-  tracked.on_taken = std::exchange(task.on_taken(), on_taken);
-  tracked.on_done = std::exchange(task.on_done(), on_done);
+  if (task.on_taken() != on_taken) tracked.on_taken = std::exchange(task.on_taken(), on_taken);
+  if (task.on_done() != on_done) tracked.on_done = std::exchange(task.on_done(), on_done);
 }
 
 template <bool is_ordered>
@@ -139,7 +143,9 @@ Word submit(const Real& real, const Words& words) {
   being_submitted = outer;
   if (ticket != absent && int_of(result) != 0) {
     with_any_session([&](Session& session) {
-      if (TaskView(address).codelet() != 0) give_callbacks_back(session, address);
+      if (TaskView(address).codelet() == 0) return;
+      session.tasks.at(address).unfinished.clear();
+      give_callbacks_back(session.tasks.at(address), TaskView(address));
     });
     with_session([&](Session& session) { session.journal[session.note_of(address)] = {}; });
   } else if (waits) {
@@ -155,6 +161,18 @@ Word make_task(const Real& real, const Words& words) {
   const Word result = real(words);
   with_session([&](Session& session) { session.tasks.erase(is_returned ? result : words[0]); });
   return result;
+}
+
+/// StarPU gives each worker of a parallel task a copy of it.
+Word copy_task(const Real& real, const Words& words) {
+  const Word copy = make_task<true>(real, words);
+  with_any_session([&](Session& session) {
+    const auto known = session.tasks.find(words[0]);
+    if (known == session.tasks.end() || known->second.unfinished.empty()) return;
+    give_callbacks_back(known->second, TaskView(copy));
+    throw std::runtime_error("a task ran on several workers; choose a scheduler such as lws");
+  });
+  return copy;
 }
 
 using TicketOf = Index (*)(Session&, Word, bool);
@@ -257,6 +275,7 @@ Word shut_down(const Real& real, const Words& words) {
 
 ORRERY_WRAP_STARPU(task_create, make_task<true>)
 ORRERY_WRAP_STARPU(task_init, make_task<false>)
+ORRERY_WRAP_STARPU(task_dup, copy_task)
 ORRERY_WRAP_STARPU(task_submit, submit<true>)
 ORRERY_WRAP_STARPU(task_submit_to_ctx, submit<true>)
 ORRERY_WRAP_STARPU(task_submit_line, submit<true>)
