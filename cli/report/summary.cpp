@@ -174,7 +174,7 @@ std::string what_it_rests_on(const calibrate::Prediction& answer, const Candidat
 std::string how_far_to_trust(const Findings& findings, const Candidate& at) {
   const model::Model& model = findings.model;
   if (model.observations.empty())
-    return at.run.is_recorded()
+    return at.run.is_recorded() || at.run.is_recorded_graph()
                ? "There is no model, so what MPI adds to the platform's figures is assumed."
                : "Nothing was measured, so every cost is assumed from the platform's figures, and "
                  "these are rough guesses.";

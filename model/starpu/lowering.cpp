@@ -19,11 +19,13 @@ class Lowering {
         walks_(job.ranks()) {}
 
   void add_step(long step) {
+    const Range gathered = flow_.gathered(step);
     for (long rank = 0; rank < job_.ranks(); ++rank) {
-      walks_[rank] = {.step_began = ranks_.inserted(rank)};
+      walks_[rank] = {.step_began = gathered.size() > 0 || may_send(step, rank)
+                                        ? ranks_.inserted(rank)
+                                        : no_op};
       ranks_.begin_step(rank);
     }
-    const Range gathered = flow_.gathered(step);
     gathered.size() > 0 ? add_gathering_tasks(step, gathered) : add_tasks(step);
     job_.schedule.amounts.tasks += static_cast<double>(flow_.size(step)) / job_.window.weight();
     job_.end_step();
@@ -47,6 +49,13 @@ class Lowering {
 
   Cost copy(long rank, Direction direction, long bytes) const {
     return job_.costs.transfers.copy(job_.placement.hardware(node_of(rank)), direction, bytes);
+  }
+
+  /// A deep graph would otherwise spend an operation on every rank in each of its narrow steps.
+  bool may_send(long step, long rank) {
+    if (!job_.run.is_recorded_graph()) return true;
+    flow_.exports(step, rank, exports_);
+    return !exports_.empty();
   }
 
   void add_tasks(long step) {
@@ -254,6 +263,7 @@ class Lowering {
   std::vector<Handle> missing_;
   std::vector<Datum*> read_here_;
   std::vector<long> indices_;
+  std::vector<Export> exports_;
 };
 
 }  // namespace

@@ -25,7 +25,8 @@ std::optional<RecFile> file_at(const fs::path& path) {
 std::optional<Trace> read_trace(const fs::path& path) {
   const std::optional<RecFile> manifest = file_at(path / recording::manifest_name);
   if (!manifest) {
-    const fs::path file = path.extension() == ".rec" ? path : path / "tasks.rec";
+    const fs::path file =
+        normalized_name(path.extension().string()) == ".rec" ? path : path / "tasks.rec";
     std::optional<RecFile> tasks = file_at(file);
     if (!tasks) return std::nullopt;
     return parse_starpu_files({std::move(*tasks), file_at(file.parent_path() / "data.rec"),

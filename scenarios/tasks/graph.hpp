@@ -23,7 +23,7 @@ struct Graph {
   double span_seconds = 0;
   long width = 0;
 
-  /// No number of workers makes the tasks faster than this many that are always busy.
+  /// The mean number of tasks that then run at once.
   double parallelism() const { return span_seconds > 0 ? task_seconds / span_seconds : 1; }
 };
 

@@ -84,7 +84,7 @@ void read_records(const RecFile& file, const std::function<void(const Record&)>&
     if (line.empty() || line.find_first_of("#%+") == 0) continue;
     const std::string_view key = line.substr(0, line.find(':'));
     at_line(file.name, number, [&] {
-      require(key != line && is_key(key),
+      require(key != line && is_key(key) && line.find('\r') == std::string_view::npos,
               "this line is not of the form 'Key: value'; give the file as it was written");
       require(!record.has(key) && record.fields_.size() < max_fields,
               "{:.40} is one field too many for its record; put a blank line between records", key);

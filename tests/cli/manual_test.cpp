@@ -54,6 +54,9 @@ class Tutorial : public ::testing::TestWithParam<fs::path> {};
 TEST_P(Tutorial, PrintsWhatThePageSays) {
   if (text_of(GetParam()).find("mpirun") != std::string::npos && !has_mpi_tools())
     GTEST_SKIP() << "no mpicc or mpirun";
+  if (text_of(GetParam()).find("starpu-1.3") != std::string::npos &&
+      run_script("pkg-config starpu-1.3", source_dir(), build_dir()).exit_code != 0)
+    GTEST_SKIP() << "no StarPU 1.3";
   expect_true_tutorial(source_dir() / GetParam(), build_dir());
 }
 
@@ -137,6 +140,8 @@ TEST(Manual, TheReferenceHasEveryColumnThatACommandPrints) {
            "predict" + recording,
            "explain" + question,
            "explain" + recording,
+           "explain --platform mi210 --recording " +
+               folder.write("tasks.rec", text_of("tests/fuzz/seeds/tasks/one-rank")),
            "compare" + question + " --set bandwidth=1x,2x",
            "advise --as-given" + question,
            "plan --max-nodes 2 --budget 1 --out " + out + ".plan" + question,

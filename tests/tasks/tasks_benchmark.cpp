@@ -13,9 +13,13 @@ int main() {
   const std::string platform = folder.write(
       "platform.xml",
       platforms::new_platform({{"nodes", "64"}, {"cores", "16"}, {"topology", "fat-tree"}}).xml());
+  testing::MadeUpRun chain{.bytes = 1 << 10};
+  for (long task = 0; task < 100'000; ++task)
+    chain.add("link", 1e-3, {{task, "R"}, {task + 1, "W"}});
   bool is_in_time = true;
   for (const auto& [name, run] : {std::pair("cholesky", testing::made_up_cholesky(84, 1 << 21)),
-                                  {"stencil", testing::made_up_stencil(32, 98, 1 << 16)}}) {
+                                  {"stencil", testing::made_up_stencil(32, 98, 1 << 16)},
+                                  {"chain", chain}}) {
     folder.write("data.rec", run.data);
     const std::string tasks = folder.write("tasks.rec", run.tasks);
     for (const std::string runtime : {"starpu", "mpi", "mpp"}) {
