@@ -175,7 +175,9 @@ std::string how_far_to_trust(const Findings& findings, const Candidate& at) {
   const model::Model& model = findings.model;
   if (model.observations.empty())
     return at.run.is_recorded() || at.run.is_recorded_graph()
-               ? "There is no model, so what MPI adds to the platform's figures is assumed."
+               ? fmt::format(
+                     "There is no model, so what {} adds to the platform's figures is assumed.",
+                     at.run.is_recorded() ? "MPI" : "the runtime")
                : "Nothing was measured, so every cost is assumed from the platform's figures, and "
                  "these are rough guesses.";
   const long most_nodes = std::ranges::max(model.observations, {}, [](const auto& each) {

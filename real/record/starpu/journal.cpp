@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <system_error>
+#include <utility>
 
 #include "real/record/starpu/moment.hpp"
 #include "scenarios/tasks/format.hpp"
