@@ -56,8 +56,12 @@ std::shared_ptr<const scenarios::Application> recorded_subject(const std::string
   } catch (const InputError& error) {
     throw InputError(fmt::format("the recorded speed '{}': {}", core_speed, error.what()));
   }
-  if (std::optional<tasks::Trace> trace = tasks::read_trace(path))
+  if (std::optional<tasks::Trace> trace = tasks::read_trace(path)) {
+    require(gpu.empty(),
+            "a task graph's GPU is taken to be that of the model or the first platform; give such "
+            "a platform, and leave --recorded-gpu out");
     return std::make_shared<const tasks::GraphApplication>(std::move(*trace), flops_per_second);
+  }
   return std::make_shared<const recording::RecordedApplication>(recording::read_recording(path),
                                                                 flops_per_second, gpu);
 }

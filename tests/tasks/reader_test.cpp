@@ -105,6 +105,7 @@ TEST(TaskGraphCommands, AllTakeOneAndKeepItsNamesAsText) {
   EXPECT_TRUE(contains(page, "&lt;script&gt;,"));
   EXPECT_TRUE(contains(page, "the graph can use at most"));
   for (const auto& [wrong, cause] : {std::pair(Words{"--set", "steps=2"}, "runs once"),
+                                     {Words{"--recorded-gpu", "h100"}, "leave --recorded-gpu out"},
                                      {Words{"--engine", "emulate"}, "no program to emulate"}}) {
     const ProcessResult result = run_orrery(Words{"predict"} + question + wrong);
     EXPECT_EQ(result.exit_code, 2);
