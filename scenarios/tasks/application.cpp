@@ -123,7 +123,7 @@ void GraphApplication::take_recorded_scheduler(Run& run) const {
 }
 
 void GraphApplication::lay_out(Run& run, const std::function<bool(std::string_view)>& is_given,
-                               long /*node_cores*/) const {
+                               scenarios::NodeSize /*node*/) const {
   const Trace& trace = graph.trace;
   if (!is_given("runtime")) run.runtime = scenarios::Runtime::starpu;
   if (!is_given("device") && times.has_gpu_tasks) run.device = scenarios::DeviceKind::gpu;

@@ -46,7 +46,7 @@ class GraphApplication final : public scenarios::Application {
 
   /// By default it runs as it was recorded, with a node for each rank.
   void lay_out(scenarios::Run& run, const std::function<bool(std::string_view)>& is_given,
-               long node_cores) const override;
+               scenarios::NodeSize node) const override;
 
   void complete(scenarios::Run& run) const override;
 
