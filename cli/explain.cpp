@@ -56,6 +56,11 @@ Table table_of(const questions::Explanation& explanation) {
                           is_kernel ? row[4] : Cell()});
     }
   }
+  if (const auto& found = explanation.parallelism) {
+    for (const auto& [name, workers] :
+         {std::pair("average", found->average), {"widest", found->widest}})
+      all.rows.push_back({"parallelism", name, found->span_seconds, {}, workers, {}, {}, {}});
+  }
   if (!explanation.tolerances) return all;
   constexpr double slowdown = questions::tolerated_slowdown;
   for (const auto& row : tolerance_table(*explanation.tolerances).rows)
@@ -99,6 +104,7 @@ void print_for_people(const scenarios::Run& run, const questions::Explanation& e
     if (kind == "kernel") std::ranges::for_each(table.rows, shorten_name);
     if (!table.rows.empty()) fmt::print("\n{}", formatted(table, "table"));
   }
+  if (explanation.parallelism) fmt::print("\n{}\n", parallelism_in_words(*explanation.parallelism));
   if (explanation.tolerances) fmt::print("\n{}\n", tolerances_in_words(*explanation.tolerances));
   fmt::print("\n");
 }

@@ -9,6 +9,8 @@
 #include "scenarios/described/in_use.hpp"
 #include "scenarios/recording/application.hpp"
 #include "scenarios/table/scenario.hpp"
+#include "scenarios/tasks/application.hpp"
+#include "scenarios/tasks/readers.hpp"
 #include "support/installed.hpp"
 #include "support/progress.hpp"
 #include "support/require.hpp"
@@ -53,6 +55,12 @@ std::shared_ptr<const scenarios::Application> recorded_subject(const std::string
       flops_per_second = parse_quantity(core_speed, platforms::Dimension::speed).value;
   } catch (const InputError& error) {
     throw InputError(fmt::format("the recorded speed '{}': {}", core_speed, error.what()));
+  }
+  if (std::optional<tasks::Trace> trace = tasks::read_trace(path)) {
+    require(gpu.empty(),
+            "a task graph's GPU is taken to be that of the model or the first platform; give such "
+            "a platform, and leave --recorded-gpu out");
+    return std::make_shared<const tasks::GraphApplication>(std::move(*trace), flops_per_second);
   }
   return std::make_shared<const recording::RecordedApplication>(recording::read_recording(path),
                                                                 flops_per_second, gpu);

@@ -19,11 +19,13 @@ class Lowering {
         walks_(job.ranks()) {}
 
   void add_step(long step) {
+    const Range gathered = flow_.gathered(step);
     for (long rank = 0; rank < job_.ranks(); ++rank) {
-      walks_[rank] = {.step_began = ranks_.inserted(rank)};
+      walks_[rank] = {.step_began = gathered.size() > 0 || may_send(step, rank)
+                                        ? ranks_.inserted(rank)
+                                        : no_op};
       ranks_.begin_step(rank);
     }
-    const Range gathered = flow_.gathered(step);
     gathered.size() > 0 ? add_gathering_tasks(step, gathered) : add_tasks(step);
     job_.schedule.amounts.tasks += static_cast<double>(flow_.size(step)) / job_.window.weight();
     job_.end_step();
@@ -47,6 +49,13 @@ class Lowering {
 
   Cost copy(long rank, Direction direction, long bytes) const {
     return job_.costs.transfers.copy(job_.placement.hardware(node_of(rank)), direction, bytes);
+  }
+
+  /// A deep graph would otherwise spend an operation on every rank in each of its narrow steps.
+  bool may_send(long step, long rank) {
+    if (!job_.run.is_recorded_graph()) return true;
+    flow_.exports(step, rank, exports_);
+    return !exports_.empty();
   }
 
   void add_tasks(long step) {
@@ -84,11 +93,12 @@ class Lowering {
     const long inputs = task_.inputs();
     after_.clear();
     missing_.clear();
-    for (const auto& [handle, mode] : task_.accesses) {
-      if (mode != Access::read) continue;
+    for (const Access& access : task_.accesses) {
+      if (!access.is_input()) continue;
+      const Handle handle = access.handle;
       Datum& datum = data_[handle];
       if (flow_.owner(handle) == rank) {
-        after_.push_back(on_any_gpu(handle, rank));
+        after_.push_back(access.mode == Access::follow ? datum.writer : on_any_gpu(handle, rank));
         read_here_.push_back(&datum);
       } else if (const Op replica = datum.replica_at(rank); replica != no_op) {
         after_.push_back(replica);
@@ -142,8 +152,10 @@ class Lowering {
       after_.push_back(datum.writer);
       after_.insert(after_.end(), datum.readers.begin(), datum.readers.end());
     }
-    const Op done = ranks_.run(rank, walks_[rank].own_tasks++, task_, copies, inputs, after_);
-    if (job_.run.cpu_workers > 0)
+    const Op done = task_.on_host
+                        ? job_.on_host(node_of(rank), task_.call, after_)
+                        : ranks_.run(rank, walks_[rank].own_tasks++, task_, copies, inputs, after_);
+    if (job_.run.cpu_workers > 0 && !task_.on_host)
       ranks_.offer_to_cores(rank, task_.call, visit_to_host(rank), inputs);
     for (Datum* datum : read_here_) datum->readers.push_back(done);
     read_here_.clear();
@@ -160,6 +172,7 @@ class Lowering {
     if (!has_gpu(rank)) return cost;
     for (const Access& access : task_.accesses) {
       const long bytes = flow_.bytes(access.handle);
+      if (bytes == 0) continue;
       if (access.mode == Access::read || access.mode == Access::update)
         cost.add(copy(rank, Direction::to_host, bytes));
       if (access.writes()) cost.add(copy(rank, Direction::to_device, bytes));
@@ -250,6 +263,7 @@ class Lowering {
   std::vector<Handle> missing_;
   std::vector<Datum*> read_here_;
   std::vector<long> indices_;
+  std::vector<Export> exports_;
 };
 
 }  // namespace
