@@ -80,7 +80,8 @@ class Assembly {
       own_.workers.add_to(rank.events, totals_, recording_.clock);
     start_where_entered(rank.events, own_.overtaken);
     rank.events.shrink_to_fit();
-    totals_.wall_seconds = std::max(totals_.wall_seconds, own_.wall_seconds);
+    // A GPU works on while the tracer does, so taking that time off could give too little.
+    totals_.wall_seconds = std::max(totals_.wall_seconds, gpu_times.gpus.empty() ? own_.wall_seconds : sum_seconds);
     return own_.has_ended;
   }
 

@@ -122,7 +122,8 @@ struct Totals {
   double workers_seconds = 0;
   /// The CPU time of all threads in the computing.
   double core_seconds = 0;
-  /// The longest time of any rank, from MPI_Init to MPI_Finalize, without the tracer's own.
+  /// The longest time of any rank, from MPI_Init to MPI_Finalize. It has the tracer's own only if
+  /// the rank uses a GPU.
   double wall_seconds = 0;
   /// As the GPUs counted and timed them, with those of NCCL.
   long kernels = 0;
