@@ -49,7 +49,8 @@ ProcessResult run_script(const std::string& script, const std::filesystem::path&
 }
 
 void expect_true_tutorial(const std::filesystem::path& page,
-                          const std::filesystem::path& program_folder) {
+                          const std::filesystem::path& program_folder,
+                          const std::string& preamble) {
   const TemporaryFolder folder;
   std::string script;
   std::string output;
@@ -59,7 +60,7 @@ void expect_true_tutorial(const std::filesystem::path& page,
     if (line.starts_with("```")) {
       if (fence == "```sh") {
         const ProcessResult result =
-            run_script(std::exchange(script, ""), folder.path(), program_folder);
+            run_script(preamble + std::exchange(script, ""), folder.path(), program_folder);
         ASSERT_EQ(result.exit_code, 0) << result.errors;
         output = result.output;
       }

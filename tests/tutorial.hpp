@@ -20,9 +20,11 @@ std::set<std::string> matches(const std::string& text, const char* pattern);
 std::map<std::string, std::set<std::string>> flags_by_command();
 
 /// Runs each block of commands in a page of the manual, in a new folder and with the `orrery` in
-/// `program_folder`. The output must have every line of the text block that follows.
+/// `program_folder`. The output must have every line of the text block that follows. Each block
+/// starts with the commands in `preamble`.
 void expect_true_tutorial(const std::filesystem::path& page,
-                          const std::filesystem::path& program_folder);
+                          const std::filesystem::path& program_folder,
+                          const std::string& preamble = "");
 
 /// Whether `mpicc` and `mpirun` are installed, which the recording tutorial needs.
 bool has_mpi_tools();

@@ -24,6 +24,9 @@ constexpr long operations_a_collective = 100'000;
 /// Assumed: unmodelled communication takes within five times its recorded time on another network.
 constexpr double unmodelled_log_sd = 1;
 
+/// Assumed: the turns of other ranks on a GPU are taken out of a kernel's time to within a quarter.
+constexpr double shared_gpu_log_sd = 0.15;
+
 double end_seconds(Op op, const Execution& execution) { return execution.timings[op].end_seconds; }
 
 /// The path through the earlier schedules, and on to that operation.
@@ -110,6 +113,9 @@ void add_doubts(const recording::RecordedApplication& subject, const CriticalPat
     outcome.influences.push_back({unstated_speed(subject.core_flops_per_second),
                                   std::max(seconds_of(Part::kernel) - gpu_seconds, 0.0)});
   }
+  if (subject.recording.shares_gpus)
+    outcome.influences.push_back(
+        {{"recording.shared_gpu", "ratio", 1, shared_gpu_log_sd}, gpu_seconds});
   const double communication_seconds =
       subject.recording.seconds_of(recording::Tally::unmodelled_communication);
   if (seconds_of(Part::unexplained) > 0 && communication_seconds > 0) {
@@ -138,7 +144,8 @@ void add_gpus(GpuOutcome gpus, const GpuScaling& scaling, Outcome& outcome) {
   // Assumed: what tracing adds to a launch is known to within this, nine times in ten.
   constexpr double tracing_seconds = 6e-6;
   if (gpus.critical_launches > 0) {
-    outcome.influences.push_back({{"recording.tracing", "s", tracing_seconds, 1 / 1.645}, gpus.critical_launches * tracing_seconds});
+    outcome.influences.push_back({{"recording.tracing", "s", tracing_seconds, 1 / 1.645},
+                                  gpus.critical_launches * tracing_seconds});
   }
   outcome.amounts.kernel_seconds = gpus.kernel_seconds;
   outcome.kernels = std::move(gpus.kernels);

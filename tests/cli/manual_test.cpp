@@ -57,7 +57,13 @@ TEST_P(Tutorial, PrintsWhatThePageSays) {
   if (text_of(GetParam()).find("starpu-1.3") != std::string::npos &&
       run_script("pkg-config starpu-1.3", source_dir(), build_dir()).exit_code != 0)
     GTEST_SKIP() << "no StarPU 1.3";
-  expect_true_tutorial(source_dir() / GetParam(), build_dir());
+  std::string preamble;
+  if (text_of(GetParam()).find("hipcc") != std::string::npos) {
+    const fs::path stand_in = build_dir() / "tests/real/libhip_stand_in.so";
+    if (!fs::exists(stand_in)) GTEST_SKIP() << "no stand-in for HIP";
+    preamble = "export LD_PRELOAD='" + stand_in.string() + "'\n";
+  }
+  expect_true_tutorial(source_dir() / GetParam(), build_dir(), preamble);
 }
 
 INSTANTIATE_TEST_SUITE_P(Manual, Tutorial, ::testing::ValuesIn(pages_in("docs/tutorials")),

@@ -1,7 +1,4 @@
-#include <cstdlib>
-
 #include "tests/record/gpu_platform.hpp"
-#include "tests/tutorial.hpp"
 
 // Real programs under the real recorder, on the stand-ins of HIP and RCCL.
 
@@ -109,13 +106,6 @@ TEST_F(StandInGpus, OurOwnNbodyReplaysWithItsKernels) {
         0.3)
         << variant;
   }
-}
-
-TEST(GpuTutorial, LeadsToAReport) {
-  if (!has_mpi_tools()) GTEST_SKIP() << "no mpicc or mpirun";
-  ASSERT_EQ(::setenv("LD_PRELOAD", ORRERY_HIP_STAND_IN, 1), 0);
-  expect_true_tutorial(source_dir() / "docs/tutorials/gpu-program.md", build_dir());
-  ASSERT_EQ(::unsetenv("LD_PRELOAD"), 0);
 }
 
 }  // namespace

@@ -254,6 +254,19 @@ TEST_F(Streams, OneRecordingOfAnyOtherJobIsRefusedWithTheReason) {
       contains(run_orrery({"scale", recorded(2, uneven)}).errors, "computing differs by 50%"));
 }
 
+TEST_F(Streams, AnNbodyThatCuptiRecordedReplaysAsItRanUnrecorded) {
+  // Measured on the H100 that its two ranks shared: the program's own timer in a run without the
+  // recorder, the kernels that Nsight Compute counted, and the bytes that CUPTI alone counted.
+  const std::string recording = source_dir() / "tests/record/h100-nbody";
+  const nlohmann::json row = json_of(asked("predict", recording))[0];
+  EXPECT_EQ(row["kernels"], 410);
+  EXPECT_EQ(row["copied_bytes"], 2 * 186'646'528);
+  EXPECT_NEAR(
+      seconds_in(json_of(asked("explain", recording, {"ranks_per_node=2"})), "phase", "steps") /
+          1.3854,
+      1, 0.05);
+}
+
 TEST_F(Streams, StreamsThatWaitForEachOtherAreNamed) {
   const std::string recording = recorded(2, [](MadeUpGpuRank& own) {
     own.queue(receive, 2, 8, 1 - own.rank);
