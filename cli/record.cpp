@@ -142,7 +142,7 @@ void add_record(Command orrery, const std::vector<std::string>& launch_line) {
   const auto options = std::make_shared<RecordFlags>(RecordFlags{.command = launch_line});
   const Command command = orrery.subcommand(
       "record",
-      "Run an unmodified MPI or StarPU program, and keep its calls or tasks and their times");
+      "Run an unmodified MPI, NCCL or StarPU program, and keep its calls, kernels or tasks");
   command.option("--out DIR", options->folder, "A new folder that all nodes can write to")
       .required();
   command.option("--size NAME=VALUE", options->sizes,

@@ -12,7 +12,7 @@ struct GpuOutcome {
 
   /// Copies are among them.
   std::vector<KernelTime> kernels;
-  /// The time of each call on the critical path.
+  /// The time of each call on the critical path in which its rank runs no kernel.
   std::vector<CallTime> exposed;
   /// By rank: the time in which its host or one of its GPUs computes.
   std::vector<double> busy_seconds;

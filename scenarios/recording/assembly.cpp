@@ -81,7 +81,8 @@ class Assembly {
     start_where_entered(rank.events, own_.overtaken);
     rank.events.shrink_to_fit();
     // A GPU works on while the tracer does, so taking that time off could give too little.
-    totals_.wall_seconds = std::max(totals_.wall_seconds, gpu_times.gpus.empty() ? own_.wall_seconds : sum_seconds);
+    totals_.wall_seconds =
+        std::max(totals_.wall_seconds, gpu_times.gpus.empty() ? own_.wall_seconds : sum_seconds);
     return own_.has_ended;
   }
 
@@ -333,11 +334,11 @@ Recording read_ranks(const std::string& name, const Manifest& manifest, const Ra
     unended.push_back(activity.empty() ? fmt::format("the file of rank {} is cut short", rank)
                                        : fmt::format("rank {} {}", rank, activity));
   }
-  require(
-      unended.empty(),
-      "{} is incomplete, since {} of {} ranks never reached MPI_Finalize: {}. Record a run that "
-      "ends by itself",
-      name, unended.size(), headers.size(), first_of(unended));
+  require(unended.empty(),
+          "{} is incomplete, since {} of {} ranks never reached {}: {}. Record a run that "
+          "ends by itself",
+          name, unended.size(), headers.size(),
+          runs_as_kernels(recording.library) ? "a normal exit" : "MPI_Finalize", first_of(unended));
   assembly.finish();
   return recording;
 }

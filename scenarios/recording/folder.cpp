@@ -99,8 +99,9 @@ Recording read_recording(const fs::path& path, Events events) {
                                  trimmed(read_file(path / refusal_name, max_note_bytes))));
   }
   require(holds(".calls"),
-          "{} is empty, since no process got through MPI_Init or submitted a task with the "
-          "recorder loaded; the program must link its MPI or StarPU dynamically, and the launcher "
+          "{} is empty, since no process got through MPI_Init, made a communicator of NCCL or "
+          "submitted a task with the "
+          "recorder loaded; the program must link those libraries dynamically, and the launcher "
           "must pass LD_PRELOAD on",
           path.string());
   const RankFiles files{[&](long rank) -> std::unique_ptr<std::istream> {

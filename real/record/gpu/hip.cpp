@@ -187,9 +187,8 @@ template <int source_position, int bytes_position, int stream_position, int rows
 void launch_copy(Invocation& call) {
   const int target = hip().holder_of(call.arguments[0]);
   const int source = hip().holder_of(call.arguments[source_position]);
-  if (target == none && source == none) return;
-  const Work kind = source == none     ? Work::to_device
-                    : target == none   ? Work::to_host
+  const Work kind = target == none     ? Work::to_host
+                    : source == none   ? Work::to_device
                     : source == target ? Work::within_gpu
                                        : Work::between_gpus;
   Word bytes = call.arguments[bytes_position];
