@@ -56,7 +56,7 @@ Manifest parse_manifest(std::string_view text, const std::string& file_name) {
   try {
     const nlohmann::json document = nlohmann::json::parse(text);
     at_line(file_name, 1, [&] {
-      scenarios::check_format("recording", std::to_string(document.at("format").get<long>()),
+      scenarios::check_format("recording", fmt::to_string(document.at("format").get<double>()),
                               recording_format);
     });
     Manifest manifest;
