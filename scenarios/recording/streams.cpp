@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "scenarios/recording/time_slices.hpp"
 #include "support/require.hpp"

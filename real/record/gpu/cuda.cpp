@@ -1,8 +1,10 @@
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <set>
+#include <utility>
 
 #include "real/record/gpu/waits.hpp"
 

@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <cstdlib>
 #include <deque>
+#include <utility>
 
 #include "real/record/invocation.hpp"
 #include "real/record/openings.hpp"
