@@ -117,7 +117,9 @@ void add_collective(Job& job, const Collective& collective, PerRank& ready, Line
   const Sending::Carrier carrier = by_kernels
                                        ? (on_gpus ? Sending::gpu_kernels : Sending::host_kernels)
                                        : (on_gpus ? Sending::gpus : Sending::hosts);
-  CollectiveRounds(job, members, lines, ready, {{carrier}, &costs}).add(call);
+  const Sending sending{.carrier = carrier,
+                        .has_channels = by_kernels && call.algorithm == Algorithm::tree};
+  CollectiveRounds(job, members, lines, ready, {sending, &costs}).add(call);
   if (!job.run.on_gpu() || on_gpus) return;
   add_for_each(
       job, members, lines, ready,

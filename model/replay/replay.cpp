@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <stdexcept>
 
 #include <fmt/format.h>
@@ -176,7 +177,7 @@ void check_replayable(const scenarios::Run& run, const platforms::Platform& plat
           run.ranks_per_node, cores);
   platform.require_routes(run.nodes);
   const recording::Recording& recording = replay_of(run).recording;
-  for (const platforms::Node& node : std::span(platform.nodes()).first(run.nodes)) {
+  for (const platforms::Node& node : platform.nodes() | std::views::take(run.nodes)) {
     require(node.gpus >= recording.gpus_a_rank,
             "impossible layout: a rank of {} uses {}, and a node of the platform has {}; give the "
             "platform gpus and a gpu_model",

@@ -52,6 +52,8 @@ struct Sending {
   long fragments = 1;
   /// False for what the real programs do not count either.
   bool is_counted = true;
+  /// Whether messages to one peer have connections of their own, as those of NCCL's two trees do.
+  bool has_channels = false;
   /// What a thread that copies through memory does first, in the same operation.
   const Cost* copy_overhead = nullptr;
 

@@ -80,7 +80,7 @@ Op Transport::carry(const Message& message, const Sending& sending, Op ahead) {
 Op Transport::add(const Message& message, const Sending& sending, const Cost& latency,
                   Schedule::Transfer transfer, After after) {
   transfer.link_bytes *= all_bytes_of(message, sending) / costs_.value(transfer.efficiency);
-  if (message.copies == 1 && !is_rendezvous(message.bytes, sending)) {
+  if (message.copies == 1 && !sending.has_channels && !is_rendezvous(message.bytes, sending)) {
     const long distance = message.folded_route != nullptr ? message.real_distance
                                                           : message.to_rank - message.from_rank;
     transfer.connection =
