@@ -7,6 +7,7 @@
 
 #include "scenarios/applications/application.hpp"
 #include "scenarios/names.hpp"
+#include "support/error.hpp"
 
 namespace orrery::model {
 namespace {
@@ -103,6 +104,15 @@ Parameter usual_filling(const Kernel& kernel, DeviceKind kind) {
 }
 
 /// The data sheet's figure, scaled by its error on a device where the kernel was measured.
+const platforms::GpuPreset& preset_of(const std::string& gpu_model, const Run& run) {
+  try {
+    return platforms::gpu_preset(gpu_model);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("timed_on in the file of {} has gpu_model = \"{}\": {}",
+                                 name_of(run.workload), gpu_model, error.what()));
+  }
+}
+
 Parameter roofline_prior(const CostModel& model, const Run& run, const Kernel& kernel,
                          DeviceKind kind) {
   const auto name_on = [&](const std::string& device) {
@@ -114,7 +124,7 @@ Parameter roofline_prior(const CostModel& model, const Run& run, const Kernel& k
   if (const double stated_seconds = kernel.seconds_a_unit.on(kind); stated_seconds > 0) {
     const auto& [gpu_model, share] = kernel.timed_on;
     if (kind != DeviceKind::gpu || gpu_model.empty()) return {prior.name, "s", stated_seconds, 0.5};
-    const auto [least, most] = factors_between(platforms::gpu_preset(gpu_model), model.peaks(kind));
+    const auto [least, most] = factors_between(preset_of(gpu_model, run), model.peaks(kind));
     return {prior.name, "s", stated_seconds * std::lerp(1, std::sqrt(least * most), share),
             std::hypot(0.5, share * log_sd_of_range(least, most))};
   }
