@@ -28,7 +28,7 @@ Table parameter_table(const model::Model& model, const std::vector<model::Parame
   Table table{.columns = {"parameter", "value", "unit", "low", "high", "origin"}};
   for (const auto* list : {&model.costs.parameters.all(), &model.power.all(), &more}) {
     for (const model::Parameter& parameter : *list) {
-      const double factor = std::exp(calibrate::interval_deviations * parameter.log_sd);
+      const double factor = std::exp(interval_deviations * parameter.log_sd);
       double high = parameter.value * factor;
       const double limit = model::efficiency_limit(parameter.name);
       if (parameter.kind == model::ParameterKind::efficiency && limit > 0)

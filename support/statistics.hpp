@@ -5,6 +5,9 @@
 
 namespace orrery {
 
+/// The half-width of a 90% interval, in normal standard deviations.
+inline constexpr double interval_deviations = 1.645;
+
 /// `values` must not be empty.
 inline double median(std::vector<double> values) {
   std::ranges::sort(values);

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "model/model.hpp"
+#include "support/statistics.hpp"
 
 namespace orrery::calibrate {
 
@@ -22,8 +23,7 @@ inline constexpr double notable_ratio = 1.25;
 /// Degrees of freedom of Student's t, which models all errors here because runs have outliers.
 inline constexpr double error_freedom = 4;
 
-/// The half-width of a 90% interval: in normal standard deviations, and in scale units of that t.
-inline constexpr double interval_deviations = 1.645;
+/// The half-width of a 90% interval in scale units of that t.
 inline constexpr double interval_scales = 2.132;
 
 /// The negative log density of Student's t, up to a constant, for an error in scale units.

@@ -8,6 +8,7 @@
 #include "platforms/generate.hpp"
 #include "scenarios/collectives/rules.hpp"
 #include "scenarios/forms/kernel.hpp"
+#include "support/statistics.hpp"
 
 namespace orrery::model {
 
@@ -49,7 +50,7 @@ std::pair<double, double> factors_between(const platforms::GpuPreset& timed_on,
 
 /// The standard deviation of a logarithm that is in that range nine times in ten.
 inline double log_sd_of_range(double least, double most) {
-  return std::log(most / least) / (2 * 1.645);
+  return std::log(most / least) / (2 * interval_deviations);
 }
 
 /// The costs that software adds to a platform. A simulation takes nothing else from a fit.

@@ -103,7 +103,6 @@ Parameter usual_filling(const Kernel& kernel, DeviceKind kind) {
           kernel.filling_items.on(kind), 2, ParameterKind::bottleneck};
 }
 
-/// The data sheet's figure, scaled by its error on a device where the kernel was measured.
 const platforms::GpuPreset& preset_of(const std::string& gpu_model, const Run& run) {
   try {
     return platforms::gpu_preset(gpu_model);
@@ -113,6 +112,7 @@ const platforms::GpuPreset& preset_of(const std::string& gpu_model, const Run& r
   }
 }
 
+/// The data sheet's figure, scaled by its error on a device where the kernel was measured.
 Parameter roofline_prior(const CostModel& model, const Run& run, const Kernel& kernel,
                          DeviceKind kind) {
   const auto name_on = [&](const std::string& device) {

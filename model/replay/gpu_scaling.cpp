@@ -58,7 +58,7 @@ Cost GpuScaling::cost_of(const recording::Queued& entry) const {
   using recording::Work;
   const double seconds = entry.seconds;
   if (entry.kind == Work::communication) return {no_parameter, Part::unexplained, seconds};
-  if (entry.kind > Work::fill && entry.kind != Work::within_gpu) {
+  if (is_copy(entry.kind) && entry.kind != Work::within_gpu) {
     // Only the bytes' time on the link changes. The rest may be staging through pageable memory.
     const auto [recorded, own] =
         entry.kind == Work::between_gpus ? peer_bytes_per_second_ : host_bytes_per_second_;

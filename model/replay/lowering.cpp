@@ -221,7 +221,7 @@ void ReplayLowering::end_transfer(std::int32_t rank, std::int32_t position, Op& 
   if (link == none) return;
   const Operation operation = event_at(rank, position).operation;
   if (is_collective(operation)) {
-    end_meeting(rank, link, ready);
+    end_meeting(rank, link, awaited_by(event_at(rank, position), position) == position, ready);
   } else if (operation == Operation::receive) {
     const Message message = transferred(link);
     ready = mpi::complete(*job_, rank, {}, std::array{&message}, ready, manner_at(link));
@@ -240,7 +240,8 @@ void ReplayLowering::end_transfer(std::int32_t rank, std::int32_t position, Op& 
   }
 }
 
-void ReplayLowering::end_meeting(std::int32_t rank, std::int32_t link, Op& ready) {
+void ReplayLowering::end_meeting(std::int32_t rank, std::int32_t link, bool has_blocked,
+                                 Op& ready) {
   const recording::Meeting& meeting = matching_.meetings[link];
   OpenMeeting& open = meetings_.at(link);
   if (!std::exchange(open.is_held, true)) {
@@ -250,8 +251,6 @@ void ReplayLowering::end_meeting(std::int32_t rank, std::int32_t link, Op& ready
     is_cut_ = can_cut_at(link);
   }
   const Op left = open.ready.extract(rank).mapped();
-  const bool has_blocked =
-      &ready == &ready_[rank] && event_at(rank, stages_[rank] / 2 - 1).request == none;
   ready = has_blocked ? left : job_->schedule.join({ready, left});
   // The other ranks also leave the collective in this schedule.
   while (is_cut_ && !open.ready.empty()) {

@@ -81,7 +81,7 @@ class ReplayLowering {
   Message message_at(std::int32_t link) const;
   Message transferred(std::int32_t link);
   bool holds_sender(std::int32_t link) const;
-  void end_meeting(std::int32_t rank, std::int32_t link, Op& ready);
+  void end_meeting(std::int32_t rank, std::int32_t link, bool has_blocked, Op& ready);
   void hold(const recording::Meeting& meeting);
   bool can_cut_at(std::int32_t link) const;
 

@@ -145,8 +145,9 @@ void add_gpus(GpuOutcome gpus, const GpuScaling& scaling, Outcome& outcome) {
   // Assumed: what tracing adds to a launch is known to within this, nine times in ten.
   constexpr double tracing_seconds = 6e-6;
   if (gpus.critical_launches > 0) {
-    outcome.influences.push_back({{"recording.tracing", "s", tracing_seconds, 1 / 1.645},
-                                  gpus.critical_launches * tracing_seconds});
+    outcome.influences.push_back(
+        {{"recording.tracing", "s", tracing_seconds, 1 / interval_deviations},
+         gpus.critical_launches * tracing_seconds});
   }
   outcome.amounts.kernel_seconds = gpus.kernel_seconds;
   outcome.kernels = std::move(gpus.kernels);
