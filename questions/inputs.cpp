@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/replay/gpu_scaling.hpp"
 #include "model/timings_alone.hpp"
 #include "platforms/quantity.hpp"
 #include "questions/row_platforms.hpp"
@@ -57,10 +58,16 @@ std::shared_ptr<const scenarios::Application> recorded_subject(const std::string
     throw InputError(fmt::format("the recorded speed '{}': {}", core_speed, error.what()));
   }
   if (std::optional<tasks::Trace> trace = tasks::read_trace(path)) {
-    require(gpu.empty(),
-            "a task graph's GPU is taken to be that of the model or the first platform; give such "
-            "a platform, and leave --recorded-gpu out");
-    return std::make_shared<const tasks::GraphApplication>(std::move(*trace), flops_per_second);
+    std::optional<std::string> stated_gpu;
+    if (!gpu.empty()) {
+      const platforms::GpuPreset* preset = model::recorded_gpu_named(gpu, path);
+      stated_gpu = preset != nullptr ? preset->name : "";
+    }
+    auto graph = std::make_shared<const tasks::GraphApplication>(std::move(*trace),
+                                                                 flops_per_second, stated_gpu);
+    require(gpu.empty() || graph->times.has_gpu_tasks,
+            "no task of {} ran on a GPU; leave --recorded-gpu out", path);
+    return graph;
   }
   return std::make_shared<const recording::RecordedApplication>(recording::read_recording(path),
                                                                 flops_per_second, gpu);

@@ -70,12 +70,10 @@ void warn_of_speed(const Subject& subject, std::vector<std::string>& warnings) {
 void warn_of_graph(const scenarios::Run& run, std::vector<std::string>& warnings) {
   const auto& subject = tasks::GraphApplication::of(run);
   warn_of_speed(subject, warnings);
-  if (!run.on_gpu()) return;
-  warnings.emplace_back(
-      subject.is_ported(run)
-          ? "no task ran on a GPU, so all are assumed to be ported and to speed up as the peaks in "
-            "double precision do; record the program on a GPU"
-          : "the recorded GPU is assumed to be that of the model, or else of the first platform");
+  if (subject.is_ported(run))
+    warnings.emplace_back(
+        "no task ran on a GPU, so all are assumed to be ported and to speed up as the peaks in "
+        "double precision do; record the program on a GPU");
 }
 
 void warn_of_recording(const Model& model, const scenarios::Run& run,

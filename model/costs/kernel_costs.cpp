@@ -103,9 +103,17 @@ Parameter usual_filling(const Kernel& kernel, DeviceKind kind) {
           kernel.filling_items.on(kind), 2, ParameterKind::bottleneck};
 }
 
-const platforms::GpuPreset& preset_of(const std::string& gpu_model, const Run& run) {
+/// The kernel's stated seconds for a unit on the model's device, and the doubt in carrying them
+/// over.
+std::pair<double, double> stated_seconds_on(const CostModel& model, const Run& run,
+                                            const Kernel& kernel, DeviceKind kind) {
+  const auto& [gpu_model, share] = kernel.timed_on;
+  const double seconds = kernel.seconds_a_unit.on(kind);
+  if (kind != DeviceKind::gpu || gpu_model.empty()) return {seconds, 0};
   try {
-    return platforms::gpu_preset(gpu_model);
+    const auto [least, most] = factors_between(platforms::gpu_preset(gpu_model), model.peaks(kind));
+    return {seconds * std::lerp(1, std::sqrt(least * most), share),
+            share * log_sd_of_range(least, most)};
   } catch (const InputError& error) {
     throw InputError(fmt::format("timed_on in the file of {} has gpu_model = \"{}\": {}",
                                  name_of(run.workload), gpu_model, error.what()));
@@ -121,13 +129,8 @@ Parameter roofline_prior(const CostModel& model, const Run& run, const Kernel& k
   Parameter prior{name_on(device_name(run, kind)), "s",
                   Roofline(model, kernel, kind).unit_seconds(), kernel.unit_is_unknown ? 2.5 : 1};
   if (model.parameters.find(prior.name) != nullptr) return prior;
-  if (const double stated_seconds = kernel.seconds_a_unit.on(kind); stated_seconds > 0) {
-    const auto& [gpu_model, share] = kernel.timed_on;
-    if (kind != DeviceKind::gpu || gpu_model.empty()) return {prior.name, "s", stated_seconds, 0.5};
-    const auto [least, most] = factors_between(preset_of(gpu_model, run), model.peaks(kind));
-    return {prior.name, "s", stated_seconds * std::lerp(1, std::sqrt(least * most), share),
-            std::hypot(0.5, share * log_sd_of_range(least, most))};
-  }
+  if (const auto [seconds, log_sd] = stated_seconds_on(model, run, kernel, kind); seconds > 0)
+    return {prior.name, "s", seconds, std::hypot(0.5, log_sd)};
   for (const DeviceKind other :
        {kind, kind == DeviceKind::gpu ? DeviceKind::cpu : DeviceKind::gpu}) {
     for (const bool openmp : {false, true}) {
@@ -222,7 +225,7 @@ KernelCosts::Fitted KernelCosts::obtain(CostModel& model, const Run& run, const 
     case Kernel::Law::measured:
       fitted.unit = all.obtain({unit_name(run, kernel, kind), "s",
                                 kernel.flops_a_unit.on(kind) / model.peaks(kind)[kernel.bound] +
-                                    kernel.seconds_a_unit.on(kind),
+                                    stated_seconds_on(model, run, kernel, kind).first,
                                 0});
       break;
     case Kernel::Law::floored:

@@ -25,19 +25,21 @@ const GpuPreset* preset_like(std::string_view driver_name) {
   return nullptr;
 }
 
-const GpuPreset* recorded_gpu_of(const recording::RecordedApplication& subject) {
-  if (normalized_name(subject.stated_gpu) == "same") return nullptr;
-  const GpuPreset* preset =
-      preset_like(subject.stated_gpu.empty() ? subject.recording.gpu : subject.stated_gpu);
+const GpuPreset* recorded_gpu_named(const std::string& name, const std::string& recording) {
+  if (normalized_name(name) == "same") return nullptr;
+  const GpuPreset* preset = preset_like(name);
   std::vector<std::string_view> names;
   for (const GpuPreset& known : platforms::gpu_presets()) names.push_back(known.name);
   require(preset != nullptr,
           "{} was made on a GPU named '{}', whose peaks are not known; give --recorded-gpu same if "
           "the platform has that GPU, or else the nearest of {}",
-          subject.recording.name,
-          subject.stated_gpu.empty() ? subject.recording.gpu : subject.stated_gpu,
-          fmt::join(names, ", "));
+          recording, name, fmt::join(names, ", "));
   return preset;
+}
+
+const GpuPreset* recorded_gpu_of(const recording::RecordedApplication& subject) {
+  return recorded_gpu_named(subject.stated_gpu.empty() ? subject.recording.gpu : subject.stated_gpu,
+                            subject.recording.name);
 }
 
 GpuScaling::GpuScaling(const GpuPreset* recorded, const platforms::Node& node)

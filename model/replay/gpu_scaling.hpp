@@ -11,6 +11,8 @@ const platforms::GpuPreset* preset_like(std::string_view driver_name);
 
 /// The preset of the GPUs that a recording was made on, or null if the user says that they are the
 /// platform's. Throws InputError if it is not known.
+const platforms::GpuPreset* recorded_gpu_named(const std::string& name,
+                                               const std::string& recording);
 const platforms::GpuPreset* recorded_gpu_of(const recording::RecordedApplication& subject);
 
 /// Carries recorded work over to a node's GPUs.

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "model/costs/kernel_costs.hpp"
+#include "model/replay/gpu_scaling.hpp"
 #include "model/replay/replay.hpp"
 #include "scenarios/tasks/application.hpp"
 
@@ -15,7 +16,7 @@ constexpr double ported_log_sd = 1;
 }  // namespace
 
 void name_codelets(Outcome& outcome, const scenarios::Run& resolved, const Parameters& parameters,
-                   std::span<const double> all_seconds) {
+                   const platforms::Node& node, std::span<const double> all_seconds) {
   using scenarios::DeviceKind;
   const auto& subject = tasks::GraphApplication::of(resolved);
   const std::vector<scenarios::Kernel> kernels = subject.kernels(resolved);
@@ -41,6 +42,12 @@ void name_codelets(Outcome& outcome, const scenarios::Run& resolved, const Param
   if (!subject.is_speed_stated && critical_seconds.cpu > 0)
     outcome.influences.push_back(
         {unstated_speed(subject.core_flops_per_second), critical_seconds.cpu});
+  if (const std::string gpu = subject.stated_gpu.value_or("");
+      !gpu.empty() && critical_seconds.gpu > 0) {
+    if (const std::optional<Parameter> doubt =
+            GpuScaling(&platforms::gpu_preset(gpu), node).doubt())
+      outcome.influences.push_back({*doubt, critical_seconds.gpu});
+  }
   if (subject.is_ported(resolved))
     outcome.influences.push_back(
         {{"recording.gpu_time", "ratio", 1, ported_log_sd}, critical_seconds.gpu});

@@ -167,7 +167,8 @@ Outcome simulate(CostModel model, Network& network, const Run& run, const Fideli
   Outcome outcome =
       attribute(trial.path, model.parameters, trial.devices, fidelity.with_idle_parameters);
   if (run.is_recorded_graph())
-    name_codelets(outcome, resolved, model.parameters, trial.all_seconds);
+    name_codelets(outcome, resolved, model.parameters, network.platform().nodes().front(),
+                  trial.all_seconds);
   outcome.doubt = trial.doubt;
   outcome.phases = attribute_phases(trial.phases, resolved, model.parameters);
   outcome.method = method_of(trial, outline.steps, run.nodes);

@@ -54,7 +54,8 @@ void require_core_times(const GraphApplication& subject) {
 
 }  // namespace
 
-GraphApplication::GraphApplication(Trace trace, std::optional<double> stated_flops_per_second)
+GraphApplication::GraphApplication(Trace trace, std::optional<double> stated_flops_per_second,
+                                   std::optional<std::string> gpu)
     : Application({.name = "recording",
                    .arguments = {&owners_argument},
                    .caveats = trace.caveats,
@@ -62,7 +63,8 @@ GraphApplication::GraphApplication(Trace trace, std::optional<double> stated_flo
       graph(std::move(trace)),
       core_flops_per_second(
           stated_flops_per_second.value_or(recording::assumed_core_flops_per_second)),
-      is_speed_stated(stated_flops_per_second.has_value()) {}
+      is_speed_stated(stated_flops_per_second.has_value()),
+      stated_gpu(std::move(gpu)) {}
 
 std::string GraphApplication::in_words() const {
   const Trace& trace = graph.trace;
@@ -87,6 +89,7 @@ std::vector<scenarios::Kernel> GraphApplication::kernels(const Run& /*run*/) con
       kernel.flops_a_unit.cpu = core_flops_per_second;
     } else if (times.has_gpu_tasks) {
       kernel.seconds_a_unit.gpu = 1;
+      kernel.timed_on.gpu_model = stated_gpu.value_or("");
     } else {
       kernel.flops_a_unit.gpu = core_flops_per_second;
     }
@@ -141,6 +144,10 @@ void GraphApplication::complete(Run& run) const {
   require(run.mapping == scenarios::Mapping::even,
           "a task graph's data are dealt by the column owners; leave mapping empty");
   if (!run.on_gpu()) require_core_times(*this);
+  require(!run.on_gpu() || !times.has_gpu_tasks || stated_gpu,
+          "{} does not say on which GPU its tasks ran; give --recorded-gpu with a preset such as "
+          "mi210, or with same if the platform has that GPU",
+          graph.trace.name);
 }
 
 std::vector<Run> GraphApplication::alternatives(const Run& run) const {

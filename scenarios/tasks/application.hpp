@@ -19,7 +19,8 @@ inline constexpr scenarios::Named<Dealing> owners_argument{
 /// A recorded task graph as the workload of runs, under any runtime and on any nodes.
 class GraphApplication final : public scenarios::Application {
  public:
-  explicit GraphApplication(Trace trace, std::optional<double> stated_flops_per_second = {});
+  explicit GraphApplication(Trace trace, std::optional<double> stated_flops_per_second = {},
+                            std::optional<std::string> gpu = {});
 
   /// The run must be of a recorded graph.
   static const GraphApplication& of(const scenarios::Run& run) {
@@ -31,6 +32,8 @@ class GraphApplication final : public scenarios::Application {
   /// The core speed at which the tasks take as long as they did.
   const double core_flops_per_second;
   const bool is_speed_stated;
+  /// The preset of the GPUs that its tasks ran on, if it is stated. Empty for the platform's.
+  const std::optional<std::string> stated_gpu;
 
   /// The graph's counts and times, in a sentence or two.
   std::string in_words() const;

@@ -19,7 +19,7 @@ class Bare {
   explicit Bare(tasks::Trace trace)
       : session_(questions::Session(bare_model())
                      .with(std::make_shared<tasks::GraphApplication>(
-                         std::move(trace), flat().nodes().front().core_flops_per_second))) {}
+                         std::move(trace), flat().nodes().front().core_flops_per_second, ""))) {}
   explicit Bare(const MadeUpRun& run) : Bare(trace_of(run)) {}
 
   questions::Question question(const std::string& settings) const {

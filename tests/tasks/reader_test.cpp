@@ -89,6 +89,23 @@ TEST(TasksFiles, ThatAreCutOrMixedUpAreRefused) {
   EXPECT_TRUE(contains(refusal([&] { graph_of({ranks[0]}); }), "no tasks file of rank 1"));
 }
 
+TEST(TaskGraphCommands, TimesOnAGpuNeedThatGpuAndScaleFromIt) {
+  MadeUpRun run{.bytes = 0};
+  run.add("gemm", 100, {{0, "RW"}}, "MemoryNode: 1\n");
+  const TemporaryFolder folder;
+  const Words question{"predict", "--platform", "mi210", "--recording",
+                       folder.write("tasks.rec", run.tasks)};
+  EXPECT_TRUE(contains(run_orrery(question).errors, "does not say on which GPU"));
+  const auto row = [&](const char* gpu) {
+    return json_of(question + Words{"--recorded-gpu", gpu})[0];
+  };
+  EXPECT_NEAR(row("same")["predicted_seconds"], 100, 0.5);
+  EXPECT_NEAR(row("mi210")["predicted_seconds"], 100, 0.5);
+  // The H100's double precision is 1.5 times the MI210's, and its single precision 2.96 times.
+  EXPECT_NEAR(row("h100")["predicted_seconds"], 100 * std::sqrt(34 / 22.6 * 67 / 22.6), 1);
+  EXPECT_GT(row("h100")["high_seconds"], 100 * 67 / 22.6);
+}
+
 TEST(TaskGraphCommands, AllTakeOneAndKeepItsNamesAsText) {
   MadeUpRun run = made_up_cholesky(4, 1000);
   run.add("<script>,\"x\xff", 1, {{0, "RW"}});
